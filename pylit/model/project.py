@@ -1,0 +1,91 @@
+"""What `pylit.toml` says, or what stands in for it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from datetime import date
+
+LOCAL = "local"  # the one lane of a project that names none
+STATE_DIR = ".pylit"
+
+
+class Tier(NamedTuple):
+    name: str  # a directory under the project's root
+    blocking: bool = True
+    timebox: bool = True  # whether its tests are expected back
+    lanes: tuple[str, ...] | None = None  # the lanes that it must pass on; None is all
+
+
+class Lane(NamedTuple):
+    """One way to run the suite. The project's own `env`, `features` and `substitutions` are folded in."""
+
+    name: str = LOCAL
+    declared: bool = False  # False for the lane of a project that names none
+    default: bool = False
+    substitutions: tuple[tuple[str, str], ...] = ()  # literal, longest first
+    env: Mapping[str, str] = {}
+    path: tuple[str, ...] = ()  # absolute, to go in front of PATH
+    params: Mapping[str, str] = {}
+    features: frozenset[str] = frozenset()
+    version: str | None = None  # a shell command whose output identifies the toolchain
+    resources: Mapping[str, float] = {}  # what a cluster's worker must have for each test
+
+
+class Skip(NamedTuple):
+    tests: tuple[str, ...]  # glob patterns over test ids
+    reason: str
+    until: date | None = None  # the last day on which it holds
+    lanes: tuple[str, ...] | None = None
+    line: int | None = None  # in the project's file
+
+
+class TimeboxRules(NamedTuple):
+    length: int = 84  # days
+    grace: int = 14
+    passes: int = 3
+    evidence_age: int = 30
+
+
+class MakeRules(NamedTuple):
+    steps: tuple[str, ...] = ("clean", "", "check")
+    status_file: str = "TEST_STATUS"
+    variables: Mapping[str, str] = {}
+    max_parallel: int | None = None  # how many Makefile tests may run at once, as when they share a GPU
+
+
+class Project(NamedTuple):
+    root: str
+    name: str
+    file: str | None = None
+    suffixes: tuple[str, ...] | None = None
+    excludes: tuple[str, ...] = ()
+    timeout: float = 0.0
+    bash: bool = False
+    tiers: tuple[Tier, ...] = ()  # highest first
+    lanes: tuple[Lane, ...] = (Lane(),)  # never empty
+    skips: tuple[Skip, ...] = ()
+    timebox: TimeboxRules = TimeboxRules()
+    make: MakeRules = MakeRules()
+    make_tests: Mapping[str, MakeRules] = {}  # by test id, with `make` folded in
+
+    @property
+    def state_dir(self) -> str:
+        return os.path.join(self.root, STATE_DIR)
+
+    def tier_dir(self, tier: Tier) -> str:
+        return os.path.join(self.root, tier.name)
+
+    def locate(self, path: str) -> tuple[Tier, str] | None:
+        """The tier that holds an absolute path, and the path inside it: "" for the tier's own directory."""
+        for tier in self.tiers:
+            folder = self.tier_dir(tier)
+            if path == folder or path.startswith(folder + os.sep):
+                return tier, path[len(folder) + 1 :]
+        return None
+
+    def lanes_of(self, tier: Tier) -> tuple[Lane, ...]:
+        return tuple(lane for lane in self.lanes if tier.lanes is None or lane.name in tier.lanes)

@@ -1,0 +1,1 @@
+"""One consumer of events for each output."""

@@ -1,0 +1,1 @@
+"""Running tests: the scheduler, the worker, and the back ends between them."""

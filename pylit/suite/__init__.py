@@ -1,0 +1,1 @@
+"""From paths to tests: settings, lanes, discovery and selection."""

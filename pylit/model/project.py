@@ -14,7 +14,7 @@ STATE_DIR = ".pylit"
 
 
 class Tier(NamedTuple):
-    name: str  # a directory under the project's root
+    name: str  # a directory under the project's `tier_root`
     blocking: bool = True
     timebox: bool = True  # whether its tests are expected back
     lanes: tuple[str, ...] | None = None  # the lanes that it must pass on; None is all
@@ -71,13 +71,14 @@ class Project(NamedTuple):
     timebox: TimeboxRules = TimeboxRules()
     make: MakeRules = MakeRules()
     make_tests: Mapping[str, MakeRules] = {}  # by test id, with `make` folded in
+    tier_root: str = ""  # the directory of the default tiers, where that is below the root
 
     @property
     def state_dir(self) -> str:
         return os.path.join(self.root, STATE_DIR)
 
     def tier_dir(self, tier: Tier) -> str:
-        return os.path.join(self.root, tier.name)
+        return os.path.join(self.tier_root or self.root, tier.name)
 
     def locate(self, path: str) -> tuple[Tier, str] | None:
         """The tier that holds an absolute path, and the path inside it: "" for the tier's own directory."""

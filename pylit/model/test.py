@@ -31,6 +31,7 @@ class Suite(NamedTuple):
     state_dir: str = ""  # for the history and the locks
     temp_root: str | None = None  # where `%t` goes; None is lit's `Output/` beside each test
     project: Project | None = None
+    entry: str = ""  # joined with a test's path, this is what to type to run it
 
 
 class Settings(NamedTuple):

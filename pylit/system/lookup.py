@@ -1,0 +1,21 @@
+"""Finds a program as `execvp` does."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False  # the `not` program imports this module, and `typing` would double its start-up
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+
+def find_executable(name: str, cwd: str, env: Mapping[str, str]) -> str | None:
+    """The file that a command names: a path from `cwd` if it has a slash, or else the first executable on PATH."""
+    if "/" in name:
+        path = os.path.join(cwd, name)
+        return path if os.path.exists(path) else None
+    for folder in env.get("PATH", os.defpath).split(os.pathsep):
+        path = os.path.join(cwd, folder, name)
+        if os.access(path, os.X_OK) and not os.path.isdir(path):
+            return path
+    return None

@@ -27,6 +27,7 @@ class RunInfo(NamedTuple):
     project_lanes: tuple[str, ...] = ()  # every lane of the project, run or not
     shard: tuple[int, int] | None = None
     executed: bool = True  # False under --no-execute, whose passes prove nothing
+    day: str = ""  # in ISO 8601, if PYLIT_TODAY set it; evidence ages from this day, or else from `start`
 
 
 class RunStarted(NamedTuple):

@@ -1,0 +1,1 @@
+"""Tiers and time boxes: the policy, the files, and moves that lose nothing."""

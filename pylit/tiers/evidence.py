@@ -1,0 +1,86 @@
+"""What past results say of one test on one lane. Pure: no files, no clock."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from pylit.history.outcomes import Outcome
+from pylit.model.result import PASS, UNSUPPORTED
+
+
+class Standing(StrEnum):
+    PASSED = "passed"  # it has all its passes
+    SHORT = "short"  # too few results so far
+    FAILED = "failed"  # the latest result is not a pass
+    UNSUPPORTED = "unsupported"
+
+
+class Demand(NamedTuple):
+    """Which results count."""
+
+    content: str  # "" if it is not known, and then none do
+    cases: Sequence[str]  # ("",) for a test that has none
+    passes: int
+    oldest: str  # the first day that counts, in ISO 8601
+
+
+class Evidence(NamedTuple):
+    lane: str
+    standing: Standing
+    streak: int = 0  # passes in a row, in the case that has fewest
+    setback: Outcome | None = None  # the latest of the last `passes` results, of any age, that was no pass
+
+
+def weigh(outcomes: Iterable[Outcome], demand: Demand, lane: str, toolchain: str | None) -> Evidence:
+    """The evidence on a lane. With no toolchain nothing speaks for the test, and any toolchain's failure against it."""
+    mine = [o for o in outcomes if o.lane == lane and o.content == demand.content and toolchain in (None, o.toolchain)]
+    results = _once(mine) if demand.content else []
+    cases = [_weigh_case([o for o in results if o.case == case], demand, lane) for case in demand.cases]
+    setback = max((case.setback for case in cases if case.setback), default=None)
+    needed = [case for case in cases if case.standing != Standing.UNSUPPORTED]
+    standings = {case.standing for case in needed}
+    if Standing.FAILED in standings:
+        return Evidence(lane, Standing.FAILED, 0, setback)
+    if toolchain is None or not cases:
+        return Evidence(lane, Standing.SHORT, 0, setback)
+    if not needed:
+        return Evidence(lane, Standing.UNSUPPORTED)
+    standing = Standing.SHORT if Standing.SHORT in standings else Standing.PASSED
+    return Evidence(lane, standing, min(case.streak for case in needed), setback)
+
+
+def is_setback(code: str) -> bool:
+    return code not in (PASS.name, UNSUPPORTED.name)
+
+
+def _weigh_case(results: list[Outcome], demand: Demand, lane: str) -> Evidence:
+    last = results[::-1][: demand.passes]
+    setback = next((o for o in last if is_setback(o.code)), None)
+    streak = next((n for n, o in enumerate(last) if o.code != PASS.name or o.day < demand.oldest), len(last))
+    if not last or last[0].day < demand.oldest:
+        standing = Standing.SHORT
+    elif is_setback(last[0].code):
+        standing = Standing.FAILED
+    elif last[0].code == UNSUPPORTED.name and not setback:
+        standing = Standing.UNSUPPORTED
+    else:
+        standing = Standing.PASSED if streak == demand.passes else Standing.SHORT
+    return Evidence(lane, standing, streak, setback)
+
+
+def _once(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """The results in order of time, each once, though it came from the history, its own file and a merged one.
+
+    Two are the same if they share a run and a repeat, or else their start. A setback is never dropped for a pass.
+    """
+    ordered = sorted(set(outcomes))
+    seen: set[tuple[object, ...]] = set()
+    kept = []
+    for outcome in sorted(ordered, key=lambda o: o.code == PASS.name):
+        names = {(outcome.case, outcome.run, outcome.repeat), (outcome.case, outcome.repeat, round(outcome.start, 3))}
+        if outcome.code != PASS.name or not names & seen:
+            kept.append(outcome)
+        seen |= names
+    return sorted(kept)

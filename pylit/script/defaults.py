@@ -50,8 +50,8 @@ DEFAULTS: dict[str, tuple[_Value, Callable[[str], str]]] = {
 # Whole words that lit does not define. They come after the suite's own, and only where it has none of the name.
 TOOLS = {"%FileCheck": "FileCheck", "%python": protect(sys.executable)}
 
-# Anything that may be one of the above.
-_CANDIDATE = re.compile(r"%(?:(?:FileCheck|python)(?![-\w])|[/:]?[sSptT]|/et|basename_t|\{[-/:\w]+\})")
+# Anything that may be one of the above. lit 23 has no `%T`, so its tests may hold a word such as `%Type`.
+_CANDIDATE = re.compile(r"%(?:(?:FileCheck|python)(?![-\w])|[/:]?(?:[sSpt]|T(?![^\W_]))|/et|basename_t|\{[-/:\w]+\})")
 
 
 def apply_defaults(text: str, source: str, temp_base: str, suite_defines: Callable[[str], bool]) -> str:

@@ -31,6 +31,7 @@ class Request(NamedTuple):
     extra_path: tuple[str, ...] = ()  # --path
     config_prefix: str = "lit"
     gtest_sharding: bool = True
+    portable_ids: bool = False  # other machines must find the same tests, so none may depend on this one's cores
     valgrind_leaks: bool = False
     valgrind_args: tuple[str, ...] = ()
     update_tests: bool = False

@@ -24,10 +24,13 @@ UNRESOLVED = Code("UNRESOLVED", "Unresolved", True)
 TIMEOUT = Code("TIMEOUT", "Timed Out", True)
 FAIL = Code("FAIL", "Failed", True)
 XPASS = Code("XPASS", "Unexpectedly Passed", True)
+# A test that ran and chose to skip itself, as with GTEST_SKIP. Reports show it as SKIPPED, but it does not block.
+SELF_SKIPPED = Code("SKIPPED", "Skipped Itself", False)
 
 # In the order of the summary.
 CODES = (EXCLUDED, SKIPPED, UNSUPPORTED, PASS, FLAKYPASS, FIXED, XFAIL, UNRESOLVED, TIMEOUT, FAIL, XPASS)
 NOT_RUN = (EXCLUDED, SKIPPED)
+OTHER_SHARD = "in another shard"  # the message of an EXCLUDED result that reports leave to that shard
 
 
 class Command(NamedTuple):

@@ -1,0 +1,1 @@
+"""Loads lit configurations, and serves `import lit` while they run."""

@@ -1,0 +1,117 @@
+"""Runs a test through the suite's own Python code: a format of its own, or a `ShTest` that it has altered."""
+
+import re
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import cast
+
+from pylit.compat import faults
+from pylit.compat.api import results
+from pylit.compat.api import tests as lit
+from pylit.compat.api.config import SubstituteCaptures
+from pylit.compat.api.formats import ShTest
+from pylit.compat.api.lit_config import LitConfig
+from pylit.compat.realm import Realm
+from pylit.compat.running import CURRENT, Running, transcript
+from pylit.model.errors import PylitError, TimedOut
+from pylit.model.protocols import Context
+from pylit.model.result import SELF_SKIPPED, TIMEOUT, Attempt, Code, Result, Step
+from pylit.model.test import Substitution, Test, Variant
+
+
+class Adapter:
+    """A `Format`. Each test's `native` is the lit test that its format made."""
+
+    def __init__(self, realm: Realm, lit_config: LitConfig) -> None:
+        self._realm = realm
+        self._lit_config = lit_config
+
+    def cases(self, test: Test) -> Sequence[Variant]:
+        from pylit.formats.run_lines import RunLines
+
+        return RunLines().cases(test) if isinstance(cast(lit.Test, test.native).config.test_format, ShTest) else ()
+
+    def run(self, test: Test, context: Context) -> Attempt:
+        now = Running(test, context, [])
+        token = CURRENT.set(now)
+        try:
+            with self._realm:
+                return self._execute(test, now)
+        except TimedOut:
+            context.launcher.end()
+            return Attempt(TIMEOUT, _steps(now))
+        finally:
+            CURRENT.reset(token)
+
+    def _execute(self, test: Test, now: Running) -> Attempt:
+        try:
+            own = _own_copy(test, now.context)
+            if not hasattr(own.config.test_format, "execute"):
+                hint = "Set it to a format, such as `lit.formats.ShTest()`."
+                raise PylitError(f"config.test_format is {own.config.test_format!r}", test.file, hint=hint)
+            result = _as_result(own.config.test_format.execute(own, self._lit_config), test)
+            return _attempt(result, now)._replace(xfail=own.isExpectedToFail())
+        except (Exception, SystemExit) as error:
+            raise faults.locate(error, test.file) from None
+
+
+def _own_copy(test: Test, context: Context) -> lit.Test:
+    """The lit test, ready to run. Formats change it and its `config` freely, as no other test sees that in lit."""
+    own = deepcopy(cast(lit.Test, test.native))
+    case = [(re.escape(f"%{{{name}}}"), value) for name, value in test.variant]
+    own.config.substitutions = [*case, *map(_as_pair, test.settings.substitutions), *case]
+    own.config.environment = dict(context.env)
+    own.config.available_features = set(test.features)
+    own.exclude_xfail = context.options.exclude_xfail
+    own.xfails += ["*"] if test.xfail else []
+    own.xfail_not |= test.xfail is False
+    own.unsupported += ["true"] if test.unsupported else []
+    own.unsupported_not |= test.unsupported is False
+    return own
+
+
+def _as_pair(rule: Substitution) -> tuple[str, object]:
+    pattern = re.sub(r"[][\\.^$*+?()|]|\{(?=[\d,])", r"\\\g<0>", rule.pattern) if rule.literal else rule.pattern
+    return pattern, SubstituteCaptures(rule.replacement) if rule.captures else rule.replacement
+
+
+def _as_result(returned: object, test: Test) -> results.Result:
+    result = results.Result(*returned) if isinstance(returned, tuple) and len(returned) == 2 else returned
+    if not isinstance(result, results.Result) or not isinstance(result.code, results.ResultCode):
+        hint = "It must return a lit.Test.Result, or a pair such as (lit.Test.PASS, output)."
+        raise PylitError(f"the format's execute() returned {returned!r}", test.file, hint=hint)
+    return result
+
+
+def _attempt(result: results.Result, now: Running) -> Attempt:
+    attempt = _bare_attempt(result)
+    message = attempt.message
+    for ran in now.attempts:  # the steps say the same, and better
+        message = message.replace(transcript(ran), ran.message)
+    return attempt._replace(
+        steps=_steps(now),
+        message=message.strip(),
+        retries=now.attempts[-1].retries if now.attempts else 0,
+        parts=tuple(part for ran in now.attempts for part in ran.parts),
+    )
+
+
+def _bare_attempt(result: results.Result) -> Attempt:
+    code, output = result.code, result.output or ""
+    return Attempt(
+        SELF_SKIPPED if code is results.SKIPPED else Code(code.name, code.label, code.isFailure),
+        message=output.decode(errors="replace") if isinstance(output, bytes) else str(output),
+        metrics=tuple((name, results.toMetricValue(value).todata()) for name, value in result.metrics.items()),
+        micro=tuple((name, _micro_result(micro)) for name, micro in result.microResults.items()),
+    )
+
+
+def _micro_result(result: results.Result) -> Result:
+    attempt = _bare_attempt(result)
+    return Result(attempt.code, (attempt,), elapsed=result.elapsed or 0.0)
+
+
+def _steps(now: Running) -> tuple[Step, ...]:
+    keep = now.context.options.detail or now.context.options.observe
+    steps = (step for ran in now.attempts for step in ran.steps)
+    return tuple(step._replace(commands=()) if step.ok and not keep else step for step in steps)

@@ -1,0 +1,74 @@
+"""Reads a loaded `config` into pylit's `Settings`, with a lane laid over it. What is wrong raises ValueError."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pylit.compat.api.config import SubstituteCaptures, TestingConfig
+from pylit.model.project import Lane
+from pylit.model.test import Settings, Substitution
+
+
+def settings_of(config: TestingConfig, lane: Lane = Lane()) -> Settings:  # noqa: B008
+    """All but the format."""
+    replaced = {pattern for pattern, _ in lane.substitutions}
+    return Settings(
+        env=lay_over(_environment(config.environment), lane),
+        features=_words("available_features", config.available_features) | lane.features,
+        substitutions=(
+            *(Substitution(pattern, text, literal=True) for pattern, text in lane.substitutions),
+            *(each for each in substitutions_of(config.substitutions) if each.pattern not in replaced),
+        ),
+        recursion_limit=config.recursiveExpansionLimit,
+        pipefail=bool(config.pipefail),
+        unsupported=bool(config.unsupported),
+        limit_to_features=_words("limit_to_features", config.limit_to_features),
+        retries=_number(config, "test_retry_attempts", int),
+        timeout=_number(config, "maxIndividualTestTime", int, float) or 0.0,
+    )
+
+
+def substitutions_of(pairs: Iterable[Any]) -> tuple[Substitution, ...]:
+    return tuple(map(_substitution, pairs))
+
+
+def lay_over(environment: Mapping[str, str], lane: Lane) -> dict[str, str]:
+    """The lane's variables win, but for a list of paths that has only been added to."""
+    merged = dict(environment)
+    for name, value in lane.env.items():
+        if f"{os.pathsep}{value}{os.pathsep}" not in f"{os.pathsep}{merged.get(name)}{os.pathsep}":
+            merged[name] = value
+    if lane.path:
+        rest = [folder for folder in merged.get("PATH", os.defpath).split(os.pathsep) if folder not in lane.path]
+        merged["PATH"] = os.pathsep.join([*lane.path, *rest])
+    return merged
+
+
+def _substitution(pair: Any) -> Substitution:
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise ValueError(f"a substitution must be a (pattern, replacement) pair, not {pair!r}")
+    pattern, replacement = getattr(pair[0], "pattern", pair[0]), pair[1]
+    captures = isinstance(replacement, SubstituteCaptures)
+    if not isinstance(pattern, str) or not (captures or isinstance(replacement, str | os.PathLike)):
+        raise ValueError(f"both parts of the substitution {pair!r} must be strings")
+    return Substitution(pattern, str(replacement), captures=captures)
+
+
+def _environment(variables: Mapping[Any, Any]) -> dict[str, str]:
+    for name, value in variables.items():
+        if not isinstance(name, str) or not isinstance(value, str | bytes | os.PathLike):
+            raise ValueError(f"config.environment[{name!r}] must be a string, not {value!r}")
+    return {name: os.fsdecode(value) for name, value in variables.items()}
+
+
+def _words(name: str, words: object) -> frozenset[str]:
+    if not isinstance(words, Iterable) or isinstance(words, str):
+        raise ValueError(f"config.{name} must be a set of strings, not {words!r}")
+    return frozenset(word for word in words if isinstance(word, str))
+
+
+def _number(config: TestingConfig, name: str, *kinds: type) -> Any:
+    value: Any = getattr(config, name, None)
+    if value is not None and not (type(value) in kinds and value >= 0):
+        raise ValueError(f"config.{name} must be a number from 0 up, not {value!r}")
+    return value

@@ -1,0 +1,112 @@
+"""Walks a lit suite: its directories, the suites nested in it, and what each directory's format calls a test."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from pylit.compat.api.config import TestingConfig
+from pylit.compat.api.formats import choose_files
+from pylit.compat.api.lit_config import LitConfig
+from pylit.compat.api.tests import Test, TestSuite
+from pylit.compat.suites import InSuite, Suites
+from pylit.model.errors import PylitError
+from pylit.model.project import STATE_DIR
+
+_NEVER_ENTERED = frozenset(("Output", ".git", ".svn", STATE_DIR))
+
+
+class Files(NamedTuple):
+    """Tests of one directory that pylit runs by itself, for which lit's objects are never made."""
+
+    suite: TestSuite
+    config: TestingConfig
+    folder: InSuite
+    names: list[str]
+
+
+class Walker:
+    def __init__(self, suites: Suites, lit_config: LitConfig, is_native: Callable[[TestingConfig], bool]) -> None:
+        self._suites = suites
+        self._lit_config = lit_config
+        self._is_native = is_native
+
+    def tests_at(self, suite: TestSuite, inside: InSuite) -> Iterable[Files | Test]:
+        source = suite.getSourcePath(inside)
+        if os.path.isdir(source):
+            return self._directory(suite, inside, os.path.realpath(source), ())
+        return self._file(suite, inside) if inside and os.path.exists(source) else ()
+
+    def _file(self, suite: TestSuite, inside: InSuite) -> Iterable[Files | Test]:
+        config = self._suites.config_for(suite, inside[:-1])
+        if self._is_native(config):
+            names = [inside[-1]] if config.standalone_tests else choose_files(inside[-1:], config)
+            return [Files(suite, config, inside[:-1], names)]
+        if config.test_format is None or config.standalone_tests:
+            return [Test(suite, inside, config)]
+        return self._ask_format("getTestsForPath", suite, inside, config)
+
+    def _directory(
+        self, suite: TestSuite, inside: InSuite, real: str, above: tuple[tuple[TestSuite, str], ...]
+    ) -> Iterator[Files | Test]:
+        """`real` is the directory without symbolic links, and `above` those that the walk is in now."""
+        if (suite, real) in above:
+            return
+        config = self._suites.config_for(suite, inside)
+        if config.standalone_tests:
+            if config.suffixes or config.excludes:
+                self._lit_config.warning(f"{real}: suffixes and excludes have no effect beside standalone_tests")
+            return
+        files, folders = _list(real)
+        if self._is_native(config):
+            if names := choose_files(files, config):
+                yield Files(suite, config, inside, names)
+        elif config.test_format is not None:
+            yield from self._ask_format("getTestsInDirectory", suite, inside, config)
+        for folder in folders:
+            if folder.name not in _NEVER_ENTERED and folder.name not in config.excludes:
+                target = os.path.realpath(folder.path) if folder.is_symlink() else folder.path
+                yield from self._below(suite, (*inside, folder.name), target, (*above, (suite, real)))
+
+    def _below(
+        self, suite: TestSuite, inside: InSuite, real: str, above: tuple[tuple[TestSuite, str], ...]
+    ) -> Iterable[Files | Test]:
+        # A nested suite's site configuration, in the build tree, comes before its configuration in the sources.
+        nested = self._suites.rooted_at(suite.getExecPath(inside))
+        if not nested and suite.exec_root != suite.source_root:
+            nested = self._suites.rooted_at(suite.getSourcePath(inside))
+        if not nested:
+            return self._directory(suite, inside, real, above)
+        if any(nested is outer for outer, _ in above):
+            return ()
+        root = nested.source_root
+        found = list(self._directory(nested, (), root, above)) if os.path.isdir(root) else []
+        if not found:
+            self._lit_config.warning(f"the suite '{nested.name}' in {real} has no tests")
+        return found
+
+    def _ask_format(self, method: str, suite: TestSuite, inside: InSuite, config: TestingConfig) -> list[Test]:
+        file, kind = self._suites.file_of(config), type(config.test_format).__name__
+        if not hasattr(config.test_format, method) or isinstance(config.test_format, type):
+            cause = f"config.test_format is a {kind} with no method {method}"
+            raise PylitError(cause, file, hint="Set it to a format, such as `lit.formats.ShTest()`.")
+        tests = list(getattr(config.test_format, method)(suite, inside, self._lit_config, config))
+        for test in tests:
+            if not isinstance(test, Test):
+                raise PylitError(f"{kind}.{method} gave {test!r}", file, hint="It must yield lit.Test.Test objects.")
+        return [test for test in tests if not "".join(test.path_in_suite[-1:]).endswith(".timebox")]
+
+
+def _list(folder: str) -> tuple[list[str], list[os.DirEntry[str]]]:
+    """A directory's files and its directories, each in order."""
+    files, folders = [], []
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+                    folders.append(entry)
+                else:
+                    files.append(entry.name)
+    except OSError as error:
+        hint = "Make it readable, or add it to `config.excludes`."
+        raise PylitError(f"cannot look for tests here: {error.strerror}", folder, hint=hint) from None
+    return sorted(files), sorted(folders, key=lambda entry: entry.name)

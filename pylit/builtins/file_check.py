@@ -1,0 +1,22 @@
+"""`FileCheck`: the `filecheck` package, on a call's streams."""
+
+from filecheck import cli
+from pylit.builtins.call import Call
+
+
+def run(call: Call) -> int:
+    done = cli.run(
+        call.args,
+        cwd=call.cwd,
+        env=call.env,
+        read_stdin=call.read_all,
+        write_stdout=call.write,
+        write_stderr=call.write_error,
+        color=call.color,
+        brief=call.reported[1],
+    )
+    options = call.env.get("FILECHECK_OPTS", "")
+    call.on_check(
+        (tuple(call.args), call.cwd, done.check_path, done.input or b"", done.code, done.line, done.message, options)
+    )
+    return done.code

@@ -6,7 +6,7 @@ from pylit.compat import faults
 from pylit.compat.api import tests as lit
 from pylit.compat.api.config import TestingConfig
 from pylit.compat.api.formats import is_plain
-from pylit.compat.api.lit_config import LitConfig
+from pylit.compat.api.lit_config import LitConfig, amend
 from pylit.compat.realm import Realm
 from pylit.compat.settings import lay_over, settings_of, substitutions_of
 from pylit.compat.suites import Suites
@@ -52,7 +52,7 @@ class Loader:
             is_plain(config.test_format)
             and not callable(config.parallelism_group)
             and not self._realm.runner_altered
-            and self._lit_config.amend(self._options) == self._options
+            and amend(self._options, self._lit_config) == self._options
         )
 
     def _native_tests(self, files: Files) -> list[Test]:

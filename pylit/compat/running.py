@@ -13,6 +13,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, NamedTuple
 
 from pylit.compat.api import results
+from pylit.compat.api.lit_config import LitConfig, amend
 from pylit.compat.settings import settings_of
 from pylit.model.errors import TimedOut
 from pylit.model.options import RunOptions
@@ -22,7 +23,6 @@ from pylit.model.test import Suite, Test
 
 if TYPE_CHECKING:
     from pylit.compat.api import tests as lit
-    from pylit.compat.api.lit_config import LitConfig
 
 
 class Running(NamedTuple):
@@ -50,7 +50,7 @@ def hand_over(
         if now.context.tools_dir not in path.split(os.pathsep):
             variables["PATH"] = f"{path}{os.pathsep}{now.context.tools_dir}"
         # The format may read what passing commands printed.
-        options = lit_config.amend(now.context.options)._replace(detail=True)
+        options = amend(now.context.options, lit_config)._replace(detail=True)
         attempt = run(view, now.context._replace(options=options, env=variables))
         now.attempts.append(attempt._replace(retries=test.allowed_retries if attempt.code == FAIL else 0))
         return attempt

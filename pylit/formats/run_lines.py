@@ -54,7 +54,7 @@ class RunLines:
         retries = allowed_retries(script, test, options)
         lines = self.commands(script, test)
         if options.per_test_coverage:
-            lines = _with_coverage(lines, test)
+            lines = with_coverage(lines, test)
         _make_temp_dir(test)
         attempt = run_script(lines, test, context, self.bash)
         return attempt._replace(xfail=xfail, retries=retries) if xfail or retries else attempt
@@ -64,7 +64,7 @@ class RunLines:
         return commands(script, test, self.extra_substitutions, self.preamble)
 
 
-def _with_coverage(lines: list[ScriptLine], test: Test) -> list[ScriptLine]:
+def with_coverage(lines: list[ScriptLine], test: Test) -> list[ScriptLine]:
     """Gives each line a profile of its own. The profiling runtime fills in `%p` and `%m`."""
     name = protect((test.path + test.case).replace("/", "_"))
     return [

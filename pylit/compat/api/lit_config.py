@@ -72,11 +72,6 @@ class LitConfig:
     def __deepcopy__(self, memo: object) -> LitConfig:
         return self  # a `config` that holds it is copied for each local configuration
 
-    def amend(self, options: RunOptions) -> RunOptions:
-        """The run's options, with what the suite has changed of them here."""
-        valgrind = tuple(self.valgrindArgs) if self.useValgrind else ()
-        return options._replace(no_execute=self.noExecute, per_test_coverage=self.per_test_coverage, valgrind=valgrind)
-
     def load_config(self, config: TestingConfig, path: str) -> TestingConfig:
         config.load_from_path(path, self)
         return config
@@ -141,3 +136,12 @@ class LitConfig:
             getattr(self._notes, level)(text)
         else:
             print(f"{self.progname}: {level}: {text}", file=sys.stderr)
+
+
+def amend(options: RunOptions, lit_config: Any) -> RunOptions:
+    """The run's options, with what the suite has changed of them. A suite may hand in an object of its own."""
+    return options._replace(
+        no_execute=getattr(lit_config, "noExecute", False),
+        per_test_coverage=getattr(lit_config, "per_test_coverage", False),
+        valgrind=tuple(lit_config.valgrindArgs) if getattr(lit_config, "useValgrind", False) else (),
+    )

@@ -28,6 +28,7 @@ class RunInfo(NamedTuple):
     shard: tuple[int, int] | None = None
     executed: bool = True  # False under --no-execute, whose passes prove nothing
     day: str = ""  # in ISO 8601, if PYLIT_TODAY set it; evidence ages from this day, or else from `start`
+    flags: tuple[str, ...] = ()  # what a command needs, besides a path and a lane, to run a test in the same way
 
 
 class RunStarted(NamedTuple):
@@ -65,7 +66,7 @@ class RunEnded(NamedTuple):
 
     @property
     def ok(self) -> bool:
-        return not any(record.blocks for record in self.records)
+        return not self.cut_short and not any(record.blocks for record in self.records)
 
 
 Event = RunStarted | TestEnded | TestSlow | Waiting | RunEnded

@@ -3,6 +3,8 @@
 import os
 import stat
 
+from pylit.model.errors import PylitError
+
 
 def read_bytes(path: str) -> bytes:
     with open(path, "rb", buffering=0) as file:
@@ -44,15 +46,14 @@ def ensure_state_dir(path: str) -> None:
 def make_scratch_dir() -> str:
     """A new private directory in the first of the usual places that allows one."""
     name = f"pylit-{os.urandom(6).hex()}"
-    *preferred, last = [os.environ.get(key) for key in ("TMPDIR", "TEMP", "TMP")] + ["/tmp", "/var/tmp", "."]
-    for parent in filter(None, preferred):
+    for parent in filter(None, (*map(os.environ.get, ("TMPDIR", "TEMP", "TMP")), "/tmp", "/var/tmp")):
+        path = os.path.abspath(os.path.join(parent, name))
         try:
-            os.mkdir(os.path.join(parent, name), 0o700)
+            os.mkdir(path, 0o700)
         except OSError:
             continue
-        return os.path.abspath(os.path.join(parent, name))
-    os.mkdir(os.path.join(str(last), name), 0o700)
-    return os.path.abspath(name)
+        return path
+    raise PylitError("cannot make a temporary directory", hint="Set TMPDIR to a directory that can be written to.")
 
 
 def remove_tree(path: str) -> None:

@@ -140,6 +140,10 @@ class Supervisor:
         self._statuses.clear()
         return leaked
 
+    def has_children(self) -> bool:
+        """Whether anything may still be running, even what a suite's own format started."""
+        return _has_children() or bool(self._groups)
+
     def _any_left(self, patience: float) -> bool:
         deadline = time.monotonic() + patience
         while _has_children() if self._adopts else self._groups_live():

@@ -45,12 +45,17 @@ class Palette:
 
 
 def printable(text: str | bytes) -> str:
-    """Text that cannot steer a terminal or spoil XML or JSON: colours go, and other controls and bad bytes are spelled."""
+    """Text that cannot steer a terminal or spoil XML or JSON: colours go, and controls and bad bytes are spelled."""
     if isinstance(text, bytes):
         text = text.decode("utf-8", "surrogateescape")
     if text.isprintable():
         return text
     return re.sub(_UNSAFE, _spell, re.sub(_COLOUR_CODE, "", text).replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    """A name or a remark that cannot pass for more than one line of a log."""
+    return printable(text).replace("\n", "\\n")
 
 
 def _spell(match: re.Match[str]) -> str:

@@ -1,0 +1,7 @@
+"""`python -m pylit`."""
+
+import sys
+
+from pylit.cli import main
+
+sys.exit(main())

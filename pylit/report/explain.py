@@ -1,0 +1,108 @@
+"""Why a test ended as it did, on one screen."""
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pylit.model.events import Record
+from pylit.model.result import XPASS, Attempt, Command, Step
+from pylit.model.test import Test
+from pylit.system.files import shown
+from pylit.system.processes import describe_status
+from pylit.system.terminal import Palette, printable
+
+_FOLDED_WIDTH = 100
+_HEAD, _TAIL, _LINE_WIDTH = 20, 25, 400
+
+
+class Style(NamedTuple):
+    palette: Palette = Palette()
+    whole: bool = False  # all the output that was kept, and not one screen of it
+    every_attempt: bool = False
+    flags: Sequence[str] = ()  # `RunInfo.flags`
+
+
+def explain(record: Record, style: Style | None = None) -> str:
+    test, result, _ = record
+    if result.explanation is not None:
+        return printable(result.explanation)
+    style = style or Style()
+    lines: list[str] = []
+    count = len(result.attempts)
+    for number, attempt in enumerate(result.attempts, 1):
+        if count > 1:
+            lines.append(style.palette.bold(f"Attempt {number} of {count}: {attempt.code.name}"))
+        if number == count or style.every_attempt:
+            lines += _attempt(attempt, test, style)
+    if result.message:
+        lines.append(printable(result.message))
+    if result.code == XPASS:
+        lines.append("The test passed, but is expected to fail. If it is mended, remove its XFAIL.")
+    if result.code.is_failure:
+        if not test.blocking:
+            lines.append(style.palette.yellow("This failure does not block the run."))
+        lines.append(f"Rerun: {style.palette.cyan(printable(rerun_command(test, style.flags)))}")
+    return "\n".join(lines)
+
+
+def full_text(record: Record, flags: Sequence[str] = ()) -> str:
+    """All that is known of a result, for a file."""
+    return explain(record, Style(whole=True, every_attempt=True, flags=flags))
+
+
+def rerun_command(test: Test, flags: Sequence[str] = ()) -> str:
+    named = os.path.basename(test.file) == test.path.rpartition("/")[2]
+    path = shown(os.path.join(test.suite.entry, test.path) if named and test.suite.entry else test.file)
+    if path.startswith(("-", "@")) or not ("." in path or os.sep in path):  # not to be taken for a flag or a command
+        path = os.path.join(os.curdir, path)
+    return shlex.join(["pylit", path + test.case, *(("--lane", test.lane) if test.own_lane else ()), *flags])
+
+
+def _attempt(attempt: Attempt, test: Test, style: Style) -> Iterator[str]:
+    for step in attempt.steps:
+        yield from _step(step, test, style)
+    if attempt.message:
+        yield printable(attempt.message.rstrip("\n"))
+
+
+def _step(step: Step, test: Test, style: Style) -> Iterator[str]:
+    palette = style.palette
+    place = printable(shown(test.file)) + (f":{step.line}" if step.line else "")
+    text = printable(step.text.strip())
+    if step.ok and not (style.whole and step.commands):
+        folded = " ".join(text.replace(os.path.join(os.getcwd(), ""), "").split())
+        yield f"{palette.green('ok  ')} {palette.dim(f'{place}: {_clipped(folded, _FOLDED_WIDTH)}')}"
+        return
+    mark = palette.green("ok  ") if step.ok else palette.red("FAIL")
+    yield f"{mark} {palette.bold(place)}:{' RUN:' if step.line else ''} {text}"
+    for command in step.commands:
+        yield from _command(command, test, style)
+    if step.note:
+        yield palette.yellow("  note: ") + printable(step.note).replace("\n", "\n        ")
+
+
+def _command(command: Command, test: Test, style: Style) -> Iterator[str]:
+    ending = "stopped at the time limit" if command.timed_out else describe_status(command.status)
+    paint = style.palette.red if command.status or command.timed_out else style.palette.dim
+    moved = command.cwd and command.cwd not in (test.exec_dir, test.file)
+    yield f"  $ {printable(shlex.join(command.argv))}"
+    yield f"    {paint(ending)}" + (f", in {printable(shown(command.cwd))}" if moved else "")
+    for name, data in (("stdout", command.stdout), ("stderr", command.stderr)):
+        if data:
+            yield style.palette.dim(f"    {name}:")
+            gutter = style.palette.dim("    | ")
+            yield from (gutter + line for line in _lines(data, style.whole))
+
+
+def _lines(data: bytes, whole: bool) -> list[str]:
+    lines = printable(data).removesuffix("\n").split("\n")
+    if whole:
+        return lines
+    if len(lines) > _HEAD + _TAIL + 1:
+        lines[_HEAD:-_TAIL] = [f"[... {len(lines) - _HEAD - _TAIL} lines left out; -v shows more ...]"]
+    return [_clipped(line, _LINE_WIDTH) for line in lines]
+
+
+def _clipped(line: str, width: int) -> str:
+    return line if len(line) <= width else f"{line[: width * 2 // 3]} [...] {line[-(width // 3) :]}"

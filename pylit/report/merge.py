@@ -1,0 +1,60 @@
+"""Joining the runs of a CI matrix into one, and finding the parts that never reported."""
+
+import hashlib
+from collections.abc import Collection, Iterator, Sequence
+
+from pylit.model.events import Record, RunEnded, RunInfo
+from pylit.model.result import EXCLUDED
+
+
+def merged(runs: Sequence[RunEnded], required_lanes: Collection[str]) -> RunEnded:
+    """One run, which is cut short if a shard or a lane is missing. A run that is given twice counts once."""
+    runs = list({run.info.id: run for run in runs}.values())
+    toolchains: dict[str, set[str]] = {}
+    for run in runs:
+        for lane, toolchain in run.info.toolchains.items():
+            toolchains.setdefault(lane, set()).add(toolchain)
+    mixed = sorted(lane for lane, seen in toolchains.items() if len(seen) > 1)
+    info = RunInfo(
+        id=hashlib.sha256(" ".join(sorted(run.info.id for run in runs)).encode()).hexdigest()[:32],
+        start=min(run.info.start for run in runs),
+        day=min((run.info.day for run in runs if run.info.day), default=""),
+        toolchains={lane: " | ".join(sorted(seen)) for lane, seen in toolchains.items()},
+        project_lanes=tuple(dict.fromkeys(lane for run in runs for lane in run.info.project_lanes)),
+        executed=all(run.info.executed for run in runs),
+    )
+    gaps = [gap for lane in sorted({*toolchains, *required_lanes}) for gap in _gaps(lane, runs)]
+    reasons = [*gaps, *dict.fromkeys(run.cut_short for run in runs if run.cut_short)]
+    return RunEnded(
+        info,
+        tuple(_records(runs, len(toolchains) > 1, mixed)),
+        elapsed=sum(run.elapsed for run in runs),
+        cut_short="; ".join(reasons),
+        notices=tuple(f"Lane {lane} ran with more than one toolchain: its results are no evidence." for lane in mixed),
+    )
+
+
+def _records(runs: Sequence[RunEnded], show_lane: bool, mixed: Collection[str]) -> Iterator[Record]:
+    """Every result. A test that was left out appears once, and only if no other run has it."""
+    records = [record for run in runs for record in run.records]
+    seen = {(test.plain_name, test.lane) for test, result, _ in records if result.code != EXCLUDED}
+    for test, result, repeat in records:
+        if result.code == EXCLUDED:
+            if (test.plain_name, test.lane) in seen:
+                continue
+            seen.add((test.plain_name, test.lane))
+        evidence = result._replace(content="") if test.lane in mixed else result
+        yield Record(test._replace(show_lane=show_lane), evidence, repeat)
+
+
+def _gaps(lane: str, runs: Sequence[RunEnded]) -> Iterator[str]:
+    shards = [run.info.shard or (1, 1) for run in runs if lane in run.info.toolchains and run.info.executed]
+    if not shards:
+        yield f"lane {lane} never reported a test that ran"
+    for count in sorted({count for _, count in shards}):
+        present = {index for index, of in shards if of == count}
+        missing = (index for index in range(1, count + 1) if index not in present)
+        yield from (
+            f"shard {index} of {count} never reported on lane {lane}"
+            for index, _ in zip(missing, range(20), strict=False)
+        )

@@ -1,0 +1,194 @@
+"""From the tables of `pylit.toml` to a `Project`."""
+
+import os
+import re
+
+from pylit.model.errors import did_you_mean
+from pylit.model.project import Lane, MakeRules, Project, Skip, Tier, TimeboxRules
+from pylit.suite.project import bare_project
+from pylit.system.toml_table import Table
+
+FORMAT_VERSION = 1
+_KEYS = (
+    *("version", "name", "suffixes", "excludes", "timeout", "shell", "features", "env", "substitutions"),
+    *("timebox", "tier", "lane", "skip", "make"),
+)
+_LANE_KEYS = ("default", "substitutions", "env", "path", "params", "features", "version", "resources")
+_MAKE_KEYS = ("steps", "status_file", "variables", "max_parallel")
+
+
+def read_project(table: Table, path: str) -> Project:
+    version = table.count("version") or FORMAT_VERSION
+    if version > FORMAT_VERSION:
+        raise table.error("version", f"format version {version} is newer than this pylit's", "Upgrade pylit.")
+    table.only(*_KEYS)
+    root = os.path.dirname(path)
+    lanes = _lanes(table, root)
+    make = table.table("make")
+    make.only(*_MAKE_KEYS, "test")
+    make_rules = _make_rules(make, MakeRules())
+    return Project(
+        root=root,
+        name=table.text("name") or bare_project(root).name,
+        file=path,
+        suffixes=_suffixes(table),
+        excludes=tuple(name.rstrip("/") for name in table.texts("excludes") or ()),
+        timeout=table.seconds("timeout") or 0.0,
+        bash=_wants_bash(table),
+        tiers=_tiers(table, lanes),
+        lanes=lanes,
+        skips=_skips(table, lanes),
+        timebox=_timebox_rules(table.table("timebox")),
+        make=make_rules,
+        make_tests=_make_tests(make.table("test"), make_rules),
+    )
+
+
+def _suffixes(table: Table) -> tuple[str, ...] | None:
+    suffixes = table.texts("suffixes")
+    for suffix in suffixes or ():
+        if not suffix or re.search(r"[*?,\s]", suffix):
+            raise table.error("suffixes", f"'{suffix}' is not a suffix", 'Write them as in suffixes = [".c", ".test"].')
+    return suffixes
+
+
+def _wants_bash(table: Table) -> bool:
+    shell = table.text("shell")
+    if shell not in (None, "internal", "bash"):
+        raise table.error("shell", f"there is no shell '{shell}'", 'Write shell = "internal" or shell = "bash".')
+    return shell == "bash"
+
+
+def _lanes(table: Table, root: str) -> tuple[Lane, ...]:
+    listed = table.table("lane")
+    lanes = tuple(_lane(name, listed.table(name), table, root) for name in listed.values)
+    defaults = [lane.name for lane in lanes if lane.default]
+    if len(defaults) > 1:
+        raise listed.table(defaults[1]).error(
+            "default", f"lanes {' and '.join(defaults)} are each the default", "Keep default = true in one of them."
+        )
+    plain = Lane(
+        substitutions=_substitutions(table), env=_env(table), features=frozenset(table.texts("features") or ())
+    )
+    return lanes or (plain,)
+
+
+def _lane(name: str, table: Table, common: Table, root: str) -> Lane:
+    table.only(*_LANE_KEYS)
+    if not re.fullmatch(r"\w[\w.+-]*", name, re.ASCII):
+        raise table.error(None, f"'{name}' cannot name a lane", "Use letters, digits, and . _ + - after the first.")
+    return Lane(
+        name=name,
+        declared=True,
+        default=table.flag("default") or False,
+        substitutions=_substitutions(common, table),
+        env=_env(common) | _env(table),
+        path=tuple(os.path.normpath(os.path.join(root, os.path.expanduser(p))) for p in table.texts("path") or ()),
+        params=table.mapping("params"),
+        features=frozenset((*(common.texts("features") or ()), *(table.texts("features") or ()), f"lane={name}")),
+        version=table.text("version"),
+        resources=_resources(table.table("resources")),
+    )
+
+
+def _env(table: Table) -> dict[str, str]:
+    env = table.mapping("env")
+    for name in env:
+        if not name or "=" in name:
+            raise table.error("env", f"'{name}' cannot name a variable", 'Write it as in env = { NAME = "value" }.')
+    return env
+
+
+def _resources(table: Table) -> dict[str, float]:
+    for name, amount in table.values.items():
+        if type(amount) not in (int, float) or not amount > 0:
+            raise table.error(name, f"'{name}' is not an amount", "Write it as in resources = { GPU = 1 }.")
+    return dict(table.values)
+
+
+def _substitutions(*tables: Table) -> tuple[tuple[str, str], ...]:
+    """Longest first, and with each `%name` that a value holds already expanded, so that order never matters."""
+    owners = {key: table for table in tables for key in table.mapping("substitutions")}
+    values = {key: value for table in tables for key, value in table.mapping("substitutions").items()}
+    if "" in values:
+        raise owners[""].error("substitutions", "a substitution has no name", 'Write it as in "%cc" = "clang".')
+    keys = sorted(values, key=len, reverse=True)
+    reference = "|".join(["%%", *(re.escape(key) for key in keys if key.startswith("%"))])
+
+    def expanded(key: str, using: tuple[str, ...]) -> str:
+        if key in using:
+            cause = f"substitutions go round in a circle: {' -> '.join((*using, key))}"
+            raise owners[key].error("substitutions", cause, "Spell one of them out.")
+        if "%" not in values[key]:
+            return values[key]
+        return re.sub(reference, lambda m: m[0] if m[0] == "%%" else expanded(m[0], (*using, key)), values[key])
+
+    return tuple((key, expanded(key, ())) for key in keys)
+
+
+def _lane_names(table: Table, lanes: tuple[Lane, ...]) -> tuple[str, ...] | None:
+    names, known = table.texts("lanes"), [lane.name for lane in lanes]
+    if names == ():
+        raise table.error("lanes", "'lanes' is empty", "Name a lane, or leave the key out to mean all of them.")
+    for name in names or ():
+        if name not in known:
+            hint = did_you_mean(name, known) or f"Define it under [lane.{name}]."
+            raise table.error("lanes", f"there is no lane '{name}'", hint)
+    return names
+
+
+def _tiers(table: Table, lanes: tuple[Lane, ...]) -> tuple[Tier, ...]:
+    tiers: list[Tier] = []
+    for entry in table.tables("tier"):
+        entry.only("name", "blocking", "timebox", "lanes")
+        name = os.path.normpath(entry.text("name") or ".")
+        if os.path.isabs(name) or name.split(os.sep)[0] in (".", ".."):
+            cause = "a tier needs the name of a directory beside this file"
+            raise entry.error("name", cause, 'Write it as in name = "smoke".')
+        for other in tiers:
+            if os.path.commonpath((name, other.name)) in (name, other.name):
+                raise entry.error("name", f"tiers '{other.name}' and '{name}' overlap", "Give each its own directory.")
+        blocking, timebox = entry.flag("blocking") is not False, entry.flag("timebox") is not False
+        tiers.append(Tier(name, blocking, timebox, _lane_names(entry, lanes)))
+    return tuple(tiers)
+
+
+def _skips(table: Table, lanes: tuple[Lane, ...]) -> tuple[Skip, ...]:
+    entries = table.tables("skip")
+    heading = r"\s*\[\[\s*(tool\.pylit\.)?skip\s*\]\]"
+    lines = [n for n, line in enumerate(table.source.split("\n"), 1) if re.match(heading, line)] if entries else []
+    skips = []
+    for index, entry in enumerate(entries):
+        entry.only("tests", "reason", "until", "lanes")
+        tests = entry.texts("tests")
+        if not tests:
+            raise entry.error("tests", "this skip names no tests", 'Add their ids, as in tests = ["slow/*"].')
+        line = lines[index] if len(lines) == len(entries) else entry.error(None, "").line
+        skips.append(Skip(tests, entry.text("reason") or "", entry.date("until"), _lane_names(entry, lanes), line))
+    return tuple(skips)
+
+
+def _timebox_rules(table: Table) -> TimeboxRules:
+    table.only(*TimeboxRules._fields)
+    given = {key: table.count(key) if key == "passes" else table.days(key) for key in table.values}
+    if given.get("length") == 0:
+        raise table.error("length", "a time box cannot last no days", 'Write it as in length = "12w".')
+    return TimeboxRules(**{key: value for key, value in given.items() if value is not None})
+
+
+def _make_rules(table: Table, base: MakeRules) -> MakeRules:
+    steps, status_file = table.texts("steps"), table.text("status_file")
+    if steps == ():
+        raise table.error("steps", "'steps' is empty, so nothing would run", 'For the default target, write [""].')
+    return MakeRules(
+        steps=steps or base.steps,
+        status_file=base.status_file if status_file is None else status_file,
+        variables={**base.variables, **table.mapping("variables")},
+        max_parallel=table.count("max_parallel") or base.max_parallel,
+    )
+
+
+def _make_tests(table: Table, base: MakeRules) -> dict[str, MakeRules]:
+    for name in table.values:
+        table.table(name).only(*_MAKE_KEYS)
+    return {name: _make_rules(table.table(name), base) for name in table.values}

@@ -1,30 +1,32 @@
 """Runs a test through the suite's own Python code: a format of its own, or a `ShTest` that it has altered."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from typing import cast
 
 from pylit.compat import faults
 from pylit.compat.api import results
 from pylit.compat.api import tests as lit
-from pylit.compat.api.config import SubstituteCaptures
 from pylit.compat.api.formats import ShTest
 from pylit.compat.api.lit_config import LitConfig
 from pylit.compat.realm import Realm
 from pylit.compat.running import CURRENT, Running, transcript
+from pylit.compat.settings import not_overridden
 from pylit.model.errors import PylitError, TimedOut
+from pylit.model.project import Lane
 from pylit.model.protocols import Context
 from pylit.model.result import SELF_SKIPPED, TIMEOUT, Attempt, Code, Result, Step
-from pylit.model.test import Substitution, Test, Variant
+from pylit.model.test import Test, Variant
 
 
 class Adapter:
     """A `Format`. Each test's `native` is the lit test that its format made."""
 
-    def __init__(self, realm: Realm, lit_config: LitConfig) -> None:
+    def __init__(self, realm: Realm, lit_config: LitConfig, lane: Lane) -> None:
         self._realm = realm
         self._lit_config = lit_config
+        self._lane = lane
 
     def cases(self, test: Test) -> Sequence[Variant]:
         from pylit.formats.run_lines import RunLines
@@ -45,7 +47,7 @@ class Adapter:
 
     def _execute(self, test: Test, now: Running) -> Attempt:
         try:
-            own = _own_copy(test, now.context)
+            own = _own_copy(test, now.context, self._lane)
             if not hasattr(own.config.test_format, "execute"):
                 hint = "Set it to a format, such as `lit.formats.ShTest()`."
                 raise PylitError(f"config.test_format is {own.config.test_format!r}", test.file, hint=hint)
@@ -55,12 +57,13 @@ class Adapter:
             raise faults.locate(error, test.file) from None
 
 
-def _own_copy(test: Test, context: Context) -> lit.Test:
+def _own_copy(test: Test, context: Context, lane: Lane) -> lit.Test:
     """The lit test, ready to run. Formats change it and its `config` freely, as no other test sees that in lit."""
     own = deepcopy(cast(lit.Test, test.native))
-    case = [(re.escape(f"%{{{name}}}"), value) for name, value in test.variant]
-    own.config.substitutions = [*case, *map(_as_pair, test.settings.substitutions), *case]
-    own.config.environment = dict(context.env)
+    case = _as_patterns((f"%{{{name}}}", value) for name, value in test.variant)
+    suites = not_overridden(own.config.substitutions, lane)
+    own.config.substitutions = [*case, *_as_patterns(lane.substitutions), *suites, *case]
+    own.config.environment.update(context.env)
     own.config.available_features = set(test.features)
     own.exclude_xfail = context.options.exclude_xfail
     own.xfails += ["*"] if test.xfail else []
@@ -70,9 +73,9 @@ def _own_copy(test: Test, context: Context) -> lit.Test:
     return own
 
 
-def _as_pair(rule: Substitution) -> tuple[str, object]:
-    pattern = re.sub(r"[][\\.^$*+?()|]|\{(?=[\d,])", r"\\\g<0>", rule.pattern) if rule.literal else rule.pattern
-    return pattern, SubstituteCaptures(rule.replacement) if rule.captures else rule.replacement
+def _as_patterns(literals: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Escapes no more than it must: formats and `REDEFINE:` look a name such as `%{flags}` up by its spelling."""
+    return [(re.sub(r"[][\\.^$*+?()|]|\{(?=[\d,])", r"\\\g<0>", text), value) for text, value in literals]
 
 
 def _as_result(returned: object, test: Test) -> results.Result:

@@ -8,14 +8,14 @@ from pylit.compat.api.config import TestingConfig
 from pylit.compat.api.formats import is_plain
 from pylit.compat.api.lit_config import LitConfig, amend
 from pylit.compat.realm import Realm
-from pylit.compat.settings import lay_over, settings_of, substitutions_of
+from pylit.compat.settings import check_environment, lay_over, not_overridden, settings_of, substitutions_of
 from pylit.compat.suites import Suites
 from pylit.compat.walk import Files, Walker
 from pylit.model.errors import PylitError
 from pylit.model.options import Request
 from pylit.model.project import STATE_DIR, Lane, Project
-from pylit.model.protocols import Format, Notes
-from pylit.model.test import Settings, Suite, Test
+from pylit.model.protocols import Notes
+from pylit.model.test import Settings, Substitution, Suite, Test
 
 
 class Loader:
@@ -29,6 +29,7 @@ class Loader:
         self._lit_config = _lit_config(request, lane, notes)
         self._suites = Suites(self._lit_config, lane)
         self._walker = Walker(self._suites, self._lit_config, self._is_native)
+        self._plain: dict[TestingConfig, bool] = {}
         self._own_suites: dict[lit.TestSuite, Suite] = {}
         self._settings: dict[tuple[TestingConfig, bool], Settings] = {}
 
@@ -48,8 +49,10 @@ class Loader:
 
     def _is_native(self, config: TestingConfig) -> bool:
         """Whether a directory's tests can run with none of the suite's Python code."""
+        if config not in self._plain:
+            self._plain[config] = is_plain(config.test_format) and _is_sound(config)
         return (
-            is_plain(config.test_format)
+            self._plain[config]
             and not callable(config.parallelism_group)
             and not self._realm.runner_altered
             and amend(self._options, self._lit_config) == self._options
@@ -83,32 +86,46 @@ class Loader:
     def _settings_for(self, config: TestingConfig, native: bool) -> Settings:
         if (config, native) not in self._settings:
             try:
-                settings = settings_of(config, self._lane)._replace(format=self._format(config, native))
+                settings = settings_of(config, self._lane)
             except ValueError as error:
                 raise PylitError(str(error), self._suites.file_of(config)) from None
             fallback = self._lit_config.maxIndividualTestTime or (self._project.timeout if self._project else 0.0)
-            self._settings[config, native] = settings._replace(
-                timeout=settings.timeout or fallback,
-                unsupported=settings.unsupported and native,  # any other format decides that for itself
-            )
+            settings = settings._replace(timeout=settings.timeout or fallback)
+            self._settings[config, native] = self._native(settings, config) if native else self._adapted(settings)
         return self._settings[config, native]
 
-    def _format(self, config: TestingConfig, native: bool) -> Format:
-        if not native:
-            from pylit.compat.adapter import Adapter
-
-            return Adapter(self._realm, self._lit_config)
+    def _native(self, settings: Settings, config: TestingConfig) -> Settings:
         from pylit.formats.run_lines import RunLines
 
-        shtest = config.test_format
-        extra = substitutions_of(shtest.extra_substitutions)
-        return RunLines(bool(shtest.execute_external), extra, tuple(shtest.preamble_commands))
+        shtest, lane = config.test_format, self._lane
+        first = [Substitution(pattern, text, literal=True) for pattern, text in lane.substitutions]
+        extra = substitutions_of(not_overridden(shtest.extra_substitutions, lane))
+        return settings._replace(
+            format=RunLines(bool(shtest.execute_external), extra, shtest.preamble_commands),
+            substitutions=(*first, *substitutions_of(not_overridden(config.substitutions, lane))),
+            unsupported=bool(config.unsupported),
+        )
+
+    def _adapted(self, settings: Settings) -> Settings:
+        from pylit.compat.adapter import Adapter
+
+        return settings._replace(format=Adapter(self._realm, self._lit_config, self._lane))
 
     def _limits(self, group: str | None) -> tuple[tuple[str, int], ...]:
         limit = self._lit_config.parallelism_groups.get(group) if group is not None else None
         if limit is not None and not (isinstance(limit, int) and limit > 0):
             raise PylitError(f"lit_config.parallelism_groups[{group!r}] must be None or 1 or more, not {limit!r}")
         return ((str(group), limit),) if limit else ()
+
+
+def _is_sound(config: TestingConfig) -> bool:
+    """A bad value, such as None for a tool that is not there, must cost only the tests that get as far as running."""
+    try:
+        check_environment(config)
+        substitutions_of([*config.test_format.extra_substitutions, *config.substitutions])
+    except ValueError:
+        return False
+    return True
 
 
 def _lit_config(request: Request, lane: Lane, notes: Notes) -> LitConfig:

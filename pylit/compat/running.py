@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pylit.compat.api import results
 from pylit.compat.api.lit_config import LitConfig, amend
-from pylit.compat.settings import settings_of
+from pylit.compat.settings import check_environment, settings_of
 from pylit.model.errors import TimedOut
 from pylit.model.options import RunOptions
+from pylit.model.project import Lane
 from pylit.model.protocols import Context
 from pylit.model.result import FAIL, TIMEOUT, Attempt
 from pylit.model.test import Suite, Test
@@ -44,6 +45,8 @@ def hand_over(
     with _running() as now:
         if any(earlier.code == TIMEOUT for earlier in now.attempts):
             raise TimedOut
+        if env is None:
+            check_environment(test.config)
         view = view_of(test)
         variables = {**(view.settings.env if env is None else env)}
         path = variables.get("PATH", os.defpath)
@@ -59,7 +62,7 @@ def hand_over(
 def view_of(test: lit.Test) -> Test:
     """A lit test as pylit's, in the lane and case of the one that is running."""
     suite = Suite(test.suite.name, test.suite.source_root, test.suite.exec_root)
-    view = Test(suite, "/".join(test.path_in_suite), test.getSourcePath(), settings_of(test.config))
+    view = Test(suite, "/".join(test.path_in_suite), test.getSourcePath(), settings_of(test.config, Lane()))
     if (now := CURRENT.get()) and now.test:
         return view._replace(lane=now.test.lane, own_lane=now.test.own_lane, variant=now.test.variant)
     return view

@@ -9,19 +9,13 @@ from pylit.model.project import Lane
 from pylit.model.test import Settings, Substitution
 
 
-def settings_of(config: TestingConfig, lane: Lane = Lane()) -> Settings:  # noqa: B008
-    """All but the format."""
-    replaced = {pattern for pattern, _ in lane.substitutions}
+def settings_of(config: TestingConfig, lane: Lane) -> Settings:
+    """All but the format and the substitutions."""
     return Settings(
-        env=lay_over(_environment(config.environment), lane),
+        env=lay_over({name: os.fsdecode(value) for name, value in config.environment.items() if _is_text(value)}, lane),
         features=_words("available_features", config.available_features) | lane.features,
-        substitutions=(
-            *(Substitution(pattern, text, literal=True) for pattern, text in lane.substitutions),
-            *(each for each in substitutions_of(config.substitutions) if each.pattern not in replaced),
-        ),
         recursion_limit=config.recursiveExpansionLimit,
         pipefail=bool(config.pipefail),
-        unsupported=bool(config.unsupported),
         limit_to_features=_words("limit_to_features", config.limit_to_features),
         retries=_number(config, "test_retry_attempts", int),
         timeout=_number(config, "maxIndividualTestTime", int, float) or 0.0,
@@ -30,6 +24,18 @@ def settings_of(config: TestingConfig, lane: Lane = Lane()) -> Settings:  # noqa
 
 def substitutions_of(pairs: Iterable[Any]) -> tuple[Substitution, ...]:
     return tuple(map(_substitution, pairs))
+
+
+def not_overridden(pairs: Iterable[Any], lane: Lane) -> list[Any]:
+    """A configuration's substitutions, without those that the lane has its own value for."""
+    overridden = {pattern for pattern, _ in lane.substitutions}
+    return [pair for pair in pairs if not (isinstance(pair, tuple | list) and pair and pair[0] in overridden)]
+
+
+def check_environment(config: TestingConfig) -> None:
+    for name, value in config.environment.items():
+        if not _is_text(value):
+            raise ValueError(f"config.environment[{name!r}] must be a string, not {value!r}")
 
 
 def lay_over(environment: Mapping[str, str], lane: Lane) -> dict[str, str]:
@@ -54,11 +60,8 @@ def _substitution(pair: Any) -> Substitution:
     return Substitution(pattern, str(replacement), captures=captures)
 
 
-def _environment(variables: Mapping[Any, Any]) -> dict[str, str]:
-    for name, value in variables.items():
-        if not isinstance(name, str) or not isinstance(value, str | bytes | os.PathLike):
-            raise ValueError(f"config.environment[{name!r}] must be a string, not {value!r}")
-    return {name: os.fsdecode(value) for name, value in variables.items()}
+def _is_text(value: object) -> bool:
+    return isinstance(value, str | bytes | os.PathLike)
 
 
 def _words(name: str, words: object) -> frozenset[str]:

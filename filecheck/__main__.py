@@ -1,0 +1,8 @@
+"""`python -m filecheck`."""
+
+import sys
+
+from filecheck.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,7 @@
+"""Finds checks that can never fire: lines that only look like directives, and patterns that mean something else."""
+
+from filecheck.lint.dead import dead_lines
+from filecheck.lint.finding import Finding
+from filecheck.lint.live import Reading, extensions, mistaken_patterns, read
+
+__all__ = ["Finding", "Reading", "dead_lines", "extensions", "mistaken_patterns", "read"]

@@ -1,0 +1,69 @@
+"""A group of DAG directives: each takes its first match that overlaps none of the group's earlier ones."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+
+from filecheck.match.trace import DISCARDED, MATCHED, MISSING
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from filecheck.match.state import State
+    from filecheck.match.trace import Span, Step
+    from filecheck.syntax.directives import Directive
+
+
+def run_group(state: State, directives: Sequence[Directive], lo: int, hi: int) -> Span | None:
+    """The span from the group's earliest match to its latest, or None if a directive has no match."""
+    group = _Group(state, lo, hi)
+    for index, directive in enumerate(directives):
+        if failure := group.place(directive):
+            failure.also_missing = group.rehearse(directives[index + 1 :])
+            return None
+    return min(group.starts), max(group.ends)
+
+
+class _Group:
+    def __init__(self, state: State, lo: int, hi: int) -> None:
+        self.state = state
+        self.lo = lo
+        self.hi = hi
+        self.starts: list[int] = []  # of the matches so far, in the order of the input
+        self.ends: list[int] = []
+        # Where a search last succeeded from. The same text again, or the same pattern next, would retrace its steps.
+        self.resume: dict[bytes, int] = {}
+        self.last_regex = (b"", lo)
+
+    def place(self, directive: Directive) -> Step | None:
+        """Finds the directive a match of its own, or returns the failure."""
+        state, starts, ends, pattern = self.state, self.starts, self.ends, directive.pattern
+        lo = self.lo
+        regex = pattern.as_regex() if pattern and not pattern.inputs and len(ends) > 32 else b""
+        if not state.tracing:
+            lo = self.last_regex[1] if regex and regex == self.last_regex[0] else self.resume.get(directive.fixed, lo)
+        while span := state.search(directive, lo, self.hi):
+            index = bisect_right(ends, span[0])
+            if state.options.allow_dag_overlap or index == len(ends) or starts[index] >= span[1]:
+                starts.insert(index, span[0])
+                ends.insert(index, span[1])
+                if directive.fixed:
+                    self.resume[directive.fixed] = lo
+                self.last_regex = (regex, lo)
+                if state.tracing:
+                    state.record(MATCHED, directive, lo, self.hi, span)
+                return None
+            if state.tracing:
+                state.record(DISCARDED, directive, lo, self.hi, span).overlap = starts[index], ends[index]
+            lo = ends[index]
+        return state.record(MISSING, directive, lo, self.hi, None)
+
+    def rehearse(self, directives: Sequence[Directive]) -> list[Step]:
+        """Tries the rest of a failed group for the explanation's sake, and leaves the run as it was."""
+        state = self.state
+        kept = state.strings, state.numbers, state.verdict.steps
+        state.strings, state.numbers, state.verdict.steps = state.strings.copy(), state.numbers.copy(), []
+        failures = [self.place(directive) for directive in directives]
+        state.strings, state.numbers, state.verdict.steps = kept
+        return [failure for failure in failures if failure and failure.outcome == MISSING]

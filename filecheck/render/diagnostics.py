@@ -1,0 +1,185 @@
+"""What LLVM says about each step of a trace: its messages, and its annotations for the input dump."""
+
+from __future__ import annotations
+
+from filecheck.match.engine import line_breaks
+from filecheck.match.trace import (
+    ABSENT,
+    DISCARDED,
+    EXCLUDED,
+    INVALID,
+    MATCHED,
+    OVER_BUDGET,
+    STALE,
+    WRONG_LINE,
+    Offence,
+    Step,
+)
+from filecheck.render import dump
+from filecheck.render.dump import Annotation
+from filecheck.render.fuzzy import intended_match
+from filecheck.render.printer import Printer
+from filecheck.syntax.directives import EACH, EMPTY, END, EXCEPT, NOT, SAME
+from filecheck.syntax.source import Source, decode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from filecheck.match.trace import Span
+    from filecheck.render.dump import Marker
+    from filecheck.syntax.directives import Directive
+
+_ESCAPES = {9: "\\t", 10: "\\n", 34: '\\"', 92: "\\\\"}
+
+
+class Diagnostics:
+    """Successes are reported from `verbosity` 1 or 2 on, and only as annotations where `annotate_only` is set."""
+
+    def __init__(self, printer: Printer, source: Source, verbosity: int, annotate_only: bool) -> None:
+        self.printer = printer
+        self.input = source
+        self.verbosity = verbosity
+        self.annotate_only = annotate_only
+        self.annotations: list[Annotation] = []
+        self.guesses: dict[Step, int] = {}  # where each "possible intended match" is
+
+    def add(self, step: Step) -> None:
+        if step.outcome == MATCHED:
+            if self.verbosity > (step.directive.kind == END):
+                self.found(step, dump.GOOD)
+        elif step.outcome == DISCARDED:
+            if self.verbosity > 1:
+                self.discarded(step)
+        elif step.outcome == EXCLUDED:
+            self.found(step, dump.UNWANTED)
+        elif step.outcome == WRONG_LINE:
+            self.misplaced(step)
+        elif step.outcome == OVER_BUDGET:
+            self.over_budget(step)
+        elif step.outcome == STALE:
+            self.headline(
+                step, "error", f"stale exception: no line matches it{' within its bounds' * bool(step.offences)}"
+            )
+            self.annotations.append(Annotation(step.directive, dump.NOT_FOUND, (step.lo, step.lo)))
+        elif step.outcome != ABSENT or self.verbosity > 1:
+            self.not_found(step)
+
+    def headline(self, step: Step, kind: str, text: str) -> None:
+        directive = step.directive
+        marker = f" [[@{directive.kind}]]" if directive.kind in (EACH, EXCEPT) else ""
+        count = f" ({step.nth} out of {directive.count})" if directive.count > 1 else ""
+        self.printer.message(kind, f"{directive.name}:{marker} {text}{count}", directive.source, directive.start)
+
+    def note(self, text: str, start: int, end: int = 0) -> None:
+        self.printer.message("note", text, self.input, start, end)
+
+    def details(self, step: Step, marker: Marker, at: int) -> None:
+        """The values that went into the search, and those that it captured."""
+        notes: list[tuple[str, Span]] = [
+            (f'with "{_escaped(piece.text)}" equal to {_quoted(value)}', (at, at)) for piece, value in step.values
+        ]
+        captures = sorted(step.captures, key=lambda capture: (capture[1][0], capture[0]))
+        notes += [(f'captured var "{decode(name)}"', span) for name, span in captures]
+        for text, span in notes:
+            self.annotations.append(Annotation(step.directive, marker, span, text))
+            if step.failed or not self.annotate_only:
+                self.note(text, *span)
+
+    def found(self, step: Step, marker: Marker) -> None:
+        self.annotations.append(Annotation(step.directive, marker, step.span))
+        if step.failed:
+            self.headline(step, "error", "excluded string found in input")
+        elif not self.annotate_only:
+            self.headline(step, "remark", "expected string found in input")
+        if step.failed or not self.annotate_only:
+            self.note("found here", *step.span)
+        self.details(step, marker, step.span[0])
+
+    def remark_again(self, directive: Directive, marker: Marker) -> None:
+        """Changes the marker of the directive's latest annotations."""
+        for annotation in reversed(self.annotations):
+            if annotation.directive is not directive:
+                break
+            annotation.marker = marker
+
+    def discarded(self, step: Step) -> None:
+        self.found(step, dump.GOOD)
+        self.remark_again(step.directive, dump.OVERLAPPING)
+        if not self.annotate_only:
+            self.note("match discarded, overlaps earlier DAG match here", *step.overlap)
+
+    def misplaced(self, step: Step) -> None:
+        directive, text = step.directive, self.input.text
+        breaks = line_breaks(text, step.lo, step.span[0])
+        if directive.kind == SAME:
+            problem = "is not on the same line as the previous match"
+        else:
+            problem = (
+                "is not on the line after the previous match" if breaks else "is on the same line as previous match"
+            )
+        message = f"{decode(directive.prefix)}-{directive.kind}: {problem}"
+        self.printer.message("error", message, directive.source, directive.start)
+        self.note("'next' match was here", step.span[0])
+        self.note("previous match ended here", step.lo)
+        if breaks and directive.kind != SAME:
+            after = self.printer.lines(self.input).shown_around(step.lo)[1] + 1
+            after += text[after - 1 : min(after + 1, step.span[0])] in (b"\r\n", b"\n\r")
+            self.note("non-matching line after previous match is here", after)
+        if self.verbosity:
+            self.remark_again(directive, dump.MISPLACED)
+        else:
+            self.annotations.append(Annotation(directive, dump.MISPLACED, step.span))
+
+    def not_found(self, step: Step) -> None:
+        directive = step.directive
+        marker = {ABSENT: dump.RIGHTLY_ABSENT, INVALID: dump.NOT_TRIED}.get(step.outcome, dump.NOT_FOUND)
+        self.annotations.append(Annotation(directive, marker, (step.lo, step.hi)))
+        for fault in step.faults:
+            self.printer.message("error", fault.message, directive.source, fault.offset)
+            self.annotations.append(Annotation(directive, marker, (step.lo, step.lo), fault.message))
+        if not step.faults and (step.failed or not self.annotate_only):
+            kind, expectation = ("error", "expected") if step.failed else ("remark", "excluded")
+            self.headline(step, kind, f"{expectation} string not found in input")
+            self.note("scanning from here", step.lo)
+        self.details(step, marker, step.lo)
+        if directive.kind == NOT:
+            return
+        wanted = (
+            b"(\n$)"
+            if directive.kind == EMPTY
+            else directive.pattern.as_regex()
+            if directive.pattern
+            else directive.fixed
+        )
+        guess = intended_match(wanted, self.input.text, step.lo, step.hi)
+        if guess is not None:
+            self.guesses[step] = guess
+            self.annotations.append(Annotation(directive, dump.GUESS, (guess, guess)))
+            self.note("possible intended match here", guess)
+
+    def over_budget(self, step: Step) -> None:
+        count = len(step.offences)
+        self.headline(step, "error", f"{count} values are out of bounds" if count > 1 else "1 value is out of bounds")
+        for offence in step.offences:
+            problem = describe_offence(offence, self.input.text)
+            self.annotations.append(Annotation(step.directive, dump.OUT_OF_BOUNDS, offence.span, f"error: {problem}"))
+            self.note(problem, *offence.span)
+
+
+def describe_offence(offence: Offence, text: bytes) -> str:
+    """Such as `404 is not <= 0`."""
+    number = offence.piece.number
+    assert number
+    limit = "-" * (offence.limit < 0) + decode(number.format.write(abs(offence.limit)) or b"")
+    excepted = f", the bound of its exception on line {offence.directive.line}" * (offence.directive.kind == EXCEPT)
+    return f"{decode(text[offence.span[0] : offence.span[1]])} is not {number.bound} {limit}{excepted}"
+
+
+def _escaped(text: bytes) -> str:
+    return "".join(_ESCAPES.get(byte) or (chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}") for byte in text)
+
+
+def _quoted(value: bytes) -> str:
+    """A backslash alone does not call for escaping, since paths are full of them."""
+    if value.isascii() and value.decode().isprintable() and 34 not in value:
+        return f'"{value.decode()}"'
+    return f'"{_escaped(value)}" (escaped value)'

@@ -1,0 +1,152 @@
+"""The annotated input of --dump-input, laid out as LLVM lays it out."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from filecheck.render.printer import BLACK, CYAN, GREEN, MAGENTA, RED, RESET, Lines, paint
+from filecheck.syntax.directives import END
+from filecheck.syntax.source import encode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from filecheck.match.trace import Span
+    from filecheck.render.report import Style
+    from filecheck.syntax.directives import Directive
+
+    Marker = tuple[bytes, bytes, str]  # the first character, the colour, and the note
+
+GOOD = (b"^", GREEN, "")
+UNWANTED = (b"!", RED, "error: no match expected")
+MISPLACED = (b"!", RED, "error: match on wrong line")
+OVERLAPPING = (b"!", CYAN, "discard: overlaps earlier match")
+RIGHTLY_ABSENT = (b"X", GREEN, "")
+NOT_FOUND = (b"X", RED, "error: no match found")
+NOT_TRIED = (b"X", RED, "error: match failed for invalid pattern")
+OUT_OF_BOUNDS = (b"!", RED, "error: out of bounds")
+GUESS = (b"?", MAGENTA, "possible intended match")
+
+_UNMATCHED = b"\x1b[0;1;46m"
+_LINE_END = 1 << 62
+
+
+class Annotation:
+    """A mark under a span of the input. `note` replaces the marker's own."""
+
+    label = b""
+    first = last = column = end_column = 0  # lines and columns, from 1
+
+    def __init__(self, directive: Directive, marker: Marker, span: Span, note: str = "") -> None:
+        self.directive = directive
+        self.marker = marker
+        self.span = span
+        self.note = note
+
+    def columns(self, line: int) -> tuple[int, int]:
+        return self.column if line == self.first else 1, self.end_column if line == self.last else _LINE_END
+
+    def draw(self, line: int, width: int) -> bytes:
+        """The mark under one input line of this width."""
+        start, end = self.columns(line)
+        lead, note = b"~", ""
+        if line == self.first:
+            lead = b" " if self.note and self.span[0] == self.span[1] else self.marker[0]
+            note = self.note or self.marker[2]
+        mark = b" " * (start - 1) + lead + b"~" * (min(end, width + 1) - start - 1)
+        return mark.ljust(width) + b" " + encode(note) if note else mark
+
+
+def dump_input(
+    text: bytes, annotations: Sequence[Annotation], implicit: Sequence[Directive], check_lines: Lines, style: Style
+) -> bytes:
+    _label(annotations, implicit, check_lines)
+    _locate(annotations, Lines(text))
+    return b"Input was:\n<<<<<<\n" + b"".join(_Dump(text, annotations, style).rows()) + b">>>>>>\n"
+
+
+def _label(annotations: Sequence[Annotation], implicit: Sequence[Directive], check_lines: Lines) -> None:
+    totals = Counter(annotation.directive for annotation in annotations)
+    seen: Counter[Directive] = Counter()
+    for annotation in annotations:
+        directive = annotation.directive
+        kind = "eof" if directive.kind == END else "count" if directive.count > 1 else directive.kind.lower() or "check"
+        where = check_lines.number(directive.start) if directive.line else f"imp{implicit.index(directive) + 1}"
+        annotation.label = (f"{kind}:{where}" + f"'{seen[directive]}" * (totals[directive] > 1)).encode()
+        seen[directive] += 1
+
+
+def _locate(annotations: Sequence[Annotation], lines: Lines) -> None:
+    for annotation in annotations:
+        annotation.first, annotation.column = lines.place(annotation.span[0])
+        annotation.last, annotation.end_column = lines.place(annotation.span[1])
+        if annotation.first == annotation.last:
+            annotation.end_column = max(annotation.end_column, annotation.column + 1)
+        elif annotation.end_column == 1:
+            annotation.last, annotation.end_column = annotation.last - 1, _LINE_END
+
+
+class _Dump:
+    def __init__(self, text: bytes, annotations: Sequence[Annotation], style: Style) -> None:
+        self.style = style
+        self.annotations = annotations
+        self.lines = text.split(b"\n")
+        count = len(self.lines) - (not self.lines[-1])
+        self.last = max([count, *(annotation.last for annotation in annotations)])
+        self.margin = max([len(str(count)), *(len(annotation.label) for annotation in annotations)]) + 3
+        self.waiting = sorted(enumerate(annotations), key=lambda pair: -pair[1].first)
+        self.active: list[tuple[int, Annotation]] = []
+
+    def wanted(self) -> list[Span]:
+        """The ranges of lines that pass the filter, in order, without their context."""
+        chosen = self.style.dump_filter
+        if chosen == "all":
+            return [(1, self.last)]
+        return sorted(
+            (each.first, each.last if chosen == "annotation-full" else each.first)
+            for each in self.annotations
+            if chosen != "error" or each.marker[1] in (RED, MAGENTA)
+        )
+
+    def rows(self) -> Iterator[bytes]:
+        done = 0
+        context = self.style.dump_context
+        for first, last in self.wanted():
+            yield from self.elided(range(done + 1, first - context))
+            for number in range(max(done + 1, first - context), min(last + context, self.last) + 1):
+                yield from self.line(number)
+            done = max(done, last + context)
+        yield from self.elided(range(done + 1, self.last + 1))
+
+    def elided(self, numbers: range) -> list[bytes]:
+        """Three dots, unless the lines themselves take no more room."""
+        rows = [row for number in numbers[:4] for row in self.line(number)]
+        return rows if len(rows) <= 3 else [paint(b".".rjust(self.margin), BLACK, self.style.color) + b"\n"] * 3
+
+    def line(self, number: int) -> list[bytes]:
+        while self.waiting and self.waiting[-1][1].first <= number:
+            self.active.append(self.waiting.pop())
+        self.active = sorted(pair for pair in self.active if pair[1].last >= number)
+        text = self.lines[number - 1] + b" " * (number < len(self.lines))
+        color = self.style.color
+        shown = self.highlighted(text, number) if color else text
+        rows = [paint(b"%*d: " % (self.margin, number), BLACK, color) + shown + b"\n"]
+        for _, annotation in self.active:
+            row = annotation.label.ljust(self.margin + 2) + annotation.draw(number, len(text)) + b"\n"
+            rows.append(paint(row, annotation.marker[1], color))
+        return rows
+
+    def highlighted(self, text: bytes, number: int) -> bytes:
+        """With -v, what no directive matched gets a background."""
+        if not self.style.verbosity:
+            return RESET + text + RESET
+        good = [annotation.columns(number) for _, annotation in self.active if annotation.marker is GOOD]
+        parts = [RESET, _UNMATCHED]
+        inside = False
+        for column, byte in enumerate(text, 1):
+            if inside != any(start <= column < end for start, end in good):
+                inside = not inside
+                parts.append(RESET if inside else _UNMATCHED)
+            parts.append(bytes([byte]))
+        return b"".join(parts) + RESET

@@ -1,0 +1,104 @@
+"""Prints a message as LLVM does: `file:line:column: error: text`, the line, and a caret under the place."""
+
+from __future__ import annotations
+
+from filecheck.syntax.source import Source, encode
+
+RESET = b"\x1b[0m"
+BLACK, RED, GREEN, BLUE, MAGENTA, CYAN = (b"\x1b[0;1;%dm" % code for code in (30, 31, 32, 34, 35, 36))
+_BOLD = b"\x1b[1m"
+_KIND_COLORS = {"error": RED, "note": BLACK, "remark": BLUE}
+_TAB = 8
+WIDTH = 140  # of a clipped line
+
+
+def paint(text: bytes, color: bytes, enabled: bool) -> bytes:
+    return color + text + RESET if enabled else text
+
+
+class Lines:
+    """Line numbers in a text. It counts from the last place asked about, so places that are close are cheap."""
+
+    def __init__(self, text: bytes) -> None:
+        self.text = text
+        self.offset = 0
+        self.line = 1
+        self.has_returns = 13 in text
+
+    def number(self, offset: int) -> int:
+        self.line += self.text.count(b"\n", self.offset, offset) - self.text.count(b"\n", offset, self.offset)
+        self.offset = offset
+        return self.line
+
+    def around(self, offset: int) -> tuple[int, int]:
+        """The span of the line at `offset`, without its line break."""
+        end = self.text.find(b"\n", offset)
+        return self.text.rfind(b"\n", 0, offset) + 1, len(self.text) if end < 0 else end
+
+    def shown_around(self, offset: int) -> tuple[int, int]:
+        """The same, but cut at a lone CR too. Columns count from there."""
+        start, end = self.around(offset)
+        if self.has_returns:
+            start = max(start, self.text.rfind(b"\r", start, offset) + 1)
+            end = offset + len(self.text[offset:end].partition(b"\r")[0])
+        return start, end
+
+    def place(self, offset: int) -> tuple[int, int]:
+        return self.number(offset), offset - self.shown_around(offset)[0] + 1
+
+
+class Printer:
+    """Collects messages in `parts`. With `clip`, a long line is cut down to the part around its caret."""
+
+    def __init__(self, color: bool, clip: bool) -> None:
+        self.color = color
+        self.clip = clip
+        self.parts: list[bytes] = []
+        self.first_error: tuple[Source | None, int, str] | None = None  # its source, line and text
+        self._lines: dict[Source, Lines] = {}
+
+    def lines(self, source: Source) -> Lines:
+        if source not in self._lines:
+            self._lines[source] = Lines(source.text)
+        return self._lines[source]
+
+    def bare(self, text: str) -> None:
+        """An error with no place."""
+        self.first_error = self.first_error or (None, 0, text.removeprefix("error: "))
+        self.parts.append(encode(text) + b"\n")
+
+    def message(self, kind: str, text: str, source: Source, offset: int, end: int = 0) -> None:
+        """The mark runs from `offset` to `end`, or to the end of the line if that is nearer."""
+        lines = self.lines(source)
+        number = lines.number(offset)
+        start, stop = lines.shown_around(offset)
+        if kind == "error" and not self.first_error:
+            self.first_error = source, number, text
+        column = offset - start
+        if self.clip and len(text) > 2 * WIDTH:
+            text = f"{text[: 2 * WIDTH]}..."
+        self.parts += (
+            paint(encode(f"{source.name}:{number}:{column + 1}: "), _BOLD, self.color),
+            paint(kind.encode() + b": ", _KIND_COLORS[kind], self.color),
+            paint(encode(text) + b"\n", _BOLD, self.color),
+        )
+        line = source.text[start:stop]
+        length = min(end, stop) - offset
+        if self.clip and len(line) > WIDTH:
+            cut = max(0, min(column - WIDTH // 4, len(line) - WIDTH))
+            line = b"..." * (cut > 0) + line[cut : cut + WIDTH] + b"..." * (cut + WIDTH < len(line))
+            column += 3 - cut if cut else 0
+            length = min(length, len(line) - column)
+        self.parts.append(line.expandtabs(_TAB) + b"\n")
+        if line.isascii():
+            self.parts.append(paint(_caret_line(line, column, length) + b"\n", GREEN, self.color))
+
+
+def _caret_line(line: bytes, column: int, length: int) -> bytes:
+    marks = b" " * column + b"^" + b"~" * (length - 1)
+    if 9 not in line:
+        return marks
+    widened = bytearray()
+    for index, mark in enumerate(marks):
+        widened += bytes([mark]) * (_TAB - len(widened) % _TAB if line[index : index + 1] == b"\t" else 1)
+    return bytes(widened)

@@ -1,0 +1,1 @@
+"""Reads a check file: directives, patterns, numeric expressions and POSIX regular expressions."""

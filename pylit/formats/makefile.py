@@ -61,7 +61,26 @@ class Makefile:
             steps = [step._replace(commands=()) if step.ok else step for step in steps]
         return Attempt(code, tuple(steps), message, content=content)
 
-    def command(self, target: str, test: Test, extra: Mapping[str, str] | None = None) -> list[str]:
+    def content_when_clean(self, test: Test) -> str:
+        """The content hash of a directory that git does not track, for which it has to be cleaned."""
+        import subprocess
+
+        from pylit.system.locks import Locks
+
+        locks, null = Locks(), subprocess.DEVNULL
+        locks.take_directory(test.file)
+        try:
+            if self.rules.steps[:1] == (CLEAN,):
+                argv, env = self._command(CLEAN, test), _environment(test.settings.env, test)
+                limit = test.settings.timeout or None
+                subprocess.run(argv, cwd=test.file, env=env, stdin=null, stdout=null, stderr=null, timeout=limit)
+            return _content(test)
+        except (OSError, subprocess.TimeoutExpired):
+            return ""
+        finally:
+            locks.release()
+
+    def _command(self, target: str, test: Test, extra: Mapping[str, str] | None = None) -> list[str]:
         """The words that make one target."""
         variables = {name: _substitute(value, test) for name, value in self.rules.variables.items()}
         return ["make", *target.split(), *(f"{name}={value}" for name, value in {**variables, **(extra or {})}.items())]
@@ -72,10 +91,9 @@ class Makefile:
 
         options = context.options
         own_check = {"FILECHECK": os.path.join(context.tools_dir, "FileCheck")} if options.keep_checks else None
-        argv = self.command(target, test, own_check)
+        argv = self._command(target, test, own_check)
         log = CheckLog(context) if options.observe else None
-        env = {key: value for key, value in context.env.items() if key not in _OUTER_MAKE}
-        env.update(log.env if log else {}, PWD=test.file)
+        env = {**_environment(context.env, test), **(log.env if log else {})}
         start = time.monotonic()
         command = run_program(argv, test.file, env, context.launcher, merge_stderr=True)
         ok = not command.timed_out and (command.status == 0 or target == CLEAN)
@@ -125,6 +143,10 @@ class Makefile:
         """Whether this test's own steps stop at the default target, short of the one that would leave a verdict."""
         usual = test.suite.project.make if test.suite.project else MakeRules()
         return self.rules.steps[-1] == "" != usual.steps[-1] and self.rules.status_file == usual.status_file
+
+
+def _environment(env: Mapping[str, str], test: Test) -> dict[str, str]:
+    return {key: value for key, value in env.items() if key not in _OUTER_MAKE} | {"PWD": test.file}
 
 
 def _read_verdict(data: bytes, name: str) -> tuple[Code, str]:

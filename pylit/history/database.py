@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from pylit.system.files import ensure_state_dir, shown
+from pylit.system.terminal import printable
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -64,15 +65,14 @@ def write(state_dir: str, notes: Notes, change: Callable[[Connection], None]) ->
     return bool(_use(path, notes, changed, writing=True))
 
 
-def key(test: Test) -> tuple[str, str, str, str, str]:
-    """What names a test's series of results: its id and case, its lane, and its tier or else its suite."""
+def key(test: Test) -> tuple[str, ...]:
+    """What names a test's series of results: its id and case, its lane, and its tier or else its suite.
+
+    Names are kept as `printable` spells them, which SQLite takes and result files share.
+    """
     suite = "" if test.tier else test.suite.name
-    return text(test.base_id or test.path), text(test.case), text(test.lane), text(test.tier or ""), text(suite)
-
-
-def text(value: str) -> str:
-    """Text that SQLite takes, even from a file name that is not UTF-8."""
-    return value if value.isascii() else value.encode("utf-8", "backslashreplace").decode()
+    parts = test.base_id or test.path, test.case, test.lane, test.tier or "", suite
+    return parts if "".join(parts).isprintable() else tuple(map(printable, parts))
 
 
 def _use(path: str, notes: Notes, work: Callable[[Connection], T], writing: bool, retry: bool = True) -> T | None:
@@ -81,6 +81,8 @@ def _use(path: str, notes: Notes, work: Callable[[Connection], T], writing: bool
         return _transact(path, work, writing)
     except _NewerError:
         notes.warning(f"{shown(path)} is from a newer pylit, so {loss}. Upgrade pylit, or delete the file.")
+    except OverflowError as error:
+        notes.warning(f"{shown(path)}: {error}, so {loss}")
     except (_sqlite3.DatabaseError, UnicodeDecodeError) as error:
         damaged = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT").startswith(_DAMAGE)
         if not (damaged and retry and _set_aside(path)):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from pylit.history import database
 from pylit.history.recorder import day_of, was_run
+from pylit.system.terminal import printable
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -31,13 +32,13 @@ class Outcome(NamedTuple):
     tier: str = ""
 
 
-Outcomes = dict[str, list[Outcome]]  # by test id, without its case, as `database.text` spells it
+Outcomes = dict[str, list[Outcome]]  # by test id, without its case, as `printable` spells it
 
 
-def stored(state_dir: str, ids: Iterable[str], notes: Notes, tiered: bool = True) -> Outcomes:
-    """The history of those tests, in whichever tier they were; or else of the tests outside the tiers."""
-    names = {database.text(name) for name in ids}
-    return (names and database.read(state_dir, notes, lambda db: _select(db, names, tiered))) or {}
+def stored(state_dir: str, ids: Iterable[str], notes: Notes) -> Outcomes:
+    """The history of those tests, in whichever tier they were."""
+    names = {printable(name) for name in ids}
+    return (names and database.read(state_dir, notes, lambda db: _select(db, names))) or {}
 
 
 def of_run(run: RunEnded) -> Outcomes:
@@ -47,26 +48,32 @@ def of_run(run: RunEnded) -> Outcomes:
     for test, result, repeat in filter(was_run, run.records if info.executed else ()):
         if test.tier:
             name, case, lane, tier, _ = database.key(test)
-            when = (result.start or info.start, database.text(info.id), repeat)
-            what = (result.code.name, result.content, database.text(info.toolchains.get(test.lane, "")))
+            when = (result.start or info.start, printable(info.id), repeat)
+            what = (result.code.name, result.content, printable(info.toolchains.get(test.lane, "")))
             found.setdefault(name, []).append(Outcome(*when, case, lane, *what, day, result.elapsed, tier))
     return found
 
 
-def _select(db: Connection, names: Collection[str], tiered: bool) -> Outcomes:
-    series = {}
-    for name in names:
-        rows = db.execute("SELECT id, variant, lane, tier FROM series WHERE test = ?", (name,))
-        series.update({number: (name, case, lane, tier) for number, case, lane, tier in rows if bool(tier) == tiered})
+def rows(db: Connection, series: Mapping[int, tuple[str, str, str]]) -> Iterator[tuple[int, Outcome]]:
+    """The results of some series, each given with its case, lane and tier, in the order in which they were kept."""
     if not series:
-        return {}
+        return
     runs = {number: rest for number, *rest in db.execute("SELECT id, name, toolchain, day FROM runs")}
-    found: Outcomes = {}
     wanted = ",".join(str(int(number)) for number in series)
     query = f"SELECT series, run, repeat, code, content, start, seconds FROM results WHERE series IN ({wanted})"
     for number, run, repeat, code, content, start, seconds in db.execute(query):
         if run in runs:
-            (name, case, lane, tier), (run_name, toolchain, day) = series[number], runs[run]
-            outcome = Outcome(start, run_name, repeat, case, lane, code, content, toolchain, day, seconds, tier)
-            found.setdefault(name, []).append(outcome)
+            (case, lane, tier), (name, toolchain, day) = series[number], runs[run]
+            yield number, Outcome(start, name, repeat, case, lane, code, content, toolchain, day, seconds, tier)
+
+
+def _select(db: Connection, names: Collection[str]) -> Outcomes:
+    found: Outcomes = {name: [] for name in names}
+    series, owners = {}, {}
+    query = "SELECT id, variant, lane, tier FROM series WHERE test = ? AND tier != ''"
+    for name in names:
+        for number, case, lane, tier in db.execute(query, (name,)):
+            series[number], owners[number] = (case, lane, tier), found[name]
+    for number, outcome in rows(db, series):
+        owners[number].append(outcome)
     return found

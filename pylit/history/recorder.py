@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from pylit.history import database
 from pylit.model.events import Event, Record, RunEnded, RunInfo, RunStarted, TestEnded, Waiting
 from pylit.model.result import FLAKYPASS, NOT_RUN, PASS
+from pylit.system.terminal import printable
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -72,15 +73,15 @@ def was_run(record: Record) -> bool:
 
 
 def day_of(info: RunInfo) -> str:
-    return info.day or time.strftime("%Y-%m-%d", time.localtime(info.start))
+    return info.day or time.strftime("%Y-%m-%d", time.localtime(info.start if info.start > 0 else 0))
 
 
 def add_run(state_dir: str, run: RunEnded, notes: Notes) -> None:
     """Keeps the tiers' results from a run on another machine, unless they are kept already."""
 
     def change(db: Connection) -> None:
-        known = {lane for (lane,) in db.execute("SELECT lane FROM runs WHERE name = ?", (database.text(run.info.id),))}
-        records = [r for r in run.records if r.test.tier and was_run(r) and database.text(r.test.lane) not in known]
+        known = {lane for (lane,) in db.execute("SELECT lane FROM runs WHERE name = ?", (printable(run.info.id),))}
+        records = [r for r in run.records if r.test.tier and was_run(r) and printable(r.test.lane) not in known]
         _append(db, run.info, records, own=False)
 
     if run.info.executed:
@@ -101,10 +102,10 @@ def _append(db: Connection, info: RunInfo, records: Sequence[Record], own: bool)
 
 
 def _run_id(db: Connection, info: RunInfo, lane: str) -> int:
-    name = (database.text(info.id), database.text(lane))
+    name = (printable(info.id), printable(lane))
     if row := db.execute("SELECT id FROM runs WHERE name = ? AND lane = ?", name).fetchone():
         return int(row[0])
-    facts = (*name, database.text(info.toolchains.get(lane, "")), day_of(info))
+    facts = (*name, printable(info.toolchains.get(lane, "")), day_of(info))
     return db.execute("INSERT INTO runs (name, lane, toolchain, day) VALUES (?,?,?,?)", facts).lastrowid or 0
 
 

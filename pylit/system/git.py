@@ -64,6 +64,7 @@ def stage(folder: str, changes: Iterable[tuple[str, Entry | None]]) -> None:
         mode, blob, _ = entry or Entry("0", "0" * width)
         rows.append(f"{mode} {blob}\t{os.path.relpath(os.path.join(real, os.path.relpath(path, folder)), top)}\0")
     _run(top, "update-index", "-z", "--index-info", feed="".join(rows))
+    _ask(top, "update-index", "-q", "--refresh")  # the new entries have no times and sizes yet
 
 
 def user_name(folder: str) -> str | None:
@@ -75,8 +76,9 @@ def is_shallow(folder: str) -> bool:
 
 
 def mentions(folder: str, texts: Sequence[str]) -> list[str]:
-    """The tracked text files of the whole work tree that hold any of the texts."""
-    found = _ask(folder, "grep", "-lIzF", "--no-color", "--no-full-name", "-f", "-", "--", ":/", feed="\n".join(texts))
+    """The text files of the whole work tree, unless they are ignored, that hold any of the texts."""
+    options = ("-lIzF", "--untracked", "--no-color", "--no-full-name")
+    found = _ask(folder, "grep", *options, "-f", "-", "--", ":/", feed="\n".join(texts))
     return [os.path.normpath(os.path.join(folder, name)) for name in found.split("\0")[:-1]]
 
 

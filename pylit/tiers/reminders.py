@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from datetime import date
 
-from pylit.history import database, outcomes
+from pylit.history import outcomes
 from pylit.history.outcomes import Outcome
 from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded
@@ -13,6 +13,7 @@ from pylit.model.project import Project
 from pylit.model.protocols import Notes
 from pylit.system import clock
 from pylit.system.files import shown
+from pylit.system.terminal import printable
 from pylit.tiers import policy, timebox
 from pylit.tiers.evidence import Demand, Standing, is_setback, weigh
 from pylit.tiers.policy import State
@@ -37,7 +38,7 @@ def reminders(run: RunEnded, tests: list[list[Record]], notes: Notes) -> list[st
             faults.append(f"A time box cannot be read. {error}")
             continue
         if box and project:
-            name = database.text(test.base_id)
+            name = printable(test.base_id)
             # A lane of this run is judged by this run alone.
             known = [o for o in past.get((project.root, name), ()) if o.lane not in run.info.toolchains]
             passing = _all_well(records) and _passes_everywhere(records, box, known + fresh.get(name, []), today)
@@ -79,7 +80,7 @@ def _passes_everywhere(records: list[Record], box: Box, known: list[Outcome], to
     home = next((tier for tier in project.tiers if tier.name == box.origin), None) if project else None
     if project is None or home is None:
         return False
-    cases = sorted({database.text(record.test.case) for record in records})
+    cases = sorted({printable(record.test.case) for record in records})
     demand = Demand(result.content, cases, 1, policy.oldest_day(today, project.timebox))
     standings = set()
     for lane in project.lanes_of(home):

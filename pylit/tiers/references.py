@@ -1,0 +1,137 @@
+"""Who refers to what in the tiers: the files that tests share, their folders' rules, and mentions of a path."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from pylit.model.project import Project, Tier
+from pylit.suite import inputs
+from pylit.system import git
+from pylit.system.files import read_bytes, shown
+from pylit.tiers.roster import Member, Roster, is_within
+
+_LARGEST_TEXT = 4 << 20
+_MAKE_INCLUDE = rb"(?m)^[ \t]*[-s]?include[ \t]+\.\./([^\s/$]+)[ \t\r]*$"
+
+
+class References:
+    """Reads a tier only when asked about it, and then once."""
+
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
+        self._project = roster.project
+        self._companions: dict[str, set[str]] = {}
+        self._users: dict[Tier, dict[str, list[Member]]] = {}
+        self._texts: dict[Tier, dict[str, bytes]] = {}
+
+    def companions(self, member: Member) -> set[str]:
+        """The files of its tier that a test needs, or that are named after it."""
+        if member.file not in self._companions:
+            file, root = member.file, self._project.tier_dir(member.tier)
+            if os.path.isdir(file):
+                found = inputs.of_directory(file, list(self._roster.tracked(file)) or inputs.files_under(file), root)
+            else:
+                namesakes = {path for path in inputs.namesakes(file) if path not in self._roster.members}
+                found = {path for path in inputs.of_file(file, _text(file), root) if not self._is_twin(path, member)}
+                found |= namesakes
+            self._companions[member.file] = found
+        return self._companions[member.file]
+
+    def users(self, path: str, tier: Tier) -> list[Member]:
+        """The tests of a tier that need a file, or anything in a test's directory."""
+        if tier not in self._users:
+            users = self._users[tier] = {}
+            for member in (member for member in self._roster.members.values() if member.tier == tier):
+                for file in self.companions(member):
+                    holder = self.test_holding(file)
+                    users.setdefault(holder.file if holder else file, []).append(member)
+        return self._users[tier].get(path, [])
+
+    def test_holding(self, path: str) -> Member | None:
+        while path not in self._roster.members and len(path) > len(self._project.root):
+            path = os.path.dirname(path)
+        return self._roster.members.get(path)
+
+    def is_own(self, path: str, member: Member) -> bool:
+        """Whether a file is named after a test: `a.c.in`, `a.h`, `Inputs/a-1.txt` or `Inputs/a/x` for `a.c`."""
+        folder, name = os.path.split(member.file)
+        stem = re.escape(os.path.splitext(name)[0])
+        return re.match(rf"(Inputs/)?{stem}([-_./]|$)", os.path.relpath(path, folder)) is not None
+
+    def needed_by_others(self, path: str, leaving: Collection[str]) -> bool:
+        """Whether anything that stays needs a file, or so much as has its name in it."""
+        place = self._project.locate(path)
+        if place is None or any(user.file not in leaving for user in self.users(path, place[0])):
+            return True
+        name = os.fsencode(os.path.basename(path))
+        for file, text in self._tier_texts(place[0]).items():
+            if name in text and file != path and re.search(_whole(name), text):
+                holder = self.test_holding(file)
+                users = [holder] if holder else self.users(file, place[0])
+                if not users or any(user.file not in leaving for user in users):
+                    return True
+        return False
+
+    def _is_twin(self, path: str, member: Member) -> bool:
+        """Another test of the same stem, with no RUN line of its own, that this one never mentions."""
+        return (
+            path in self._roster.members
+            and os.fsencode(os.path.basename(path)) not in _text(member.file)
+            and (path in inputs.namesakes(member.file))
+        )
+
+    def _tier_texts(self, tier: Tier) -> dict[str, bytes]:
+        if tier not in self._texts:
+            files = inputs.files_under(self._project.tier_dir(tier))
+            self._texts[tier] = {file: _text(file) for file in files if not file.endswith(inputs.TIMEBOX)}
+        return self._texts[tier]
+
+
+def differing_rules(project: Project, member: Member, to: Tier) -> list[tuple[str, str]]:
+    """The pairs of files, such as `lit.local.cfg`, that would make a test run otherwise in another tier."""
+    parts = member.id.split(os.sep)[:-1]
+    names = [os.path.join(*parts[:depth], name) for depth in range(len(parts) + 1) for name in inputs.FOLDER_FILES]
+    included = re.findall(_MAKE_INCLUDE, _text(os.path.join(member.file, "Makefile")))
+    names += [os.path.join(*parts, os.fsdecode(name)) for name in included]
+    tiers = project.tier_dir(member.tier), project.tier_dir(to)
+    pairs = [(os.path.join(tiers[0], name), os.path.join(tiers[1], name)) for name in dict.fromkeys(names)]
+    unused = () if os.path.isdir(member.file) or _text(member.file).find(b"make") >= 0 else ("Makefile.rules",)
+    return [(a, b) for a, b in pairs if os.path.basename(a) not in unused and _whole_file(a) != _whole_file(b)]
+
+
+def mentions(project: Project, members: Iterable[Member]) -> list[str]:
+    """Each line, as `file:line`, that has the path of one of those tests."""
+    names = [f"{member.tier.name}/{member.id}" for member in members]
+    pattern = re.compile(b"|".join(_whole(os.fsencode(name)) for name in names))
+    files = git.mentions(project.root, names) if git.index(project.root) else _visible_files(project.root)
+    places = []
+    for file in sorted(files):
+        if not file.endswith(inputs.TIMEBOX) and not is_within(file, project.state_dir):
+            text = _text(file)
+            lines = {text.count(b"\n", 0, found.start()) + 1 for found in pattern.finditer(text)}
+            places += [f"{shown(file)}:{line}" for line in sorted(lines)]
+    return places
+
+
+def _whole(name: bytes) -> bytes:
+    return rb"(?<![\w.-])" + re.escape(name) + rb"(?![\w-]|\.\w)"
+
+
+def _visible_files(root: str) -> Iterator[str]:
+    for parent, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if name in (".github", ".ci") or not name.startswith((".", "Output"))]
+        yield from (os.path.join(parent, name) for name in names)
+
+
+def _whole_file(path: str) -> bytes | None:
+    return _text(path) if os.path.isfile(path) else None
+
+
+def _text(path: str) -> bytes:
+    """A file's bytes; none for one that is too large to be anybody's source, or that cannot be read."""
+    try:
+        return read_bytes(path) if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_TEXT else b""
+    except OSError:
+        return b""

@@ -1,0 +1,123 @@
+"""The tests in a project's tiers, and finding them by the names that users type."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from pylit.model.errors import PylitError, did_you_mean
+from pylit.model.project import Project, Tier
+from pylit.model.protocols import Harness
+from pylit.model.test import Test
+from pylit.suite import content, inputs
+from pylit.system import git
+from pylit.system.files import shown
+
+
+class Member(NamedTuple):
+    """A file or a directory in a tier. All its cases move together."""
+
+    tier: Tier
+    id: str
+    file: str
+    tests: list[Test]  # one for each case, under the default lane
+
+    @property
+    def shown(self) -> str:
+        return shown(self.file)
+
+
+class Roster:
+    """The tiers as they are now."""
+
+    def __init__(self, harness: Harness, project: Project) -> None:
+        self.project = project
+        self.members: dict[str, Member] = {}  # by file
+        for test in find_in(harness, project, project.tiers):
+            if (place := project.locate(test.file)) and place[1] and os.path.lexists(test.file):
+                self.members.setdefault(test.file, Member(*place, test.file, [])).tests.append(test)
+
+    def select(self, names: Iterable[str]) -> list[Member]:
+        """The tests that were named by path, by id or by folder, each once."""
+        return list({member.file: member for name in names for member in self._named(name)}.values())
+
+    def scope(self, name: str | None) -> str:
+        """The path to which a command is confined, given a folder, a test or nothing."""
+        if name is None:
+            return self.project.root
+        if os.path.isdir(name):
+            return os.path.abspath(name)
+        return self._named(name)[0].file
+
+    def under(self, path: str) -> list[Member]:
+        return [member for member in self.members.values() if is_within(member.file, path)]
+
+    def tracked(self, path: str) -> dict[str, git.Entry]:
+        """What git's index has at or under a path."""
+        return self._index.get(path, {})
+
+    def content(self, member: Member) -> str:
+        """The present content hash, or "" for a directory that git does not track."""
+        if os.path.isdir(member.file):
+            return content.of_directory(member.tests[0], self.tracked(member.file))
+        return content.fingerprint(member.tests[0])
+
+    @cached_property
+    def _index(self) -> dict[str, dict[str, git.Entry]]:
+        within: dict[str, dict[str, git.Entry]] = {}
+        for path, entry in git.index(self.project.root).items():
+            holder = path
+            while len(holder) > len(self.project.root):
+                within.setdefault(holder, {})[path] = entry
+                holder = holder.rpartition(os.sep)[0]
+        return within
+
+    def _named(self, name: str) -> list[Member]:
+        path = os.path.abspath(name).removesuffix(inputs.TIMEBOX)
+        if path in self.members:
+            return [self.members[path]]
+        if self.project.locate(path) and (inside := self.under(path)):
+            return inside
+        found = [member for member in self.members.values() if member.id == os.path.normpath(name)]
+        if len(found) > 1:
+            tiers = " and ".join(member.tier.name for member in found)
+            raise PylitError(f"'{name}' is the id of a test in {tiers}", hint=f"Give its path, as in {found[0].shown}.")
+        if not found:
+            raise PylitError(f"'{name}' is not a test in any tier", hint=self._hint(name, path))
+        return found
+
+    def _hint(self, name: str, path: str) -> str:
+        for member in self.members.values():
+            if is_within(path, member.file) or path.startswith(f"{member.file}[") or name.startswith(f"{member.id}["):
+                return f"A test moves as a whole: name {member.shown}."
+        for member in self.members.values():
+            if (place := self.project.locate(path)) and place[1] == member.id:
+                return f"It is in {member.tier.name} now: {member.shown}."
+        known = [text for member in self.members.values() for text in (member.id, member.shown)]
+        return did_you_mean(name, known) or "`pylit TIER --show-tests` lists a tier's tests."
+
+
+def project_for(harness: Harness, names: Sequence[str]) -> Project:
+    """The project that holds the first of the names, be it a path or an id."""
+    path = os.path.abspath(names[0] if names else ".")
+    while not os.path.exists(path):
+        path = os.path.dirname(path)
+    return harness.project(path)
+
+
+def require_tiers(project: Project) -> None:
+    if not project.tiers:
+        hint = "Run this where the tiers are. To start some, make smoke/ and smoke-dev/, or add [[tier]] to pylit.toml."
+        raise PylitError("there are no tiers here", shown(project.root), hint=hint)
+
+
+def find_in(harness: Harness, project: Project, tiers: Iterable[Tier]) -> list[Test]:
+    """Each tier is searched alone, since it is no fault for one to be empty."""
+    folders = [project.tier_dir(tier) for tier in tiers]
+    return [test for folder in folders if os.path.isdir(folder) for test in harness.find([folder])]
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(os.path.join(folder, ""))

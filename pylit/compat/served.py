@@ -37,7 +37,8 @@ class ServedModule(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name == "__all__":
             return [each for source in self._sources() for each in source.__all__]
-        for source in self._sources():
+        probe = name.startswith("__") and self.__name__ != "lit"  # by the import system, which must load nothing
+        for source in () if probe else self._sources():
             if name in source.__all__:
                 return self.__dict__.setdefault(name, getattr(source, name))
         if f"{self.__name__}.{name}" in _SOURCES:

@@ -1,0 +1,113 @@
+"""A real GoogleTest program, under pylit and under lit."""
+
+import pytest
+
+from pylit.formats.google_test import count_shards
+from tests.compat.support import codes, find, report
+from tests.support import missing, run, tool, write
+
+SOURCE = r"""
+    #include <gtest/gtest.h>
+    static bool mode(std::string name) { return getenv("MODE") == name; }
+    TEST(Math, Adds) {}
+    TEST(Math, Divides) { if (mode("fail")) { puts("dividing now"); EXPECT_EQ(7 / 2, 4); } }
+    TEST(Math, Skips) { GTEST_SKIP(); }
+    TEST(Math, DISABLED_Never) { FAIL(); }
+    TEST(Life, Ends) {
+        if (mode("crash")) abort();
+        if (mode("quit")) _exit(0);
+        if (mode("hang")) pause();
+        if (mode("late")) atexit([] { _exit(23); });
+    }
+    struct Sizes : testing::TestWithParam<int> {};
+    TEST_P(Sizes, Fit) {}
+    INSTANTIATE_TEST_SUITE_P(Small, Sizes, testing::Values(1, 2));
+"""
+CONFIG = """
+    import lit.formats
+    config.name = "unit"
+    config.test_format = lit.formats.GoogleTest(".", "Tests")
+    config.environment["MODE"] = lit_config.params.get("mode", "")
+"""
+CASES = {"Math/Adds", "Math/Divides", "Life/Ends", "Small/Sizes/Fit/0", "Small/Sizes/Fit/1"}
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    root = write(tmp_path_factory.mktemp("gtest"), {"a.cpp": SOURCE})
+    done = run([tool("c++", "a C++ compiler"), "-std=c++17", "a.cpp", "-lgtest_main", "-lgtest", "-pthread"], root)
+    if done.returncode and "gtest" in done.stderr and ("No such file" in done.stderr or "not found" in done.stderr):
+        missing("GoogleTest", "install libgtest-dev")
+    assert done.returncode == 0, done.stderr
+    return root / "a.out"
+
+
+@pytest.fixture
+def root(tmp_path, program):
+    write(tmp_path, {"lit.cfg": CONFIG, "sub/notes.txt": ""})
+    (tmp_path / "sub/MyTests").symlink_to(program)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["", "-Dmode=fail", "-Dmode=crash", "-Dmode=quit", "-Dmode=late", "--no-gtest-sharding -Dmode=fail"],
+)
+def test_the_verdicts_are_lits(root, lit, arguments):
+    theirs, their_entries = report(root, ".", *arguments.split(), tool=lit)
+    ours, our_entries = report(root, ".", *arguments.split())
+    assert codes(our_entries) == codes(their_entries)
+    assert ours.returncode == theirs.returncode == bool(arguments)
+
+
+@pytest.mark.parametrize(
+    ("path", "flags", "folder"), [("sub/MyTests", [], "sub/./MyTests"), (".", ["--no-gtest-sharding"], "sub")]
+)
+def test_each_case_is_reported(root, path, flags, folder):
+    done, entries = report(root, path, *flags)
+    assert codes(entries) == {f"{folder}/{name}": "PASS" for name in CASES} | {f"{folder}/Math/Skips": "SKIPPED"}
+    assert done.returncode == 0
+    assert sorted(file.name for file in (root / "sub").iterdir()) == ["MyTests", "notes.txt"]
+
+
+def test_a_failure_shows_its_output_and_how_to_run_it_alone(root):
+    done, _ = report(root, ".", "-Dmode=fail")
+    assert "dividing now" in done.stdout and "7 / 2" in done.stdout
+    assert "MyTests --gtest_filter=Math.Divides" in done.stdout
+
+
+@pytest.mark.parametrize(("mode", "code"), [("crash", "FAIL"), ("quit", "FAIL"), ("hang", "TIMEOUT")])
+def test_a_program_that_ends_early_fails_and_names_the_case(root, mode, code):
+    limit = "--timeout=2" if mode == "hang" else "--timeout=0"
+    done, entries = report(root, ".", "--no-gtest-sharding", limit, f"-Dmode={mode}")
+    assert codes(entries) == {"sub/./MyTests": code}
+    assert done.returncode == 1 and "ended in Life.Ends" in done.stdout
+
+
+@pytest.mark.parametrize(("mode", "code"), [("fail", 0), ("", 1)])
+def test_xfail_names_the_program(root, mode, code):
+    done, entries = report(root, ".", "--no-gtest-sharding", "--xfail=sub/./MyTests", f"-Dmode={mode}")
+    assert done.returncode == code
+    assert set(codes(entries).values()) == {"PASS", "SKIPPED", "XPASS" if code else "XFAIL"}
+
+
+def test_a_program_that_cannot_list_its_tests_fails(tmp_path):
+    write(tmp_path, {"lit.cfg": CONFIG, "BadTests": "#!/bin/sh\necho no libfoo >&2; exit 127", "TextTests": ""})
+    done, entries = report(tmp_path, ".")
+    assert codes(entries) == {f"./{name}Tests/failed_to_discover_tests_from_gtest": "FAIL" for name in ("Bad", "Text")}
+    assert "no libfoo" in done.stdout
+
+
+def test_shards_need_not_follow_this_machines_cores(root):
+    assert list(find(root, portable_ids=True)) == [f"sub/./MyTests/{index}/6" for index in range(6)]
+
+
+def test_shard_counts():
+    assert [count_shards(*case) for case in [(0, 2), (1, 8), (6, 2), (6, 1), (513, 1), (1000, 16)]] == [
+        0,
+        1,
+        2,
+        1,
+        2,
+        16,
+    ]

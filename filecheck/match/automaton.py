@@ -6,30 +6,16 @@ at that node; so a step over a set of bytes is an AND and a shift, and a whole r
 
 from __future__ import annotations
 
-from filecheck.syntax.regex import (
-    ANCHOR,
-    ANY_BYTE,
-    FORK,
-    JUMP,
-    LOOP,
-    MARK,
-    NUMBER,
-    RUN,
-    SAME_AS,
-    TEXT,
-    UNBOUNDED,
-    junctions,
-)
+from filecheck.match.edges import EMPTY_LINE, EdgeBuilder, free_nodes, ration_anchors
+from filecheck.syntax.regex import ANY_BYTE, EMPTY_BRANCHES, MARK, junctions
 from filecheck.syntax.source import WORD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from filecheck.syntax.regex import Instruction
-
-    Label = bytes | str | None  # one of these bytes, an anchor, or a free move
-    Edge = tuple[int, int, Label]
+    from filecheck.match.edges import Edge, Label
+    from filecheck.syntax.regex import Instruction, Regex
 
 _FIRST_CHUNK = 256
 _LARGEST_CHUNK = 1 << 14
@@ -70,9 +56,9 @@ class _Chunk(dict["Label", int]):
         if isinstance(label, bytes):
             bits = self.among(label) >> 1 & self.steps
         else:
-            behind = self.among(b"\n" if label in "^$" else WORD)
+            behind = self.among(WORD if label in "<>" else b"\n")
             left, right = (behind, behind >> 1) if self.forward else (behind >> 1, behind)
-            bits = {"^": left, "$": right, "<": right & ~left, ">": left & ~right}[label]
+            bits = {"^": left, "$": right, EMPTY_LINE: left & right, "<": right & ~left, ">": left & ~right}[label]
         self[label] = bits
         return bits
 
@@ -145,83 +131,22 @@ class _Graph:
         return found
 
 
-class _Builder:
-    """Turns instructions into edges. A back-reference becomes a copy of its group, and a bound any number."""
-
-    def __init__(self, program: list[Instruction]) -> None:
-        self.program = program
-        self.edges: list[Edge] = []
-        self.node = 0
-
-    def step(self, label: Label) -> None:
-        self.edges.append((self.node, self.node + 1, label))
-        self.node += 1
-
-    def add(self, code: list[Instruction]) -> list[int]:
-        """Returns the node at which each instruction starts, and then the node after the last."""
-        starts = []
-        for op, arg in code:
-            starts.append(self.node)
-            if op == TEXT:
-                for index in range(len(arg)):
-                    self.step(arg[index : index + 1])
-            elif op == RUN:
-                self.add_run(*arg)
-            elif op == NUMBER:
-                self.add_run(arg.digits + b"x-", 1, UNBOUNDED)
-            elif op == SAME_AS:
-                self.add(self.group(arg))
-            elif op == JUMP:
-                self.node += 1
-            else:
-                self.step(arg if op == ANCHOR else None)
-        starts.append(self.node)
-        self.edges += [
-            (starts[pc], starts[pc + arg], None) for pc, (op, arg) in enumerate(code) if op in (FORK, LOOP, JUMP)
-        ]
-        return starts
-
-    def add_run(self, members: bytes, least: int, most: int) -> None:
-        for _ in range(least):
-            self.step(members)
-        if most == UNBOUNDED:
-            self.step(None)
-            self.edges.append((self.node, self.node, members))
-            self.step(None)
-            return
-        for _ in range(most - least):
-            self.edges.append((self.node, self.node + 1, None))
-            self.step(members)
-
-    def group(self, slot: int) -> list[Instruction]:
-        if (MARK, slot) in self.program:
-            code = self.program[self.program.index((MARK, slot)) : self.program.index((MARK, slot + 1))]
-            if all(op != SAME_AS for op, _ in code):
-                return code
-        return [(RUN, (ANY_BYTE, 0, UNBOUNDED))]
-
-
-def _anchors_in_order(edges: list[Edge], size: int) -> tuple[list[Edge], int]:
-    """LLVM passes line anchors before one word boundary, so no anchor can follow a word boundary at one position.
-
-    Each node gets a twin for "just past a word boundary".
-    """
-    twinned: list[Edge] = [(2 * size - 2, 2 * size - 1, None)]
-    for tail, head, label in edges:
-        twinned.append((2 * tail, 2 * head + (label in ("<", ">")), label))
-        if not isinstance(label, str):
-            twinned.append((2 * tail + 1, 2 * head + (label is None), label))
-    return twinned, 2 * size
-
-
 class Automaton:
-    def __init__(self, code: list[Instruction]) -> None:
-        builder = _Builder(code)
+    def __init__(self, code: list[Instruction], whole: Regex | None) -> None:
+        builder = EdgeBuilder(code)
         self.code = code
         self.starts = builder.add(code)
         self.edges, self.size = edges, size = builder.edges, builder.node + 1
-        if (ANCHOR, "<") in code or (ANCHOR, ">") in code:
-            edges, size = _anchors_in_order(edges, size)
+        self.busy_steps: list[Edge] = []  # those after which LLVM can tell that a match is under way
+        if whole:
+            edges, size = ration_anchors(edges, size, whole)
+            if whole.traits & EMPTY_BRANCHES:
+                free = free_nodes(edges)
+                self.busy_steps = [
+                    (tail, head, label)
+                    for tail, head, label in edges
+                    if isinstance(label, bytes) and (head not in free or head <= tail)
+                ]
         self.forward = _Graph(edges, size, forward=True)
         self.backward = _Graph(edges, size, forward=False)
 
@@ -230,9 +155,24 @@ class Automaton:
         for at, _, reached in self.forward.travel(window, first, window.hi, last - first):
             if ends := reached[-1]:
                 earliest = at + (ends & -ends).bit_length() - 1
+                first = self.last_idle(window, first, earliest) if self.busy_steps else first
                 latest = self.forward.farthest(window, first, window.hi, min(last, earliest) - first)
                 return self.backward.farthest(window, latest, first, latest - earliest)
         return -1
+
+    def last_idle(self, window: Window, first: int, end: int) -> int:
+        """LLVM looks for the start no further back than the last place where its states were those it began with.
+
+        That loses the `b` of `(a*|b)c`, since the state after `b` can also be reached without reading anything.
+        """
+        idle = first
+        for at, size, reached in self.forward.travel(window, first, end, end - first):
+            chunk = _Chunk(window, at, size, forward=True)
+            quiet = chunk.steps
+            for tail, _, label in self.busy_steps:
+                quiet &= ~(reached[tail] & chunk[label])
+            idle = at + quiet.bit_length() if quiet else idle
+        return idle
 
     def longest(self, window: Window, start: int) -> int:
         return self.forward.farthest(window, start, window.hi)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def run_budget(state: State, each: Directive, lo: int, hi: int) -> bool:
-    """Runs an EACH and its exceptions on text[lo:hi]. One step lists every offender; each stale exception has its own."""
+    """Runs an EACH and its exceptions on text[lo:hi]. One step lists the offenders; a stale exception has its own."""
     rules = []
     for directive in (each, *each.exceptions):
         rule = _Rule(state, directive, lo, hi)

@@ -29,7 +29,7 @@ class Finder:
         self.fold = fold
 
     def find(self, pattern: Pattern, values: Values, lo: int, hi: int, edge: int | None = None) -> Match | None:
-        """The first match in text[lo:hi]. `^` matches at `lo`, unless the stretch really starts at an earlier `edge`."""
+        """The first match in text[lo:hi]. `^` matches at `lo`, unless the stretch starts at an earlier `edge`."""
         program = pattern.program
         if program is None:
             program = link(pattern, values, self.fold)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from filecheck.syntax.pattern import BOUND, LITERAL, REGEX, REUSE, Pattern
+from filecheck.syntax.pattern import BOUND, LITERAL, REGEX, REUSE, USE, VALUE, Pattern, Piece
 from filecheck.syntax.regex import (
     ACCEPT,
     ANCHOR,
@@ -24,16 +24,19 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from filecheck.syntax.regex import Instruction
+    from filecheck.syntax.regex import Instruction, Regex
 
     # For each of a pattern's inputs: its text or, for a bound, the limit (None to leave the bound out).
     Values = Sequence[Any]
+
+_LAST = Piece(REGEX, 0, 0, b"")  # matches nothing more, and ends the last run of text
 
 
 class Program:
     """`literals` are in every match, longest first. Output N of the pattern starts in slot `slots[N]`."""
 
-    __slots__ = ("automaton", "blank_marks", "code", "literals", "slots", "traits")
+    whole: Regex | None = None  # the pattern as one expression, where that is how it was linked
+    automaton: Any = None
 
     def __init__(
         self, code: list[Instruction], literals: list[bytes], traits: int, slots: list[int], groups: int
@@ -43,7 +46,6 @@ class Program:
         self.traits = traits
         self.slots = slots
         self.blank_marks = (-1, -1) * groups
-        self.automaton: Any = None
         code.append((ACCEPT, None))
         literals.sort(key=len, reverse=True)
 
@@ -54,61 +56,66 @@ def link(pattern: Pattern, values: Values, fold: bool) -> Program:
         return _as_a_whole(pattern, values, fold)
     code: list[Instruction] = []
     literals: list[bytes] = []
-    slots: dict[int, int] = {}
-    traits = used = marks = 0
+    slots: list[int] = []
+    traits = 0
+    supply = iter(values)
     run = b""  # text that is not in the code yet
-    for piece in pattern.pieces:
+    for piece in (*pattern.pieces, _LAST):
         kind = piece.kind
-        marked = piece.defines or kind == BOUND
         if kind == LITERAL:
             run += piece.text
             continue
-        if kind != REGEX and kind != REUSE:
-            value = values[used]
-            used += 1
-            if not marked:
-                run += value
-                continue
+        if kind in (USE, VALUE) and not piece.defines:
+            run += next(supply)
+            continue
         if run:
             literals.append(run.lower() if fold else run)
             code.append((TEXT, literals[-1]))
-        if marked:
-            slots[piece.group] = marks
-            code.append((MARK, marks))
+            traits |= NEWLINES if 10 in run else 0
         if piece.regex:
-            code += piece.regex.code
+            body = piece.regex.code
             literals += piece.regex.literals
             traits |= piece.regex.traits
-        elif kind == REUSE:
-            code.append((SAME_AS, slots[piece.group]))
-            traits |= BACK_REFERENCES
-        elif kind == BOUND:
-            from filecheck.match.bounds import Bound
-
-            code.append((NUMBER, Bound(piece, value, fold, after=run)))
-            traits |= BOUNDS
-        elif kind != REGEX:
-            code.append((TEXT, value.lower() if fold else value))
-        if marked:
-            code.append((MARK, marks + 1))
-            marks += 2
+        elif kind == REGEX:
+            body = []
+        else:
+            body, more = _unusual(pattern, piece, None if kind == REUSE else next(supply), fold, run)
+            traits |= more
+        if piece.defines or kind == BOUND:
+            slots.append(2 * len(slots))
+            body = [(MARK, slots[-1]), *body, (MARK, slots[-1] + 1)]
+        code += body
         run = b""
-    if run:
-        literals.append(run.lower() if fold else run)
-        code.append((TEXT, literals[-1]))
-    if 10 in b"".join(literals):
-        traits |= NEWLINES
     if pattern.margin is not None:
         blanks = [(RUN, (pattern.margin, 0, UNBOUNDED))] if pattern.margin else []
         code = [(ANCHOR, "^"), *blanks, *code, *blanks, (ANCHOR, "$")]
-    return Program(code, literals, traits, list(range(0, marks, 2)), marks // 2)
+    return Program(code, literals, traits, slots, len(slots)) if code else _impossible()
+
+
+def _unusual(pattern: Pattern, piece: Piece, value: Any, fold: bool, after: bytes) -> tuple[list[Instruction], int]:
+    """The code and traits of a reused variable, a bound, or a number that is both computed and captured."""
+    if piece.kind == REUSE:
+        index = [output.group for output in pattern.outputs].index(piece.group)
+        return [(SAME_AS, 2 * index)], BACK_REFERENCES
+    if piece.kind == BOUND:
+        from filecheck.match.bounds import Bound
+
+        return [(NUMBER, Bound(piece, value, fold, after))], BOUNDS
+    return [(TEXT, value.lower() if fold else value)], 0
+
+
+def _impossible() -> Program:
+    """For a pattern that is no valid expression once it is put together, as when it is one empty variable."""
+    return Program([(RUN, (b"", 1, 1))], [], 0, [], 0)
 
 
 def _as_a_whole(pattern: Pattern, values: Values, fold: bool) -> Program:
-    """LLVM numbers groups across the whole pattern, and reads `{{a{}}2` as the start of a count, which never matches."""
+    """LLVM numbers groups across the whole pattern, and reads `{{a{}}2` as the start of a count."""
     try:
         regex = parse_regex(pattern.as_regex(values), fold, mark_groups=True)
     except RegexError:
-        return Program([(RUN, (b"", 1, 1))], [], 0, [], 0)
+        return _impossible()
     slots = [2 * piece.group - 2 for piece in pattern.outputs]
-    return Program(regex.code.copy(), regex.literals.copy(), regex.traits, slots, regex.groups)
+    program = Program(regex.code.copy(), regex.literals.copy(), regex.traits, slots, regex.groups)
+    program.whole = regex
+    return program

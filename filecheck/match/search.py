@@ -14,6 +14,7 @@ from filecheck.syntax.regex import (
     BACK_REFERENCES,
     BOUNDS,
     BRANCHES,
+    EMPTY_BRANCHES,
     FORK,
     JUMP,
     LINE_ANCHORS,
@@ -60,7 +61,11 @@ class Search:
         """The first match that starts at `pos` or later."""
         program, text, hi = self.program, self.text, self.hi
         literals, traits = program.literals, program.traits
-        walkable = not traits & ~NEWLINES or self.walk_is_exact()
+        walkable = not traits or self.walk_is_exact()
+        if traits & EMPTY_BRANCHES:  # where LLVM starts such a match depends on all the text before it
+            literals, stretch = [], UNBOUNDED
+        else:
+            stretch = _STRETCH
         turn = 0
         while pos <= hi:
             last = hi  # the last start worth trying in this turn
@@ -74,7 +79,7 @@ class Search:
                     pos = text.rfind(b"\n", pos, last) + 1 or pos
             found, pos = self.try_starts(pos, last) if walkable else (None, pos)
             if found is None and (pos <= last or self.fuel < 0):
-                found, pos = self.sweep(pos, min(pos + _STRETCH, hi), walkable)
+                found, pos = self.sweep(pos, min(pos + stretch, hi), walkable)
             if found:
                 return found
         return None
@@ -82,7 +87,7 @@ class Search:
     def walk_is_exact(self) -> bool:
         """Whether a walk alone gives LLVM's match and captures."""
         traits = self.program.traits
-        if traits & WORD_ANCHORS or (traits & BACK_REFERENCES and traits & LINE_ANCHORS):
+        if traits & (WORD_ANCHORS | EMPTY_BRANCHES) or (traits & LINE_ANCHORS and self.program.whole):
             return False
         return bool(traits & _IRREGULAR or not (traits & BRANCHES and self.program.slots))
 
@@ -91,7 +96,7 @@ class Search:
         from filecheck.match.automaton import Automaton, Window
 
         program = self.program
-        automaton = program.automaton = program.automaton or Automaton(program.code)
+        automaton = program.automaton = program.automaton or Automaton(program.code, program.whole)
         window = Window(self.text, self.lo, self.hi)
         start = automaton.leftmost(window, pos, last)
         self.tried = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from filecheck.render.printer import BLACK, CYAN, GREEN, MAGENTA, RED, RESET, Lines, paint
+from filecheck.render.printer import BLACK, BOLD, CYAN, GREEN, MAGENTA, RED, RESET, Lines, paint
 from filecheck.syntax.directives import END
 from filecheck.syntax.source import encode
 
@@ -63,7 +63,8 @@ def dump_input(
 ) -> bytes:
     _label(annotations, implicit, check_lines)
     _locate(annotations, Lines(text))
-    return b"Input was:\n<<<<<<\n" + b"".join(_Dump(text, annotations, style).rows()) + b">>>>>>\n"
+    rows = b"".join(_Dump(text, annotations, style).rows())
+    return b"Input was:\n<<<<<<\n" + paint(b"", BOLD, style.color) + rows + b">>>>>>\n"
 
 
 def _label(annotations: Sequence[Annotation], implicit: Sequence[Directive], check_lines: Lines) -> None:
@@ -140,9 +141,9 @@ class _Dump:
     def highlighted(self, text: bytes, number: int) -> bytes:
         """With -v, what no directive matched gets a background."""
         if not self.style.verbosity:
-            return RESET + text + RESET
+            return BOLD + text + RESET
         good = [annotation.columns(number) for _, annotation in self.active if annotation.marker is GOOD]
-        parts = [RESET, _UNMATCHED]
+        parts = [BOLD, _UNMATCHED]
         inside = False
         for column, byte in enumerate(text, 1):
             if inside != any(start <= column < end for start, end in good):

@@ -1,7 +1,7 @@
 """LLVM's "possible intended match": the start, among the next 4096 bytes, with the least edit distance to the pattern.
 
-Distances come from Myers's bit-parallel algorithm. One pass gives a lower bound for every start, and the few starts that
-the bounds leave are then measured side by side, in lanes of one integer.
+Distances come from Myers's bit-parallel algorithm. One pass gives a lower bound for every start, and the few starts
+that the bounds leave are then measured side by side, in lanes of one integer.
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ def intended_match(wanted: bytes, text: bytes, lo: int, hi: int) -> int | None:
 def _deltas(wanted: bytes, digits: bytes, valid: int, carry_in: int) -> tuple[str, str]:
     """Where the last row of the edit table rises, and where it falls: a digit for each byte, the last byte first.
 
-    With `carry_in` at the lowest bit of each lane, a match must begin at that lane's start; with none, it may begin anywhere.
+    With `carry_in` at the lowest bit of each lane, a match begins at that lane's start; with none, anywhere.
     """
     equal = {byte: int(digits.translate(b"0" * byte + b"1" + b"0" * (255 - byte)), 2) & valid for byte in set(wanted)}
     rises, falls = valid if carry_in else 0, 0

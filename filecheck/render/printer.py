@@ -6,7 +6,7 @@ from filecheck.syntax.source import Source, encode
 
 RESET = b"\x1b[0m"
 BLACK, RED, GREEN, BLUE, MAGENTA, CYAN = (b"\x1b[0;1;%dm" % code for code in (30, 31, 32, 34, 35, 36))
-_BOLD = b"\x1b[1m"
+BOLD = b"\x1b[1m"
 _KIND_COLORS = {"error": RED, "note": BLACK, "remark": BLUE}
 _TAB = 8
 WIDTH = 140  # of a clipped line
@@ -78,9 +78,9 @@ class Printer:
         if self.clip and len(text) > 2 * WIDTH:
             text = f"{text[: 2 * WIDTH]}..."
         self.parts += (
-            paint(encode(f"{source.name}:{number}:{column + 1}: "), _BOLD, self.color),
+            paint(encode(f"{source.name}:{number}:{column + 1}: "), BOLD, self.color),
             paint(kind.encode() + b": ", _KIND_COLORS[kind], self.color),
-            paint(encode(text) + b"\n", _BOLD, self.color),
+            paint(encode(text) + b"\n", BOLD, self.color),
         )
         line = source.text[start:stop]
         length = min(end, stop) - offset

@@ -81,5 +81,6 @@ def _print_faults(printer: Printer, faults: Sequence[Fault]) -> None:
     for fault in faults:
         if fault.source:
             printer.message("error", fault.message, fault.source, fault.offset)
+            printer.parts.append(b"\n" * fault.spaced)
         else:
             printer.bare(fault.message)

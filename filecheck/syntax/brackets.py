@@ -24,7 +24,7 @@ CLASSES = {
     b"xdigit": DIGITS + b"abcdefABCDEF",
 }
 
-# POSIX's names for characters, as in `[[.space.]]`: from each code on, one entry a character, with `/` between synonyms.
+# POSIX's names for characters, as in `[[.space.]]`: from each code on, one entry a character; `/` parts synonyms.
 _NAMES = {
     0: b"NUL SOH STX ETX EOT ENQ ACK BEL/alert BS/backspace HT/tab LF/newline VT/vertical-tab FF/form-feed "
     b"CR/carriage-return SO SI DLE DC1 DC2 DC3 DC4 NAK SYN ETB CAN EM SUB ESC IS4/FS IS3/GS IS2/RS IS1/US space "

@@ -134,7 +134,7 @@ class _Reader:
         directive.pattern = reader.pattern
         if reader.in_group or not reader.pattern.as_regex():
             impossible = Piece(REGEX, directive.end, directive.end, b"")
-            impossible.regex = Regex([(RUN, (b"", 1, 1))], 0, 0)
+            impossible.regex = Regex([(RUN, (b"", 1, 1))])
             reader.pattern.add(impossible)
             reader.pattern.entangled = False
 
@@ -188,7 +188,7 @@ class _Reader:
         directive.pattern = self.pattern_reader(directive.source).read(start, directive.end, directive.line, margin)
 
     def read_marker(self, directive: Directive, body: bytes) -> int:
-        """Makes an EACH or an EXCEPT of a plain directive that starts with its marker. Returns where the rest starts."""
+        """Makes an EACH or an EXCEPT of a plain directive that starts with its marker. Returns where the rest is."""
         marker, closer, rest = body.partition(b"]]")
         kind = _MARKERS.get(marker + closer)
         if kind is None or directive.kind != PLAIN or directive.count > 1 or not rest.strip(b" \t"):

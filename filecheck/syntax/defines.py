@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from filecheck.syntax.names import Names, read_name
-from filecheck.syntax.source import Fault, Refusal, Source, decode
+from filecheck.syntax.source import Fault, Refusal, Source, block_fault, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,9 +51,9 @@ def check_defines(defines: Sequence[bytes]) -> None:
 
 def _declare_string(source: Source, start: int, name: bytes, names: Names) -> None:
     if read_name(source, start, start + len(name)) != name or name.startswith(b"@"):
-        raise Refusal(Fault(f"invalid name in string variable definition '{decode(name)}'", source, start))
+        raise Refusal(block_fault(f"invalid name in string variable definition '{decode(name)}'", source, start))
     if name in names.numbers:
-        raise Refusal(Fault(f"numeric variable with name '{decode(name)}' already exists", source, start))
+        raise Refusal(block_fault(f"numeric variable with name '{decode(name)}' already exists", source, start))
     names.strings.add(name)
 
 
@@ -61,12 +61,15 @@ def _define_number(source: Source, start: int, end: int, names: Names, numbers: 
     from filecheck.syntax.expression import evaluate
     from filecheck.syntax.numeric import parse_block
 
+    known = {*names.numbers}
     block = parse_block(source, start, end, names, 0)
     if block.bound or not block.expression or not block.defines:
         raise Refusal(Fault("a numeric definition needs a value", source, start, "write -D#NAME=EXPRESSION"))
     problems: list[tuple[bytes, int]] = []
     value = evaluate(block.expression, numbers, problems)
     if value is None:
+        if block.defines not in known and all(block.defines != name for name, _ in problems):
+            del names.numbers[block.defines]
         raise Refusal(
             *(Fault(f"undefined variable: {decode(name)}" if name else "overflow error") for name, _ in problems)
         )

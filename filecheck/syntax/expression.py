@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from filecheck.syntax.formats import HEX_DIGITS, UNSIGNED, Format, integer, split_radix
 from filecheck.syntax.names import Names, name_end, read_name
-from filecheck.syntax.source import DIGITS, Fault, Refusal, Source, decode, skip
+from filecheck.syntax.source import DIGITS, Fault, Refusal, Source, block_fault, decode, skip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class ExpressionParser:
         return term.format
 
     def error(self, message: str, offset: int | None = None, hint: str = "") -> Refusal:
-        return Refusal(Fault(message, self.source, self.pos if offset is None else offset, hint))
+        return Refusal(block_fault(message, self.source, self.pos if offset is None else offset, hint))
 
     def peek(self) -> bytes:
         """Skips blanks, and returns the next byte, or nothing at the end."""
@@ -195,8 +195,11 @@ class ExpressionParser:
         self.postfix.append(function)
         conflicted = left.conflicted or right.conflicted
         if not conflicted and left.format and right.format and str(left.format) != str(right.format):
-            one, other = (f"'{decode(self.text[term.start : term.end])}' ({term.format})" for term in (left, right))
+            one, other = (
+                f"'{decode(self.text[term.start : term.end])}' (%{kind})"
+                for term, kind in ((left, left.format.kind), (right, right.format.kind))
+            )
             message = f"implicit format conflict between {one} and {other}, need an explicit format specifier"
-            self.conflicts.append(Fault(message, self.source, start))
+            self.conflicts.append(block_fault(message, self.source, start))
             conflicted = True
         return _Term(start, end, left.format or right.format, conflicted)

@@ -3,7 +3,17 @@
 from __future__ import annotations
 
 from filecheck.syntax.names import Names, read_name
-from filecheck.syntax.regex import BACK_REFERENCES, Regex, RegexError, RegexLimit, escape, parse_regex
+from filecheck.syntax.regex import (
+    BACK_REFERENCES,
+    EMPTY_BRANCHES,
+    LINE_ANCHORS,
+    WORD_ANCHORS,
+    Regex,
+    RegexError,
+    RegexLimit,
+    escape,
+    parse_regex,
+)
 from filecheck.syntax.source import LETTERS, Fault, Options, Refusal, Source, decode
 
 TYPE_CHECKING = False
@@ -20,6 +30,8 @@ USE = "use"  # the name in [[NAME]]
 REUSE = "reuse"  # the name in [[NAME]], where this pattern has defined it
 VALUE = "value"  # the inside of [[#N+1]] or [[@LINE]]
 BOUND = "bound"  # the inside of [[#<=N]]
+
+_ENTANGLING = BACK_REFERENCES | WORD_ANCHORS | EMPTY_BRANCHES
 
 
 class Piece:
@@ -47,7 +59,7 @@ class Pattern:
         self.pieces: list[Piece] = []
         self.inputs: list[Piece] = []
         self.outputs: list[Piece] = []
-        self.entangled = False  # its regular expressions mean something else side by side than alone
+        self.entangled = False  # what LLVM does with one of its regular expressions depends on the others
         self.program: Any = None  # kept by the matcher, where there are no inputs
 
     def add(self, piece: Piece) -> None:
@@ -153,7 +165,7 @@ class PatternReader:
             elif piece.text or not piece.defines:
                 piece.regex = regex = parse_regex(piece.text, self.options.ignore_case)
                 self.groups += regex.groups
-                if regex.traits & BACK_REFERENCES or (not grouped and piece.text.endswith(b"{")):
+                if regex.traits & _ENTANGLING or (123 in piece.text and _count_matters(piece, regex)):
                     self.pattern.entangled = True
         except RegexLimit as limit:
             raise self.error(f"regex is too large: {limit}", offset, "split it over several directives") from None
@@ -217,6 +229,7 @@ class PatternReader:
             if earlier.defines == piece.text and not earlier.number:
                 piece.kind = REUSE
                 piece.group = earlier.group
+                self.pattern.entangled |= bool(earlier.regex and earlier.regex.traits & LINE_ANCHORS)
         if piece.group > 9 and not self.options.python_dialect:
             hint = "move the use to a -SAME directive on the next line"
             raise self.error("Can't back-reference more than 9 variables", piece.start + 2, hint)
@@ -246,6 +259,11 @@ class PatternReader:
             if piece.regex and piece.regex.traits & BACK_REFERENCES:
                 raise self.error("a numbered back-reference cannot share a pattern with a bound", piece.start)
         self.pattern.entangled = False
+
+
+def _count_matters(piece: Piece, regex: Regex) -> bool:
+    """Whether a final `{` could start a count with the next piece's digits, or a count could copy an anchor."""
+    return bool(regex.traits & LINE_ANCHORS or (piece.text.endswith(b"{") and not piece.group))
 
 
 def _regex_hint(piece: Piece, problem: str) -> str:

@@ -31,11 +31,12 @@ BACK_REFERENCES = 4
 LINE_ANCHORS = 8
 WORD_ANCHORS = 16
 BOUNDS = 32
+EMPTY_BRANCHES = 64  # a branch that can match nothing comes before another, as in `a*|b`
 
 UNBOUNDED = 1 << 62
 MAX_REPEAT = 255
 MAX_NESTING = 1000
-MAX_SIZE = 100_000  # with every counted repeat written out
+MAX_SIZE = 200_000  # states, with every counted repeat written out
 
 ANY_BYTE = bytes(range(256))
 ANY_IN_LINE = ANY_BYTE.replace(b"\n", b"")
@@ -57,12 +58,13 @@ class RegexLimit(RegexError):
 class Regex:
     """A parsed expression. `literals` are in every match."""
 
-    __slots__ = ("code", "groups", "literals", "traits")
+    groups = 0
+    size = 0  # the states that LLVM's engine would have for it
+    line_anchors = (0, 0)  # how many `^` and how many `$` are written in it
 
-    def __init__(self, code: list[Instruction], groups: int, traits: int) -> None:
+    def __init__(self, code: list[Instruction]) -> None:
         self.code = code
-        self.groups = groups
-        self.traits = traits
+        self.traits = _traits(code)
         self.literals: list[bytes] = [code[pc][1] for pc in junctions(code) if code[pc][0] == TEXT]
 
 
@@ -126,7 +128,6 @@ class _Group:
         self.plain = plain
         self.filled = True
         self.size += size
-        _check_size(self.size)
 
     def end_branch(self) -> None:
         if not self.filled:
@@ -139,6 +140,7 @@ class _Group:
         self.end_branch()
         if len(self.branches) == 1:
             return self.branches[0]
+        self.size += 2 * len(self.branches)
         sets = [_one_byte(branch) for branch in self.branches]
         if all(sets):
             return [(RUN, (bytes(sorted(set(b"".join(sets)))), 1, 1))]
@@ -150,9 +152,15 @@ class _Group:
         return code + self.branches[-1]
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_SIZE:
-        raise RegexLimit(f"more than {MAX_SIZE:,} items once its repeats are written out")
+def _can_be_empty(code: list[Instruction]) -> bool:
+    """It may say so wrongly, but is right whenever it says not."""
+    required = (code[pc] for pc in junctions(code))
+    return not any(op in (TEXT, ANCHOR) or (op == RUN and arg[1]) for op, arg in required)
+
+
+def _repeated_size(size: int, least: int, most: int, star: bool) -> int:
+    extra = 2 if most == UNBOUNDED else (most - max(least, 1)) * (size + 4)
+    return max(least, 1) * size + extra + (0 if least else 2 if star else 4)
 
 
 def _one_byte(code: list[Instruction]) -> bytes:
@@ -199,7 +207,9 @@ class _Parser:
         self.mark_groups = mark_groups
         self.pos = 0
         self.groups = 0
-        self.closed: set[int] = set()
+        self.closed: dict[int, int] = {}  # the size of each
+        self.traits = 0
+        self.carets = self.dollars = 0
         self.open = [_Group(0)]
 
     def parse(self) -> Regex:
@@ -210,19 +220,25 @@ class _Parser:
                 raise RegexError(_BAD_REPEAT)
             self.pos += 1
             if char == b"|":
+                self.traits |= EMPTY_BRANCHES if _can_be_empty(self.open[-1].code) else 0
                 self.open[-1].end_branch()
             elif char == b"(":
                 self.open_group()
             elif char == b")":
                 self.close_group()
             elif char == b"^":
+                self.carets += 1
                 self.open[-1].add([(ANCHOR, "^")], 1)
             else:
-                self.add([self.atom(char)], 1)
+                op, arg = self.atom(char)
+                self.add([(op, arg)], 2 + self.closed[arg // 2 + 1] if op == SAME_AS else 1)
         code = self.open[-1].close()
         if len(self.open) > 1:
             raise RegexError(_UNBALANCED)
-        return Regex(code, self.groups, _traits(code))
+        regex = Regex(code)
+        regex.traits |= self.traits
+        regex.groups, regex.size, regex.line_anchors = self.groups, self.open[0].size + 2, (self.carets, self.dollars)
+        return regex
 
     def open_group(self) -> None:
         if self.pos == len(self.source):
@@ -240,13 +256,14 @@ class _Parser:
         code = group.close()
         if self.mark_groups:
             code = [(MARK, 2 * group.number - 2), *code, (MARK, 2 * group.number - 1)]
-        self.closed.add(group.number)
-        self.add(code, group.size + 1)
+        self.closed[group.number] = group.size
+        self.add(code, group.size + 2)
 
     def atom(self, char: bytes) -> Instruction:
         if char == b".":
             return RUN, (ANY_IN_LINE, 1, 1)
         if char == b"$":
+            self.dollars += 1
             return ANCHOR, "$"
         if char == b"[":
             from filecheck.syntax.brackets import parse_bracket
@@ -267,11 +284,13 @@ class _Parser:
     def add(self, code: list[Instruction], size: int) -> None:
         """Adds an item to the open branch, with the repeat that follows it."""
         if self.at_repeat():
+            star = self.source.startswith(b"*", self.pos)
             least, most = self.repeat()
             if most == 0:
                 return
-            size *= max(least, 1) if most == UNBOUNDED else most
-            _check_size(size)
+            size = _repeated_size(size, least, most, star)
+            if size + sum(group.size for group in self.open) > MAX_SIZE and not self.mark_groups:
+                raise RegexLimit(f"more than {MAX_SIZE:,} states once its repeats are written out")
             code = _repeated(code, least, most)
         self.open[-1].add(code, size)
 

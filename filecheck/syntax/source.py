@@ -45,7 +45,7 @@ class Source:
 class Fault:
     """One thing that is wrong. With no source it has no place, and its message is printed as it stands."""
 
-    __slots__ = ("hint", "message", "offset", "source")
+    spaced = False  # LLVM prints an empty line after it
 
     def __init__(self, message: str, source: Source | None = None, offset: int = 0, hint: str = "") -> None:
         self.message = message
@@ -61,6 +61,13 @@ class Refusal(Exception):
         super().__init__(faults[0].message)
         self.faults = faults
         self.code = code
+
+
+def block_fault(message: str, source: Source, offset: int, hint: str = "") -> Fault:
+    """A fault in a variable's name or in a numeric block."""
+    fault = Fault(message, source, offset, hint)
+    fault.spaced = True
+    return fault
 
 
 def decode(data: bytes) -> str:

@@ -1,11 +1,11 @@
 """`FileCheck`: the `filecheck` package, on a call's streams."""
 
-from filecheck import cli
+from filecheck.cli import run as run_filecheck
 from pylit.builtins.call import Call
 
 
 def run(call: Call) -> int:
-    done = cli.run(
+    done = run_filecheck(
         call.args,
         cwd=call.cwd,
         env=call.env,

@@ -115,7 +115,7 @@ def _parts(data: bytes, source: str) -> dict[bytes, tuple[int, bytes]]:
             errors.append((number, f"'{os.fsdecode(line)}' occurs more than once"))
         else:
             found[name] = number, start, offset
-    messages = [f"split-file: error: {source}:{number}: {cause}" for number, cause in errors]
+    messages = [f"{source}:{number}: error: {cause}" for number, cause in errors]
     if not found:
         messages.append(f"split-file: error: {source}: no part separator was found")
     if messages:

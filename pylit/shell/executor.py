@@ -5,12 +5,12 @@ from time import monotonic
 
 from pylit.builtins.check_log import CheckLog, kept
 from pylit.builtins.state import Refusal, State
-from pylit.model.errors import TimedOut
+from pylit.model.errors import PylitError, TimedOut
 from pylit.model.protocols import Context
 from pylit.model.result import CheckCall, Command
 from pylit.model.test import Test
 from pylit.shell import alone
-from pylit.shell.expansion import matches, read_files
+from pylit.shell.expansion import matches, read_files, require_files
 from pylit.shell.nodes import Glob, Line, Pipeline, SimpleCommand
 from pylit.shell.pipeline import PipelineRun
 from pylit.shell.prefixes import take_prefixes
@@ -36,11 +36,13 @@ class Shell:
         self._checks: list[tuple[object, ...]] = []
         self.began = 0.0
 
-    def run(self, line: Line) -> int:
+    def run(self, text: str, line: Line) -> int:
         """The line's status. Raises `Refusal`, `PylitError` or `TimedOut`, with its processes ended."""
         self.stages, self._checks, self.began = [], [], monotonic()
         if len(line) > 1 and any(joiner == "&" for joiner, _ in line):
-            raise Refusal("the internal shell cannot run a command in the background")
+            raise PylitError("the internal shell cannot run a command in the background")
+        if "%{readfile:" in text:
+            require_files(text, self.state.cwd)
         status = 0
         for joiner, pipeline in line:
             if joiner == ";" or (joiner == "&&") == (status == 0):

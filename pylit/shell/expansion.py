@@ -11,6 +11,13 @@ from pylit.shell.nodes import Glob
 READFILE = r"%\{readfile:([^}]*)\}"
 
 
+def require_files(text: str, cwd: str) -> None:
+    """As in lit, each file that a line reads must be there before any of its commands runs."""
+    for name in re.findall(READFILE, text):
+        if not os.path.exists(path := os.path.join(cwd, restore(name))):
+            raise Refusal(f"%{{readfile:}} names {path}, which does not exist. An earlier RUN line has to make it.")
+
+
 def read_files(words: list[str], cwd: str) -> list[str]:
     """The words with each `%{readfile:}` replaced. A glob is left as it is, for `match_globs`."""
     joined = "".join(words)

@@ -29,7 +29,7 @@ def run_internally(lines: Sequence[ScriptLine], test: Test, context: Context) ->
     code, refusal, message = FAIL, "", ""
     try:
         for line, nodes in zip(lines, parsed, strict=True):
-            if shell.run(nodes) != 0:
+            if shell.run(line.text, nodes) != 0:
                 break
             elapsed = monotonic() - shell.began
             commands = shell.commands() if options.detail or options.observe else ()

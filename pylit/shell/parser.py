@@ -55,8 +55,10 @@ def _unquote(token: str, offset: int) -> str:
         if bare:
             wild = wild or _has_wildcard(bare if piece.start() else bare[1:])
             word += bare
-        elif escaped is not None:
+        elif escaped:
             word += escaped
+        elif escaped is not None:
+            raise ShellSyntaxError("the line ends in a backslash that escapes nothing", offset + piece.start())
         else:
             quoted = single if double is None else re.sub(r'\\([$"\\])', r"\1", double)
             quoted_wild = quoted_wild or (piece.start() > 0 and _has_wildcard(quoted))

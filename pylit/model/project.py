@@ -31,6 +31,7 @@ class Lane(NamedTuple):
     path: tuple[str, ...] = ()  # absolute, to go in front of PATH
     params: Mapping[str, str] = {}
     features: frozenset[str] = frozenset()
+    probes: Mapping[str, str] = {}  # features, each present if its shell command succeeds
     version: str | None = None  # a shell command whose output identifies the toolchain
     resources: Mapping[str, float] = {}  # what a cluster's worker must have for each test
 

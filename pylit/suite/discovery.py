@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 from pylit.model.errors import PylitError, did_you_mean
 from pylit.model.options import Request
@@ -11,7 +11,7 @@ from pylit.model.protocols import LitLoader, Notes
 from pylit.model.test import Suite, Test
 from pylit.suite import lanes
 from pylit.suite.project import Projects, bare_project
-from pylit.suite.tree import Formats, Tree
+from pylit.suite.tree import Formats, Source, Tree
 
 OpenLoader = Callable[[Request, Lane, Project | None], LitLoader]
 
@@ -26,7 +26,8 @@ class Discovery:
         self._notes = notes
         self._projects = Projects()
         self._loaders: dict[tuple[str | None, str], LitLoader] = {}
-        self._trees: dict[tuple[str, str, str], Tree] = {}
+        self._trees: dict[tuple[str, str], Tree] = {}
+        self._chosen: dict[str, list[Lane]] = {}
         self._lit_names = [f"{request.config_prefix}{end}" for end in (".site.cfg.py", ".site.cfg", ".cfg.py", ".cfg")]
 
     def find(self) -> list[Test]:
@@ -54,47 +55,44 @@ class Discovery:
         return [test for test in tests if test.case == case] if case else tests
 
     def _at_path(self, path: str) -> Iterator[Test]:
-        project = self._projects.governing(path)
         if lit_root := self._lit_root(path):
-            yield from self._lit_tests(path, lit_root)
-            return
+            return self._lit_tests(path, lit_root)
+        project = self._projects.governing(path)
         if not project.file and not project.tiers and self._formats.is_makefile_test(project.root):
             project = bare_project(os.path.dirname(project.root))
-        named = [(lane, self._tree(project, lane).test_at(path)) for lane in self._lanes(project, path)]
-        for lane, test in named:
-            if test:
-                yield from self._complete([test], lane, project)
-        if os.path.isdir(path) and not any(test for _, test in named):
-            yield from self._walk(path, project, ())
-
-    def _lanes(self, project: Project, path: str = "") -> Sequence[Lane]:
-        if path and os.path.isdir(path) and not project.file and not self._formats.is_makefile_test(path):
-            return ()  # the lanes that were asked for may be those of a project further down
-        return lanes.choose(project, self._request.lanes, self._request.all_lanes)
-
-    def _tree(self, project: Project, lane: Lane) -> Tree:
-        key = project.root, project.tier_root, lane.name
-        if key not in self._trees:
-            self._trees[key] = Tree(project, lane, self._formats, self._request.extra_path)
-        return self._trees[key]
+        if source := self._tree(project).named(path):
+            return self._tree_tests([source], project)
+        return self._walk(path, project, ()) if os.path.isdir(path) else iter(())
 
     def _walk(self, folder: str, project: Project, above: tuple[str, ...]) -> Iterator[Test]:
-        real = os.path.realpath(folder)
-        if real in above or any(place.startswith(os.path.join(real, "")) for place in above):
+        real = os.path.join(os.path.realpath(folder), "")
+        if any(place.startswith(real) for place in above):
             return  # a link back up the tree
         if self._holds_lit_config(folder):
             yield from self._lit_tests(folder, folder)
-            return
-        if os.path.exists(os.path.join(folder, "pyvenv.cfg")):
-            return
-        project = self._projects.at(folder) or project
-        entries = list(self._tree(project, project.lanes[0]).entries(folder))
-        for lane in self._lanes(project) if any(isinstance(entry, Test) for entry in entries) else ():
-            found = entries if lane is project.lanes[0] else self._tree(project, lane).entries(folder)
-            yield from self._complete([entry for entry in found if isinstance(entry, Test)], lane, project)
-        for entry in entries:
-            if isinstance(entry, str):
-                yield from self._walk(entry, project, (*above, real))
+        elif not os.path.exists(os.path.join(folder, "pyvenv.cfg")):
+            project = self._projects.at(folder) or project
+            sources, folders = self._tree(project).listing(folder)
+            yield from self._tree_tests(sources, project)
+            for inner in folders:
+                yield from self._walk(inner, project, (*above, real))
+
+    def _tree_tests(self, sources: list[Source], project: Project) -> Iterator[Test]:
+        tree = self._tree(project)
+        for lane in self._lanes(project) if sources else ():
+            yield from self._complete([tree.test(source, lane) for source in sources], lane)
+
+    def _tree(self, project: Project) -> Tree:
+        key = project.root, project.tier_root
+        if key not in self._trees:
+            self._trees[key] = Tree(project, self._formats, self._request.extra_path)
+        return self._trees[key]
+
+    def _lanes(self, project: Project) -> list[Lane]:
+        if project.root not in self._chosen:
+            chosen = lanes.choose(project, self._request.lanes, self._request.all_lanes)
+            self._chosen[project.root] = [lanes.probed(project, lane, self._request.extra_path) for lane in chosen]
+        return self._chosen[project.root]
 
     def _holds_lit_config(self, folder: str) -> bool:
         return any(os.path.exists(os.path.join(folder, name)) for name in self._lit_names)
@@ -114,11 +112,11 @@ class Discovery:
             at_source = self._projects.at(sample[0].suite.source_root) if sample else None
             if not (at_source and at_source.file):
                 (lane,) = self._lanes(project or bare_project(lit_root))
-                yield from self._complete(sample, lane, None, lit_root)
+                yield from self._complete(self._placed(sample, lit_root), lane)
                 return
             project = at_source
         for lane in self._lanes(project):
-            yield from self._complete(self._loader(lane, project).find(path), lane, None, lit_root)
+            yield from self._complete(self._placed(self._loader(lane, project).find(path), lit_root), lane)
 
     def _loader(self, lane: Lane, project: Project | None) -> LitLoader:
         key = project.root if project else None, lane.name
@@ -126,32 +124,32 @@ class Discovery:
             self._loaders[key] = self._open_loader(self._request, lane, project)
         return self._loaders[key]
 
-    def _complete(self, tests: list[Test], lane: Lane, project: Project | None, lit_root: str = "") -> Iterator[Test]:
-        """Places each test in its tier and lane, and expands its cases. A lit suite's project is found here."""
+    def _placed(self, tests: list[Test], lit_root: str) -> Iterator[Test]:
+        """Gives each test of a lit suite the project that governs its directory."""
         suites: dict[tuple[int, str], Suite] = {}
         for test in tests:
-            suite = test.suite
-            if project is None:
-                key = id(suite), test.file.rpartition(os.sep)[0] or os.sep
-                if key not in suites:
-                    suites[key] = self._placed(suite, key[1], lit_root)
-                suite = suites[key]
-            place = suite.project.locate(test.file) if suite.project else None
-            if place:
+            suite, folder = test.suite, test.file.rpartition(os.sep)[0] or os.sep
+            if (id(suite), folder) not in suites:
+                project = self._projects.at(folder)
+                entry = next(filter(self._holds_lit_config, (suite.exec_root, suite.source_root)), lit_root)
+                state_dir = project.state_dir if project else suite.state_dir
+                suites[id(suite), folder] = suite._replace(project=project, entry=entry, state_dir=state_dir)
+            yield test._replace(suite=suites[id(suite), folder])
+
+    def _complete(self, tests: Iterable[Test], lane: Lane) -> Iterator[Test]:
+        """Gives each test its id, tier and lane, and expands its cases."""
+        for test in tests:
+            project = test.suite.project
+            if place := project and project.tiers and project.locate(test.file):
                 tier, inside = place
                 # A format may find several tests in one file, each with a path below the file's.
-                below = os.path.join(suite.source_root, test.path).removeprefix(test.file)
-                base_id = inside + (below if below.startswith(os.sep) and test.file != below else "")
+                whole = os.path.join(test.suite.source_root, test.path)
+                below = whole.removeprefix(test.file) if whole.startswith(test.file) else ""
                 blocking = tier.blocking and (tier.lanes is None or lane.name in tier.lanes)
-                test = test._replace(base_id=base_id, tier=tier.name, blocking=blocking)
-            test = test._replace(suite=suite, base_id=test.base_id or test.path, lane=lane.name, own_lane=lane.declared)
+                test = test._replace(base_id=inside + below, tier=tier.name, blocking=blocking)
+            test = test._replace(base_id=test.base_id or test.path, lane=lane.name, own_lane=lane.declared)
             cases = test.settings.format.cases(test) if test.settings.format else ()
             yield from [test._replace(variant=variant) for variant in cases] or [test]
-
-    def _placed(self, suite: Suite, folder: str, lit_root: str) -> Suite:
-        project = self._projects.at(folder)
-        entry = next((root for root in (suite.exec_root, suite.source_root) if self._holds_lit_config(root)), lit_root)
-        return suite._replace(project=project, entry=entry, state_dir=project.state_dir if project else suite.state_dir)
 
 
 def _nearby(typed: str) -> str:

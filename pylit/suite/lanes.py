@@ -1,4 +1,4 @@
-"""Choosing lanes, and what each one means for a test's settings."""
+"""Choosing lanes, and asking this machine what each one has."""
 
 import os
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from pylit.model.project import Lane, Project
 from pylit.system.files import shown
 from pylit.system.terminal import printable
 
-_VERSION_SECONDS = 120
+_PATIENCE = 120  # seconds, for a lane's `version` or a probe
 
 
 def choose(project: Project, names: Sequence[str], every: bool) -> tuple[Lane, ...]:
@@ -33,34 +33,44 @@ def environment(lane: Lane, extra_path: Sequence[str] = ()) -> dict[str, str]:
     return env
 
 
+def probed(project: Project, lane: Lane, extra_path: Sequence[str] = ()) -> Lane:
+    """The lane, with a feature for each probe that succeeds."""
+    found = [name for name, command in lane.probes.items() if _ask(command, project, lane, extra_path)[0] == 0]
+    return lane._replace(features=lane.features.union(found))
+
+
 def toolchain(project: Project, lane: Lane, extra_path: Sequence[str] = ()) -> str:
     """The output of the lane's `version`, which identifies its toolchain."""
     if lane.version is None:
         return ""
+    status, output = _ask(lane.version, project, lane, extra_path)
+    if status == 0:
+        return output
+    raise PylitError(
+        f"lane '{lane.name}' cannot run here: `{lane.version}` exited with {status}{output and ': '}{output[-500:]}",
+        shown(project.file or project.root),
+        hint="Install its toolchain, correct the lane's `version`, or choose another lane with --lane.",
+    )
+
+
+def _ask(command: str, project: Project, lane: Lane, extra_path: Sequence[str]) -> tuple[int, str]:
+    """Runs a shell command of the configuration's, with the lane's `%` substitutions and environment."""
     import subprocess
 
+    for key, value in lane.substitutions:
+        command = command.replace(key, value) if key.startswith("%") else command
     try:
         done = subprocess.run(
-            lane.version,
+            command,
             shell=True,
             cwd=project.root,
             env=environment(lane, extra_path),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            timeout=_VERSION_SECONDS,
+            timeout=_PATIENCE,
         )
-    except subprocess.TimeoutExpired:
-        problem = f"gave no answer in {_VERSION_SECONDS} s"
-    except (OSError, ValueError) as error:
-        problem = f"could not be started: {error}"
-    else:
-        output = printable(done.stdout).strip()
-        if done.returncode == 0:
-            return output
-        problem = f"exited with {done.returncode}" + (f": {output[-500:]}" if output else "")
-    raise PylitError(
-        f"lane '{lane.name}' cannot run here: `{lane.version}` {problem}",
-        shown(project.file or project.root),
-        hint="Install its toolchain, correct the lane's `version`, or choose another lane with --lane.",
-    )
+    except (subprocess.TimeoutExpired, OSError, ValueError) as error:
+        cause = f"lane '{lane.name}' cannot run here: {error}"
+        raise PylitError(cause, shown(project.file or project.root), hint="Try that command by hand.") from None
+    return done.returncode, printable(done.stdout).strip()

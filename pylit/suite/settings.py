@@ -10,10 +10,10 @@ from pylit.system.toml_table import Table
 
 FORMAT_VERSION = 1
 _KEYS = (
-    *("version", "name", "suffixes", "excludes", "timeout", "shell", "features", "env", "substitutions"),
+    *("version", "name", "suffixes", "excludes", "timeout", "shell", "features", "probes", "env", "substitutions"),
     *("timebox", "tier", "lane", "skip", "make"),
 )
-_LANE_KEYS = ("default", "substitutions", "env", "path", "params", "features", "version", "resources")
+_LANE_KEYS = ("default", "substitutions", "env", "path", "params", "features", "probes", "version", "resources")
 _MAKE_KEYS = ("steps", "status_file", "variables", "max_parallel")
 
 
@@ -68,7 +68,10 @@ def _lanes(table: Table, root: str) -> tuple[Lane, ...]:
             "default", f"lanes {' and '.join(defaults)} are each the default", "Keep default = true in one of them."
         )
     plain = Lane(
-        substitutions=_substitutions(table), env=_env(table), features=frozenset(table.texts("features") or ())
+        substitutions=_substitutions(table),
+        env=_env(table),
+        features=frozenset(table.texts("features") or ()),
+        probes=table.mapping("probes"),
     )
     return lanes or (plain,)
 
@@ -86,6 +89,7 @@ def _lane(name: str, table: Table, common: Table, root: str) -> Lane:
         path=tuple(os.path.normpath(os.path.join(root, os.path.expanduser(p))) for p in table.texts("path") or ()),
         params=table.mapping("params"),
         features=frozenset((*(common.texts("features") or ()), *(table.texts("features") or ()), f"lane={name}")),
+        probes=common.mapping("probes") | table.mapping("probes"),
         version=table.text("version"),
         resources=_resources(table.table("resources")),
     )

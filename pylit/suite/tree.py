@@ -1,7 +1,7 @@
 """What counts as a test in a tree that no lit configuration governs."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pylit.model.errors import PylitError
@@ -23,47 +23,75 @@ class Formats(NamedTuple):
     is_makefile_test: Callable[[str], bool]
 
 
-class Tree:
-    """The tests of one project under one lane."""
+class Source(NamedTuple):
+    """A test, before it has a lane."""
 
-    def __init__(self, project: Project, lane: Lane, formats: Formats, extra_path: Sequence[str]) -> None:
+    file: str
+    is_directory: bool
+
+
+class Tree:
+    def __init__(self, project: Project, formats: Formats, extra_path: Sequence[str]) -> None:
         self._project = project
         self._formats = formats
+        self._extra_path = extra_path
         self._prefix = os.path.join(project.root, "")
+        self._settings: dict[str, Settings] = {}
         root, state = project.root, project.state_dir
         self._suite = Suite(project.name, root, root, state, os.path.join(state, "tmp"), project, entry=root)
-        self._settings = Settings(
-            format=formats.run_lines(project.bash),
-            env=lanes.environment(lane, extra_path),
-            features=lane.features,
-            substitutions=tuple(Substitution(key, value, literal=True) for key, value in lane.substitutions),
-            recursion_limit=_RECURSION_LIMIT,
-            timeout=project.timeout,
-        )
 
-    def test_at(self, path: str) -> Test | None:
+    def named(self, path: str) -> Source | None:
         """The test that a path names: itself, or the Makefile directory that it is a part of."""
         parts = path.removeprefix(self._prefix).split(os.sep) if path.startswith(self._prefix) else []
         for depth in range(1, len(parts) + 1):
-            if test := self._makefile_test(self._prefix + os.sep.join(parts[:depth])):
-                return test
-        name = os.path.basename(path)
-        return self._file_test(path) if os.path.isfile(path) and not self._ignored(name, path) else None
+            if self._is_makefile_test(folder := self._prefix + os.sep.join(parts[:depth])):
+                return Source(folder, True)
+        wanted = os.path.isfile(path) and not self._ignored(os.path.basename(path), path) and self._is_file_test(path)
+        return Source(path, False) if wanted else None
 
-    def entries(self, folder: str) -> Iterator[Test | str]:
+    def listing(self, folder: str) -> tuple[list[Source], list[str]]:
         """The tests directly in a directory, and the directories to look into."""
         try:
-            listing = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
             hint = "Make it readable, or add it to `excludes` in pylit.toml."
             raise PylitError(f"cannot be listed: {error.strerror}", shown(folder), hint=hint) from None
-        for entry in listing:
+        sources, folders = [], []
+        for entry in entries:
             if self._ignored(entry.name, entry.path):
                 continue
-            if os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir():
-                yield self._makefile_test(entry.path) or entry.path
-            elif (entry.is_symlink() or entry.is_file()) and (test := self._file_test(entry.path)):
-                yield test
+            if not (os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir()):
+                if self._is_file_test(entry.path):
+                    sources.append(Source(entry.path, False))
+            elif self._is_makefile_test(entry.path):
+                sources.append(Source(entry.path, True))
+            else:
+                folders.append(entry.path)
+        return sources, folders
+
+    def test(self, source: Source, lane: Lane) -> Test:
+        path, settings = source.file.removeprefix(self._prefix), self._lane_settings(lane)
+        if not source.is_directory:
+            return Test(self._suite, path, source.file, settings)
+        place = self._project.locate(source.file)
+        rules = self._project.make_tests.get(place[1] if place else path, self._project.make)
+        limits = [(source.file, 1)]  # it builds in place
+        if rules.max_parallel:
+            limits.append(("make", rules.max_parallel))
+        settings = settings._replace(format=self._formats.makefile(rules))
+        return Test(self._suite, path, source.file, settings, limits=tuple(limits))
+
+    def _lane_settings(self, lane: Lane) -> Settings:
+        if lane.name not in self._settings:
+            self._settings[lane.name] = Settings(
+                format=self._formats.run_lines(self._project.bash),
+                env=lanes.environment(lane, self._extra_path),
+                features=lane.features,
+                substitutions=tuple(Substitution(key, value, literal=True) for key, value in lane.substitutions),
+                recursion_limit=_RECURSION_LIMIT,
+                timeout=self._project.timeout,
+            )
+        return self._settings[lane.name]
 
     def _ignored(self, name: str, path: str) -> bool:
         if name.startswith(".") or name.endswith(".timebox") or name in _NEVER:
@@ -77,27 +105,14 @@ class Tree:
             name == glob or fnmatchcase(inside if "/" in glob else name, glob) for glob in self._project.excludes
         )
 
-    def _file_test(self, path: str) -> Test | None:
-        suffixes = self._project.suffixes
-        if path.endswith(suffixes) if suffixes is not None else _has_run_line(path):
-            return Test(self._suite, path.removeprefix(self._prefix), path, self._settings)
-        return None
+    def _is_file_test(self, path: str) -> bool:
+        if self._project.suffixes is not None:
+            return path.endswith(self._project.suffixes)
+        try:
+            return os.path.isfile(path) and has_run_line(read_bytes(path))
+        except OSError:
+            return True  # it may be a test, so running it reports that it cannot be read
 
-    def _makefile_test(self, folder: str) -> Test | None:
+    def _is_makefile_test(self, folder: str) -> bool:
         place = self._project.locate(folder)
-        if (place and not place[1]) or not self._formats.is_makefile_test(folder):
-            return None
-        path = folder.removeprefix(self._prefix)
-        rules = self._project.make_tests.get(place[1] if place else path, self._project.make)
-        limits = [(folder, 1)]  # it builds in place
-        if rules.max_parallel:
-            limits.append(("make", rules.max_parallel))
-        settings = self._settings._replace(format=self._formats.makefile(rules))
-        return Test(self._suite, path, folder, settings, limits=tuple(limits))
-
-
-def _has_run_line(path: str) -> bool:
-    try:
-        return os.path.isfile(path) and has_run_line(read_bytes(path))
-    except OSError:
-        return True  # it may be a test, so running it reports that it cannot be read
+        return not (place and not place[1]) and self._formats.is_makefile_test(folder)

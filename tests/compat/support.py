@@ -41,4 +41,5 @@ def report(root, *args, tool=BIN / "pylit", **options):
 
 
 def codes(entries):
-    return {name: entry["code"] for name, entry in entries.items()}
+    """{test name: code}, without the skipped tests, which lit leaves out of its file."""
+    return {name: entry["code"] for name, entry in entries.items() if entry["code"] != "SKIPPED"}

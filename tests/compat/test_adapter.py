@@ -91,7 +91,7 @@ FLAKY = "ALLOW_RETRIES: 2\nRUN: sh -c 'test -e %t && rm %t || { touch %t; false;
 SUITE = {
     "lit.cfg": CONFIG,
     "own.py": FORMATS,
-    "passes.test": "RUN: env | grep NAME=passes.test\nDEFINE: %{n} = %name\nRUN: test %{n} = passes.test",
+    "passes.test": "RUN: printenv | grep NAME=passes.test\nDEFINE: %{n} = %name\nRUN: test %{n} = passes.test",
     "fails.test": "RUN: true\n\nRUN: echo %name | grep other",
     "needs.test": "RUN: true",
     "known.test": "RUN: false",
@@ -100,7 +100,7 @@ SUITE = {
     "flaky.test": FLAKY,
     "empty.test": "",
     "dangling.test": "RUN: true \\",
-    "redefines.test": "\n\nREDEFINE: %{none} = x\nRUN: true",
+    "redefines.test": "#\n\nREDEFINE: %{none} = x\nRUN: true",
     "off/lit.local.cfg": "config.unsupported = True",
     "off/a.test": "RUN: false",
     "staged/lit.local.cfg": "import own\nconfig.test_format = own.Staged()",
@@ -110,7 +110,7 @@ SUITE = {
     "staged/unsupported.test": "UNSUPPORTED: true",
     "gen/lit.local.cfg": """
         import own
-        config.test_format, config.names = own.Generated(), "pair noted skipped raises nothing measured"
+        config.test_format, config.names = own.Generated(), "pair noted raises nothing measured"
     """,
     "twice/lit.local.cfg": "import own\nconfig.test_format = own.Twice()",
     "twice/a.test": "RUN: true",
@@ -126,7 +126,6 @@ EXPECTED = {
     "FLAKYPASS": "flaky.test",
     "CRASHED": "crashes.test",
     "NOTED": "gen/made/noted",
-    "SKIPPED": "gen/made/skipped",
 }
 CODES = {name: code for code, names in EXPECTED.items() for name in names.split()}
 

@@ -1,5 +1,7 @@
 """A real GoogleTest program, under pylit and under lit."""
 
+import re
+
 import pytest
 
 from pylit.formats.google_test import count_shards
@@ -65,8 +67,8 @@ def test_the_verdicts_are_lits(root, lit, arguments):
 )
 def test_each_case_is_reported(root, path, flags, folder):
     done, entries = report(root, path, *flags)
-    assert codes(entries) == {f"{folder}/{name}": "PASS" for name in CASES} | {f"{folder}/Math/Skips": "SKIPPED"}
-    assert done.returncode == 0
+    assert codes(entries) == {f"{folder}/{name}": "PASS" for name in CASES}
+    assert done.returncode == 0 and re.search(r"Skipped *: 1 ", done.stdout)
     assert sorted(file.name for file in (root / "sub").iterdir()) == ["MyTests", "notes.txt"]
 
 
@@ -88,7 +90,7 @@ def test_a_program_that_ends_early_fails_and_names_the_case(root, mode, code):
 def test_xfail_names_the_program(root, mode, code):
     done, entries = report(root, ".", "--no-gtest-sharding", "--xfail=sub/./MyTests", f"-Dmode={mode}")
     assert done.returncode == code
-    assert set(codes(entries).values()) == {"PASS", "SKIPPED", "XPASS" if code else "XFAIL"}
+    assert set(codes(entries).values()) == {"PASS", "XPASS" if code else "XFAIL"}
 
 
 def test_a_program_that_cannot_list_its_tests_fails(tmp_path):

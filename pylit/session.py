@@ -3,7 +3,7 @@
 import os
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 from pylit.formats.run_lines import RunLines
@@ -14,7 +14,7 @@ from pylit.model.project import Lane, MakeRules, Project
 from pylit.model.protocols import Format, LitLoader, Notes
 from pylit.model.test import Test
 from pylit.report.notes import StderrNotes
-from pylit.run.backend import Backend
+from pylit.run.backend import Machines
 from pylit.run.interrupts import Interrupts
 from pylit.run.pool import Pool
 from pylit.run.scheduler import Scheduler
@@ -89,9 +89,31 @@ class Session:
         consumers: Sequence[Consumer],
         shard: tuple[int, int] | None = None,
     ) -> RunEnded:
-        info = self._run_info([*tests, *(record.test for record in excluded)], options, shard)
+        everything = [*tests, *(record.test for record in excluded)]
+        if pace.cluster is None or not tests:
+            info = self._run_info(everything, options, shard, self.toolchain)
+            cores = usable_cores()
+            here = Machines(lambda jobs, workers: Pool(jobs, min(workers, len(jobs)), options), cores, cores)
+            return self._run_on(here, info, tests, excluded, pace, consumers)
+        from pylit.run.cluster import connect
+
+        with connect(self.request._replace(options=options), tests, pace, self.notes) as cluster:
+            from pylit.run.cluster.dispatcher import machines
+
+            info = self._run_info(everything, options, shard, cluster.toolchain)
+            return self._run_on(machines(cluster), info, tests, excluded, pace, consumers)
+
+    def _run_on(
+        self,
+        machines: Machines,
+        info: RunInfo,
+        tests: Sequence[Test],
+        excluded: Sequence[Record],
+        pace: Pace,
+        consumers: Sequence[Consumer],
+    ) -> RunEnded:
         selected = len(tests) * pace.repeat
-        workers = min(pace.workers or usable_cores(), selected)
+        workers = min(pace.workers or machines.workers, selected)
         history = self._recorders() if pace.record and info.executed else []
         with Interrupts() as interrupts:
 
@@ -102,13 +124,12 @@ class Session:
                     except BrokenPipeError:
                         interrupts.note(signal.SIGPIPE)
 
-            def open_backend(jobs: Sequence[Test], workers: int) -> Backend:
-                return Pool(jobs, workers, options)
-
             everyone, began = [*history, *consumers], time.monotonic()
             tell(everyone, RunStarted(info, selected, selected + len(excluded), workers))
             scheduler = Scheduler(tests, pace, lambda event: tell(everyone, event), interrupts)
-            records = (*scheduler.run(open_backend, workers), *excluded)
+            records = (*scheduler.run(machines.open, pace.workers or machines.most), *excluded)
+            if scheduler.fault:
+                self.notes.error(str(scheduler.fault))
             run = RunEnded(info, records, time.monotonic() - began, scheduler.cut_short, interrupts.received)
             tell(history, run)
             if consumers and any(record.test.tier for record in records):
@@ -137,14 +158,20 @@ class Session:
 
         return [Recorder(self.notes)]
 
-    def _run_info(self, tests: Sequence[Test], options: RunOptions, shard: tuple[int, int] | None) -> RunInfo:
+    def _run_info(
+        self,
+        tests: Sequence[Test],
+        options: RunOptions,
+        shard: tuple[int, int] | None,
+        ask: Callable[[Project, Lane], str],
+    ) -> RunInfo:
         toolchains: dict[str, str] = {}
         project_lanes: dict[str, None] = {}
         for test in {(id(test.suite.project), test.lane): test for test in tests}.values():
             project = test.suite.project
             project_lanes.update((lane.name, None) for lane in (project.lanes if project else (Lane(),)))
             lane = next((lane for lane in project.lanes if lane.name == test.lane), None) if project else None
-            toolchain = self.toolchain(project, lane) if project and lane else ""
+            toolchain = ask(project, lane) if project and lane else ""
             if toolchains.setdefault(test.lane, toolchain) != toolchain:
                 cause = f"two suites each have a lane '{test.lane}', with different toolchains"
                 raise PylitError(cause, hint="Run them one at a time, or rename one of the lanes.")

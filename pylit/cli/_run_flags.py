@@ -59,6 +59,9 @@ def add_execution_flags(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="run FileCheck, not, count and split-file in process: where named bare (auto), by path too, or never",
     )
+    add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler's workers; `local` starts some on loopback")
+    wait = Pace().cluster_wait
+    add("--cluster-wait", type=seconds, default=wait, metavar="TIME", help=f"wait this long for workers ({wait:g} s)")
     add("--no-execute", action="store_true", help="run nothing, and call the tests passed")
     add("--update-tests", action="store_true", help="fit the check lines of failing tests to their output")
     add("--skip-test-time-recording", action="store_true", help="leave this run out of the history")
@@ -92,7 +95,7 @@ def request(args: argparse.Namespace) -> Request:
         update_tests=args.update_tests,
         order=args.order,
         debug=args.debug,
-        portable_ids=bool(args.num_shards),
+        portable_ids=bool(args.num_shards or args.cluster),
         options=options,
     )
 
@@ -130,5 +133,7 @@ def pace(args: argparse.Namespace) -> Pace:
         max_time=args.max_time,
         rerun_failures=args.rerun_failures,
         slow_after=args.slow_after,
+        cluster=args.cluster,
+        cluster_wait=args.cluster_wait,
         record=not args.skip_test_time_recording,
     )

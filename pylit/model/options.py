@@ -65,4 +65,5 @@ class Pace(NamedTuple):
     rerun_failures: bool = False  # once more at the end, one at a time
     slow_after: float = 30.0  # seconds, after which a running test is announced
     cluster: str | None = None
+    cluster_wait: float = 15.0  # seconds, for a scheduler to answer or a worker to turn up
     record: bool = True  # in the history

@@ -1,7 +1,7 @@
 """What the scheduler needs from a back end. A job is an index into the list of tests that the back end was given."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pylit.model.result import Result
 from pylit.model.test import Test
@@ -32,3 +32,11 @@ class Backend(Protocol):
 
 # Given the tests, and how many workers are wanted.
 OpenBackend = Callable[[Sequence[Test], int], Backend]
+
+
+class Machines(NamedTuple):
+    """Where a run takes place. Without `-j`, it starts with that many workers and may grow to the most."""
+
+    open: OpenBackend
+    workers: int
+    most: int

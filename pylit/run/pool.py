@@ -54,6 +54,11 @@ class Pool:
         self._closing = False
         self._flooded = False
 
+    @property
+    def scratch(self) -> str:
+        """The run's directory. Every process of a test has its name in the environment."""
+        return self._workspace.scratch
+
     def submit(self, jobs: Sequence[int]) -> None:
         self._unfinished.update(jobs)
         os.write(self._job_writer, b"".join(map(JOB.pack, jobs)))

@@ -4,6 +4,7 @@ import signal
 import time
 from collections.abc import Sequence
 
+from pylit.model.errors import PylitError
 from pylit.model.events import Consumer, Record, TestEnded, TestSlow, Waiting
 from pylit.model.options import Pace
 from pylit.model.result import FAIL, FLAKYPASS, PASS, SKIPPED, TIMEOUT, Attempt, Result
@@ -29,6 +30,7 @@ class Scheduler:
         self._deadline = time.monotonic() + pace.max_time if pace.max_time else None
         self._announce_at: dict[int, tuple[float, float]] = {}  # by running job: when it began, and its next notice
         self.cut_short = ""
+        self.fault: PylitError | None = None  # what broke the back end, once there were results to report
 
     def run(self, open_backend: OpenBackend, workers: int) -> list[Record]:
         self._drive(range(len(self._jobs)), open_backend, workers)
@@ -64,6 +66,10 @@ class Scheduler:
                 left, out = left - len(finished), out + len(batch) - len(finished)
                 self._accept(finished, jobs)
                 self._watch(backend, tests)
+        except PylitError as error:
+            if not any(self._results):
+                raise
+            self.fault = error
         finally:
             late = backend.close()
         self._accept(late, jobs)
@@ -101,6 +107,8 @@ class Scheduler:
     def _reason_to_stop(self) -> str:
         if self._interrupts.received:
             return f"interrupted by {signal.Signals(self._interrupts.received).name}"
+        if self.fault:
+            return self.fault.cause
         if self._failures == self._pace.max_failures:
             return f"reached the maximum number of test failures (--max-failures {self._failures})"
         if self._deadline and time.monotonic() >= self._deadline:

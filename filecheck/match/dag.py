@@ -57,7 +57,9 @@ class _Group:
             if state.tracing:
                 state.record(DISCARDED, directive, lo, self.hi, span).overlap = starts[index], ends[index]
             lo = ends[index]
-        return state.record(MISSING, directive, lo, self.hi, None)
+        failure = state.record(MISSING, directive, lo, self.hi, None)
+        failure.group_start = self.lo
+        return failure
 
     def rehearse(self, directives: Sequence[Directive]) -> list[Step]:
         """Tries the rest of a failed group for the explanation's sake, and leaves the run as it was."""

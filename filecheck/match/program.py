@@ -89,7 +89,9 @@ def link(pattern: Pattern, values: Values, fold: bool) -> Program:
     if pattern.margin is not None:
         blanks = [(RUN, (pattern.margin, 0, UNBOUNDED))] if pattern.margin else []
         code = [(ANCHOR, "^"), *blanks, *code, *blanks, (ANCHOR, "$")]
-    return Program(code, literals, traits, slots, len(slots)) if code else _impossible()
+    if not code and not any(piece.regex for piece in pattern.pieces):
+        return _impossible()
+    return Program(code, literals, traits, slots, len(slots))
 
 
 def _unusual(pattern: Pattern, piece: Piece, value: Any, fold: bool, after: bytes) -> tuple[list[Instruction], int]:

@@ -105,7 +105,7 @@ class State:
         pattern = directive.pattern
         if pattern and pattern.inputs:
             values = zip(pattern.inputs, self.resolve(directive, self.strings, self.numbers, []), strict=True)
-            step.values = [(piece, _shown(piece, value)) for piece, value in values if value is not None]
+            step.values = [(piece, _shown(piece, value)) for piece, value in values if _is_news(piece, value)]
         if pattern and pattern.outputs and span:
             named = {piece.defines: where for piece, where in zip(pattern.outputs, self.spans, strict=False)}
             step.captures = [(name, where) for name, where in named.items() if name]
@@ -114,6 +114,13 @@ class State:
             self.verdict.passed = False
         self.verdict.steps.append(step)
         return step
+
+
+def _is_news(piece: Piece, value: object) -> bool:
+    """A bound that is a plain number speaks for itself."""
+    if isinstance(value, int) and piece.number:
+        return piece.number.expression != [value]
+    return value is not None
 
 
 def _shown(piece: Piece, value: bytes | int) -> bytes:

@@ -47,6 +47,7 @@ class Step:
     ] = ()  # of the pattern's inputs, after the search; those with none are left out
     captures: Sequence[tuple[bytes, Span]] = ()
     overlap: Span = (0, 0)
+    group_start = 0  # of a failed DAG: where its group starts, which is before `lo` if a match was discarded
     faults: Sequence[Fault] = ()
     offences: Sequence[Offence] = ()
     also_missing: Sequence[Step] = ()  # the later directives of a failed DAG group that have no match either

@@ -38,8 +38,8 @@ def intended_match(wanted: bytes, text: bytes, lo: int, hi: int) -> int | None:
     batch = 8
     while chosen := [each for each in candidates[-batch:] if each[:2] < best]:
         del candidates[-batch:]
-        distances = _distances(wanted, [window[at : min(end, at + size)] for _, at, end in chosen])
-        for (floor, at, _), distance in zip(chosen, distances, strict=True):
+        measured = distances(wanted, [window[at : min(end, at + size)] for _, at, end in chosen])
+        for (floor, at, _), distance in zip(chosen, measured, strict=True):
             best = min(best, (floor + 100 * (distance - (floors[at] if window[at] != 10 else size)), at))
         batch *= 4
     return lo + best[1] if best[1] > 0 else None
@@ -69,7 +69,8 @@ def _lower_bounds(wanted: bytes, window: bytes) -> list[int]:
     return list(accumulate(map(sub, rises[::-1].encode(), falls[::-1].encode()), initial=len(wanted)))[:0:-1]
 
 
-def _distances(wanted: bytes, texts: list[bytes]) -> list[int]:
+def distances(wanted: bytes, texts: list[bytes]) -> list[int]:
+    """The edit distance from the pattern to each text. None may be longer than the pattern."""
     width = len(wanted) + 1  # one spare bit keeps a lane's carries out of the next
     lanes = b"".join(text[::-1].rjust(width) for text in texts)
     lowest = ((1 << len(lanes)) - 1) // ((1 << width) - 1)

@@ -86,9 +86,9 @@ class Pattern:
         return b"".join(parts)
 
 
-def plain_pattern(text: bytes, margin: bytes | None = None) -> Pattern:
+def plain_pattern(text: bytes, margin: bytes | None = None, start: int = 0) -> Pattern:
     pattern = Pattern(margin)
-    pattern.add(Piece(LITERAL, 0, 0, text))
+    pattern.add(Piece(LITERAL, start, start + len(text), text))
     return pattern
 
 

@@ -1,0 +1,108 @@
+"""FileCheck as a function, for pytest and other Python code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from filecheck.match.engine import match
+from filecheck.syntax.checkfile import check_options, read_checks
+from filecheck.syntax.source import Fault, Options, Refusal, decode, encode
+
+
+class Result(NamedTuple):
+    """The outcome of `check`. It is true only if the text matched."""
+
+    code: int
+    """The command's exit code: 0 matched, 1 did not match, 2 bad checks, bad options or an empty text."""
+    line: int | None
+    """The line of the checks that has the first error."""
+    message: str
+    """The first error, on one line."""
+    explanation: str
+    """What a person needs to read. It is empty after a clean pass."""
+    variables: Mapping[str, str | int]
+    """The variables at the end of the run."""
+
+    @property
+    def passed(self) -> bool:
+        return self.code == 0
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return "<filecheck passed>" if self.passed else f"<filecheck failed on line {self.line}: {self.message}>"
+
+
+def check(
+    checks: str | bytes,
+    text: str | bytes,
+    *,
+    prefixes: str | Iterable[str] = (),
+    comment_prefixes: str | Iterable[str] = (),
+    defines: Mapping[str, str | int] | None = None,
+    implicit_check_not: str | Iterable[str] = (),
+    match_full_lines: bool = False,
+    strict_whitespace: bool = False,
+    ignore_case: bool = False,
+    enable_var_scope: bool = False,
+    allow_empty: bool = False,
+    allow_unused_prefixes: bool = False,
+    allow_deprecated_dag_overlap: bool = False,
+    dialect: Literal["llvm", "python"] = "llvm",
+    checks_name: str = "<checks>",
+    text_name: str = "<input>",
+) -> Result:
+    """Checks `text` against the directives in `checks`. Each option is the command's flag of that name.
+
+    In `defines`, an int makes a numeric variable. Bad checks are a Result too, with code 2.
+    """
+    if dialect not in ("llvm", "python"):
+        raise ValueError(f"dialect must be 'llvm' or 'python', not {dialect!r}")
+    options = Options()
+    options.prefixes = _several(prefixes)
+    options.comment_prefixes = _several(comment_prefixes)
+    options.implicit_not = _several(implicit_check_not)
+    options.defines = [_define(name, value) for name, value in (defines or {}).items()]
+    options.match_full_lines = match_full_lines
+    options.strict_whitespace = strict_whitespace
+    options.ignore_case = ignore_case
+    options.enable_var_scope = enable_var_scope
+    options.allow_empty = allow_empty
+    options.allow_unused_prefixes = allow_unused_prefixes
+    options.allow_dag_overlap = allow_deprecated_dag_overlap
+    options.python_dialect = dialect == "python"
+    return _run(_bytes(checks), _bytes(text), options, checks_name, text_name)
+
+
+def _run(checks: bytes, text: bytes, options: Options, checks_name: str, text_name: str) -> Result:
+    from filecheck.render.report import Style, report_refusal, report_verdict
+
+    style = Style(checks_name, brief=True)
+    variables: dict[str, str | int] = {}
+    try:
+        check_options(options)
+        parsed = read_checks(checks_name, checks, options)
+        if not text and not options.allow_empty:
+            raise Refusal(Fault(f"error: '{text_name}' is empty", hint="allow_empty=True accepts that"))
+    except Refusal as refusal:
+        code, report = refusal.code, report_refusal(refusal, style)
+    else:
+        verdict = match(parsed, text)
+        code, report = int(not verdict.passed), report_verdict(verdict, text_name, style)
+        variables |= {decode(name): decode(value) for name, value in verdict.strings.items()}
+        variables |= {decode(name): value for name, value in verdict.numbers.items() if name != b"@LINE"}
+    return Result(code, report.line, report.message, report.text.decode(errors="replace"), variables)
+
+
+def _bytes(text: str | bytes) -> bytes:
+    return encode(text) if isinstance(text, str) else bytes(memoryview(text))
+
+
+def _several(texts: str | Iterable[str]) -> list[bytes]:
+    return [encode(text) for text in ([texts] if isinstance(texts, str) else texts)]
+
+
+def _define(name: str, value: str | int) -> bytes:
+    return encode(f"{name}={value}" if isinstance(value, str) else f"#{'%d,' * (value < 0)}{name}={value:#x}")

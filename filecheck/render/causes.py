@@ -1,0 +1,200 @@
+"""Names the likely cause of a failure, where one is plain. Each function tests one idea, and gives a sentence or None."""
+
+from __future__ import annotations
+
+import re
+from copy import copy
+
+from filecheck.match.finder import Finder
+from filecheck.match.trace import INVALID, Step, Verdict
+from filecheck.render.probe import Probe
+from filecheck.syntax.directives import DAG, LABEL
+from filecheck.syntax.pattern import LITERAL, REGEX, REUSE, Piece
+from filecheck.syntax.regex import parse_regex
+from filecheck.syntax.source import decode
+
+_REACH = 1 << 20  # how much of the input an idea is tried on
+_PERL_ESCAPES = {
+    "d": ("a digit", "[0-9]"),
+    "D": ("a non-digit", "[^0-9]"),
+    "s": ("white space", "[[:space:]]"),
+    "S": ("a non-space", "[^[:space:]]"),
+    "w": ("a word character", "[[:alnum:]_]"),
+    "W": ("a non-word character", "[^[:alnum:]_]"),
+    "b": ("a word boundary", "[[:<:]] or [[:>:]]"),
+    "n": ("a line break", "[[:space:]], or a -NEXT directive"),
+    "t": ("a tab", "[[:blank:]]"),
+}
+_COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
+
+
+def why_missing(probe: Probe) -> list[str]:
+    """What is wrong with the pattern itself, and then the first idea that would have made it match."""
+    ideas = (_taken, _part_of_line, _other_case, _other_spacing, _coloured, _reused, _earlier, _beyond_label)
+    fitting = next(filter(None, (idea(probe) for idea in ideas)), None)
+    return [cause for cause in (_perl_escape(probe), _variable_in_regex(probe), _too_few(probe), fitting) if cause]
+
+
+def why_invalid(verdict: Verdict, step: Step) -> list[str]:
+    assert step.outcome == INVALID
+    causes = []
+    for fault in step.faults:
+        problem, _, name = fault.message.partition(": ")
+        if problem == "undefined variable":
+            causes.append(_undefined(verdict, step, name))
+        elif name == "overflow error":
+            causes.append("the expression divides by zero, is too large, or is negative without the format `%d,`")
+    return list(dict.fromkeys(causes))
+
+
+def _undefined(verdict: Verdict, step: Step, name: str) -> str:
+    from difflib import get_close_matches
+
+    strings, numbers = list(map(decode, step.strings)), list(map(decode, step.numbers))
+    if name in strings:
+        return f"`{name}` is a string variable: write `[[{name}]]`, with no `#`"
+    if name in numbers:
+        return f"`{name}` is a numeric variable: write `[[#{name}]]`"
+    lines = [
+        directive.line
+        for ordered in verdict.checks.ordered
+        for directive in (*ordered.before, ordered)
+        if directive.pattern and any(decode(piece.defines) == name for piece in directive.pattern.outputs)
+    ]
+    if earlier := [line for line in lines if line < step.directive.line]:
+        if verdict.checks.options.enable_var_scope and not name.startswith("$"):
+            return f"--enable-var-scope forgets `{name}` (line {earlier[-1]}) at each label; `${name}` would be kept"
+        return f"`{name}` is defined on line {earlier[-1]}, which has not matched"
+    if lines:
+        return f"`{name}` is not defined until line {lines[0]}"
+    if near := get_close_matches(name, strings + numbers, 1):
+        return f"nothing defines `{name}`; did you mean `{near[0]}`?"
+    return f"nothing defines `{name}`: capture it first, pass -D, or use `{{LITERAL}}` if the brackets are plain text"
+
+
+def _line(probe: Probe, offset: int) -> int:
+    return probe.text.count(b"\n", 0, offset) + 1
+
+
+def _expressions(probe: Probe) -> list[bytes]:
+    return [piece.text for piece in probe.pattern.pieces if piece.kind == REGEX]
+
+
+def _perl_escape(probe: Probe) -> str | None:
+    for expression in () if probe.options.python_dialect else _expressions(probe):
+        for letter in re.findall(r"\\(.)", decode(expression)):
+            if letter in _PERL_ESCAPES:
+                meaning, spelling = _PERL_ESCAPES[letter]
+                return f"`\\{letter}` is not {meaning} here, but the letter {letter}: write {spelling}"
+    return None
+
+
+def _variable_in_regex(probe: Probe) -> str | None:
+    for expression in _expressions(probe):
+        for name in re.findall(rb"\[\[#?(\$?\w+)\]\]", expression):
+            if name in probe.step.strings or name in probe.step.numbers:
+                return f"a variable is not expanded inside a regular expression: move `[[{decode(name)}]]` out of it"
+    return None
+
+
+def _too_few(probe: Probe) -> str | None:
+    found = probe.step.nth - 1
+    return f"it matches {found} time{'s' * (found > 1)}, not {probe.directive.count}" if found else None
+
+
+def _taken(probe: Probe) -> str | None:
+    step = probe.step
+    if probe.directive.kind == DAG and step.lo > step.group_start and (span := probe.find(step.group_start, step.hi)):
+        return f"it matches input line {_line(probe, span[0])}, but another directive of its DAG group took that text"
+    return None
+
+
+def _part_of_line(probe: Probe) -> str | None:
+    if probe.pattern.margin is None or _repeats_a_capture(probe):
+        return None
+    span = probe.find_units(probe.units, probe.step.lo, probe.step.hi)
+    return span and f"it matches only a part of input line {_line(probe, span[0])}, and --match-full-lines is on"
+
+
+def _in_changed_text(probe: Probe, units: list[Piece], text: bytes, fold: bool) -> int:
+    """The input line on which the units match a changed copy of the searched text, or 0."""
+    if probe.options.python_dialect and any(unit.kind == REGEX for unit in units):
+        return 0
+    span = probe.find_units(units, 0, len(text), Finder(text, text, fold))
+    return _line(probe, probe.step.lo) + text.count(b"\n", 0, span[0]) if span else 0
+
+
+def _searched(probe: Probe) -> bytes:
+    return b"" if _repeats_a_capture(probe) else probe.text[probe.step.lo : min(probe.step.hi, probe.step.lo + _REACH)]
+
+
+def _other_case(probe: Probe) -> str | None:
+    if probe.options.ignore_case or not (text := _searched(probe)):
+        return None
+    units = [copy(unit) if unit.regex else unit for unit in probe.units]
+    for unit in units:
+        unit.regex = unit.regex and parse_regex(unit.text, fold=True)
+    line = _in_changed_text(probe, units, text.lower(), fold=True)
+    return f"only upper and lower case differ on input line {line} (see --ignore-case)" if line else None
+
+
+def _other_spacing(probe: Probe) -> str | None:
+    units = [unit for unit in probe.units if unit.kind != LITERAL or unit.text.strip()]
+    if not any(unit.kind == LITERAL for unit in units):
+        return None
+    fold = probe.options.ignore_case
+    text = _searched(probe).translate(None, b" \t\r\v\f").replace(b"\xc2\xa0", b"")
+    line = _in_changed_text(probe, units, text.lower() if fold else text, fold)
+    return f"only white space differs on input line {line}" if line else None
+
+
+def _coloured(probe: Probe) -> str | None:
+    text = _searched(probe)
+    line = 27 in text and _in_changed_text(probe, probe.units, _COLOUR.sub(b"", text), fold=False)
+    return f"only colour escapes differ on input line {line}: turn the tool's colours off" if line else None
+
+
+def _repeats_a_capture(probe: Probe) -> bool:
+    """If so, the units are looser than the pattern."""
+    return any(piece.kind == REUSE for piece in probe.pattern.pieces) or probe.pattern.entangled
+
+
+def _reused(probe: Probe) -> str | None:
+    if not _repeats_a_capture(probe) or not (span := probe.find_units(probe.units, probe.step.lo, probe.step.hi)):
+        return None
+    line = _line(probe, span[0])
+    for piece in probe.pattern.pieces:
+        if piece.kind == REUSE:
+            return f"input line {line} would match if `[[{decode(piece.text)}]]` were the same text in both places"
+        if piece.kind == REGEX and piece.text.endswith(b"{"):
+            return f"LLVM reads `{{` before a digit as a count, so this misses input line {line}: write `{{{{[{{]}}}}`"
+    if b":]]$" in probe.pattern.as_regex().replace(b" *", b""):
+        return f"LLVM never matches `$` straight after a word boundary, so this misses input line {line}"
+    return None
+
+
+def _earlier(probe: Probe) -> str | None:
+    step = probe.step
+    if step.nth > 1:
+        return None
+    end = probe.text.find(b"\n", step.lo)
+    end = len(probe.text) if end < 0 else end
+    for reach in (1 << 8, 1 << 12, _REACH):  # so that a near one is named before a far one
+        start = probe.text.rfind(b"\n", 0, max(0, step.lo - reach)) + 1
+        if (span := probe.find(start, end)) and span[0] < step.lo:
+            return (
+                f"the text occurs earlier, on line {_line(probe, span[0])} of the input, "
+                f"but this search starts after the previous match, on line {_line(probe, step.lo)}"
+            )
+    return None
+
+
+def _beyond_label(probe: Probe) -> str | None:
+    hi = probe.step.hi
+    limit = min(hi + _REACH, len(probe.text))
+    if hi == len(probe.text) or probe.directive.kind == LABEL or not (span := probe.find(probe.step.lo, limit)):
+        return None
+    return (
+        f"the text occurs later, on line {_line(probe, span[0])} of the input, "
+        f"but this search ends at the next label, on line {_line(probe, hi)}"
+    )

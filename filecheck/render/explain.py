@@ -1,0 +1,162 @@
+"""The `help:` lines after LLVM's output: the nearest miss, the likely cause, and what else a DAG group lacks."""
+
+from __future__ import annotations
+
+from os.path import commonprefix
+
+from filecheck.match.engine import line_breaks
+from filecheck.match.trace import EXCLUDED, INVALID, MISSING, OVER_BUDGET, STALE, WRONG_LINE, Step, Verdict
+from filecheck.render.causes import why_invalid, why_missing
+from filecheck.render.diagnostics import describe_offence
+from filecheck.render.excerpt import draw, draw_input, quote, visible
+from filecheck.render.nearmiss import Difference, NearMiss, compare, nearest_miss
+from filecheck.render.printer import CYAN, WIDTH, Lines, paint
+from filecheck.render.probe import Probe
+from filecheck.syntax.directives import EACH, EMPTY, NEXT, SAME
+from filecheck.syntax.source import encode
+
+_NAMED_DIFFERENCES = 3
+_LONG_WORD = 12
+
+
+class Explainer:
+    """Collects its text in `parts`. `context` is how many input lines to show on each side of one that matters."""
+
+    def __init__(self, verdict: Verdict, context: int, color: bool) -> None:
+        self.verdict = verdict
+        self.text = verdict.text
+        self.lines = Lines(verdict.text)
+        self.context = context
+        self.color = color
+        self.parts: list[bytes] = []
+
+    def say(self, text: str) -> None:
+        self.parts.append(paint(b"help: ", CYAN, self.color) + encode(text) + b"\n")
+
+    def show(self, at: int, marks: list[tuple[int, int]], before: int = 0, after: int = 0) -> None:
+        self.parts += draw_input(self.lines, at, marks, before + self.context, after + self.context, self.color)
+
+    def explain(self, step: Step, guess: int | None) -> None:
+        """`guess` is LLVM's possible intended match."""
+        if step.outcome == INVALID:
+            for cause in why_invalid(self.verdict, step):
+                self.say(cause)
+        elif step.outcome in (MISSING, WRONG_LINE) and step.directive.kind == EMPTY:
+            self.not_empty(step)
+        elif step.outcome == MISSING:
+            self.missing(step, guess)
+        elif step.outcome == WRONG_LINE:
+            self.misplaced(step)
+        elif step.outcome == STALE:
+            self.stale(step)
+        elif step.outcome == OVER_BUDGET:
+            self.say(f"to allow a line more, add an [[@EXCEPT]] for it after check line {step.directive.line}")
+        elif step.outcome == EXCLUDED and self.context:
+            first, last = self.lines.number(step.lo), self.lines.number(max(step.lo, step.hi - 1))
+            self.say(f"{_name(step)} forbids this from input line {first} to line {last}")
+            self.show(step.span[0], [step.span])
+        self.rest_of_group(step)
+
+    def expected_line(self, step: Step) -> tuple[int, int] | None:
+        """The text that a NEXT, an EMPTY or a SAME had to match, if the block has that line."""
+        end = min(self.lines.around(step.lo)[1], step.hi)
+        if step.directive.kind == SAME:
+            return step.lo, end
+        if step.directive.kind not in (NEXT, EMPTY) or end + 1 >= step.hi:
+            return None
+        return end + 1, min(self.lines.around(end + 1)[1], step.hi)
+
+    def missing(self, step: Step, guess: int | None) -> None:
+        probe = Probe(self.verdict, step)
+        if step.directive.kind == EACH:
+            probe.drop_bounds()
+            self.say("an [[@EACH]] must match at least once, with its bounds left out, between its neighbours' matches")
+        expected = self.expected_line(step)
+        miss = compare(probe, expected) if expected else None
+        if (not miss or 2 * miss.shared < len(step.directive.fixed) or not miss.shared) and step.nth == 1:
+            other = nearest_miss(probe, guess)
+            miss = other if other and (not miss or other.shared > miss.shared) else miss
+        if miss and miss.differences:
+            self.near_miss(step, miss)
+        elif self.context and self.text:
+            self.say(f"the search for {_name(step)} started here")
+            self.show(min(step.lo, len(self.text) - 1), [(step.lo, step.lo)], after=self.context)
+        for cause in why_missing(probe):
+            self.say(cause)
+
+    def near_miss(self, step: Step, miss: NearMiss) -> None:
+        directive = step.directive
+        checks = directive.source.text
+        named = [self.describe(checks, difference) for difference in miss.differences[:_NAMED_DIFFERENCES]]
+        named += ["and more"] * (len(miss.differences) > _NAMED_DIFFERENCES)
+        line = self.lines.number(miss.line[0])
+        self.say(f"the nearest miss for {_name(step)} is input line {line}: {'; '.join(named)}")
+        narrow = [self.narrowed(checks, difference) for difference in miss.differences]
+        self.parts += draw(
+            "check", checks, (directive.start, directive.end), [each.wanted for each in narrow], self.color
+        )
+        self.show(miss.line[0], [each.found for each in narrow])
+
+    def describe(self, checks: bytes, difference: Difference) -> str:
+        wanted, found = checks[slice(*difference.wanted)], self.text[slice(*difference.found)]
+        if wanted.startswith(b"{{") and wanted.find(b"}}") == len(wanted) - 2:
+            wanted = wanted[2:-2]
+        if wanted and found:
+            return f"{quote(found)} in place of {quote(wanted)}"
+        return f"{quote(wanted)} is lacking" if wanted else f"{quote(found)} is extra"
+
+    def narrowed(self, checks: bytes, difference: Difference) -> Difference:
+        """In a long word, such as a mangled name, only the characters that differ are marked."""
+        wanted, found = checks[slice(*difference.wanted)], self.text[slice(*difference.found)]
+        if len(wanted) < _LONG_WORD or not (wanted + found).isascii():
+            return difference
+        head = len(commonprefix([wanted, found]))
+        tail = len(commonprefix([wanted[head:][::-1], found[head:][::-1]]))
+        return Difference(*((start + head, end - tail) for start, end in difference))
+
+    def misplaced(self, step: Step) -> None:
+        found, previous = self.lines.number(step.span[0]), self.lines.number(step.lo)
+        expected = self.expected_line(step)
+        if found == previous and line_breaks(self.text, step.lo, step.span[0]):
+            self.say(f"input line {found} holds a carriage return, which counts as a line break")
+        elif found == previous:
+            self.say(f"{_name(step)} matches first on the line of the previous match: end that one with `{{{{.*}}}}`")
+        elif expected:
+            probe = Probe(self.verdict, step)
+            miss = compare(probe, expected)
+            wanted = self.lines.number(expected[0])
+            self.say(f"{_name(step)} had to match input line {wanted}, and first matches line {found}")
+            if miss.differences and 2 * miss.shared > expected[1] - expected[0]:
+                self.near_miss(step, miss)
+                return
+        if self.context:
+            self.show(step.lo, [(step.lo, step.lo)], after=min(found - previous, 4))
+
+    def not_empty(self, step: Step) -> None:
+        expected = self.expected_line(step)
+        if expected is None:
+            self.say(f"{_name(step)} has no line left to match")
+            return
+        blank = not self.text[slice(*expected)].strip()
+        self.say(f"input line {self.lines.number(expected[0])} {'holds white space' if blank else 'is not empty'}")
+        self.show(expected[0], [expected])
+
+    def stale(self, step: Step) -> None:
+        for offence in step.offences:
+            line = self.lines.number(offence.span[0])
+            self.say(f"on input line {line}, {describe_offence(offence, self.text)}")
+        if not step.offences:
+            self.say(f"what check line {step.directive.line} excuses is gone or renamed: remove it, or correct it")
+
+    def rest_of_group(self, step: Step) -> None:
+        if step.also_missing:
+            missing = [step, *step.also_missing] if step.outcome == MISSING else step.also_missing
+            self.say(f"this DAG group has no match for {len(missing)} of its patterns")
+            for each in missing:
+                directive = each.directive
+                pattern = visible(directive.source.text[directive.start : directive.end][:WIDTH])
+                self.parts.append(encode(f"    line {directive.line}: {pattern}\n"))
+
+
+def _name(step: Step) -> str:
+    return f"check line {step.directive.line}" if step.directive.line else "--implicit-check-not"

@@ -2,6 +2,6 @@
 
 from filecheck.lint.dead import dead_lines
 from filecheck.lint.finding import Finding
-from filecheck.lint.live import Reading, extensions, mistaken_patterns, read
+from filecheck.lint.live import Reading, extensions, mistaken_patterns, read, read_alone
 
-__all__ = ["Finding", "Reading", "dead_lines", "extensions", "mistaken_patterns", "read"]
+__all__ = ["Finding", "Reading", "dead_lines", "extensions", "mistaken_patterns", "read", "read_alone"]

@@ -14,35 +14,47 @@ _DIRECTIVE = re.compile(rf"(.+?)(-(?:{'|'.join(_SUFFIXES)}|COUNT-\d+))?")
 _DASHES = re.compile(r"[_\u2010-\u2015-]+")
 # A label with one of these words in it is a remark, or a check that was switched off on purpose.
 _REMARK = re.compile(
-    r"FIXME|TODO|XXX|DISABLE|BROKEN|(?:^|[-_])(?:NOTES?|NB|WARNING|IMPORTANT|HACK|BUG|NOLINT\w*|SPDX)(?:$|[-_])|"
+    r"FIXME|TODO|XXX|DISABLED|^(?:NOTES?|Note|NB|BROKEN|IMPORTANT|HACK|BUG|SEE|NOLINT\w*|SPDX)(?:$|-)|"
     r"^(?:RUN|XFAIL|REQUIRE|UNSUPPORTED|(?:RE)?DEFINE$|ALLOW_RETRIES|AWAIT$|SEND$|COM$)|RUN$"
 )
+_ABOUT_A_DIRECTIVE = re.compile(
+    r" (?:lines?|directives?|is|are|and|or|does|can|will|would|should|above|below)\b(?!.*%)"
+)
+_REFERENCE = re.compile(r"(?:PR|DR|CWG|LWG|GH)-?\d+|[NP]\d{4}\w*")
 
 
-def dead_lines(text: str, readings: Sequence[Reading], may_be_used: Callable[[str], bool]) -> Iterator[Finding]:
-    """`readings` are the known calls of FileCheck on the text. `may_be_used` says if something else reads a prefix."""
+def dead_lines(
+    text: str, readings: Sequence[Reading], read_elsewhere: Callable[[str], bool], complete: bool
+) -> Iterator[Finding]:
+    """`readings` are the known calls of FileCheck on the text.
+
+    `read_elsewhere` says whether a prefix is seen to have some other use. Unless `complete`, any may have one unseen.
+    """
     prefixes = {decode(each) for reading in readings for each in reading.options.prefixes or DEFAULT_PREFIXES}
     comments = {decode(each) for reading in readings for each in reading.options.comment_prefixes}
     comments.update(map(decode, DEFAULT_COMMENT_PREFIXES))
-    live = {each.line for reading in readings for each in (*reading.directives, *reading.refused)}
+    live = {directive.line for reading in readings for directive in reading.directives}
+    live.update(finding.line for reading in readings for finding in reading.refused)
     found = list(labels(text))
     taken = live | {label.line for label in found if label.word in comments and label.has_colon}
-    styles = {label.lead for label in found if label.line in taken and label.has_colon}
+    styles = {(label.lead, label.gap) for label in found if label.line in taken and label.has_colon}
+    leads = {lead for lead, _ in styles}
     unused: dict[str, list[Label]] = {}
     for label in found:
-        if label.line in taken or _REMARK.search(label.word):
-            continue
         prefix = _split(label.word)[0]
-        if label.has_colon and prefix not in prefixes and may_be_used(prefix):
+        if label.line in taken or (prefix not in prefixes and _REMARK.search(label.word)):
             continue
-        if finding := _near_miss(label, prefixes, label.lead in styles):
+        if label.has_colon and prefix not in prefixes and read_elsewhere(prefix):
+            continue
+        if finding := _near_miss(label, prefixes, label.lead in leads):
             taken.add(label.line)
             yield finding
-        elif label.has_colon and prefix not in prefixes:
+        elif complete and label.has_colon and prefix not in prefixes:
             unused.setdefault(prefix, []).append(label)
     for prefix, lines in unused.items():
-        if checks := _checks_among(prefix, lines, prefixes, styles):
-            yield _unused_prefix(prefix, checks, prefixes)
+        lines = [label for label in lines if label.word != prefix or label.lead in leads or label.in_comment]
+        if lines and (_plainly_checks(prefix, lines) or _laid_out_as_checks(prefix, lines, prefixes, styles)):
+            yield _unused_prefix(prefix, lines, prefixes)
 
 
 def _split(word: str) -> tuple[str, str]:
@@ -71,7 +83,7 @@ def _near_miss(label: Label, prefixes: Collection[str], usual_style: bool) -> Fi
 def _lacks_colon(label: Label, prefix: str, suffix: str, plausible: bool) -> bool:
     if re.match(r"\s+:(?!:)|\uff1a", label.rest) or re.match(rf" +(?:{'|'.join(_SUFFIXES)}):", label.rest):
         return label.in_comment or plausible
-    if not re.match(r"$|\s|;", label.rest) or is_prose(label.rest[:12] if suffix else label.rest):
+    if not re.match(r"$|\s|;", label.rest) or _ABOUT_A_DIRECTIVE.match(label.rest):
         return False
     if suffix:
         return bool(label.rest) or suffix == "-EMPTY"
@@ -91,6 +103,9 @@ def _meant(label: Label, prefixes: Collection[str], plausible: bool) -> str | No
                 return prefix
         elif word.startswith(start) and (suffix := _suffix_meant(word[len(start) :])):
             return prefix + suffix
+    for suffix in _SUFFIXES:
+        if f"-{suffix}-" in label.word and (prefix := label.word.replace(f"-{suffix}-", "-", 1)) in prefixes:
+            return f"{prefix}-{suffix}"
     written, suffix = _split(word)
     if "CHECK" in prefixes and one_typo_apart(written, "CHECK") and label.word.isupper() and written.isalpha():
         return None if written.startswith("CHECK") or written.endswith("CHECK") else "CHECK" + suffix
@@ -101,25 +116,35 @@ def _suffix_meant(tail: str) -> str | None:
     word = tail.removeprefix("-")
     if word in _SUFFIXES:
         return f"-{word}"
-    if count := re.fullmatch(r"(COUNT|[A-Z]{4,6})-?(\d*)", word):
-        if count[1] == "COUNT" or one_typo_apart(count[1], "COUNT"):
-            return f"-COUNT-{count[2] or 'N'}"
+    count = re.fullmatch(r"([A-Z]+)-?(\d*)", word)
+    if count and (count[1] == "COUNT" or one_typo_apart(count[1], "COUNT")):
+        return f"-COUNT-{count[2] or 'N'}"
+    if all(part in _SUFFIXES for part in word.split("-")):  # a directive has one suffix at most
+        return f"-{word.rpartition('-')[2]}"
     close = [suffix for suffix in _SUFFIXES if one_typo_apart(word, suffix)]
     return f"-{close[0]}" if close and tail.startswith("-") and word.isalpha() else None
 
 
-def _checks_among(prefix: str, lines: list[Label], prefixes: Collection[str], styles: set[str]) -> list[Label]:
-    """Those of an unused prefix's lines that are checks, and not remarks or labels in the test's own language."""
-    if any(label.word != prefix for label in lines) and prefix[:1].isupper():
-        return [label for label in lines if label.word != prefix or label.lead in styles or label.in_comment]
-    lines = [label for label in lines if label.rest[1:].strip() and (label.lead in styles or label.in_comment)]
-    if not prefix.isupper():
-        return []
-    if prefix.startswith("CHECK") or any("{{" in label.rest or "[[" in label.rest for label in lines):
-        return lines
-    if not prefixes or re.fullmatch(r"(?:PR|DR|CWG|N|P|C|GH)-?\d+\w*", prefix):
-        return []
-    return [] if any(is_prose(label.rest) or not label.in_comment for label in lines) else lines
+def _plainly_checks(prefix: str, lines: list[Label]) -> bool:
+    """Whether the lines of an unused prefix have something that only checks have."""
+    if any(label.word != prefix for label in lines):
+        return prefix[0].isupper()
+    texts = [text for label in lines if (text := label.rest[1:].strip())]
+    return prefix.isupper() and any(prefix.startswith("CHECK") or "{{" in text or "[[" in text for text in texts)
+
+
+def _laid_out_as_checks(
+    prefix: str, lines: list[Label], prefixes: Collection[str], styles: set[tuple[str, int]]
+) -> bool:
+    """Whether they are set out just as the file's live checks are, and read as neither remarks nor references."""
+    if not prefixes or not prefix.isupper() or _REFERENCE.fullmatch(prefix):
+        return False
+    if len(prefix) == 1 and all(len(each) > 1 for each in prefixes):
+        return False
+    return all(
+        (label.lead, label.gap) in styles and not label.after_code and label.rest[1:] and not is_prose(label.rest)
+        for label in lines
+    ) and (all(label.in_comment for label in lines) or not any(lead for lead, _ in styles))
 
 
 def _unused_prefix(prefix: str, lines: list[Label], prefixes: Collection[str]) -> Finding:

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_LABEL = re.compile(
-    r"(?P<lead>^[^\w\n]*|(?<![:/])(?://+|/\*+|(?<=\s)[#;@!]+)[ \t]*)"
-    r"(?P<word>[A-Za-z][\w\u2010-\u2015-]*)(?P<modifiers>\{[^{}\n]*\})?"
-)
+_WORD = r"(?P<word>[A-Za-z][\w\u2010-\u2015-]*)(?P<modifiers>\{[^{}]*\})?"
+_FIRST = re.compile(rf"(?P<lead>\W*){_WORD}")
+_TRAILING = re.compile(rf"(?P<lead>[/#;@!](?:(?<=[^:]/)[/*]+|(?<=\s[#;@!])[#;@!]*)[ \t]*){_WORD}")
 _COMMENT_MARKS = frozenset("/#;@!*%-")
 # Words that are common in sentences, and rare in a tool's output and in commands.
 _PROSE = re.compile(
-    r"(?i)(?<![-\w%@$.])(?:the|a|an|this|that|these|those|we|it|its|is|are|was|be|been|should|must|will|would|does|"
-    r"doesn't|don't|has|have|of|to|for|with|when|which|because|if|but|and|lines?|tests?|here|below|above|sure)(?![-\w=])"
+    r"(?i)(?<!\S)(?:the|a|an|this|that|these|those|we|it|its|is|are|was|be|been|should|must|will|would|does|"
+    r"doesn't|don't|has|have|of|to|for|with|when|which|because|if|but|and|lines?|tests?|here|below|above|sure)(?![^\s.,:])"
 )
 
 
@@ -22,6 +21,8 @@ class Label(NamedTuple):
     word: str
     modifiers: str  # such as `{LITERAL}`
     rest: str  # to the end of the line
+    after_code: bool  # it is in a comment at the end of a line
+    gap: int  # the blanks just before it
 
     @property
     def in_comment(self) -> bool:
@@ -34,15 +35,19 @@ class Label(NamedTuple):
 
 def labels(text: str) -> Iterator[Label]:
     for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
-        for found in _LABEL.finditer(line):
+        first = _FIRST.match(line)
+        end = first.end() if first else 0
+        for found in filter(None, (first, None if line.startswith(": ", end) else _TRAILING.search(line, end))):
             lead = "".join(found["lead"].split())
             if not lead.endswith(("'", '"', "`", "(", ".", "$", "<", "[")):
-                yield Label(number, lead, found["word"], found["modifiers"] or "", line[found.end() :].rstrip())
+                rest, gap = line[found.end() :].rstrip(), len(found["lead"]) - len(found["lead"].rstrip())
+                yield Label(number, lead, found["word"], found["modifiers"] or "", rest, found.start() > 0, gap)
 
 
 def is_prose(text: str) -> bool:
     """Whether the text reads as a sentence, and not as a pattern or a command."""
-    return "{{" not in text and "[[" not in text and _PROSE.search(text) is not None
+    words = text.lstrip(":;").split()
+    return len(words) > 1 and "{{" not in text and "[[" not in text and _PROSE.search(text) is not None
 
 
 def one_typo_apart(first: str, second: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from filecheck.lint.finding import Finding
+from filecheck.lint.labels import one_typo_apart
 from filecheck.syntax.checkfile import DEFAULT_PREFIXES, check_options, read_checks
 from filecheck.syntax.directives import EACH, END, EXCEPT, NOT, Directive
 from filecheck.syntax.pattern import BOUND, LITERAL, REGEX
@@ -54,6 +55,19 @@ def read(text: bytes, options: Options) -> Reading:
             found = [each for last in checks.ordered for first in (*last.before, last) for each in _with_own(first)]
             return Reading(options, [each for each in found if each.line and each.kind != END], refused, "")
     return Reading(options, [], refused, "")
+
+
+def read_alone(text: bytes) -> Reading:
+    """Reads a file whose calls are not known, with CHECK and each prefix that has a suffix somewhere."""
+    found = set(
+        re.findall(r"(?<![-\w])([A-Z][-\w]*)-(?:NEXT|SAME|EMPTY|LABEL|NOT|DAG):", text.decode("latin-1"), re.ASCII)
+    )
+    slips = {each for each in found if len(each) <= len("CHECK") and one_typo_apart(each.upper(), "CHECK")}
+    slips.update(each for each in found if not each.isupper() or re.search(r"-(?:NEXT|SAME|NOT|DAG)$", each))
+    options = Options()
+    options.prefixes = [each.encode() for each in sorted({"CHECK", *found} - slips - {"COM", "RUN"})]
+    options.allow_unused_prefixes = True
+    return read(text, options)
 
 
 def _with_own(directive: Directive) -> tuple[Directive, ...]:

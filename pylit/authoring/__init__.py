@@ -1,0 +1,1 @@
+"""Tools for writing tests and keeping them true: update, lint and compare."""

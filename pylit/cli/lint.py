@@ -1,0 +1,37 @@
+"""Report checks and directives that can never fire, without running any test.
+
+Each finding is `file:line: message [rule]`, and any makes the exit code 1. To silence one, put a comment that says
+`pylit-lint: ignore` on the line above it.
+"""
+
+import argparse
+import sys
+
+from pylit.authoring.lint import lint
+from pylit.model.errors import PylitError
+from pylit.model.options import Request
+from pylit.session import Session
+from pylit.system.files import shown
+from pylit.system.terminal import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a test, a check file or a directory")
+    parser.add_argument("--portable", action="store_true", help="also report what LLVM's tools would ignore or refuse")
+    parser.add_argument(
+        "-D", "--param", action="append", default=[], metavar="NAME=VALUE", help="a parameter for lit configurations"
+    )
+
+
+def main(args: argparse.Namespace) -> int:
+    params = {name: value for name, _, value in (each.partition("=") for each in args.param)}
+    with Session(Request(all_lanes=True, params=params)) as session:
+        findings, files = lint(args.paths, session, session.notes, args.portable)
+    if not files and not findings:
+        raise PylitError(f"no tests under {', '.join(args.paths)}", hint="Give the path of a test or of a suite.")
+    for file, line, rule, message in findings:
+        print(printable(f"{shown(file)}:{line}: {message} [{rule}]"))
+    sys.stdout.flush()
+    count = f"{len(findings) or 'No'} finding{'s' * (len(findings) != 1)}"
+    print(f"{count} in {files} file{'s' * (files != 1)}.", file=sys.stderr)
+    return 1 if findings else 0

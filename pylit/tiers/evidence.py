@@ -73,14 +73,13 @@ def _weigh_case(results: list[Outcome], demand: Demand, lane: str) -> Evidence:
 def _once(outcomes: Iterable[Outcome]) -> list[Outcome]:
     """The results in order of time, each once, though it came from the history, its own file and a merged one.
 
-    Two are the same if they share a run and a repeat, or else their start. A setback is never dropped for a pass.
+    Two are the same if they share a run and a repeat, or else their start. A setback is never dropped.
     """
-    ordered = sorted(set(outcomes))
     seen: set[tuple[object, ...]] = set()
     kept = []
-    for outcome in sorted(ordered, key=lambda o: o.code == PASS.name):
+    for outcome in sorted(set(outcomes), key=lambda o: (not is_setback(o.code), o)):
         names = {(outcome.case, outcome.run, outcome.repeat), (outcome.case, outcome.repeat, round(outcome.start, 3))}
-        if outcome.code != PASS.name or not names & seen:
+        if is_setback(outcome.code) or not names & seen:
             kept.append(outcome)
         seen |= names
     return sorted(kept)

@@ -1,0 +1,109 @@
+import json
+
+import pytest
+
+from pylit.formats.makefile import is_test
+from pylit.model.options import RunOptions
+from pylit.session import Session
+from tests.support import pylit, run, tool, verdicts, write
+
+
+@pytest.fixture(autouse=True)
+def make():
+    return tool("make", "make")
+
+
+def makefile(check, build="true", clean="true"):
+    return f"TESTNAME = t\nall:\n\t@{build}\ncheck:\n\t@{check}\nclean:\n\t@{clean}\n".encode()
+
+
+def test_verdicts(tmp_path):
+    cases = {
+        "passes": (makefile("echo 0 > TEST_STATUS"), "PASS"),
+        "fails": (makefile("echo the sum is wrong; echo 3 > TEST_STATUS"), "FAIL"),
+        "times-out": (makefile("echo 124 > TEST_STATUS"), "TIMEOUT"),
+        "hangs": (makefile("sleep 60"), "TIMEOUT"),
+        "no-build": (makefile("echo 0 > TEST_STATUS", build="echo no such header; false"), "FAIL"),
+        "no-check": (makefile("echo 0 > TEST_STATUS; false"), "FAIL"),
+        "no-clean": (makefile("echo 0 > TEST_STATUS", clean="false"), "PASS"),
+        "stale": (makefile("true"), "UNRESOLVED"),
+        "early": (makefile("true", build="echo 0 > TEST_STATUS"), "UNRESOLVED"),
+        "empty": (makefile("touch TEST_STATUS"), "UNRESOLVED"),
+        "skipped": (makefile("echo '  Skipped running t'"), "UNSUPPORTED"),
+        "skipped-build": (makefile("true", build="echo Skipped compiling >&2"), "UNSUPPORTED"),
+        "skips-a-part": (makefile("echo Skipped one; echo 1 > TEST_STATUS"), "FAIL"),
+        "says-skipped": (makefile("echo Not Skipped", clean="echo Skipped"), "UNRESOLVED"),
+        "builds-only": (makefile("false"), "PASS"),
+        "plain": (makefile("true"), "PASS"),
+        "other-target": (makefile("false") + b"verify:\n\ttrue\n", "UNRESOLVED"),
+        "environment": (makefile('test "$$AOMP $$TIMEOUT $(CC)" = "here  clang-22"; echo $$? > TEST_STATUS'), "PASS"),
+    }
+    config = """
+        substitutions = { "%clang" = "clang-22" }
+        [make]
+        variables = { CC = "%clang" }
+        [make.test.builds-only]
+        steps = ["clean", ""]
+        [make.test.other-target]
+        steps = ["clean", "", "verify"]
+        [make.test.plain]
+        status_file = ""
+    """
+    files = {f"{name}/Makefile": text for name, (text, _) in cases.items()}
+    write(tmp_path, {**files, "stale/TEST_STATUS": "0\n", "pylit.toml": config})
+    done = pylit(tmp_path, ".", "--timeout", "3", env={"AOMP": "here"})
+    assert verdicts(done.stdout) == {name: code for name, (_, code) in cases.items()}
+    assert all(words in done.stdout for words in ("build failure", "no such header", "the sum is wrong"))
+
+
+def test_the_flags_of_an_outer_make_do_not_reach_a_test(tmp_path):
+    files = {"suite/t/Makefile": makefile("echo 0 > TEST_STATUS", build="false"), "Makefile": b"all:\n\t+pylit suite\n"}
+    done = run(["make", "-i", "-j2"], write(tmp_path, files))
+    assert verdicts(done.stdout) == {"t": "FAIL"} and "jobserver" not in done.stdout
+
+
+def test_one_directory_never_runs_twice_at_once_and_a_limit_holds_across_them(tmp_path):
+    def alone(lock):
+        return makefile(f"mkdir {lock} && sleep 0.1 && rmdir {lock}; echo $$? > TEST_STATUS")
+
+    write(tmp_path / "one", {"t/Makefile": alone("busy")})
+    assert pylit(tmp_path / "one", ".", "-j3", "--repeat", "3").returncode == 0
+    gpu = {f"t{n}/Makefile": alone("../gpu") for n in range(3)}
+    write(tmp_path / "many", {**gpu, "pylit.toml": "[make]\nmax_parallel = 1\n"})
+    assert pylit(tmp_path / "many", ".", "-j3").returncode == 0
+
+
+def test_pylits_filecheck_is_given_to_make_when_the_checks_are_wanted(tmp_path):
+    text = b"FILECHECK = /absent\n" + makefile("echo 288 | $(FILECHECK) t.c; echo $$? > TEST_STATUS")
+    write(tmp_path, {"t/Makefile": text, "t/t.c": "// CHECK: 257\n"})
+    session = Session()
+    (record,) = session.run(session.find([str(tmp_path)]), RunOptions(observe=True, keep_checks=True)).records
+    (call,) = record.result.steps[-1].checks
+    assert (call.input, call.status, record.result.code.name) == (b"288\n", 1, "FAIL")
+
+
+def test_outside_git_the_content_is_what_clean_leaves(tmp_path):
+    write(tmp_path, {"t/Makefile": makefile("echo 0 > TEST_STATUS", "date +%N > t.o", "rm -f t.o"), "t/t.c": "1"})
+
+    def contents():
+        pylit(tmp_path, "t", "--repeat", "2", "-o", "out.json")
+        return {result["content"] for result in json.loads((tmp_path / "out.json").read_text())["tests"]}
+
+    first = contents()
+    write(tmp_path, {"t/t.c": "2"})
+    assert len(first) == 1 and len(first | contents()) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("TESTNAME\t = t", True),
+        ("x = 1\r\n export TESTNAME := t\r\n", True),
+        ("TESTNAME?=t", True),
+        ("#TESTNAME = t", False),
+        ("TESTNAMES_ALL = t", False),
+        ('all:\n\tname=`grep "TESTNAME *=" t/Makefile`', False),
+    ],
+)
+def test_which_directories_are_tests(tmp_path, text, expected):
+    assert is_test(str(write(tmp_path, {"Makefile": text.encode()}))) == expected

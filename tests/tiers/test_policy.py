@@ -1,0 +1,124 @@
+from datetime import date, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pylit.history.outcomes import Outcome
+from pylit.model.errors import PylitError
+from pylit.model.project import Tier, TimeboxRules
+from pylit.tiers import policy
+from pylit.tiers.evidence import Demand, Evidence, Standing, weigh
+from pylit.tiers.policy import Leave, State
+from pylit.tiers.timebox import Box
+
+TODAY = date(2027, 3, 19)
+BOX = Box("smoke", date(2026, 12, 25), TODAY, "why")
+TIERS = [Tier("smoke"), Tier("limbo"), Tier("dev", blocking=False), Tier("lab", blocking=False)]
+DEMAND = Demand("now", ["", "[x=1]"], 2, "2027-03-01")
+FAILURE = Outcome(0, "r", 0, "", "a", "FAIL", "now", "new", "2027-03-19")
+
+days = st.dates(date(2026, 1, 1), date(2028, 1, 1))
+histories = st.lists(
+    st.tuples(
+        st.sampled_from(DEMAND.cases),
+        st.sampled_from(["a"] * 5 + ["b"]),
+        st.sampled_from(["PASS"] * 12 + ["FAIL", "XFAIL", "FLAKYPASS", "UNSUPPORTED", "TIMEOUT", "XPASS", "FIXED"]),
+        st.sampled_from(["now"] * 5 + ["before"]),
+        st.sampled_from(["new"] * 5 + ["old"]),
+        st.sampled_from(["2027-03-19"] * 5 + ["2027-02-28"]),
+    ),
+    max_size=20,
+).map(lambda rows: [Outcome(n, f"run{n}", 0, *row) for n, row in enumerate(rows)])
+lanes = st.lists(st.tuples(st.sampled_from(Standing), st.booleans()), max_size=4).map(
+    lambda rows: [
+        Evidence(f"l{n}", standing, 0, FAILURE if failed or standing == Standing.FAILED else None)
+        for n, (standing, failed) in enumerate(rows)
+    ]
+)
+
+
+@given(histories)
+def test_a_lane_passes_exactly_when_the_last_results_of_every_case_are_recent_passes(history):
+    mine = [o for o in history if (o.lane, o.content, o.toolchain) == ("a", "now", "new")]
+    last = [[o for o in mine if o.case == case][-2:] for case in DEMAND.cases]
+    passed = [[(o.code, o.day) for o in results] == [("PASS", "2027-03-19")] * 2 for results in last]
+    excused = [
+        [(o.code, o.day) for o in results[-1:]] == [("UNSUPPORTED", "2027-03-19")]
+        and results[0].code in ("PASS", "UNSUPPORTED")
+        for results in last
+    ]
+    expected = any(passed) and all(a or b for a, b in zip(passed, excused, strict=True))
+    assert (weigh(history, DEMAND, "a", "new").standing == Standing.PASSED) == expected
+
+
+@given(histories, st.randoms())
+def test_order_and_repetition_change_nothing(history, random):
+    merged = [o._replace(run=f"then {o.run}") for o in history if o.code in ("PASS", "UNSUPPORTED")]
+    jumbled = history * 2 + merged
+    random.shuffle(jumbled)
+    assert weigh(jumbled, DEMAND, "a", "new") == weigh(history, DEMAND, "a", "new")
+
+
+@given(histories)
+def test_nothing_passes_on_an_unknown_toolchain_or_content(history):
+    assert weigh(history, DEMAND, "a", None).standing in (Standing.SHORT, Standing.FAILED)
+    unhashed = [outcome._replace(content="") for outcome in history]
+    assert weigh(unhashed, DEMAND._replace(content=""), "a", "new").standing == Standing.SHORT
+
+
+@given(lanes, days, st.booleans(), st.sets(st.sampled_from(["l0", "l1", "l2"])))
+def test_a_promotion_needs_its_day_a_passing_lane_and_a_reason_for_every_other(evidence, today, early, waived):
+    def settled(lane):
+        return lane.standing in (Standing.PASSED, Standing.UNSUPPORTED) or (lane.lane in waived and not lane.setback)
+
+    in_time = early or today >= BOX.until
+    proven = all(map(settled, evidence)) and any(lane.standing == Standing.PASSED for lane in evidence)
+    assert policy.decide(BOX, evidence, today, Leave(early, waived)).granted == (in_time and proven)
+    assert policy.decide(BOX, evidence, today, Leave(early, waived, force=True)).granted == in_time
+
+
+@pytest.mark.parametrize(("late", "state"), [(-1, "waiting"), (0, "due"), (13, "due"), (14, "overdue")])
+def test_the_states(late, state):
+    assert policy.state(BOX, TODAY + timedelta(late), TimeboxRules()) == state
+
+
+@given(days, st.integers(1, 400))
+def test_an_extension_always_leaves_the_box_waiting_and_keeps_its_past(today, length):
+    box = policy.extended(BOX, today, length, "more")
+    assert policy.state(box, today, TimeboxRules()) == State.WAITING
+    assert box.end >= BOX.end + timedelta(length)
+    assert box._replace(extensions=()) == BOX
+
+
+@given(st.integers(0, 2), st.lists(st.integers(0, 3), max_size=8))
+def test_a_test_has_a_box_that_names_its_home_for_as_long_as_it_is_away(start, route):
+    here, home, box, since = start, start, None, None
+    for step, to in enumerate(route):
+        today = TODAY + timedelta(step)
+        if to > here:
+            since = since if box else today
+            new = Box(TIERS[here].name, today, today + timedelta(84), "why")
+            box = policy.box_after_demotion(TIERS, TIERS[here], TIERS[to], box, new)
+        elif to < here:
+            box = policy.box_after_promotion(TIERS, TIERS[to], box)
+        here, home = to, min(home, to)
+        assert (box and (box.origin, box.since)) == ((TIERS[home].name, since) if here > home else None)
+
+
+def test_where_moves_lead():
+    smoke, limbo, dev, lab = TIERS
+    assert policy.way_down(TIERS, smoke, None) == dev
+    assert policy.way_up(TIERS, lab, BOX, None) == smoke
+    assert policy.way_up(TIERS, dev, None, None) == limbo
+    for wrong in (
+        lambda: policy.way_down(TIERS, dev, None),
+        lambda: policy.way_down(TIERS, limbo, smoke),
+        lambda: policy.way_down(TIERS[:2], smoke, None),
+        lambda: policy.way_up(TIERS, smoke, None, None),
+        lambda: policy.way_up(TIERS, limbo, None, dev),
+        lambda: policy.way_up(TIERS, dev, BOX._replace(origin="smok"), None),
+        lambda: policy.extended(BOX, TODAY, TODAY, "no later"),
+    ):
+        with pytest.raises(PylitError):
+            wrong()

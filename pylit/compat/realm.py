@@ -1,7 +1,7 @@
 """The part of the interpreter that a suite's Python code sees and may change, kept apart for each lane.
 
-Inside a `with` block `import lit` is pylit's, and the lane has its own helper modules, `sys.path`, environment and
-directory. Afterwards all is as it was, which matters under pytest and for the next lane.
+Inside a `with` block `import lit` is pylit's, and the lane has its own helper modules, `sys.path`, environment,
+directory and changes to lit's classes. Afterwards all is as it was, which matters under pytest and for the next lane.
 """
 
 import os
@@ -9,38 +9,40 @@ import sys
 from collections.abc import Mapping
 from importlib.machinery import EXTENSION_SUFFIXES
 from types import ModuleType
-from typing import NamedTuple
 
-from pylit.compat.served import Finder, ServedModule, is_lit
+from pylit.compat.served import STOCK_CLASSES, Finder, is_lit
 
 _OURS = ("pylit", "filecheck")
 
 
-class _Surroundings(NamedTuple):
-    path: list[str]
-    environ: dict[str, str]
-    cwd: str
+class _Surroundings:
+    """What Python code can change of the process, as it is now."""
 
-    @staticmethod
-    def now() -> "_Surroundings":
-        return _Surroundings(sys.path[:], dict(os.environ), os.getcwd())
+    __slots__ = ("classes", "cwd", "environ", "path")
 
-    def swap_in(self) -> "_Surroundings":
-        """Puts these in force, and returns the ones that were."""
-        before = self.now()
+    def __init__(self) -> None:
+        self.path = sys.path[:]
+        self.environ = dict(os.environ)
+        self.cwd = os.getcwd()
+        self.classes = {kind: dict(vars(kind)) for kind in STOCK_CLASSES}
+
+    def replace(self, present: "_Surroundings") -> None:
+        """Puts these in force."""
         sys.path[:] = self.path
-        for name in before.environ.keys() - self.environ.keys():
+        for name in present.environ.keys() - self.environ.keys():
             del os.environ[name]
-        os.environ.update(self.environ.items() - before.environ.items())
-        if self.cwd != before.cwd:
+        os.environ.update(self.environ.items() - present.environ.items())
+        if self.cwd != present.cwd:
             os.chdir(self.cwd)
-        return before
+        for kind, members in present.classes.items():
+            _set_members(kind, members, self.classes.get(kind, STOCK_CLASSES[kind]))
 
 
 class Realm:
     def __init__(self, environ: Mapping[str, str]) -> None:
         self._finder = Finder()
-        self._aside = _Surroundings(sys.path[:], dict(environ), os.getcwd())  # whichever are not in force
+        self._outside = self._inside = _Surroundings()
+        self._inside.environ = dict(environ)
         self._modules: dict[str, ModuleType] = {}
         self._hidden: dict[str, ModuleType] = {}
         self._shared: set[str] = set()
@@ -51,7 +53,8 @@ class Realm:
         return bool(getattr(sys.modules.get("lit.TestRunner"), "altered", False))
 
     def __enter__(self) -> None:
-        self._aside = self._aside.swap_in()
+        self._outside = _Surroundings()
+        self._inside.replace(self._outside)
         in_the_way = [name for name in sys.modules if name in self._modules or is_lit(name)]
         self._hidden = {name: sys.modules.pop(name) for name in in_the_way}
         self._shared = set(sys.modules)
@@ -67,7 +70,16 @@ class Realm:
             if root in self._modules or (root not in self._shared and _belongs_to_suite(root, names)):
                 self._modules.update({name: sys.modules.pop(name) for name in names})
         sys.modules.update(self._hidden)
-        self._aside = self._aside.swap_in()
+        self._inside = _Surroundings()
+        self._outside.replace(self._inside)
+
+
+def _set_members(kind: type, present: Mapping[str, object], wanted: Mapping[str, object]) -> None:
+    for name in present.keys() - wanted.keys():
+        delattr(kind, name)
+    for name, member in wanted.items():
+        if name not in present or present[name] is not member:
+            setattr(kind, name, member)
 
 
 def _belongs_to_suite(root: str, names: list[str]) -> bool:
@@ -83,4 +95,5 @@ def _belongs_to_suite(root: str, names: list[str]) -> bool:
 
 
 def _comes_from_lit(value: object) -> bool:
-    return type(value) is ServedModule or str(type(value).__module__).startswith("pylit.compat")
+    kind = value if type(value) is type else type(value)
+    return str(kind.__module__).startswith("pylit.compat")

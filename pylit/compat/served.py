@@ -23,10 +23,12 @@ _SOURCES = {
     "lit.formats.googletest": (".google_test",),
     "lit.formats.shtest": (".formats",),
     "lit.llvm": (".llvm",),
-    "lit.llvm.config": (".llvm_config",),
+    "lit.llvm.config": (".llvm_config", ".tool_subst"),
     "lit.llvm.subst": (".tool_subst",),
     "lit.util": (".util", ".commands"),
 }
+# Each class that has been served, with its members from before any suite could change them.
+STOCK_CLASSES: dict[type, dict[str, object]] = {}
 
 
 class ServedModule(ModuleType):
@@ -40,7 +42,10 @@ class ServedModule(ModuleType):
         probe = name.startswith("__") and self.__name__ != "lit"  # by the import system, which must load nothing
         for source in () if probe else self._sources():
             if name in source.__all__:
-                return self.__dict__.setdefault(name, getattr(source, name))
+                value = self.__dict__[name] = getattr(source, name)
+                if type(value) is type:
+                    STOCK_CLASSES.setdefault(value, dict(vars(value)))
+                return value
         if f"{self.__name__}.{name}" in _SOURCES:
             return module(f"{self.__name__}.{name}")
         raise AttributeError(f"pylit does not provide '{self.__name__}.{name}'")

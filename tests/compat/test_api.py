@@ -147,9 +147,10 @@ def keywords():
     commands = Parser("MY-RUN:", Kind.COMMAND)
     test = lit.Test.Test(lit.Test.TestSuite("x", root, root, config), ("keywords.txt",), config)
     script = lit.TestRunner.parseIntegratedTestScript(test, [*parsers, commands])
-    lines = lit.TestRunner.applySubstitutions(script + commands.getValue(), [("%x", "y")], {"a": True})
+    rules = [("%x", "y")]
+    lines = lit.TestRunner.applySubstitutions(script + commands.getValue(), rules, {"a": True})
     values = [parser.getValue() for parser in parsers]
-    return [line.split() for line in lines], values, test.xfails, test.requires, test.allowed_retries
+    return [line.split() for line in lines], rules, values, test.xfails, test.requires, test.allowed_retries
 
 @ask
 def bad_keyword():

@@ -9,7 +9,7 @@ import pytest
 from pylit.model.errors import PylitError
 from pylit.model.project import Lane
 from tests.compat.support import SHTEST, find
-from tests.support import write
+from tests.support import pylit, verdicts, write
 
 
 def process_state():
@@ -61,6 +61,24 @@ def test_each_lane_has_its_own_helpers_and_llvm_config(tmp_path, home):
     write(tmp_path, files | {f"{home}/helper/__init__.py": "", f"{home}/helper/setup.py": helper})
     for name in ("old", "new"):
         assert find(tmp_path / "s", Lane(name, params={"name": name}))["a.test"].settings.env["ADDED"] == name
+
+
+def test_a_class_that_one_lane_changes_is_whole_in_the_next(tmp_path):
+    config = """
+        import lit.formats
+        stock = lit.formats.ShTest.execute
+        def execute(self, test, lit_config):
+            test.config.substitutions.append(("%lane", lit_config.params["name"]))
+            test.config.environment["CALLS"] = test.config.environment.get("CALLS", "") + "x"
+            return stock(self, test, lit_config)
+        if lit_config.params["name"] != "plain":
+            lit.formats.ShTest.execute = execute
+    """
+    lanes = "".join(f'[lane.{name}]\nparams = {{ name = "{name}" }}\n' for name in ("one", "two", "plain"))
+    script = "RUN: printenv CALLS | grep -x x\nRUN: echo %t | grep /%lane/"
+    write(tmp_path, {"lit.cfg": SHTEST, "lit.local.cfg": config, "pylit.toml": lanes, "a.test": script})
+    found = verdicts(pylit(tmp_path, ".", "--all-lanes", "-j1").stdout)
+    assert found == {"a.test @one": "PASS", "a.test @two": "PASS", "a.test @plain": "FAIL"}
 
 
 def test_modules_are_reached_in_every_spelling(tmp_path):

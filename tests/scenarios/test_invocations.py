@@ -22,6 +22,7 @@ SITE = """
     config.available_features.add("site")
     lit_config.load_config(config, config.test_source_root + "/lit.cfg.py")
 """
+SHARED_ROOT = "config.test_exec_root = os.path.abspath('out')"
 FILES = {
     "s/lit.cfg": config("s"),
     "s/pass.t": "RUN: true",
@@ -62,6 +63,10 @@ FILES = {
     "env/temp.t": "RUN: sh -c 'test \"$TMPDIR\" = /tmp'",
     "env/cover.t": "RUN: printenv | grep 'LLVM_PROFILE_FILE=cover.t-.*0.profraw'",
     "bin/only-here": "#!/bin/sh\n",
+    "one/lit.cfg": config("one", SHARED_ROOT),
+    "one/a.t": "RUN: true",
+    "two/lit.cfg": config("two", SHARED_ROOT),
+    "two/a.t": "RUN: false",
     "error/lit.cfg": config("error", "lit_config.error('bad')"),
     "error/a.t": "RUN: true",
 }
@@ -75,6 +80,7 @@ SCENARIOS = """
     build/a.t build/unit/c.t                        | 0 | PASS:a PASS:c
     src                                             | 0 | UNSUPPORTED:a PASS:b UNSUPPORTED:c
     inner/out                                       | 0 | PASS:a
+    one two --order lexical                         | 1 | PASS:a FAIL:a
     alone                                           | 2 |
     alone/any.name                                  | 0 | PASS:any.name
     bare/a.t                                        | 1 | UNRESOLVED:a

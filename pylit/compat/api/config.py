@@ -36,6 +36,12 @@ class SubstituteCaptures:
     def __str__(self) -> str:
         return self.substitution
 
+    def __len__(self) -> int:
+        return len(self.substitution)
+
+    def __getitem__(self, index: int | slice) -> str:
+        return self.substitution[index]
+
 
 class TestingConfig:
     """The settings of a suite, or of one of its directories. A configuration may add any attribute of its own."""

@@ -83,6 +83,12 @@ class SubstDirective(ExpandableScriptDirective):
     def text(self) -> str:
         return self.body.strip()
 
+    def adjust_substitutions(self, substitutions: list[tuple[str, object]]) -> None:
+        if self.new_subst:
+            substitutions.insert(0, (self.name, self.value))
+        else:
+            substitutions[:] = [(name, self.value if name == self.name else old) for name, old in substitutions]
+
 
 def command_of(step: Directive) -> CommandDirective:
     command = buildPdbgCommand(f"{step.keyword} at line {step.line}", step.text)

@@ -46,6 +46,7 @@ def applySubstitutions(
     conditions: Collection[str] = (),
     recursion_limit: int | None = None,
 ) -> list[str]:
+    """The script's commands. Its definitions stay in the list of substitutions, for the format's next call."""
     rules = substitutions_of((pattern, getattr(value, "protected", value)) for pattern, value in substitutions)
     commands: list[str] = []
     step = None
@@ -54,6 +55,8 @@ def applySubstitutions(
         for step in script:
             if isinstance(step, SubstDirective):
                 (expander.define if step.new_subst else expander.redefine)(step.name, step.value)
+                if isinstance(substitutions, list):
+                    step.adjust_substitutions(substitutions)
                 continue
             label, text = split_label(step if isinstance(step, str) else step.command)
             expanded = expander.expand(text) if label is None else buildPdbgCommand(label, expander.command(text))

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded, RunInfo
-from pylit.model.result import CODES, EXCLUDED, Attempt, CheckCall, Code, Result, Step
+from pylit.model.result import CODES, EXCLUDED, SELF_SKIPPED, Attempt, CheckCall, Code, Result, Step
 from pylit.model.test import Suite, Test
 from pylit.report.explain import full_text
 from pylit.system.files import read_bytes, shown
@@ -15,6 +15,7 @@ from pylit.system.terminal import printable
 T = TypeVar("T")
 FORMAT_VERSION = 1
 LIT_VERSION = (23, 1, 0)  # of the lit whose form the files keep
+_LEFT_OUT = (EXCLUDED, SELF_SKIPPED)  # of `tests`, as in lit
 _KNOWN_CODES = {code.name: code for code in CODES}
 
 
@@ -35,9 +36,9 @@ def render(run: RunEnded) -> str:
             "cut_short": run.cut_short or None,
         },
         "tests": [
-            entry for record in run.records if record.result.code != EXCLUDED for entry in _entries(record, info)
+            entry for record in run.records if record.result.code not in _LEFT_OUT for entry in _entries(record, info)
         ],
-        "excluded": [_entry(record, info) for record in run.records if record.result.code == EXCLUDED],
+        "excluded": [_entry(record, info) for record in run.records if record.result.code in _LEFT_OUT],
     }
     return json.dumps(document, indent=2, sort_keys=True) + "\n"
 

@@ -29,6 +29,7 @@ class Worker:
         self._announce = announce  # told each attempt's time limit as it starts, and 0 as it ends
         self._locks = Locks()
         self._contexts: dict[int, tuple[Mapping[str, str], Context]] = {}
+        self._writable: dict[str, bool] = {}
         self._timing = False
         self._struck = False
         self._pid = os.getpid()
@@ -37,6 +38,7 @@ class Worker:
     def run(self, test: Test) -> Result:
         if self._options.no_execute:
             return self._run_locked(test)
+        test = self._with_usable_temp(test)
         if _builds_in_place(test):
             self._locks.take_directory(test.file)
         else:
@@ -45,6 +47,16 @@ class Worker:
             return self._run_locked(test)
         finally:
             self._locks.release()
+
+    def _with_usable_temp(self, test: Test) -> Test:
+        """In a checkout that cannot be written to, `%t` goes to the run's own directory."""
+        suite = test.suite
+        place = suite.temp_root or suite.exec_root
+        if place not in self._writable:
+            self._writable[place] = _can_write(place)
+        if self._writable[place]:
+            return test
+        return test._replace(suite=suite._replace(temp_root=os.path.join(self._workspace.scratch, "t") + place))
 
     def _run_locked(self, test: Test) -> Result:
         options = self._options
@@ -100,6 +112,14 @@ class Worker:
             full = self._workspace.environment(env, self._options)
             self._contexts[id(env)] = env, Context(self._options, self._supervisor, full, scratch, tools)
         return self._contexts[id(env)][1]
+
+
+def _can_write(folder: str) -> bool:
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(folder, os.W_OK)
 
 
 def _builds_in_place(test: Test) -> bool:

@@ -1,0 +1,61 @@
+import xml.etree.ElementTree as ET
+
+import pytest
+
+from tests.support import pylit, write
+
+WHOLE = ["old-1", "old-2", "new-1", "new-2"]
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    """The files of a matrix of two lanes by two shards, in a folder with no configuration."""
+    files = {
+        "pylit.toml": '[lane.old]\nversion = "echo $RELEASE"\n[lane.new]',
+        **{f"smoke/{n}.t": "RUN: sh -c '[ -z \"$BREAK\" ]'" for n in range(3)},
+        "smoke-dev/a.t": "RUN: false",
+    }
+    suite, folder = write(tmp_path_factory.mktemp("suite"), files), tmp_path_factory.mktemp("results")
+
+    def part(name, lane, shard, *flags, **env):
+        shards = ("--num-shards=2", f"--run-shard={shard}")
+        pylit(suite, ".", "--lane", lane, *shards, *flags, "-o", folder / name, env=env)
+
+    for name in WHOLE:
+        part(name, *name.split("-"))
+    part("broken", "old", 2, BREAK="1")
+    part("dry", "old", 2, "--no-execute")
+    part("upgraded", "old", 2, RELEASE="20")
+    return folder
+
+
+def test_a_whole_matrix_is_one_report(results):
+    done = pylit(results, "merge", *WHOLE, "old-1", "--all-lanes", "--xunit-xml-output", "all.xml", "-o", "all")
+    assert done.returncode == 0
+    assert "Total Discovered Tests: 8\n  Passed: 6" in done.stdout
+    assert "smoke-dev/a.t:1: RUN: false" in done.stdout
+    assert len({case.get("name") for case in ET.parse(results / "all.xml").iter("testcase")}) == 8
+    assert pylit(results, "merge", "all", "--all-lanes").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("args", "code", "words"),
+    [
+        (["old-1", "old-2"], 0, "Passed: 3"),
+        (["old-1", "old-2", "--all-lanes"], 1, "lane new never reported"),
+        (["old-1", "old-1", "new-1", "new-2"], 1, "shard 2 of 2 never reported on lane old"),
+        (["old-1", "broken"], 1, "Failed Tests ("),
+        (["old-1", "dry"], 1, "shard 2 of 2 never reported"),
+        (["old-1", "upgraded"], 0, "more than one toolchain"),
+        (["old-1", "absent"], 2, "absent: cannot be read"),
+    ],
+)
+def test_what_is_missing_or_failed_is_named(results, args, code, words):
+    done = pylit(results, "merge", *args)
+    assert done.returncode == code
+    assert words in done.stdout + done.stderr
+
+
+def test_a_merge_with_a_gap_keeps_it(results):
+    pylit(results, "merge", "old-1", "-o", "half")
+    assert pylit(results, "merge", "half").returncode == 1

@@ -1,0 +1,110 @@
+import os
+
+import pytest
+
+from tests.support import pylit, run, verdicts, write
+
+PASSES = "RUN: true\n"
+LIT_CFG = (
+    "import lit.formats\nconfig.name, config.suffixes = 'lit', ['.t']\nconfig.test_format = lit.formats.ShTest()\n"
+)
+
+
+def listed(cwd, *args):
+    done = pylit(cwd, *args, "--show-tests")
+    assert done.returncode == 0, done.stderr
+    return [line.strip() for line in done.stdout.splitlines()[1:]]
+
+
+def test_with_no_configuration_a_test_is_a_file_with_a_run_line_or_a_makefile_directory(tmp_path):
+    files = {
+        "a.c": "// RUN: true",
+        "deep/b": "; RUN: true",
+        "built/Makefile": "TESTNAME = built",
+        "built/source.c": "// RUN: false",
+        "plain/Makefile": "all:",
+        "notes.txt": "DRYRUN: no",
+        "a.c.timebox": 'reason = " RUN: x"',
+        ".hidden": PASSES,
+        "Inputs/c": PASSES,
+        "venv/pyvenv.cfg": "",
+        "venv/lib/d": PASSES,
+    }
+    root = write(tmp_path / "s", files)
+    os.mkfifo(root / "fifo")
+    assert listed(root, ".") == ["s :: a.c", "s :: built", "s :: deep/b"]
+    assert listed(root, "built") == ["s :: built"]
+
+
+def test_suffixes_and_excludes(tmp_path):
+    files = dict.fromkeys(["a.t", "b.c", "old/c.t", "x/slow-d.t", "x/e.t", "y/e.t"], "")
+    write(tmp_path, {**files, "pylit.toml": 'name = "s"\nsuffixes = [".t"]\nexcludes = ["old", "slow-*", "y/e.t"]'})
+    assert listed(tmp_path, ".") == ["s :: a.t", "s :: x/e.t"]
+
+
+def test_a_test_has_one_name_from_wherever_it_is_run(tmp_path):
+    root = write(tmp_path / "repo/test", {"smoke/deep/a.t": PASSES, "smoke-dev/.keep": ""})
+    for cwd, path in [(root, "smoke"), (root / "smoke/deep", "a.t"), (root.parent, ".")]:
+        assert listed(cwd, path) == ["test :: smoke/deep/a.t"]
+
+
+def test_a_test_that_is_named_twice_runs_once(tmp_path):
+    write(tmp_path, {"pylit.toml": 'name = "s"', "d/a.t": PASSES})
+    assert listed(tmp_path, "d", "d/a.t", ".") == ["s :: d/a.t"]
+
+
+def test_suites_of_each_kind_nest(tmp_path):
+    files = {"a.t": PASSES, "old/lit.cfg": LIT_CFG, "old/b.t": "", "new/pylit.toml": 'name = "new"', "new/c": PASSES}
+    assert listed(write(tmp_path / "top", files), ".") == ["lit :: b.t", "new :: c", "top :: a.t"]
+
+
+@pytest.mark.parametrize("config", [{}, {"lit.cfg": LIT_CFG}])
+def test_a_symlink_loop_ends(tmp_path, config):
+    write(tmp_path, {**config, "d/a.t": PASSES})
+    (tmp_path / "d/up").symlink_to("..")
+    (tmp_path / "d/self").symlink_to("self")
+    assert verdicts(pylit(tmp_path, ".").stdout) == {"d/a.t": "PASS"}
+
+
+def test_one_case_can_be_named(tmp_path):
+    write(tmp_path, {"a.t": "RUN-EACH: gpu = x, y\nRUN: true"})
+    assert verdicts(pylit(tmp_path, "a.t[gpu=y]").stdout) == {"a.t[gpu=y]": "PASS"}
+    assert verdicts(pylit(tmp_path, ".", "--filter", "a.t[gpu=x]").stdout) == {"a.t[gpu=x]": "PASS"}
+    assert "has no case [gpu=z]" in pylit(tmp_path, "a.t[gpu=z]").stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        ((), "pylit smoke/"),
+        (("smok/",), "Did you mean 'smoke'?"),
+        (("smoke", "smoke/helo.t"), "Did you mean 'smoke/hello.t'?"),
+        (("statsu",), "Did you mean 'status'?"),
+        (("empty",), "RUN:"),
+        (("smoke", "--all-lane5"), "Did you mean '--all-lanes'?"),
+        (("smoke", "-j", "0"), "1 or more"),
+        (("smoke", "--timeout", "long"), "--timeout"),
+        (("smoke", "--filter", "("), "not a regular expression"),
+        (("smoke", "--filter", "nothing"), "--allow-empty-runs"),
+        (("smoke", "--num-shards", "2"), "together"),
+        (("smoke", "--lane", "next"), "no lane 'next'"),
+        (("smoke", "-o", "smoke"), "is a directory"),
+        (("@absent",), "absent"),
+    ],
+)
+def test_a_bad_path_or_flag_is_exit_2_with_the_cause(tmp_path, args, words):
+    done = pylit(write(tmp_path, {"smoke/hello.t": PASSES, "empty/notes": ""}), *args)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert words in done.stderr
+
+
+def test_a_path_spelled_like_a_command_runs_after_run(tmp_path):
+    assert verdicts(pylit(write(tmp_path, {"status/a.t": PASSES}), "run", "status").stdout) == {"a.t": "PASS"}
+
+
+def test_a_checkout_under_a_path_with_spaces_runs_and_stays_clean(tmp_path):
+    test = "RUN: cat %s > %t && cd %S && FileCheck \"%s\" < '%t'\nCHECK: {{^}}RUN"
+    root = write(tmp_path / "my work's (2)", {"a b.t": test})
+    run(["git", "init", "-q"], root)
+    assert verdicts(pylit(root, ".").stdout) == {"a b.t": "PASS"}
+    assert run(["git", "status", "--porcelain"], root).stdout == '?? "a b.t"\n'

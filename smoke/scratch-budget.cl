@@ -2,7 +2,7 @@
 //
 // REQUIRES: amdgpu
 // RUN: %clang -target amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib -O2 -S %s -o %t.s
-// RUN: sed -n 's/^.*[.]set \(.*\)[.]private_seg_size, /\1 scratch=/p' %t.s | FileCheck %s
+// RUN: sed -n 's/^.*[.]set \([a-z].*\)[.]private_seg_size, /\1 scratch=/p' %t.s | FileCheck %s
 
 // CHECK: [[@EACH]]   {{[a-z0-9_]+}} scratch=[[#<=0]]
 // CHECK: [[@EXCEPT]] nw1_wtk1_bpv1 scratch=[[#<=512]]

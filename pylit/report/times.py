@@ -16,9 +16,10 @@ def slowest_and_histogram(records: Sequence[Record], most: int) -> Iterator[str]
     times = sorted(((result.elapsed, test.name) for test, result, _ in records if result.elapsed), reverse=True)
     if not times:
         return
-    yield from ("Slowest Tests:", _RULE)
-    yield from (f"{seconds:.2f}s: {one_line(name)}" for seconds, name in times[: most or None])
-    yield from ("", "Tests Times:", _RULE)
+    slowest = times[: most or None]
+    yield from (f"Slowest Tests ({len(slowest)} of {len(times)}):", _RULE)
+    yield from (f"{seconds:.2f}s: {one_line(name)}" for seconds, name in slowest)
+    yield from ("", f"Test Times ({len(times)}):", _RULE)
     step = next(step for step in _STEPS if times[0][0] < step * _MOST_ROWS)
     rows = Counter(int(seconds / step) for seconds, _ in times)
     for row in range(max(rows), -1, -1):

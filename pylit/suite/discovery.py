@@ -31,11 +31,12 @@ class Discovery:
         self._lit_names = [f"{request.config_prefix}{end}" for end in (".site.cfg.py", ".site.cfg", ".cfg.py", ".cfg")]
 
     def find(self) -> list[Test]:
-        unique: dict[tuple[str, str, str, str], Test] = {}
-        for typed in self._request.paths:
-            for test in self._at_typed_path(typed):
-                unique.setdefault((test.suite.exec_root, test.path, test.case, test.lane), test)
-        tests = list(unique.values())
+        tests: list[Test] = []
+        seen: set[tuple[str, ...]] = set()
+        for typed in self._request.paths:  # paths may overlap, but within one a format may give a name twice
+            found = [test for test in self._at_typed_path(typed) if not seen or _identity(test) not in seen]
+            seen.update(map(_identity, found) if len(self._request.paths) > 1 else ())
+            tests += found
         if len({test.lane for test in tests}) > 1:
             return [test._replace(show_lane=True) for test in tests]
         return tests
@@ -150,6 +151,10 @@ class Discovery:
             test = test._replace(base_id=test.base_id or test.path, lane=lane.name, own_lane=lane.declared)
             cases = test.settings.format.cases(test) if test.settings.format else ()
             yield from [test._replace(variant=variant) for variant in cases] or [test]
+
+
+def _identity(test: Test) -> tuple[str, ...]:
+    return test.suite.name, test.suite.exec_root, test.file, test.path, test.case, test.lane
 
 
 def _nearby(typed: str) -> str:

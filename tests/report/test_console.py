@@ -84,7 +84,7 @@ def test_lit_opts_overrides_the_command_line(tmp_path):
     write(tmp_path, {"a.t": "RUN: true", "b.t": "RUN: false", "args": "--time-tests\n."})
     done = pylit(tmp_path, "@args", "--filter", "b", env={"LIT_OPTS": "--filter 'a[.]t' --time-tests=all"})
     assert verdicts(done.stdout) == {"a.t": "PASS"}
-    assert "Slowest Tests:" in done.stdout
+    assert "Slowest Tests (1 of 1):" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ class Session:
     ) -> RunEnded:
         everything = [*tests, *(record.test for record in excluded)]
         if pace.cluster is None or not tests:
-            info = self._run_info(everything, options, shard, self.toolchain)
+            info = self.run_info(everything, options, shard, self.toolchain)
             cores = usable_cores()
             here = Machines(lambda jobs, workers: Pool(jobs, min(workers, len(jobs)), options), cores, cores)
             return self._run_on(here, info, tests, excluded, pace, consumers)
@@ -100,7 +100,7 @@ class Session:
         with connect(self.request._replace(options=options), tests, pace, self.notes) as cluster:
             from pylit.run.cluster.dispatcher import machines
 
-            info = self._run_info(everything, options, shard, cluster.toolchain)
+            info = self.run_info(everything, options, shard, cluster.toolchain)
             return self._run_on(machines(cluster), info, tests, excluded, pace, consumers)
 
     def _run_on(
@@ -158,7 +158,7 @@ class Session:
 
         return [Recorder(self.notes)]
 
-    def _run_info(
+    def run_info(
         self,
         tests: Sequence[Test],
         options: RunOptions,

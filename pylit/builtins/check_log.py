@@ -7,6 +7,7 @@ only failures are written, so a passing test makes no file.
 import marshal
 import os
 import time
+from typing import Any
 
 from pylit.builtins.process import CHECK_LOG, FAILURES_ONLY
 from pylit.model.options import RunOptions
@@ -63,6 +64,6 @@ def _kind(options: RunOptions) -> str:
     return _WHOLE if options.keep_checks else _OBSERVED if options.observe else FAILURES_ONLY
 
 
-def _clipped(fields: tuple[object, ...], kind: str) -> CheckCall:
-    call = CheckCall._make(fields)
+def _clipped(fields: tuple[Any, ...], kind: str) -> CheckCall:
+    call = CheckCall(*fields)
     return call._replace(input=clip(call.input, _KEEP.get(kind, _KEEP[FAILURES_ONLY])))

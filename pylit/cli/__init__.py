@@ -21,6 +21,7 @@ COMMANDS = {
     "lint": "find checks that can never fire",
     "compare": "say how two lanes or two result files differ",
     "merge": "join the result files of shards and lanes",
+    "ctest": "serve the CMake module, or say where it is",
     "completion": "print a script that completes pylit's words in a shell",
 }
 _INTERRUPTED, _BROKEN_PIPE = 128 + 2, 128 + 13

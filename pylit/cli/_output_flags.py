@@ -2,12 +2,13 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from typing import Any
 
 from pylit.cli._parser import positive, seconds
 from pylit.model.events import Consumer
+from pylit.model.options import Request
 from pylit.model.protocols import Notes
 from pylit.model.result import CODES
 from pylit.report.console import LEVELS, Console, Verbosity
@@ -68,12 +69,22 @@ def add_output_flags(parser: argparse.ArgumentParser) -> Callable[..., object]:
     add = parser.add_argument_group("reports").add_argument
     for flags, (module, purpose) in _REPORTS.items():
         add(*flags, dest=module, metavar="PATH", help=purpose)
+    add("--html", metavar="PATH", help="write one page with the results, the failures and the time boxes")
+    add("--github", action="store_true", help="for GitHub Actions: annotate the failures, and write a job summary")
     add("--report-failures-only", action="store_true", help="leave what succeeded out of the reports")
     add("--use-unique-output-file-name", action="store_true", help="add a random part to each report's name")
     return add
 
 
-def consumers(args: argparse.Namespace, notes: Notes) -> Sequence[Consumer]:
+def guard_streams(args: argparse.Namespace) -> None:
+    """To be called before anything is read or printed."""
+    if args.github:
+        from pylit.report.github.log import guarded_log
+
+        guarded_log()
+
+
+def consumers(args: argparse.Namespace, notes: Notes, request: Request) -> Sequence[Consumer]:
     summary = SummaryStyle(args.terse, tuple(args.shown), args.relative_paths, args.slowest)
     verbosity = Verbosity(args.results, args.explanations, args.whole, args.progress, args.min_output_interval, summary)
     found: list[Consumer] = [Console(sys.stdout, verbosity)]
@@ -83,4 +94,19 @@ def consumers(args: argparse.Namespace, notes: Notes) -> Sequence[Consumer]:
 
             render = import_module(f"pylit.report.{module}").render
             found.append(ReportFile(path, render, notes, args.report_failures_only, args.use_unique_output_file_name))
-    return found
+    return [*found, *_with_time_boxes(args, notes, request)] if args.html or args.github else found
+
+
+def _with_time_boxes(args: argparse.Namespace, notes: Notes, request: Request) -> Iterator[Consumer]:
+    from functools import partial
+
+    from pylit.cli._outlook import Surveyor
+    from pylit.report import github, html
+    from pylit.report.files import ReportFile
+
+    look_out = Surveyor(request)
+    if args.html:
+        render = partial(html.render, look_out=look_out)
+        yield ReportFile(args.html, render, notes, args.report_failures_only, args.use_unique_output_file_name)
+    if args.github:
+        yield github.GitHub(look_out, notes)

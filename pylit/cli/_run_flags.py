@@ -46,6 +46,7 @@ def add_selection_flags(parser: argparse.ArgumentParser) -> None:
 def add_execution_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("running them").add_argument
     add("--strict", action="store_true", help="failures block in every tier")
+    add("--watch", action="store_true", help="stay, and run each test again when its files change")
     add("--ignore-fail", action="store_true", help="exit 0 though tests fail")
     add("--max-failures", type=positive, metavar="N", help="stop at the Nth failure that blocks")
     add("--max-time", type=seconds, metavar="TIME", help="stop the run after this long")
@@ -84,7 +85,7 @@ def request(args: argparse.Namespace) -> Request:
         valgrind=(*_MEMCHECK, "--error-exitcode=123", leaks, *args.vg_arg) if args.vg else (),
         per_test_coverage=args.per_test_coverage,
         detail=args.explanations in ("all", "failed-or-flaky") or args.whole,
-        observe=bool(args.result_file),
+        observe=bool(args.result_file or args.html),
         keep_output=args.keep_output,
         fingerprint=bool(args.result_file),
     )

@@ -10,6 +10,7 @@ import os
 
 from pylit.cli import _output_flags
 from pylit.model.events import Event, RunStarted, TestEnded
+from pylit.model.options import Request
 from pylit.model.result import NOT_RUN
 from pylit.report import result_file
 from pylit.report.merge import merged
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    _output_flags.guard_streams(args)
     notes = StderrNotes(args.diagnostic_level)
     runs = [result_file.read(path) for path in args.files]
     required: set[str] = set()
@@ -35,7 +37,8 @@ def main(args: argparse.Namespace) -> int:
     ran = [record for record in run.records if record.result.code not in NOT_RUN]
     started = RunStarted(run.info, len(ran), len(run.records), len({record.result.pid for record in ran}))
     events: list[Event] = [started, *map(TestEnded, ran), run]
-    for consumer in reversed(_output_flags.consumers(args, notes)):  # the files first: a closed pipe ends the command
+    consumers = _output_flags.consumers(args, notes, Request())
+    for consumer in reversed(consumers):  # the files first: a closed pipe ends the command
         for event in events:
             consumer(event)
     return 2 if notes.errors else 0 if run.ok else 1

@@ -9,6 +9,7 @@ pylit smoke/ -s -o results.json   print only the failures, and keep the results
 import argparse
 import os
 import sys
+from collections.abc import Callable, Sequence
 
 from pylit import __version__
 from pylit.cli import COMMANDS, _output_flags, _run_flags
@@ -48,10 +49,19 @@ def with_lit_conventions(words: list[str]) -> list[str]:
 
 
 def main(args: argparse.Namespace) -> int:
+    _output_flags.guard_streams(args)
+    if args.watch and not (args.show_tests or args.show_suites or args.show_used_features):
+        from pylit.cli._watch import Watch
+
+        return Watch(args.paths, lambda changed: _run(args, changed)).run()
+    return _run(args, None)
+
+
+def _run(args: argparse.Namespace, changed: Callable[[Sequence[Test]], list[Test]] | None) -> int:
     notes = StderrNotes("debug" if args.debug else args.diagnostic_level)
     request, wanted, pace = _run_flags.request(args), _run_flags.selection(args), _run_flags.pace(args)
     session = Session(request, notes)
-    found = _discover(session, notes)
+    found = discover(session, notes)
     if args.show_tests or args.show_suites or args.show_used_features:
         from pylit.report import listing
 
@@ -63,12 +73,16 @@ def main(args: argparse.Namespace) -> int:
         raise PylitError(cause, hint="See their names with --show-tests, or accept this with --allow-empty-runs.")
     if wanted.shard and chosen.matched and not chosen.tests:
         notes.warning("this shard does not contain any tests: fewer shards would do")
-    consumers = _output_flags.consumers(args, notes)
+    if changed:
+        chosen = chosen._replace(tests=changed(chosen.tests), excluded=[])
+        if not chosen.tests:
+            return 0
+    consumers = _output_flags.consumers(args, notes, request)
     run = session.run_chosen(chosen.tests, chosen.excluded, request.options, pace, consumers, wanted.shard)
     return _exit_code(run, notes, args.ignore_fail)
 
 
-def _discover(session: Session, notes: StderrNotes) -> list[Test]:
+def discover(session: Session, notes: StderrNotes) -> list[Test]:
     paths = session.request.paths
     if not paths:
         raise PylitError("no tests were named", hint="Give a path, as in `pylit smoke/`, or see `pylit --help`.")

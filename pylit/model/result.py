@@ -44,6 +44,21 @@ class Command(NamedTuple):
     timed_out: bool = False
 
 
+class ExhibitLine(NamedTuple):
+    number: int
+    text: str
+    mark: str = ""  # ok, bad, guess, searched, or nothing
+    check: int = 0  # the line of the check that the mark is about
+    note: str = ""
+
+
+class Exhibit(NamedTuple):
+    """The lines around a failed check, and around what it met in the input."""
+
+    checks: tuple[ExhibitLine, ...]
+    input: tuple[ExhibitLine, ...]
+
+
 class CheckCall(NamedTuple):
     """One call of pylit's FileCheck."""
 
@@ -55,6 +70,7 @@ class CheckCall(NamedTuple):
     line: int | None = None  # of the first error, in the check file
     message: str = ""
     options: str = ""  # FILECHECK_OPTS, as the call saw it
+    exhibit: Exhibit | None = None  # added for reports; a result file keeps this in place of the input
 
 
 class Step(NamedTuple):

@@ -51,9 +51,14 @@ def full_text(record: Record, flags: Sequence[str] = ()) -> str:
     return explain(record, Style(whole=True, every_attempt=True, flags=flags))
 
 
-def rerun_command(test: Test, flags: Sequence[str] = ()) -> str:
+def rerun_path(test: Test) -> str:
+    """The path at which discovery finds the test again."""
     named = os.path.basename(test.file) == test.path.rpartition("/")[2]
-    path = shown(os.path.join(test.suite.entry, test.path) if named and test.suite.entry else test.file)
+    return os.path.join(test.suite.entry, test.path) if named and test.suite.entry else test.file
+
+
+def rerun_command(test: Test, flags: Sequence[str] = ()) -> str:
+    path = shown(rerun_path(test))
     if path.startswith(("-", "@")) or not ("." in path or os.sep in path):  # not to be taken for a flag or a command
         path = os.path.join(os.curdir, path)
     return shlex.join(["pylit", path + test.case, *(("--lane", test.lane) if test.own_lane else ()), *flags])

@@ -6,8 +6,20 @@ from typing import Any, TypeVar
 
 from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded, RunInfo
-from pylit.model.result import CODES, EXCLUDED, SELF_SKIPPED, Attempt, CheckCall, Code, Result, Step
+from pylit.model.result import (
+    CODES,
+    EXCLUDED,
+    SELF_SKIPPED,
+    Attempt,
+    CheckCall,
+    Code,
+    Exhibit,
+    ExhibitLine,
+    Result,
+    Step,
+)
 from pylit.model.test import Suite, Test
+from pylit.report.exhibits import failed_check, with_exhibits
 from pylit.report.explain import full_text
 from pylit.system.files import read_bytes, shown
 from pylit.system.terminal import printable
@@ -20,7 +32,7 @@ _KNOWN_CODES = {code.name: code for code in CODES}
 
 
 def render(run: RunEnded) -> str:
-    info = run.info
+    info, run = run.info, with_exhibits(run)
     document = {
         "__version__": LIT_VERSION,
         "version": FORMAT_VERSION,
@@ -64,7 +76,7 @@ def _lit_entry(record: Record, info: RunInfo) -> dict[str, object]:
 
 def _entry(record: Record, info: RunInfo) -> dict[str, object]:
     test, result, repeat = record
-    failed = next((check for step in result.steps if not step.ok for check in step.checks[::-1] if check.status), None)
+    failed = failed_check(result)
     optional = {
         "case": test.variant,
         "transcript": result.transcript,
@@ -73,6 +85,7 @@ def _entry(record: Record, info: RunInfo) -> dict[str, object]:
         "label": result.code not in CODES and result.code.label,
         "check": failed
         and {"file": _path(failed.check_file), "line": failed.line, "message": printable(failed.message)},
+        "exhibit": failed and failed.exhibit and failed.exhibit._asdict(),
     }
     return {
         **_lit_entry(record, info),
@@ -188,7 +201,8 @@ def _steps(entry: dict[str, Any]) -> tuple[Step, ...]:
     checks: tuple[CheckCall, ...] = ()
     if check := _field(entry, "check", dict, {}):
         file, line = _field(check, "file", str, ""), _field(check, "line", int, 0)
-        checks = (CheckCall((), "", file or None, b"", 1, line or None, _field(check, "message", str, "")),)
+        message, exhibit = _field(check, "message", str, ""), _exhibit(_field(entry, "exhibit", dict, {}))
+        checks = (CheckCall((), "", file or None, b"", 1, line or None, message, exhibit=exhibit),)
     return tuple(
         Step(
             _field(step, "text", str),
@@ -199,3 +213,12 @@ def _steps(entry: dict[str, Any]) -> tuple[Step, ...]:
         )
         for step in _field(entry, "steps", list, [])
     )
+
+
+def _exhibit(sides: dict[str, Any]) -> Exhibit | None:
+    def line(number: int, text: str, mark: str, check: int, note: str) -> ExhibitLine:
+        return ExhibitLine(int(number), str(text), str(mark), int(check), str(note))
+
+    if not sides:
+        return None
+    return Exhibit(*(tuple(line(*each) for each in _field(sides, side, list)) for side in Exhibit._fields))

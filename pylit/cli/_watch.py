@@ -1,0 +1,92 @@
+"""`--watch`: one run, and then another of the tests whose files change, until Ctrl-C."""
+
+import os
+import select
+import sys
+import time
+from collections.abc import Callable, Sequence
+
+from pylit.model.errors import PylitError
+from pylit.model.test import Test
+from pylit.report.notes import StderrNotes
+from pylit.suite import changes
+from pylit.suite.changes import Scope, Stamp, State
+from pylit.system.terminal import Palette
+
+# Finds the tests anew and gives them to the function, which says which to run. Returns the exit code.
+Round = Callable[[Callable[[Sequence[Test]], list[Test]]], int]
+Key = tuple[str, str, str]
+
+_PAUSE = 0.15  # between looks, and for a burst of writes to settle
+_REST = 10  # a large tree is looked at for no more than one part of the time in this many
+
+
+class Watch:
+    def __init__(self, paths: Sequence[str], run_round: Round) -> None:
+        self._paths = paths
+        self._run_round = run_round
+        self._states: dict[Key, State] = {}  # as each test was when it last ran
+        self._restless: set[Key] = set()  # those whose inputs changed while they last ran
+        self._ran: list[Test] = []
+        self._scope = Scope(paths, ())
+        self._seen: dict[str, Stamp] = {}
+        self._keyboard = os.isatty(0)
+
+    def run(self) -> int:
+        """A fault in the first round ends the command. A later one may be an edit that is half done."""
+        code = self._run_round(self._changed)
+        while code < 128:
+            if self._ran:
+                self._discount_own_writes()
+                self._announce()
+            self._wait()
+            self._ran = []
+            try:
+                code = self._run_round(self._changed)
+            except PylitError as error:
+                StderrNotes().error(str(error))
+                self._announce()
+        return code
+
+    def _changed(self, tests: Sequence[Test]) -> list[Test]:
+        self._scope = Scope(self._paths, tests)
+        self._seen = self._scope.look()
+        before, self._states = self._states, {_key(test): changes.state(test) for test in tests}
+        self._ran = [test for test in tests if before.get(_key(test)) != self._states[_key(test)]]
+        return self._ran
+
+    def _discount_own_writes(self) -> None:
+        """An input that changes during a run may be an edit. If it does so twice in a row, the test is writing it."""
+        for test in self._ran:
+            key, now = _key(test), changes.state(test)
+            if now.content == self._states[key].content:
+                self._restless.discard(key)
+            elif key in self._restless or isinstance(now.content, dict):
+                self._states[key] = self._states[key]._replace(content=now.content)
+            else:
+                self._restless.add(key)
+
+    def _announce(self) -> None:
+        keys = "Enter runs all the tests, and Ctrl-C stops" if self._keyboard else "Ctrl-C stops"
+        print(Palette(sys.stdout).cyan(f"\n-- Watching for changes. {keys}. --"), flush=True)
+
+    def _wait(self) -> None:
+        """Returns once files have changed and come to rest, or on Enter."""
+        before, pause = self._seen, _PAUSE
+        while not self._enter_pressed(pause):
+            began, last = time.monotonic(), self._seen
+            self._seen = self._scope.look()
+            pause = max(_PAUSE, (time.monotonic() - began) * _REST)
+            if self._seen == last != before:
+                return
+        self._states = {}
+
+    def _enter_pressed(self, seconds: float) -> bool:
+        if not select.select([0] if self._keyboard else [], [], [], seconds)[0]:
+            return False
+        self._keyboard = bool(os.read(0, 4096))
+        return self._keyboard
+
+
+def _key(test: Test) -> Key:
+    return test.file, test.path + test.case, test.lane

@@ -1,0 +1,95 @@
+"""The workflow commands that mark each failure on the line where it happened."""
+
+import os
+from collections.abc import Iterator
+
+from pylit.model.events import Record, RunEnded
+from pylit.model.result import CheckCall
+from pylit.report.exhibits import failed_check, with_exhibit
+from pylit.report.explain import Style, explain
+from pylit.report.github.log import defused
+from pylit.report.kinds import Kind, kind_of
+from pylit.system.files import read_bytes
+from pylit.system.terminal import one_line, printable
+
+_MOST = 50  # of each level; GitHub shows no more than this for a job
+_LONGEST = 4000  # GitHub cuts a message off at 4096 characters
+_IN_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_PROPERTY = _IN_DATA | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def annotations(run: RunEnded) -> Iterator[str]:
+    if run.cut_short:
+        yield _command("error", f"The run was cut short: {run.cut_short}.", title="pylit: not every test ran")
+    for kind, level in ((Kind.FAILED, "error"), (Kind.EXCUSED, "warning")):
+        failures = {record.test.name: record for record in run.records if kind_of(record) == kind}
+        for name in sorted(failures)[:_MOST]:
+            yield _annotation(level, failures[name], run.info.flags)
+        if len(failures) > _MOST:
+            yield _command("notice", f"{len(failures) - _MOST} more {level}s are in the log.", title="pylit")
+
+
+def _annotation(level: str, record: Record, flags: tuple[str, ...]) -> str:
+    test, result, _ = record
+    check = failed_check(result)
+    file, line = _place(record, check)
+    lane = f" @{test.lane}" if test.own_lane and not test.show_lane else ""
+    title = f"{result.code.name}{'' if test.blocking else ', not blocking'}: {test.name}{lane}"
+    text = "\n\n".join(filter(None, (check and check.message, explain(record, Style(flags=flags)))))
+    if len(text) > _LONGEST:
+        text = f"{text[: _LONGEST // 4]}\n[...]\n{text[-_LONGEST * 3 // 4 :]}"
+    return _command(level, text, file=_in_repository(file), line=str(line or ""), title=title)
+
+
+def _place(record: Record, check: CheckCall | None) -> tuple[str, int | None]:
+    """The failing check line, or else the failing RUN line. A check file that the test made is in no repository."""
+    test, result, _ = record
+    file = next(filter(os.path.isfile, [os.path.join(test.file, "Makefile")]), test.file)
+    if check and check.check_file and check.line:
+        if check.check_file == test.file or not _is_generated(check.check_file):
+            return check.check_file, check.line
+        if line := _origin(record, file):
+            return file, line
+    return file, next((step.line for step in result.steps if not step.ok), None)
+
+
+def _is_generated(path: str) -> bool:
+    inside = _in_repository(path)
+    return os.path.isabs(inside) or not {".pylit", "Output"}.isdisjoint(inside.split(os.sep))
+
+
+def _origin(record: Record, file: str) -> int | None:
+    """The one line of the test that the failing check was copied from, as by split-file."""
+    check = failed_check(with_exhibit(record).result)
+    wanted = (
+        [line.text for line in check.exhibit.checks if line.number == check.line] if check and check.exhibit else []
+    )
+    try:
+        lines = [n for n, text in enumerate(printable(read_bytes(file)).split("\n"), 1) if text in wanted]
+    except OSError:
+        return None
+    return lines[0] if len(lines) == 1 else None
+
+
+def _in_repository(path: str) -> str:
+    """From the root of the checkout, or absolute for a path outside it."""
+    path = os.path.realpath(path)
+    folder = os.getcwd()
+    while not os.path.exists(os.path.join(folder, ".git")) and folder != os.sep:
+        folder = os.path.dirname(folder)
+    for root in (folder.rstrip(os.sep), os.environ.get("GITHUB_WORKSPACE"), os.getcwd()):
+        if root and path.startswith(prefix := os.path.join(os.path.realpath(root), "")):
+            return path.removeprefix(prefix)
+    return path
+
+
+def _command(level: str, message: str, **properties: str) -> str:
+    """The runner writes a message back into the log, so it is defused like any other text."""
+    listed = ",".join(
+        f"{key}={_defused(one_line(value)).translate(_IN_PROPERTY)}" for key, value in properties.items() if value
+    )
+    return f"::{level} {listed}::{_defused(printable(message)).translate(_IN_DATA)}"
+
+
+def _defused(text: str) -> str:
+    return defused(text.encode()).decode()

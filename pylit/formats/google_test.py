@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from pylit.model.errors import PylitError
 from pylit.model.protocols import Context
 from pylit.model.result import (
+    EXCLUDED,
     FAIL,
     PASS,
     SELF_SKIPPED,
@@ -97,6 +98,8 @@ class Shard(NamedTuple):
         code = {PASS: XPASS, FAIL: XFAIL}[attempt.code] if test.xfail else attempt.code
         if code.is_failure and parts:
             parts.append((test.path, Result(code, (attempt,), elapsed=step.elapsed, start=start)))
+        elif code == PASS and not parts:
+            parts.append((test.path, Result(EXCLUDED, message="GTEST_FILTER leaves this shard no case")))
         return attempt._replace(parts=tuple(parts))
 
     def _variables(self) -> dict[str, str]:

@@ -72,6 +72,11 @@ def test_each_case_is_reported(root, path, flags, folder):
     assert sorted(file.name for file in (root / "sub").iterdir()) == ["MyTests", "notes.txt"]
 
 
+def test_a_shard_that_is_left_no_case_is_no_pass(root):
+    done, entries = report(root, ".", env={"GTEST_FILTER": "Math.Adds"})
+    assert (done.returncode, codes(entries)) == (0, {"sub/./MyTests/Math/Adds": "PASS"})
+
+
 def test_a_failure_shows_its_output_and_how_to_run_it_alone(root):
     done, _ = report(root, ".", "-Dmode=fail")
     assert "dividing now" in done.stdout and "7 / 2" in done.stdout

@@ -96,16 +96,18 @@ def _make_way(directory: str) -> None:
 
 
 def _parts(data: bytes, source: str) -> dict[bytes, tuple[int, bytes]]:
-    """By name: the line of each part's separator, and its text."""
+    """By name: how many lines come before each part, and its text."""
     found: dict[bytes, tuple[int, int, int]] = {}
     errors = []
     offset = 0
-    for number, line in enumerate(data.split(b"\n"), 1):
+    scanned = data.partition(b"\0")[0]  # LLVM sees no separator after a NUL
+    for number, line in enumerate(scanned.split(b"\n"), 1):
         start, offset = offset, offset + len(line) + 1
         prefix = 2 if line.startswith(b"//") else 1
         if not line.startswith(b"--- ", prefix):
             continue
-        line = line.removesuffix(b"\r") if offset <= len(data) else line
+        finished = offset <= len(scanned)
+        line = line.removesuffix(b"\r") if finished else line
         name = line[prefix + 4 :]
         if not name:
             errors.append((number, "empty part name"))
@@ -114,7 +116,7 @@ def _parts(data: bytes, source: str) -> dict[bytes, tuple[int, bytes]]:
         elif name in found:
             errors.append((number, f"'{os.fsdecode(line)}' occurs more than once"))
         else:
-            found[name] = number, start, offset
+            found[name] = number - (not finished), start, offset if offset < len(scanned) else len(data)
     messages = [f"{source}:{number}: error: {cause}" for number, cause in errors]
     if not found:
         messages.append(f"split-file: error: {source}: no part separator was found")

@@ -39,6 +39,9 @@ class Launcher(Protocol):
     def wait(self, pid: int, block: bool = True) -> int | None:
         """The exit code, or minus the signal; None if it still runs and `block` is false. It may be asked again."""
 
+    def end_strays(self, group: int) -> None:
+        """Kills what the group's finished processes left behind, which counts as leaked, and nothing else."""
+
     def end(self) -> None:
         """Ends every process of the test: TERM, a grace period, KILL. Their statuses can still be waited for."""
 

@@ -12,12 +12,12 @@ from pylit.builtins.check_log import CheckLog
 from pylit.builtins.process import CHECK_LOG
 from pylit.model.errors import PylitError
 from pylit.model.protocols import Context
-from pylit.model.result import FAIL, PASS, TIMEOUT, UNRESOLVED, Attempt, Command, Step
+from pylit.model.result import FAIL, PASS, TIMEOUT, Attempt, Command, Step
 from pylit.model.test import Test
 from pylit.script.line import ScriptLine
 from pylit.script.protect import restore
 from pylit.shell.bash_text import for_bash, quote
-from pylit.system.capture import Capture, stream_program
+from pylit.system.capture import Capture, run_program, stream_program
 from pylit.system.lookup import find_executable
 
 _TRACE = re.compile(rb"(?m)^\++ .*\n")
@@ -51,20 +51,16 @@ class _Sections:
 def run_in_bash(lines: Sequence[ScriptLine], test: Test, context: Context) -> Attempt:
     if not lines:
         return Attempt(PASS)
-    bash = find_executable("bash", "/", os.environ) or find_executable("bash", "/", context.env)
-    if bash is None:
-        return Attempt(UNRESOLVED, message="The suite asks for bash, which is not on PATH. Install it.")
     mark = f"pylit-{os.urandom(8).hex()}"
     logs = [CheckLog(context) for _ in lines]
-    script, starts = _script(lines, logs, mark, test, context)
-    path = _save(script, test)
+    path = _save(_script(lines, logs, mark, test, context), test)
     out, err = _Sections(f"{mark}\n".encode()), _Sections(f"{mark}\n".encode())
     env = {**context.env, "LIT_CURRENT_TESTCASE": test.plain_name, **logs[0].env}
-    argv = [*context.options.valgrind, bash, path]
+    argv = [*context.options.valgrind, _find_bash(context), path]
     status, timed_out = stream_program(argv, test.exec_dir, env, context.launcher, out.write, err.write)
     passed = status == 0 and not timed_out
     if not out.times and not passed:
-        return _never_began(lines, starts, Command(tuple(argv), status, b"", err.values(1)[0], "", timed_out))
+        return _never_began(lines, Command(tuple(argv), status, b"", err.values(1)[0], "", timed_out), context)
 
     count = min(len(out.times), len(lines))
     times = [*out.times[:count], monotonic()]
@@ -85,10 +81,15 @@ def run_in_bash(lines: Sequence[ScriptLine], test: Test, context: Context) -> At
     return Attempt(PASS if passed else TIMEOUT if timed_out else FAIL, tuple(steps))
 
 
-def _script(
-    lines: Sequence[ScriptLine], logs: Sequence[CheckLog], mark: str, test: Test, context: Context
-) -> tuple[str, list[int]]:
-    """The text, and the line of it on which each RUN line starts: where it can be, the same as in the test's file.
+def _find_bash(context: Context) -> str:
+    bash = find_executable("bash", "/", os.environ) or find_executable("bash", "/", context.env)
+    if bash is None:
+        raise PylitError("the suite asks for bash, which is not on PATH", hint="Install it.")
+    return bash
+
+
+def _script(lines: Sequence[ScriptLine], logs: Sequence[CheckLog], mark: str, test: Test, context: Context) -> str:
+    """Where it can, it has each RUN line at its line number in the test's file, so that bash's messages name that.
 
     As in lit it is one `&&` list, run under `set -x`, whose trace a test can see. The marks go to copies of the two
     streams, which a test's `exec >file` does not move and its commands do not inherit.
@@ -99,20 +100,18 @@ def _script(
         f"export {name}={quote(value)}; " for name, value in context.env.items() if name.startswith("DYLD_")
     )
     tools_dir = context.tools_dir if context.options.builtin_tools == "always" else None
-    starts: list[int] = []
     number = text.count("\n") + 1
-    for line, log in zip(lines, logs, strict=True):
-        gap = "\n" * max((line.line or 0) - number, 1 if starts else 0)
+    for index, (line, log) in enumerate(zip(lines, logs, strict=True)):
+        gap = "\n" * max((line.line or 0) - number, 1 if index else 0)
         command = for_bash(line.text, tools_dir)
-        starts.append(number + len(gap))
         piece = (
-            f"{' &&' if len(starts) > 1 else ''}{gap}{{ set +x; }} 2>/dev/null && {CHECK_LOG}={quote(log.path)}"
+            f"{' &&' if index else ''}{gap}{{ set +x; }} 2>/dev/null && {CHECK_LOG}={quote(log.path)}"
             f" && builtin echo {mark} >&18 && builtin echo {mark} >&19"
             + (f" && {{ set -x; {{ {command}; }}; }} 18>&- 19>&-" if command.strip() else "")
         )
         text += piece
         number += piece.count("\n")
-    return text + "\n", starts
+    return text + "\n"
 
 
 def _save(script: str, test: Test) -> str:
@@ -126,14 +125,14 @@ def _save(script: str, test: Test) -> str:
     return path
 
 
-def _never_began(lines: Sequence[ScriptLine], starts: list[int], command: Command) -> Attempt:
-    """Bash reads the whole script before it runs any of it, so its complaint is all that names the line."""
-    named = re.search(rb": line (\d+): ", command.stderr)
-    index = max(sum(start <= int(named[1]) for start in starts) - 1, 0) if named else 0
-    note = (
-        "bash could not read this line, so none was run. It may not end in a comment, a ';' or a '&'." if named else ""
-    )
-    if named:  # the rest of its complaint quotes the script's scaffolding
-        command = command._replace(stderr=command.stderr.partition(b"\n")[0] + b"\n")
-    step = Step(restore(lines[index].text), False, 0.0, lines[index].line, (command,), note=note)
-    return Attempt(TIMEOUT if command.timed_out else FAIL, (step,))
+def _never_began(lines: Sequence[ScriptLine], command: Command, context: Context) -> Attempt:
+    """Bash reads the whole script before it runs any of it, so each line is tried alone to find the one at fault."""
+    if command.timed_out:
+        return Attempt(TIMEOUT)
+    for line in lines:
+        argv = (_find_bash(context), "-n", "-c", f"{{ {for_bash(line.text, None) or ':'}; }}")
+        reading = run_program(argv, "/", context.env, context.launcher)
+        if reading.status == 2:
+            note = "bash cannot read this line, so none was run. A line may not end in a comment, a ';' or a '&'."
+            return Attempt(FAIL, (Step(restore(line.text), False, 0.0, line.line, (reading,), note=note),))
+    return Attempt(FAIL, (Step("bash", False, 0.0, commands=(command,)),))

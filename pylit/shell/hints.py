@@ -53,6 +53,8 @@ def failure_note(refusal: str, stages: Sequence[Stage], lines: Sequence[ScriptLi
     for stage in stages:
         if stage.status is not None and not stage.timed_out and stage.verdict() != 0:
             notes += _stage_notes(stage, stage.status)
+        if stage.heard and (stage.timed_out or (stage.builtin == "count" and stage.verdict() != 0)):
+            notes.append(f"The input of {stage.builtin} ends:\n{_last_lines(stage.heard)}")
     return "\n".join(filter(None, [*notes, _bash_note(lines, test)]))
 
 
@@ -80,10 +82,13 @@ def _tail(path: str) -> str:
     try:
         with open(path, "rb") as file:
             file.seek(max(0, os.path.getsize(path) - _TAIL_BYTES))
-            lines = file.read(_TAIL_BYTES).decode(errors="replace").splitlines()
+            return _last_lines(file.read(_TAIL_BYTES))
     except OSError:
         return ""
-    return "\n".join(f"  {line}" for line in lines[-_TAIL_LINES:])
+
+
+def _last_lines(data: bytes) -> str:
+    return "\n".join(f"  {line}" for line in data.decode(errors="replace").splitlines()[-_TAIL_LINES:])
 
 
 def _bash_note(lines: Sequence[ScriptLine], test: Test) -> str:

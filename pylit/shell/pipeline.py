@@ -16,11 +16,9 @@ from pylit.model.errors import PylitError
 from pylit.model.protocols import Context
 from pylit.shell.redirects import ERRORS, INPUT, OUTPUT
 from pylit.shell.stage import Stage
-from pylit.system.capture import no_input, why_not_started
-from pylit.system.pipes import CHUNK, Inlet, Pipes, Sink
+from pylit.system.capture import why_not_started
+from pylit.system.pipes import CHUNK, LINGER, Inlet, Link, Pipes, Sink
 from pylit.system.spool import Spool
-
-LINGER = 1.0  # seconds for which a child that a command left behind may go on writing to its pipes
 
 
 class PipelineRun:
@@ -47,13 +45,13 @@ class PipelineRun:
         """Returns when every stage has its status."""
         stages, pipes = self.stages, self.pipes
         first, end = self._worker_share()
-        inlet = self._start(0, first, -1)
+        source = self._start(0, first, -1) if first else -1
         outlet = -1
         if end < len(stages):
             reading, outlet = pipes.pipe() if OUTPUT in stages[end - 1].streams else (-1, -1)
             self._start(end, len(stages), reading)
         if first < end:
-            self._run_here(first, end, inlet, outlet)
+            self._run_here(first, end, source, outlet)
         if self.group:
             self._wait()
 
@@ -97,7 +95,7 @@ class PipelineRun:
             stdin, stdout, stderr = stage.streams
             following = -1
             if stdin == INPUT:
-                stdin = no_input() if source < 0 else source
+                stdin = pipes.nothing() if source < 0 else source
             if stdout == OUTPUT or stderr == OUTPUT:
                 last = index == len(self.stages) - 1
                 following, output = (-1, pipes.capture(stage.stdout.write)) if last else pipes.pipe()
@@ -110,7 +108,8 @@ class PipelineRun:
             for fd in (stage.streams[0], stdout, stderr):
                 pipes.close(fd)
             if source >= 0:
-                pipes.drain_after(stage.pid, source, self.stages[index - 1].discard)
+                writer = self.stages[index - 1]
+                pipes.watch(stage.pid, Link(source, writer.pid, self.group, writer.discard))
             source = following
         return source
 
@@ -142,11 +141,10 @@ class PipelineRun:
                 setrlimit(kind, (value, value))
         return exit_as(run_builtin(stage.builtin, stage.argv[1:], stage.cwd, stage.env, self.log, self.context.scratch))
 
-    def _run_here(self, first: int, end: int, inlet: int, outlet: int) -> None:
+    def _run_here(self, first: int, end: int, source: int, outlet: int) -> None:
         stages, pipes = self.stages, self.pipes
-        read: Callable[[], bytes] = bytes
-        if inlet >= 0:
-            read = Inlet(pipes, inlet, stages[first - 1].pid, LINGER).read
+        inlet = Inlet(pipes, source, stages[first - 1].pid) if source >= 0 else None
+        read: Callable[[], bytes] = inlet.read if inlet else bytes
         spools = []
         try:
             for stage in stages[first : end - 1]:
@@ -161,10 +159,12 @@ class PipelineRun:
                 self._call(stages[end - 1], read, partial(pipes.write, outlet), reported=False)
                 pipes.close(outlet)
         finally:
+            if inlet:
+                stages[first].heard = inlet.recent
             for spool in spools:
                 spool.close()
-        if inlet >= 0:
-            pipes.drain(inlet, stages[first - 1].discard)
+        if inlet:
+            inlet.leave(stages[first - 1].discard)
 
     def _call(self, stage: Stage, read: Callable[[], bytes], output: Sink, reported: bool) -> None:
         stdin, stdout, stderr = stage.streams

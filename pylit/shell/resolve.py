@@ -71,7 +71,7 @@ def _program(stage: Stage, state: State, context: Context) -> None:
     else:
         path = _find(name, stage.cwd, _search_path(stage, state))
     if path is None:
-        raise Refusal(_not_found(name, stage.cwd, _search_path(stage, state)))
+        raise Refusal(_not_found(name, stage.cwd))
     if valgrind := context.options.valgrind:
         stage.argv = [*valgrind, path, *stage.argv[1:]]
         path = _find(valgrind[0], stage.cwd, _search_path(stage, state))
@@ -107,10 +107,10 @@ def _find(name: str, cwd: str, folders: list[str]) -> str | None:
     return None
 
 
-def _not_found(name: str, cwd: str, folders: list[str]) -> str:
+def _not_found(name: str, cwd: str) -> str:
     message = f"{name}: command not found"
     if name.startswith("%"):
         return f"{message}. No substitution of that name is defined."
     if os.path.isfile(os.path.join(cwd, name)):
         return f"{message}. To run the file in this directory, write ./{name}."
-    return message if "/" in name else f"{message} on PATH ({os.pathsep.join(folders)})"
+    return message if "/" in name else f"{message} on the test's PATH"

@@ -31,6 +31,7 @@ class Stage:
     limits: Sequence[tuple[int, int]] = ()
     streams = UNREDIRECTED
     errors_file = ""
+    heard = b""  # the end of what a builtin read from a process
     pid = 0
     status: int | None = None  # of the command itself, before any negation
     timed_out = False

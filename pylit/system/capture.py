@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 from pylit.model.errors import TimedOut
 from pylit.model.protocols import Launcher
@@ -11,7 +10,7 @@ from pylit.system.lookup import find_executable
 from pylit.system.pipes import Pipes, Sink
 
 KEEP = 1 << 19  # bytes from each end of a stream
-LINGER = 0.1  # seconds for which a child that a program left behind may go on printing
+_LAST_WORDS = 0.1  # seconds for which a child that a program left behind may go on printing
 NOT_FOUND = 127
 NOT_STARTED = 126
 
@@ -61,12 +60,6 @@ def clip(data: bytes, keep: int = KEEP) -> bytes:
     return capture.value()
 
 
-@cache
-def no_input() -> int:
-    """A descriptor that reads as empty."""
-    return os.open(os.devnull, os.O_RDONLY)
-
-
 def run_program(
     argv: Sequence[str],
     cwd: str,
@@ -98,14 +91,14 @@ def stream_program(
         out = pipes.capture(stdout)
         err = out if stderr == stdout else pipes.capture(stderr)
         try:
-            pid = launcher.spawn(program, argv, cwd, env, (no_input(), out, err))
+            pid = launcher.spawn(program, argv, cwd, env, (pipes.nothing(), out, err))
         except (OSError, ValueError) as error:
             stderr(os.fsencode(f"{why_not_started(error, program, cwd)}\n"))
             return NOT_STARTED, False
         pipes.close(out)
         pipes.close(err)
         status = pipes.wait(pid)
-        pipes.finish(LINGER)
+        pipes.finish(_LAST_WORDS)
         return status, False
     except TimedOut:
         launcher.end()

@@ -13,10 +13,26 @@ from pylit.model.protocols import Launcher
 
 CHUNK = 1 << 16
 LARGEST_PIPE = 1 << 20
+_MOMENT = 0.001
+_RECENT = 4096
+LINGER = 1.0  # seconds for which a child that a process left behind may go on writing to its pipes
 TICK = 0.05  # seconds between looks at a process whose exit no descriptor announces
 
 # Takes what a pipe gave. It raises BrokenPipeError to have the pipe closed.
 Sink = Callable[[bytes], object]
+
+
+class Link:
+    """A pipe whose reader is a process. `surplus` takes what that one leaves unread; `writer` is 0 for the worker."""
+
+    __slots__ = ("deadline", "fd", "group", "surplus", "writer")
+
+    def __init__(self, fd: int, writer: int, group: int, surplus: Sink) -> None:
+        self.fd = fd
+        self.writer = writer
+        self.group = group
+        self.surplus = surplus
+        self.deadline = 0.0  # set once the writer has ended
 
 
 class Pipes:
@@ -29,7 +45,7 @@ class Pipes:
         self.owned: set[int] = set()
         self._poller = select.poll()
         self._sinks: dict[int, Sink] = {}
-        self._held: dict[int, tuple[int, Sink]] = {}  # by the pid of the reader
+        self._held: dict[int, Link] = {}  # by the pid of the reader
         self._due = 0.0
 
     def pipe(self) -> tuple[int, int]:
@@ -41,6 +57,10 @@ class Pipes:
         fd = os.open(path, flags, 0o666)
         self.owned.add(fd)
         return fd
+
+    def nothing(self) -> int:
+        """A descriptor that reads as empty."""
+        return self.open(os.devnull, os.O_RDONLY)
 
     def close(self, fd: int) -> None:
         """Closes a descriptor if it is one of these, and still open."""
@@ -62,9 +82,9 @@ class Pipes:
         self._sinks[fd] = sink
         self._poller.register(fd, select.POLLIN)
 
-    def drain_after(self, reader: int, fd: int, sink: Sink) -> None:
-        """Drains a pipe once the process that reads it has ended."""
-        self._held[reader] = fd, sink
+    def watch(self, reader: int, link: Link) -> None:
+        """Sees to it that neither end of a pipe waits for ever once the other has gone."""
+        self._held[reader] = link
 
     def ready(self, fd: int, event: int, seconds: float) -> bool:
         """Waits for one round of events, and says whether that descriptor had one."""
@@ -85,11 +105,13 @@ class Pipes:
 
     def wait(self, pid: int) -> int:
         """The process's exit code, or minus its signal."""
+        if self._sinks and not self._held:
+            self._pump(_MOMENT)  # most often the last pipe closes now, and a plain wait will do
         status = self.launcher.wait(pid, not (self._sinks or self._held))
         if status is None:
             status = self._pump_until_exit(pid)
-        if pid in self._held:
-            self.drain(*self._held.pop(pid))
+        if link := self._held.pop(pid, None):
+            self.drain(link.fd, link.surplus)
         return status
 
     def finish(self, linger: float) -> None:
@@ -103,13 +125,13 @@ class Pipes:
 
     def _pump_until_exit(self, pid: int) -> int:
         notice = self._exit_notice(pid)
-        pause = TICK if notice >= 0 else 0.001
+        pause = TICK if notice >= 0 else _MOMENT
         status = None
         while status is None:
             open_pipes = len(self._sinks)
             ended = self._pump(pause)
             if notice < 0:  # a pipe that closes is the best sign of an exit
-                pause = 0.001 if len(self._sinks) < open_pipes else min(pause * 1.25, TICK)
+                pause = _MOMENT if len(self._sinks) < open_pipes else min(pause * 1.25, TICK)
             status = self.launcher.wait(pid, ended or not (self._sinks or self._held))
         if notice >= 0:
             self._poller.unregister(notice)
@@ -139,9 +161,26 @@ class Pipes:
                 self.close(fd)
         if self._held and (now := monotonic()) >= self._due:
             self._due = now + TICK / 2
-            for reader in [pid for pid in self._held if self.launcher.wait(pid, False) is not None]:
-                self.drain(*self._held.pop(reader))
+            self._tend_links(now)
         return other
+
+    def _tend_links(self, now: float) -> None:
+        for reader, link in list(self._held.items()):
+            if self.launcher.wait(reader, False) is not None:
+                del self._held[reader]
+                self.drain(link.fd, link.surplus)
+            elif not link.deadline:
+                if link.writer and self.launcher.wait(link.writer, False) is not None:
+                    link.deadline = _deadline(LINGER)
+            elif now >= link.deadline and _has_writer(link.fd):
+                link.deadline = now + LINGER
+                self.launcher.end_strays(link.group)  # the reader would wait for as long as they live
+
+
+def _has_writer(fd: int) -> bool:
+    poller = select.poll()
+    poller.register(fd, select.POLLIN)
+    return not any(event & select.POLLHUP for _, event in poller.poll(0))
 
 
 def _deadline(linger: float) -> float:
@@ -163,27 +202,33 @@ def _deliver(data: bytes, sink: Sink) -> bool:
 class Inlet:
     """A pipe from a process that the worker itself reads."""
 
-    __slots__ = ("_deadline", "_due", "_fd", "_linger", "_pipes", "_writer", "ended")
+    __slots__ = ("_deadline", "_due", "_ended", "_fd", "_pipes", "_writer", "recent")
 
-    def __init__(self, pipes: Pipes, fd: int, writer: int, linger: float) -> None:
+    def __init__(self, pipes: Pipes, fd: int, writer: int) -> None:
         self._pipes = pipes
         self._fd = fd
         self._writer = writer
-        self._linger = linger
         self._due = monotonic() + TICK
         self._deadline = 0.0
-        self.ended = False
+        self._ended = False
+        self.recent = b""  # the end of what has been read, for a report
 
     def read(self) -> bytes:
-        """The next piece, or nothing at the end: when the pipe closes, or `linger` after its writer has gone."""
-        while not self.ended:
+        """The next piece, or nothing at the end: when the pipe closes, or `LINGER` after its writer has gone."""
+        while not self._ended:
             late = self._is_late()
             if self._pipes.ready(self._fd, select.POLLIN, 0 if late else TICK):
                 data = os.read(self._fd, LARGEST_PIPE if late else CHUNK)
-                self.ended = late or not data
+                self._ended = late or not data
+                self.recent = (self.recent + data[-_RECENT:])[-_RECENT:]
                 return data
-            self.ended = late
+            self._ended = late
         return b""
+
+    def leave(self, sink: Sink) -> None:
+        """Hands whatever has not been read to the sink."""
+        if not self._ended:
+            self._pipes.drain(self._fd, sink)
 
     def _is_late(self) -> bool:
         now = monotonic()
@@ -192,5 +237,5 @@ class Inlet:
         if now >= self._due:
             self._due = now + TICK
             if self._pipes.launcher.wait(self._writer, False) is not None:
-                self._deadline = _deadline(self._linger)
+                self._deadline = _deadline(LINGER)
         return False

@@ -67,6 +67,15 @@ def family(leader: int | None, groups: Collection[int] = ()) -> list[Process]:
     return [process for process in table if process.pid in members and process.pid != leader]
 
 
+def strays(group: int, started: Collection[int]) -> list[Process]:
+    """The processes of a group's family that are not among those that were started, nor descended from a living one."""
+    members = family(None, (group,))
+    owned = set(started)
+    while more := {process.pid for process in members if process.parent in owned} - owned:
+        owned |= more
+    return [process for process in members if process.pid not in owned]
+
+
 def marked(text: str) -> list[Process]:
     """The processes that were started with this text in their environment, where the system tells."""
     mark = os.fsencode(text)

@@ -22,6 +22,7 @@ class Supervisor:
         self._adopts: bool | None = None  # whether orphans become this process's children; found out on first use
         self._groups: set[int] = set()
         self._statuses: dict[int, int | None] = {}
+        self._strays: list[str] = []  # the names of leaked processes that have been ended already
 
     def spawn(
         self,
@@ -124,16 +125,26 @@ class Supervisor:
 
         process_table.end(lambda: process_table.family(os.getpid() if self._sole else None, self._groups), grace)
 
+    def end_strays(self, group: int) -> None:
+        from pylit.system import process_table
+
+        for process in process_table.strays(group, self._statuses):
+            self._strays.append(process.name)
+            try:
+                os.kill(process.pid, signal.SIGKILL)
+            except (ProcessLookupError, PermissionError):
+                pass
+
     def settle(self) -> list[str]:
         """Closes an attempt: ends what it left running, and returns the names of those processes."""
         if not self._groups:
             return []
-        leaked = []
+        leaked, self._strays = self._strays, []
         if self._any_left(_LEAK_PATIENCE):
             from pylit.system import process_table
 
             left = process_table.family(os.getpid() if self._sole else None, self._groups)
-            leaked = sorted(process.name for process in left)
+            leaked += sorted(process.name for process in left)
             self.end()
             self._any_left(0)
         self._groups.clear()

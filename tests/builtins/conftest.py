@@ -1,0 +1,11 @@
+import pytest
+
+from pylit.builtins import programs
+
+
+@pytest.fixture(scope="session")
+def tools(tmp_path_factory):
+    """The directory of pylit's own programs."""
+    folder = tmp_path_factory.mktemp("tools")
+    programs.install(str(folder))
+    return folder

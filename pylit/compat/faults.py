@@ -9,6 +9,7 @@ from pylit.model.errors import PylitError
 
 _NOT_THE_SUITES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, "<")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_WAYS_IN = ("pylit.compat.loader", "pylit.compat.adapter")  # whatever called these is not the suite
 _MISSING = "pylit does not provide '"
 
 
@@ -21,11 +22,13 @@ class Fatal(SystemExit):
 
 
 def caller() -> tuple[str | None, int | None]:
-    """The file and line of the suite's code that is calling into pylit now."""
+    """The file and line of the suite's code that is calling into pylit now, if any is."""
     frame: FrameType | None = sys._getframe()
-    while frame and not _in_suite(frame.f_code.co_filename):
+    while frame and frame.f_globals.get("__name__") not in _WAYS_IN:
+        if _in_suite(frame.f_code.co_filename):
+            return frame.f_code.co_filename, frame.f_lineno
         frame = frame.f_back
-    return (frame.f_code.co_filename, frame.f_lineno) if frame else (None, None)
+    return None, None
 
 
 def locate(error: BaseException, fallback: str | None = None) -> PylitError:

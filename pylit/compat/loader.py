@@ -8,14 +8,14 @@ from pylit.compat.api.config import TestingConfig
 from pylit.compat.api.formats import is_plain
 from pylit.compat.api.lit_config import LitConfig, amend
 from pylit.compat.realm import Realm
-from pylit.compat.settings import check_environment, lay_over, not_overridden, settings_of, substitutions_of
+from pylit.compat.settings import environment_of, lay_over, not_overridden, settings_of, substitutions_of
 from pylit.compat.suites import Suites
 from pylit.compat.walk import Files, Walker
 from pylit.model.errors import PylitError
 from pylit.model.options import Request
 from pylit.model.project import STATE_DIR, Lane, Project
-from pylit.model.protocols import Notes
-from pylit.model.test import Settings, Substitution, Suite, Test
+from pylit.model.protocols import Format, Notes
+from pylit.model.test import Settings, Suite, Test
 
 
 class Loader:
@@ -41,6 +41,8 @@ class Loader:
                 # The walk ends first: any configuration on the way may set a timeout or a group for them all.
                 for found in list(self._walker.tests_at(*place)) if place else ():
                     tests += self._native_tests(found) if isinstance(found, Files) else [self._adapted_test(found)]
+                if place and not tests:
+                    self._walker.explain_nothing(*place)
             except (Exception, SystemExit) as error:
                 raise faults.locate(error, path) from None
         if self._lit_config.numErrors:
@@ -90,26 +92,23 @@ class Loader:
             except ValueError as error:
                 raise PylitError(str(error), self._suites.file_of(config)) from None
             fallback = self._lit_config.maxIndividualTestTime or (self._project.timeout if self._project else 0.0)
-            settings = settings._replace(timeout=settings.timeout or fallback)
-            self._settings[config, native] = self._native(settings, config) if native else self._adapted(settings)
+            self._settings[config, native] = settings._replace(
+                format=self._format(config, native),
+                timeout=settings.timeout or fallback,
+                unsupported=native and bool(config.unsupported),  # any other format decides that for itself
+            )
         return self._settings[config, native]
 
-    def _native(self, settings: Settings, config: TestingConfig) -> Settings:
-        from pylit.formats.run_lines import RunLines
+    def _format(self, config: TestingConfig, native: bool) -> Format:
+        if native:
+            from pylit.formats.run_lines import RunLines
 
-        shtest, lane = config.test_format, self._lane
-        first = [Substitution(pattern, text, literal=True) for pattern, text in lane.substitutions]
-        extra = substitutions_of(not_overridden(shtest.extra_substitutions, lane))
-        return settings._replace(
-            format=RunLines(bool(shtest.execute_external), extra, shtest.preamble_commands),
-            substitutions=(*first, *substitutions_of(not_overridden(config.substitutions, lane))),
-            unsupported=bool(config.unsupported),
-        )
-
-    def _adapted(self, settings: Settings) -> Settings:
+            shtest = config.test_format
+            extra = substitutions_of(not_overridden(shtest.extra_substitutions, self._lane))
+            return RunLines(bool(shtest.execute_external), extra, shtest.preamble_commands)
         from pylit.compat.adapter import Adapter
 
-        return settings._replace(format=Adapter(self._realm, self._lit_config, self._lane))
+        return Adapter(self._realm, self._lit_config, self._lane)
 
     def _limits(self, group: str | None) -> tuple[tuple[str, int], ...]:
         limit = self._lit_config.parallelism_groups.get(group) if group is not None else None
@@ -121,9 +120,9 @@ class Loader:
 def _is_sound(config: TestingConfig) -> bool:
     """A bad value, such as None for a tool that is not there, must cost only the tests that get as far as running."""
     try:
-        check_environment(config)
+        environment_of(config)
         substitutions_of([*config.test_format.extra_substitutions, *config.substitutions])
-    except ValueError:
+    except (ValueError, TypeError, AttributeError):
         return False
     return True
 

@@ -14,13 +14,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pylit.compat.api import results
 from pylit.compat.api.lit_config import LitConfig, amend
-from pylit.compat.settings import check_environment, settings_of
+from pylit.compat.settings import environment_of
 from pylit.model.errors import TimedOut
 from pylit.model.options import RunOptions
-from pylit.model.project import Lane
 from pylit.model.protocols import Context
 from pylit.model.result import FAIL, TIMEOUT, Attempt
-from pylit.model.test import Suite, Test
+from pylit.model.test import Settings, Suite, Test
 
 if TYPE_CHECKING:
     from pylit.compat.api import tests as lit
@@ -45,24 +44,22 @@ def hand_over(
     with _running() as now:
         if any(earlier.code == TIMEOUT for earlier in now.attempts):
             raise TimedOut
-        if env is None:
-            check_environment(test.config)
-        view = view_of(test)
-        variables = {**(view.settings.env if env is None else env)}
+        variables = environment_of(test.config) if env is None else dict(env)
         path = variables.get("PATH", os.defpath)
         if now.context.tools_dir not in path.split(os.pathsep):
             variables["PATH"] = f"{path}{os.pathsep}{now.context.tools_dir}"
         # The format may read what passing commands printed.
         options = amend(now.context.options, lit_config)._replace(detail=True)
-        attempt = run(view, now.context._replace(options=options, env=variables))
+        attempt = run(view_of(test), now.context._replace(options=options, env=variables))
         now.attempts.append(attempt._replace(retries=test.allowed_retries if attempt.code == FAIL else 0))
         return attempt
 
 
 def view_of(test: lit.Test) -> Test:
-    """A lit test as pylit's, in the lane and case of the one that is running."""
+    """As much of a lit test as the shell needs, in the lane and case of the one that is running."""
     suite = Suite(test.suite.name, test.suite.source_root, test.suite.exec_root)
-    view = Test(suite, "/".join(test.path_in_suite), test.getSourcePath(), settings_of(test.config, Lane()))
+    settings = Settings(pipefail=bool(test.config.pipefail))
+    view = Test(suite, "/".join(test.path_in_suite), test.getSourcePath(), settings)
     if (now := CURRENT.get()) and now.test:
         return view._replace(lane=now.test.lane, own_lane=now.test.own_lane, variant=now.test.variant)
     return view

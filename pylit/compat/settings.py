@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 from pylit.compat.api.config import SubstituteCaptures, TestingConfig
 from pylit.model.project import Lane
@@ -10,10 +10,12 @@ from pylit.model.test import Settings, Substitution
 
 
 def settings_of(config: TestingConfig, lane: Lane) -> Settings:
-    """All but the format and the substitutions."""
+    """All but the format. A bad variable or substitution is left out here, and reported if a test gets to use it."""
+    own = [Substitution(pattern, text, literal=True) for pattern, text in lane.substitutions]
     return Settings(
         env=lay_over({name: os.fsdecode(value) for name, value in config.environment.items() if _is_text(value)}, lane),
         features=_words("available_features", config.available_features) | lane.features,
+        substitutions=(*own, *filter(None, map(_substitution, not_overridden(config.substitutions, lane)))),
         recursion_limit=config.recursiveExpansionLimit,
         pipefail=bool(config.pipefail),
         limit_to_features=_words("limit_to_features", config.limit_to_features),
@@ -23,7 +25,7 @@ def settings_of(config: TestingConfig, lane: Lane) -> Settings:
 
 
 def substitutions_of(pairs: Iterable[Any]) -> tuple[Substitution, ...]:
-    return tuple(map(_substitution, pairs))
+    return tuple(_substitution(pair) or _refuse(pair) for pair in pairs)
 
 
 def not_overridden(pairs: Iterable[Any], lane: Lane) -> list[Any]:
@@ -32,10 +34,11 @@ def not_overridden(pairs: Iterable[Any], lane: Lane) -> list[Any]:
     return [pair for pair in pairs if not (isinstance(pair, tuple | list) and pair and pair[0] in overridden)]
 
 
-def check_environment(config: TestingConfig) -> None:
+def environment_of(config: TestingConfig) -> dict[str, str]:
     for name, value in config.environment.items():
         if not _is_text(value):
             raise ValueError(f"config.environment[{name!r}] must be a string, not {value!r}")
+    return {name: os.fsdecode(value) for name, value in config.environment.items()}
 
 
 def lay_over(environment: Mapping[str, str], lane: Lane) -> dict[str, str]:
@@ -50,14 +53,17 @@ def lay_over(environment: Mapping[str, str], lane: Lane) -> dict[str, str]:
     return merged
 
 
-def _substitution(pair: Any) -> Substitution:
+def _substitution(pair: Any) -> Substitution | None:
     if not isinstance(pair, tuple | list) or len(pair) != 2:
-        raise ValueError(f"a substitution must be a (pattern, replacement) pair, not {pair!r}")
+        return None
     pattern, replacement = getattr(pair[0], "pattern", pair[0]), pair[1]
-    captures = isinstance(replacement, SubstituteCaptures)
-    if not isinstance(pattern, str) or not (captures or isinstance(replacement, str | os.PathLike)):
-        raise ValueError(f"both parts of the substitution {pair!r} must be strings")
-    return Substitution(pattern, str(replacement), captures=captures)
+    if not isinstance(pattern, str) or not isinstance(replacement, str | SubstituteCaptures | os.PathLike):
+        return None
+    return Substitution(pattern, str(replacement), captures=isinstance(replacement, SubstituteCaptures))
+
+
+def _refuse(pair: object) -> NoReturn:
+    raise ValueError(f"the configuration's substitution {pair!r} is not a pair of strings")
 
 
 def _is_text(value: object) -> bool:

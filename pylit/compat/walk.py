@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from pylit.compat.api.config import TestingConfig
-from pylit.compat.api.formats import choose_files
+from pylit.compat.api.formats import choose_files, is_plain
 from pylit.compat.api.lit_config import LitConfig
 from pylit.compat.api.tests import Test, TestSuite
 from pylit.compat.suites import InSuite, Suites
@@ -35,6 +35,24 @@ class Walker:
         if os.path.isdir(source):
             return self._directory(suite, inside, os.path.realpath(source), ())
         return self._file(suite, inside) if inside and os.path.exists(source) else ()
+
+    def explain_nothing(self, suite: TestSuite, inside: InSuite) -> None:
+        """Warns of the setting that left a path with no tests, if one did."""
+        source = suite.getSourcePath(inside)
+        is_file = os.path.isfile(source)
+        config = self._suites.config_for(suite, inside[:-1] if is_file else inside)
+        if config.standalone_tests:
+            cause = "config.standalone_tests is set, so each test must be named"
+        elif config.test_format is None:
+            cause = "config.test_format is not set; most suites use lit.formats.ShTest()"
+        elif is_file and inside[-1] in config.excludes:
+            cause = f"config.excludes has '{inside[-1]}'"
+        elif is_plain(config.test_format) and (is_file or not config.suffixes):
+            cause = f"only files that end in one of config.suffixes are tests, and those are {sorted(config.suffixes)}"
+        else:
+            return
+        if os.path.exists(source):
+            self._lit_config.warning(f"{self._suites.file_of(config)}: {cause}")
 
     def _file(self, suite: TestSuite, inside: InSuite) -> Iterable[Files | Test]:
         config = self._suites.config_for(suite, inside[:-1])

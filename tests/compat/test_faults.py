@@ -63,6 +63,24 @@ def test_a_reported_error_stops_the_run_once_all_are_out(tmp_path):
     assert [level for level, _ in notes.said] == ["error", "error"]
 
 
+@pytest.mark.parametrize(
+    ("setting", "path", "words"),
+    [
+        ("test_format = None", ".", "config.test_format is not set"),
+        ("suffixes = []", ".", "those are []"),
+        ("suffixes = ['.c']", "a.test", "those are ['.c']"),
+        ("excludes = ['a.test']", "a.test", "config.excludes has 'a.test'"),
+        ("standalone_tests, config.suffixes = True, []", ".", "each test must be named"),
+    ],
+)
+def test_the_setting_that_leaves_no_tests_is_named(tmp_path, setting, path, words):
+    write(tmp_path, {"lit.cfg": f"{SHTEST}config.{setting}", "a.test": ""})
+    notes = Remarks()
+    assert find(tmp_path / path, notes=notes) == {}
+    ((level, text),) = notes.said
+    assert level == "warning" and text.startswith(f"{tmp_path}/lit.cfg: ") and words in text
+
+
 def test_a_configuration_that_cannot_be_copied(tmp_path):
     write(tmp_path, {"lit.cfg": SHTEST + "config.helper = os", "sub/lit.local.cfg": ""})
     with pytest.raises(PylitError, match=r"lit\.local\.cfg: the configuration above this one cannot be copied"):

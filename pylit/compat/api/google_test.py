@@ -13,7 +13,7 @@ from pylit.compat.api.formats import TestFormat
 from pylit.compat.api.results import FAIL, Result
 from pylit.compat.api.tests import Test, TestSuite
 from pylit.compat.api.util import listdir_files
-from pylit.compat.settings import check_environment
+from pylit.compat.settings import environment_of
 from pylit.formats import google_test
 from pylit.model.errors import PylitError
 from pylit.system.processes import usable_cores
@@ -80,9 +80,8 @@ class GoogleTest(TestFormat):
         self, suite: TestSuite, inside: tuple[str, ...], lit_config: LitConfig, config: TestingConfig
     ) -> Iterator[Test]:
         program = suite.getSourcePath(inside)
-        check_environment(config)
         try:
-            count = google_test.count_tests(self.prepareCmd([program]), config.environment)
+            count = google_test.count_tests(self.prepareCmd([program]), environment_of(config))
         except PylitError as error:
             lit_config.warning(error.cause)
             broken = _Shard(suite, (*inside, _UNLISTED), config, program)

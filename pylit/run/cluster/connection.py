@@ -23,6 +23,7 @@ _ADDRESS = re.compile(r"((?!inproc:)\w+://)?[^/\s]+:\d{1,5}/?")
 _LEAST_PATIENCE = 1.0  # seconds
 _LOCAL_START = 60.0
 _NOTICE_AFTER = 2.0
+_BUSY_AFTER = 10.0
 _MOST_PROBES = 3
 
 
@@ -96,18 +97,24 @@ class Connection:
     def is_supplied(self, setting: Setting) -> bool:
         """Whether some worker could run the lane's tests. Raises once none has for too long."""
         lane, crew = setting.lane, self.crew
-        if any(member.could_supply(lane.resources) for member in crew.members.values()):
+        if able := [member for member in crew.members.values() if member.could_supply(lane.resources)]:
             self._wanted_since.pop(setting.key, None)
+            if all(member.lease is None and crew.clock - member.joined > _BUSY_AFTER for member in able):
+                self._notice(f"the workers of {self._address} are busy with other work: waiting for them")
             return True
         waited = crew.clock - self._wanted_since.setdefault(setting.key, crew.clock)
         patience = (0 if crew.members else _LOCAL_START) if self.is_local else self._patience
         cause, hint = self._shortage(lane)
         if waited >= patience:
             raise PylitError(cause, hint=hint)
-        if waited >= _NOTICE_AFTER and not self.is_local and cause not in self._noticed:
-            self._noticed.add(cause)
-            self._notes.note(f"{cause}: waiting up to {patience:g} s (--cluster-wait)")
+        if waited >= _NOTICE_AFTER:
+            self._notice(f"{cause}: waiting up to {patience:g} s (--cluster-wait)")
         return False
+
+    def _notice(self, text: str) -> None:
+        if not self.is_local and text not in self._noticed:
+            self._noticed.add(text)
+            self._notes.note(text)
 
     def _shortage(self, lane: Lane) -> tuple[str, str]:
         later = "or give them longer to arrive with --cluster-wait."
@@ -118,8 +125,7 @@ class Connection:
         amounts = [f"{name}={amount:g}" for name, amount in lane.resources.items()]
         cause = f"no worker has the resources that lane '{lane.name}' asks for: {', '.join(amounts)}"
         if self.is_local:
-            setting = " ".join(f"DASK_DISTRIBUTED__WORKER__RESOURCES__{amount}" for amount in amounts)
-            return cause, f"Say what this machine has, as in {setting}."
+            return cause, f'Say what this machine has: DASK_DISTRIBUTED__WORKER__RESOURCES="{dict(lane.resources)}"'
         return cause, f'Start some with `dask worker --resources "{" ".join(amounts)}"`, {later}'
 
     async def _probe(self, setting: Setting) -> str:

@@ -28,8 +28,9 @@ Needs = Mapping[str, float]
 class Member:
     """One Dask worker."""
 
-    def __init__(self, address: str, facts: Mapping[str, Any]) -> None:
+    def __init__(self, address: str, facts: Mapping[str, Any], joined: float) -> None:
         self.address = address
+        self.joined = joined  # on the crew's clock
         self.threads: int = facts["nthreads"]
         self.resources: Needs = facts["resources"] or {}
         self.lease: Future[Any] | None = None  # once it can take orders
@@ -113,7 +114,7 @@ class Crew:
             for member in [member for address, member in self.members.items() if address not in workers]:
                 self._drop(member)
             for address in workers.keys() - self.members.keys():
-                self.members[address] = Member(address, workers[address])
+                self.members[address] = Member(address, workers[address], self.clock)
                 self.spawn(self._enlist(self.members[address]))
             self.news.set()
             await asyncio.sleep(pause := ROLL_CALL * (1 + len(workers) / 50))

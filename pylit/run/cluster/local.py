@@ -47,7 +47,7 @@ async def keep_a_worker(address: str, threads: int) -> None:
                 while worker.poll() is None:
                     await asyncio.sleep(0.1)
             finally:
-                worker.terminate()
+                worker.kill()
 
 
 async def _work(address: str, threads: int) -> None:

@@ -53,6 +53,8 @@ class Tree:
         """The tests directly in a directory, and the directories to look into."""
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except FileNotFoundError:  # a test of another run, or on another machine, made it and has removed it again
+            return [], []
         except OSError as error:
             hint = "Make it readable, or add it to `excludes` in pylit.toml."
             raise PylitError(f"cannot be listed: {error.strerror}", shown(folder), hint=hint) from None

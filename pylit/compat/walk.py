@@ -34,7 +34,7 @@ class Walker:
         source = suite.getSourcePath(inside)
         if os.path.isdir(source):
             return self._directory(suite, inside, os.path.realpath(source), ())
-        return self._file(suite, inside) if inside and os.path.exists(source) else ()
+        return self._file(suite, inside) if inside and os.path.exists(source) else self._made_up(suite, inside)
 
     def explain_nothing(self, suite: TestSuite, inside: InSuite) -> None:
         """Warns of the setting that left a path with no tests, if one did."""
@@ -62,6 +62,18 @@ class Walker:
         if config.test_format is None or config.standalone_tests:
             return [Test(suite, inside, config)]
         return self._ask_format("getTestsForPath", suite, inside, config)
+
+    def _made_up(self, suite: TestSuite, inside: InSuite) -> list[Test]:
+        """The tests under a path that is no file's, which a format above it invents. A failure is rerun by one."""
+        wanted = os.path.join(*inside, "")
+        for folder in (inside[:depth] for depth in reversed(range(len(inside)))):
+            config = self._suites.config_for(suite, folder)
+            if os.path.isdir(suite.getSourcePath(folder)) and config.test_format and not is_plain(config.test_format):
+                tests = self._ask_format("getTestsInDirectory", suite, folder, config)
+                paths = (os.path.normpath("/".join(test.path_in_suite)) + "/" for test in tests)
+                if found := [test for test, path in zip(tests, paths, strict=True) if path.startswith(wanted)]:
+                    return found
+        return []
 
     def _directory(
         self, suite: TestSuite, inside: InSuite, real: str, above: tuple[tuple[TestSuite, str], ...]

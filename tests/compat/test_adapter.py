@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.compat.support import SHTEST, codes, report
+from tests.compat.support import SHTEST, codes, find, report
 from tests.support import pylit, run, verdicts, write
 
 FORMATS = """
@@ -157,6 +157,13 @@ def test_failures_are_explained(ran):
     assert "redefines.test:3: %{none} is not defined" in said["redefines.test"]
     assert "dangling.test:1: RUN: ends in" in said["dangling.test"]
     assert "Crashed" in ran[0].stdout
+
+
+def test_a_test_that_is_no_file_can_be_named(tmp_path):
+    write(tmp_path, SUITE)
+    assert list(find(tmp_path / "gen/made/pair")) == ["gen/made/pair"]
+    assert len(find(tmp_path / "gen/made")) == 5
+    assert find(tmp_path / "gen/made/pai") == find(tmp_path / "absent.test") == {}
 
 
 def test_a_test_that_skips_itself_does_not_block(tmp_path):

@@ -107,6 +107,8 @@ def test_a_program_that_cannot_list_its_tests_fails(tmp_path):
 
 def test_shards_need_not_follow_this_machines_cores(root):
     assert list(find(root, portable_ids=True)) == [f"sub/./MyTests/{index}/6" for index in range(6)]
+    assert list(find(root / "sub/MyTests/4/6", portable_ids=True)) == ["sub/./MyTests/4/6"]
+    assert find(root / "sub/notes.txt") == {}
 
 
 def test_shard_counts():

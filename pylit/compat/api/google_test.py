@@ -63,7 +63,8 @@ class GoogleTest(TestFormat):
         """A program that is named by its path has the tests that its directory would give it."""
         *folder, name = path_in_suite
         here = ["."] if "." in self.test_sub_dirs else []
-        return self._shards(testSuite, (*folder, *here, name), litConfig, localConfig)
+        if name.endswith(tuple(self.test_suffixes)):
+            yield from self._shards(testSuite, (*folder, *here, name), litConfig, localConfig)
 
     def execute(self, test: Test, litConfig: LitConfig) -> Result:
         if fault := getattr(test, "fault", ""):

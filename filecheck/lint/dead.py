@@ -53,7 +53,9 @@ def dead_lines(
             unused.setdefault(prefix, []).append(label)
     for prefix, lines in unused.items():
         lines = [label for label in lines if label.word != prefix or label.lead in leads or label.in_comment]
-        if lines and (_plainly_checks(prefix, lines) or _laid_out_as_checks(prefix, lines, prefixes, styles)):
+        if not lines or _REFERENCE.fullmatch(prefix):
+            continue
+        if _plainly_checks(prefix, lines) or _laid_out_as_checks(prefix, lines, prefixes, styles):
             yield _unused_prefix(prefix, lines, prefixes)
 
 
@@ -89,7 +91,7 @@ def _lacks_colon(label: Label, prefix: str, suffix: str, plausible: bool) -> boo
         return bool(label.rest) or suffix == "-EMPTY"
     if re.fullmatch(r"\s*(?:\*/)?", label.rest):
         return False
-    marked = label.rest.startswith(";") or "{{" in label.rest or "[[" in label.rest
+    marked = label.rest.startswith(";") or label.has_blocks
     return plausible and ("CHECK" in prefix or (marked and label.in_comment))
 
 
@@ -99,7 +101,8 @@ def _meant(label: Label, prefixes: Collection[str], plausible: bool) -> str | No
     for prefix in sorted(prefixes, key=lambda each: (-len(each), each)):
         start = _DASHES.sub("-", prefix).upper()
         if word == start:
-            if plausible and (label.in_comment or start == "CHECK") and (start == "CHECK" or label.word[:2].isupper()):
+            unlike_a_label = label.in_comment and (label.word[:2].isupper() or label.has_blocks)
+            if plausible and (start == "CHECK" or unlike_a_label):
                 return prefix
         elif word.startswith(start) and (suffix := _suffix_meant(word[len(start) :])):
             return prefix + suffix
@@ -129,15 +132,15 @@ def _plainly_checks(prefix: str, lines: list[Label]) -> bool:
     """Whether the lines of an unused prefix have something that only checks have."""
     if any(label.word != prefix for label in lines):
         return prefix[0].isupper()
-    texts = [text for label in lines if (text := label.rest[1:].strip())]
-    return prefix.isupper() and any(prefix.startswith("CHECK") or "{{" in text or "[[" in text for text in texts)
+    named_so = prefix.startswith("CHECK")
+    return prefix.isupper() and any(label.has_blocks or (named_so and label.rest[1:]) for label in lines)
 
 
 def _laid_out_as_checks(
     prefix: str, lines: list[Label], prefixes: Collection[str], styles: set[tuple[str, int]]
 ) -> bool:
     """Whether they are set out just as the file's live checks are, and read as neither remarks nor references."""
-    if not prefixes or not prefix.isupper() or _REFERENCE.fullmatch(prefix):
+    if not prefixes or not prefix.isupper():
         return False
     if len(prefix) == 1 and all(len(each) > 1 for each in prefixes):
         return False

@@ -32,6 +32,11 @@ class Label(NamedTuple):
     def has_colon(self) -> bool:
         return self.rest.startswith(":") and not self.rest.startswith("::")
 
+    @property
+    def has_blocks(self) -> bool:
+        """Whether FileCheck's own syntax follows it."""
+        return "{{" in self.rest or "[[" in self.rest
+
 
 def labels(text: str) -> Iterator[Label]:
     for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):

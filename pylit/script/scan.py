@@ -1,12 +1,15 @@
 """Finds the lines of a test that hold a keyword, in any comment style and among bytes of any encoding."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 
 from pylit.model.errors import PylitError
 
 RUN = "RUN:"
 RUN_EACH = "RUN-EACH:"
+# Under any other locale, bytes above ASCII are carried as escapes, so that programs are still given the file's bytes.
+_ENCODING = "utf-8" if sys.getfilesystemencoding() == "utf-8" else "ascii"
 
 
 def read_test(path: str) -> bytes:
@@ -45,7 +48,7 @@ def scan(data: bytes, keywords: Sequence[str]) -> Iterator[tuple[int, str, str]]
             end = data.find(b"\n", rest)
             if end < 0:
                 end = len(data)
-            yield number, keywords[rank], data[rest:end].decode("utf-8", "surrogateescape").rstrip("\r")
+            yield number, keywords[rank], data[rest:end].decode(_ENCODING, "surrogateescape").rstrip("\r")
 
 
 def starts_word(data: bytes, at: int) -> bool:

@@ -84,7 +84,7 @@ SAMPLES = {
     // NOTE: a{{b}}
     // FIXME-CHECK-NEXT: a
     // COM: CHECK-NXET: a
-    // PR1234: crash
+    // PR1234: expected-error {{crash}}
     // ABI: the first argument is in a register
     // RUNX: other %s
     CHECK(x == 1);
@@ -99,6 +99,8 @@ SAMPLES = {
     // CHECK: a
     // A: a
     // BEE: a
+    >misspelled // bee: {{a}}
+    // bee: label
     >prefix // B: b
     >prefix // CHECK-OLD: b
     // CHECK-OLD: c

@@ -54,6 +54,12 @@ def test_a_bad_test_is_unresolved_with_its_line_and_the_others_run(tmp_path):
     assert "wide.test:1: the test is in UTF-16" in done.stdout
 
 
+def test_programs_are_given_the_files_bytes_under_an_ascii_locale(tmp_path):
+    write(tmp_path, {"t.test": "RUN: printf café | FileCheck %s\nRUN: echo café | FileCheck %s\nCHECK: café"})
+    done = pylit(tmp_path, ".", env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+    assert verdicts(done.stdout) == {"t.test": "PASS"}, done.stdout
+
+
 @pytest.mark.parametrize("shell", ["internal", "bash"])
 def test_paths_stay_one_word_whatever_the_checkout_is_called(tmp_path, shell):
     text = """

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from filecheck.lint import Finding
+from filecheck.syntax.source import decode, encode
 from pylit.authoring.lint.calls import Calls
 from pylit.model.test import Settings
 from pylit.script.defaults import TOOLS
@@ -25,7 +26,7 @@ def _in_directives(data: bytes, script: Script, settings: Settings) -> Iterator[
             break
         if keyword == RUN_EACH:
             yield line, "lit ignores RUN-EACH:, and runs the test once"
-        if re.search("[\udc80-\udcff]", text):
+        if re.search("[\udc80-\udcff]", decode(encode(text))):
             yield line, "lit refuses a directive that is not UTF-8"
         for name in re.findall(rf"(?:{'|'.join(undefined) or '(?!)'})(?![-\w])", text.replace("%%", "")):
             yield line, f"lit 23 does not define {name}; define it in the suite"

@@ -136,6 +136,8 @@ def _list(folder: str) -> tuple[list[str], list[os.DirEntry[str]]]:
                     folders.append(entry)
                 else:
                     files.append(entry.name)
+    except FileNotFoundError:
+        pass  # a test that is running, here or on another machine, has removed it
     except OSError as error:
         hint = "Make it readable, or add it to `config.excludes`."
         raise PylitError(f"cannot look for tests here: {error.strerror}", folder, hint=hint) from None

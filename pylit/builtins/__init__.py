@@ -21,6 +21,7 @@ _MODULES = {
     "echo": "echo",
     "env": "env",
     "not": "negate",
+    "observed-diff": "drafts",
     "split-file": "split_file",
     "with-tty": "with_tty",
 }

@@ -22,7 +22,7 @@ class Dialogue:
         self._options.prefixes = (AWAIT,)
         if path is not None:
             try:
-                self._read(Source(path, data.replace(b"\r\n", b"\n") + b"\n"))
+                self._read(Source(path, b"\n".join([*data.splitlines(), b""])))
             except Refusal as refusal:
                 raise self._error(refusal.faults[-1]) from None
 

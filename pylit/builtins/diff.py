@@ -6,11 +6,20 @@ from collections.abc import Iterator
 
 from pylit.builtins.call import Call
 from pylit.builtins.options import OptionError, read_options
+from pylit.builtins.process import DRAFTS
 
 _LARGE = 1 << 20
 
 
 def run(call: Call) -> int:
+    if DRAFTS in call.env:
+        from pylit.builtins.drafts import observed_diff
+
+        return observed_diff(call, _compare)
+    return _compare(call)
+
+
+def _compare(call: Call) -> int:
     try:
         options, operands = read_options("diff", call.args, "wbuI:U:r", ("strip-trailing-cr",))
         comparison = _Comparison(call, options)

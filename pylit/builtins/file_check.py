@@ -2,9 +2,14 @@
 
 from filecheck.cli import run as run_filecheck
 from pylit.builtins.call import Call
+from pylit.builtins.process import DRAFTS
 
 
 def run(call: Call) -> int:
+    if DRAFTS in call.env:
+        from pylit.builtins.drafts import with_drafts
+
+        call.args = with_drafts(call)
     done = run_filecheck(
         call.args,
         cwd=call.cwd,

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pylit.builtins.call import CheckFields
 
 CHECK_LOG = "PYLIT_CHECK_LOG"  # the file to which FileCheck reports; see `check_log`
+DRAFTS = "PYLIT_DRAFTS"  # the directory of the edits that `pylit update` is trying; see `drafts`
 FAILURES_ONLY = ".failed"  # how the name of that file ends, unless calls that pass are wanted too
 SIGABRT, SIGPIPE = 6, 13  # on Linux and macOS; `signal` is slow to import
 

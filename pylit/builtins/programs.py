@@ -18,14 +18,14 @@ main({name!a})
 """
 
 
-def install(directory: str) -> None:
-    """Makes the directory if need be, and writes the programs into it."""
+def install(directory: str, builtins: dict[str, str] | None = None) -> None:
+    """Makes the directory if need be, and writes the programs into it: the usual ones, or builtins by other names."""
     os.makedirs(directory, exist_ok=True)
     root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     libraries = [folder for folder in sys.path if os.path.isabs(folder) and folder != root]
     header = _header(sys.executable)
-    for name in NAMES:
-        body = _BODY.format(path=[root, *libraries], name=name)
+    for name, builtin in (builtins or {name: name for name in NAMES}).items():
+        body = _BODY.format(path=[root, *libraries], name=builtin)
         fd = os.open(os.path.join(directory, name), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o755)
         with open(fd, "wb") as file:
             file.write(os.fsencode(header + body))

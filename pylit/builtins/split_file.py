@@ -4,6 +4,7 @@ import os
 import stat
 
 from pylit.builtins.call import Call
+from pylit.builtins.process import DRAFTS
 
 _USAGE = """\
 usage: split-file [--leading-lines | --no-leading-lines] FILE DIRECTORY
@@ -18,6 +19,10 @@ class _Error(Exception):
 
 
 def run(call: Call) -> int:
+    if DRAFTS in call.env:
+        from pylit.builtins.drafts import with_drafts
+
+        call.args = with_drafts(call)
     try:
         flags, operands = _read_arguments(call.args)
         if not flags.isdisjoint(("help", "h", "version")):

@@ -7,7 +7,6 @@ from pylit.model.result import Attempt
 from pylit.model.test import Test
 from pylit.script.line import ScriptLine
 from pylit.shell.internal import run_internally
-from pylit.shell.parser import PARSER
 
 
 def run_script(lines: Sequence[ScriptLine], test: Test, context: Context, bash: bool) -> Attempt:
@@ -17,11 +16,3 @@ def run_script(lines: Sequence[ScriptLine], test: Test, context: Context, bash: 
 
         return run_in_bash(lines, test, context)
     return run_internally(lines, test, context)
-
-
-def preload() -> None:
-    """Loads what nearly every test needs, as a process should before it forks workers."""
-    from pylit.builtins import load
-
-    PARSER.parse("a b | c")
-    load("FileCheck")

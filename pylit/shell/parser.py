@@ -72,7 +72,7 @@ def _has_wildcard(text: str) -> bool:
     return "*" in text or "?" in text
 
 
-PARSER = Parser(os.path.join(os.path.dirname(__file__), "grammar.lark"), _Builder())
+_PARSER = Parser(os.path.join(os.path.dirname(__file__), "grammar.lark"), _Builder())
 
 
 def parse(text: str) -> Line:
@@ -80,7 +80,7 @@ def parse(text: str) -> Line:
     if not text or text.isspace():
         return []
     try:
-        line: Line = PARSER.parse(text)
+        line: Line = _PARSER.parse(text)
     except ParseError as error:
         raise ShellSyntaxError(_cause(text, error), error.offset) from None
     return line

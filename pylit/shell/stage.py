@@ -10,7 +10,7 @@ from pylit.system.capture import Capture
 
 # Output that nothing reads any more is thrown away, as lit does, but only up to these bounds: then the pipe is closed.
 SURPLUS_BYTES = 64 << 20
-SURPLUS_SECONDS = 3.0
+SURPLUS_SECONDS = 10.0
 
 # How a prefix turns a status around.
 BANG = "!"  # any failure becomes success

@@ -32,7 +32,7 @@ def test_long_output_arrives_whole(with_tty):
 
 
 def test_a_prompt_on_an_unfinished_line_and_the_exit_code(with_tty):
-    dialogue = "// RUN: with-tty SEND: x\n// AWAIT: {{na.e}}?\r\n// SEND:  Ada\n// CHECK: AWAIT: x\n// AWAIT: hello"
+    dialogue = "// RUN: with-tty SEND: x\n// AWAIT: {{na.e}}?\r\n// SEND:  Ada\r// CHECK: AWAIT: x\n// AWAIT: hello"
     done = with_tty("sh", "-c", GREETER, dialogue=dialogue)
     assert (done.returncode, done.stdout, done.stderr) == (3, "name? Ada\nhello, Ada\n", "")
 

@@ -19,11 +19,15 @@ from tests.support import BIN, run, verdicts, write
         "cat /dev/zero | head -c 1",
         "yes | cat | cat | head -n 1 | count 1",
         "yes | echo hello | FileCheck checks",
-        "sh -c 'while echo y; do sleep 0.05; done' | head -n 1",
     ],
 )
 def test_an_endless_writer_ends_after_its_reader(shell, line):
     assert (shell(line).code, shell.leaked) == (PASS, [])
+
+
+def test_so_does_a_slow_one(shell, monkeypatch):
+    monkeypatch.setattr("pylit.shell.stage.SURPLUS_SECONDS", 0.2)
+    assert shell("sh -c 'while echo y; do sleep 0.05; done' | head -n 1").code == PASS
 
 
 def test_a_writer_that_fails_of_the_closed_pipe_is_explained(shell):

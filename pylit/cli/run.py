@@ -78,6 +78,13 @@ def _run(args: argparse.Namespace, changed: Callable[[Sequence[Test]], list[Test
         if not chosen.tests:
             return 0
     consumers = _output_flags.consumers(args, notes, request)
+    if request.update_tests and not request.options.no_execute:
+        from pylit.authoring.update.during_run import Updating
+        from pylit.authoring.update.trial import Trial
+
+        updating = Updating(Trial(session, request.options, pace.workers), consumers, notes)
+        run = session.run_chosen(chosen.tests, chosen.excluded, request.options, pace, [updating], wanted.shard)
+        return _exit_code(updating.finish(run), notes, args.ignore_fail)
     run = session.run_chosen(chosen.tests, chosen.excluded, request.options, pace, consumers, wanted.shard)
     return _exit_code(run, notes, args.ignore_fail)
 

@@ -1,47 +1,89 @@
-"""A test's output as one text that two lanes or two machines can compare."""
+"""A test's output as one text that two lanes or two machines can compare.
 
-import hashlib
+It is what went into each FileCheck and what each RUN line printed. What make prints is left out: that is mostly the
+commands, which name each lane's compiler, and which would pass for output in a test that has none.
+"""
+
 import os
+import re
+from _blake2 import blake2b  # hashlib would load OpenSSL
+from collections.abc import Iterator, Sequence
 
+from pylit.builtins import tool_named
 from pylit.model.protocols import Context
-from pylit.model.result import Result, Step
+from pylit.model.result import Command, Result, Step
 from pylit.model.test import Test
+
+_CHECKERS = ("FileCheck", "filecheck")
+_NAME = rb"[\w.+-]"
 
 
 def with_transcript(result: Result, test: Test, context: Context) -> Result:
     """Adds the digest, and drops what was kept only to make it."""
-    options = context.options
-    text = _evened_out(b"".join(_text_of(step) for step in result.steps), test, context)
+    text = b"" if any(map(_hides_text, result.steps)) else b"".join(_sections(result.steps, os.path.isdir(test.file)))
+    text = text and _evened_out(text, test, context)
     attempts = tuple(
         attempt._replace(steps=tuple(_trimmed(step, context) for step in attempt.steps)) for attempt in result.attempts
     )
     return result._replace(
         attempts=attempts,
-        digest=hashlib.sha256(text).hexdigest() if text else "",
-        transcript=text.decode("utf-8", "backslashreplace") if options.keep_output else None,
+        digest=blake2b(text, digest_size=16).hexdigest() if text else "",
+        transcript=text.decode("utf-8", "backslashreplace") if context.options.keep_output else None,
     )
 
 
-def _text_of(step: Step) -> bytes:
-    printed = [text for command in step.commands for text in (command.stdout, command.stderr)]
-    texts = [check.input for check in step.checks] + ([] if step.checks else printed)
-    return b"".join(text if text.endswith(b"\n") else text + b"\n" for text in texts if text)
+def _is_checker(command: Command) -> bool:
+    program = next((word for word in command.argv if word not in ("not", "env", "!") and "=" not in word), "")
+    return tool_named(program) in _CHECKERS
+
+
+def _hides_text(step: Step) -> bool:
+    """Whether a FileCheck that is not pylit's took the text. The rest is then no ground for calling two runs equal."""
+    if not step.checks and any(command.argv[:2] == ("bash", "-c") for command in step.commands):
+        return re.search(r"\b(?:FileCheck|filecheck)[-\d.]* ", step.text) is not None
+    return sum(map(_is_checker, step.commands)) > len(step.checks)
+
+
+def _sections(steps: Sequence[Step], from_make: bool) -> Iterator[bytes]:
+    for number, step in enumerate(steps, 1):
+        texts = [(b"checked", check.input) for check in step.checks]
+        for command in () if from_make else step.commands:
+            # The complaint of a FileCheck only repeats its input, and bash mixes it in with the rest.
+            if not _is_checker(command) and not (step.checks and not step.ok and command.argv[0] == "bash"):
+                texts += [(b"stdout", command.stdout), (b"stderr", command.stderr)]
+        for name, text in texts:
+            if text:
+                yield b"[step %d, %s]\n%s%s" % (number, name, text, b"" if text[-1] == 10 else b"\n[no line end]\n")
 
 
 def _evened_out(text: bytes, test: Test, context: Context) -> bytes:
+    """Replaces the paths that differ between lanes, checkouts and runs with names for them."""
+    roots = (test.suite.exec_root, test.suite.source_root, test.suite.project and test.suite.project.root)
     places = {
-        f"{test.temp_base}.tmp": b"%t",
-        test.temp_dir: b"%T",
-        context.scratch: b"%{scratch}",
-        test.file: b"%s",
-        os.path.dirname(test.file): b"%S",
+        **{root: "%{root}" for root in roots if root and root != os.sep},
+        test.exec_dir: "%S",
+        os.path.dirname(test.file): "%S",
+        test.file: "%s",
+        context.scratch: "%{scratch}",
+        test.temp_dir: "%T",
     }
+    places |= {os.path.realpath(path): name for path, name in places.items()}
+    places[os.path.relpath(test.temp_dir, test.exec_dir) + os.sep] = "%T/"
     for path in sorted(places, key=len, reverse=True):
-        text = text.replace(os.fsencode(path), places[path])
-    return text
+        if len(path) > 1 and (encoded := os.fsencode(path)) in text:
+            whole = re.escape(encoded) + (b"" if path.endswith(os.sep) else rb"(?![\w-])")
+            text = re.sub(whole, places[path].encode(), text)
+    text = text.replace(os.fsencode(f"%T/{os.path.basename(test.temp_base)}.tmp"), b"%t")
+    made_up: dict[bytes, int] = {}  # the names that tools draw at random in TMPDIR
+
+    def numbered(found: re.Match[bytes]) -> bytes:
+        return b"%%{tmp}/%d" % made_up.setdefault(found[1], len(made_up) + 1)
+
+    return re.sub(rb"%%\{scratch\}/tmp/(%s+)" % _NAME, numbered, text) if b"%{scratch}" in text else text
 
 
 def _trimmed(step: Step, context: Context) -> Step:
-    if not step.ok or context.options.keep_checks:
+    options = context.options
+    if not step.ok or (options.keep_checks and not options.keep_output):
         return step
-    return step._replace(checks=(), commands=step.commands if context.options.detail else ())
+    return step._replace(checks=(), commands=step.commands if options.detail else ())

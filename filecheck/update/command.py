@@ -1,0 +1,45 @@
+"""`filecheck --update`: rewrites the check file, whole or not at all."""
+
+import os
+import shutil
+import tempfile
+
+from filecheck.match.trace import Verdict
+from filecheck.render.report import Report
+from filecheck.syntax.source import Fault, Refusal, encode
+from filecheck.update import NoEdit, Sample, update
+from filecheck.update.diff import unified
+
+
+def update_file(path: str | None, verdict: Verdict, text: bytes, report: Report) -> int:
+    """Fits the file to the input `text` that it failed on, and amends the report of that. Gives the exit code."""
+    name = verdict.checks.source.name
+    if path is None or not os.path.isfile(path):
+        raise Refusal(Fault("filecheck: --update needs the checks in a regular file", hint="name one that it can edit"))
+    try:
+        with open(path, "rb") as file:
+            old = file.read()
+        new = update(old, [Sample(verdict.checks.options, text)]).text
+        _replace(os.path.realpath(path), new)
+    except NoEdit as refusal:
+        place = f"{name}:{refusal.line}" if refusal.line else name
+        report.text += encode(f"{place}: no confident edit: {refusal}\n{name} is unchanged\n")
+        return 1
+    except OSError as error:
+        hint = "it is unchanged; check its permissions, its directory's, and the free disk space"
+        raise Refusal(Fault(f"filecheck: cannot update '{name}': {error.strerror}", hint=hint)) from None
+    report.text, report.line, report.message = encode("".join(unified(name, old, new))), None, ""
+    return 0
+
+
+def _replace(path: str, data: bytes) -> None:
+    os.close(os.open(path, os.O_WRONLY))  # a read-only file is not replaced behind its owner's back
+    descriptor, draft = tempfile.mkstemp(prefix=".", suffix=".draft", dir=os.path.dirname(path))
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(data)
+        shutil.copymode(path, draft)
+        os.replace(draft, path)
+    except BaseException:
+        os.unlink(draft)
+        raise

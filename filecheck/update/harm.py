@@ -1,0 +1,73 @@
+"""Recognises output that no check should be fitted to: a crash, a report of failure, garbage, one machine's paths."""
+
+import re
+
+from filecheck.syntax.checkfile import Checks
+from filecheck.syntax.directives import NOT
+from filecheck.syntax.source import decode
+from filecheck.update.edits import NoEdit
+from filecheck.update.tokens import solids
+
+_CRASH = re.compile(
+    rb"Stack dump:|PLEASE submit a bug report|LLVM ERROR|UNREACHABLE executed|[Ii]nternal compiler error"
+    rb"|Assertion .{0,300} failed|Assertion failed|Segmentation fault|Bus error|Illegal instruction|core dumped"
+    rb"|^Aborted|^Killed|terminate called|Traceback \(most recent call last\)|Memory access fault|panicked at"
+    rb"|(?:ERROR|WARNING): \w+Sanitizer|SIG(?:SEGV|ABRT|BUS|ILL)\b|command not found",
+    re.MULTILINE,
+)
+_ERROR = re.compile(rb"(?:^|: |\] )(?:fatal )?error\b ?:", re.MULTILINE | re.IGNORECASE)
+_BAD_NEWS = re.compile(
+    rb"(?i)(?<![\w.%@$-])(?:errors?|fail(?:s|ed|ures?)?|fatal|abort(?:ed)?|crash(?:ed)?|mismatch(?:es|ed)?|wrong"
+    rb"|incorrect|invalid|corrupt(?:ed)?|timeout|timed out|not ok|nan|inf)(?![\w(-]|\.\w)"
+)
+_GOOD_NEWS = re.compile(rb"(?i)(?<![\w.%@$-])(?:pass(?:ed)?|ok|success(?:ful)?|succeeded|correct)(?![\w(-]|\.\w)")
+_CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
+_PATH = re.compile(rb"(?<![\w./<}\]-])/[\w.+-]+/[\w.+-]|\.tmp|\b0x0*(?:7f|5[56])[0-9a-f]{10}\b")
+
+
+def crash_in(text: bytes, expected: bytes) -> str | None:
+    """The sign of a crash in a tool's output, unless the text that was expected has it too."""
+    return next((decode(found[0]) for found in _CRASH.finditer(text) if found[0][:9] not in expected), None)
+
+
+def is_text(data: bytes) -> bool:
+    try:
+        return "\0" not in data.decode()
+    except UnicodeDecodeError:
+        return False
+
+
+def check_input(checks: Checks, text: bytes) -> None:
+    """Raises `NoEdit` if the tool that wrote the input seems to have failed."""
+    source = checks.source.text
+    directives = [each for ordered in checks.ordered for each in (ordered, *ordered.before) if each.line]
+    expected = b"\n".join(source[each.start : each.end] for each in directives if each.kind != NOT)
+    if sign := crash_in(text, expected):
+        raise NoEdit(f"the input shows a crash ('{sign}'), and checks are never fitted to that")
+    if _ERROR.search(text) and b"error" not in expected.lower():
+        raise NoEdit("the input reports an error that no directive expects")
+
+
+def objection(old: bytes, new: bytes, added: bytes) -> str | None:
+    """Why the check `old` must not become `new`, for which `added` was taken from the input."""
+    if not is_text(added) or _CONTROL.search(added):
+        return "the input has bytes here that are not text"
+    if (path := _PATH.search(new)) and not _PATH.search(old):
+        return f"the edit would name a path or an address of this run ('{decode(path[0])}'): write an expression for it"
+    return news_in(old, new)
+
+
+def news_in(old: bytes, new: bytes) -> str | None:
+    """How the new text reports a failure that the old one did not."""
+    known = {word.lower() for word in _BAD_NEWS.findall(old)}
+    if news := [word for word in _BAD_NEWS.findall(new) if word.lower() not in known]:
+        return f"the edit would expect '{decode(news[0])}'"
+    if len(good := _GOOD_NEWS.findall(old)) > len(_GOOD_NEWS.findall(new)):
+        return f"the edit would no longer expect '{decode(good[0])}'"
+    if known and _zeros(old) > _zeros(new):
+        return "the edit would accept a count of errors that is no longer 0"
+    return None
+
+
+def _zeros(text: bytes) -> int:
+    return sum(token in (b"0", b"no") for token in solids(text.lower()))

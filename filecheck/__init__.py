@@ -1,4 +1,4 @@
-"""LLVM's FileCheck in Python. `check` and `Result` are the public API; they load on first use, to keep start-up short."""
+"""LLVM's FileCheck in Python. `check` and `Result` are the public API; they load on first use, for a quick start."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -63,7 +63,7 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
     """Raises Refusal for a flag that is unknown or has a bad value."""
     arguments = Arguments()
     rest = iter(words)
-    files = []
+    files: list[str] = []
     for word in rest:
         if word == "--":
             files += rest

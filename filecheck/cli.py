@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -31,6 +32,8 @@ class Invocation:
 
 
 def main() -> int:
+    gc.disable()  # a run makes almost no cycles, and a large check file would be scanned again and again
+    gc.freeze()  # nor is there any need to scan the interpreter's own objects at exit
     try:
         return run(
             sys.argv[1:],
@@ -128,7 +131,12 @@ class _Command:
         from filecheck.render.report import report_verdict
 
         invocation.code = 0 if verdict.passed else 1
-        return report_verdict(verdict, _label(arguments.input_file), self.style())
+        report = report_verdict(verdict, _label(arguments.input_file), self.style())
+        if arguments.update and not verdict.passed:
+            from filecheck.update.command import update_file
+
+            invocation.code = update_file(invocation.check_path, verdict, text, report)
+        return report
 
     def read(self, name: str, role: str) -> bytes:
         try:
@@ -149,13 +157,14 @@ class _Command:
 
         arguments = self.arguments
         verbosity = 2 if arguments.very_verbose else int(arguments.verbose)
+        asks_for_dump = arguments.dump_when or arguments.dump_filter or arguments.dump_context is not None
         return Style(
             color=self.color if arguments.color is None else arguments.color,
             verbosity=verbosity,
             dump_when=arguments.dump_when or "fail",
             dump_filter=arguments.dump_filter or ("all" if arguments.dump_when == "always" else "error"),
             dump_context=5 if arguments.dump_context is None else arguments.dump_context,
-            brief=self.brief and not (verbosity or arguments.dump_when or arguments.dump_filter),
+            brief=self.brief and not (verbosity or asks_for_dump),
             check_name=arguments.check_file,
         )
 
@@ -179,7 +188,7 @@ def _requested_text(arguments: Arguments) -> str:
 
 
 def _read_all(descriptor: int) -> bytes:
-    chunks = []
+    chunks: list[bytes] = []
     while chunk := os.read(descriptor, 1 << 20 if chunks else 1 << 16):
         chunks.append(chunk)
     return b"".join(chunks)

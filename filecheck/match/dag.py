@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from filecheck.match.trace import Span, Step
     from filecheck.syntax.directives import Directive
 
+_MANY = 8  # matches in a group, from which on a pattern's searches are remembered
+
 
 def run_group(state: State, directives: Sequence[Directive], lo: int, hi: int) -> Span | None:
     """The span from the group's earliest match to its latest, or None if a directive has no match."""
@@ -32,31 +34,39 @@ class _Group:
         self.hi = hi
         self.starts: list[int] = []  # of the matches so far, in the order of the input
         self.ends: list[int] = []
-        # Where a search last succeeded from. The same text again, or the same pattern next, would retrace its steps.
-        self.resume: dict[bytes, int] = {}
-        self.last_regex = (b"", lo)
+        self.history: list[int] = []  # the starts again, in the order of the directives
+        # For a pattern: where each of its searches began, and how long the history was when it last matched.
+        self.trails: dict[tuple[bytes, bytes], tuple[list[int], int]] = {}
+
+    def trail(self, directive: Directive) -> list[int]:
+        """A pattern that comes again would repeat its searches, up to the first match that was placed since."""
+        pattern = directive.pattern
+        if len(self.history) < _MANY or self.state.tracing or (pattern and pattern.inputs):
+            return [self.lo]
+        key = directive.fixed, pattern.as_regex() if pattern else b""
+        trail, known = self.trails.get(key, ([self.lo], len(self.history)))
+        del trail[bisect_right(trail, min(self.history[known:], default=self.hi)) :]
+        self.trails[key] = trail, len(self.history)
+        return trail
 
     def place(self, directive: Directive) -> Step | None:
         """Finds the directive a match of its own, or returns the failure."""
-        state, starts, ends, pattern = self.state, self.starts, self.ends, directive.pattern
-        lo = self.lo
-        regex = pattern.as_regex() if pattern and not pattern.inputs and len(ends) > 32 else b""
-        if not state.tracing:
-            lo = self.last_regex[1] if regex and regex == self.last_regex[0] else self.resume.get(directive.fixed, lo)
+        state, starts, ends = self.state, self.starts, self.ends
+        trail = self.trail(directive)
+        lo = trail[-1]
         while span := state.search(directive, lo, self.hi):
             index = bisect_right(ends, span[0])
             if state.options.allow_dag_overlap or index == len(ends) or starts[index] >= span[1]:
                 starts.insert(index, span[0])
                 ends.insert(index, span[1])
-                if directive.fixed:
-                    self.resume[directive.fixed] = lo
-                self.last_regex = (regex, lo)
+                self.history.append(span[0])
                 if state.tracing:
                     state.record(MATCHED, directive, lo, self.hi, span)
                 return None
             if state.tracing:
                 state.record(DISCARDED, directive, lo, self.hi, span).overlap = starts[index], ends[index]
             lo = ends[index]
+            trail.append(lo)
         failure = state.record(MISSING, directive, lo, self.hi, None)
         failure.group_start = self.lo
         return failure

@@ -81,8 +81,8 @@ def ration_anchors(edges: list[Edge], size: int, regex: Regex) -> tuple[list[Edg
     """Allows only the anchors that LLVM can pass at one position. Returns the new edges, and how many nodes they have.
 
     It passes line anchors before word boundaries, so `[[:>:]]$` never matches. With few states it also passes just one
-    word boundary, and no more line anchors than are written, so `(^){2}` does not either. Each node gets a copy for each
-    count of line anchors passed, and a last one for having passed a word boundary.
+    word boundary, and no more line anchors than are written, so `(^){2}` does not either. Each node gets a copy for
+    each count of line anchors passed, and a last one for having passed a word boundary.
     """
     if not any(isinstance(label, str) for _, _, label in edges):
         return edges, size

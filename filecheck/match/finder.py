@@ -63,9 +63,7 @@ def resolve(
             if value is None:
                 problems.append((piece.text, piece.start + 2))
         else:
-            from filecheck.syntax.expression import evaluate
-
-            value = evaluate(piece.number.expression, numbers, problems)
+            value = piece.number.evaluate(numbers, problems)
             if value is not None and piece.kind != BOUND and (value := piece.number.format.write(value)) is None:
                 problems.append((b"", 0))
         for name, offset in problems:

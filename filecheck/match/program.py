@@ -15,6 +15,7 @@ from filecheck.syntax.regex import (
     SAME_AS,
     TEXT,
     UNBOUNDED,
+    WORD_ANCHORS,
     RegexError,
     parse_regex,
 )
@@ -86,9 +87,9 @@ def link(pattern: Pattern, values: Values, fold: bool) -> Program:
             body = [(MARK, slots[-1]), *body, (MARK, slots[-1] + 1)]
         code += body
         run = b""
-    if pattern.margin is not None:
-        blanks = [(RUN, (pattern.margin, 0, UNBOUNDED))] if pattern.margin else []
-        code = [(ANCHOR, "^"), *blanks, *code, *blanks, (ANCHOR, "$")]
+    code = code if pattern.margin is None else _whole_line(code, pattern.margin)
+    if traits & WORD_ANCHORS and not traits & BOUNDS and _anchors_can_meet(code):
+        return _as_a_whole(pattern, values, fold)
     if not code and not any(piece.regex for piece in pattern.pieces):
         return _impossible()
     return Program(code, literals, traits, slots, len(slots))
@@ -104,6 +105,24 @@ def _unusual(pattern: Pattern, piece: Piece, value: Any, fold: bool, after: byte
 
         return [(NUMBER, Bound(piece, value, fold, after))], BOUNDS
     return [(TEXT, value.lower() if fold else value)], 0
+
+
+def _whole_line(code: list[Instruction], margin: bytes) -> list[Instruction]:
+    blanks = [(RUN, (margin, 0, UNBOUNDED))] if margin else []
+    return [(ANCHOR, "^"), *blanks, *code, *blanks, (ANCHOR, "$")]
+
+
+def _anchors_can_meet(code: list[Instruction]) -> bool:
+    """False if every word boundary is plainly followed by text, and so not by another anchor at the same position."""
+    after_boundary = False
+    for op, arg in code:
+        if op == TEXT or (op == RUN and arg[1]):
+            after_boundary = False
+        elif op not in (RUN, MARK):
+            if after_boundary:
+                return True
+            after_boundary = op == ANCHOR and arg in "<>"
+    return False
 
 
 def _impossible() -> Program:

@@ -62,7 +62,7 @@ class PythonFinder(Finder):
                 part = f"(?P=_{named[piece.group]})"
             elif piece.kind == BOUND:
                 bound = bounds[pattern.outputs.index(piece)] = Bound(piece, next(supply), self.fold, before)
-                part = f"(?<![0-9]){bound.format.wildcard().decode()}"
+                part = f"(?<![0-9]){bound.format.wildcard.decode()}"
             else:
                 part = re.escape(decode(next(supply)))
             parts.append(f"(?P<_{pattern.outputs.index(piece)}>{part})" if piece in pattern.outputs else part)

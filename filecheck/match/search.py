@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 FUEL = 120  # steps back, which take about as long as starting the automaton
 _STRETCH = 1 << 16  # starts that the automaton tries before the literals get another turn
 _IRREGULAR = BACK_REFERENCES | BOUNDS  # the automaton can only narrow these down
+_QUIRKY = LINE_ANCHORS | WORD_ANCHORS | EMPTY_BRANCHES  # only the automaton follows LLVM's engine on these
 
 
 class Search:
@@ -61,7 +62,7 @@ class Search:
         """The first match that starts at `pos` or later."""
         program, text, hi = self.program, self.text, self.hi
         literals, traits = program.literals, program.traits
-        walkable = not traits or self.walk_is_exact()
+        walkable = not (program.whole and traits & _QUIRKY)
         if traits & EMPTY_BRANCHES:  # where LLVM starts such a match depends on all the text before it
             literals, stretch = [], UNBOUNDED
         else:
@@ -83,13 +84,6 @@ class Search:
             if found:
                 return found
         return None
-
-    def walk_is_exact(self) -> bool:
-        """Whether a walk alone gives LLVM's match and captures."""
-        traits = self.program.traits
-        if traits & (WORD_ANCHORS | EMPTY_BRANCHES) or (traits & LINE_ANCHORS and self.program.whole):
-            return False
-        return bool(traits & _IRREGULAR or not (traits & BRANCHES and self.program.slots))
 
     def sweep(self, pos: int, last: int, walkable: bool) -> tuple[Found | None, int]:
         """Lets the automaton try the starts from `pos` to `last`. Returns the match, and the next start to try."""
@@ -122,7 +116,8 @@ class Search:
             if op == TEXT:
                 pos = text.find(arg, pos, min(last + len(arg), self.hi))
             elif op == RUN and arg[1] and arg[0] is not ANY_IN_LINE:
-                pos = skip(text, ANY_BYTE.translate(None, arg[0]), pos, min(last + 1, self.hi))
+                if text[pos : pos + 1] not in arg[0]:
+                    pos = skip(text, ANY_BYTE.translate(None, arg[0]), pos, min(last + 1, self.hi))
             elif op == ANCHOR and arg == "^" and pos > self.lo:
                 pos = text.find(b"\n", pos - 1, last) + 1 or -1
             if not 0 <= pos <= last:
@@ -143,7 +138,8 @@ class Search:
         """
         program, text, hi, tried = self.program, self.text, self.hi, self.tried
         code, marks = program.code, program.blank_marks
-        remembers = program.traits & BACK_REFERENCES
+        exhaustive = program.traits & (BRANCHES | _IRREGULAR)
+        remembers = program.traits & BACK_REFERENCES or program.traits & (BRANCHES | BOUNDS) == BRANCHES
         choices: list[tuple[int, int, int, Marks]] = []  # an instruction, and the range of positions left to try it at
         best: Found | None = None
         pos = start
@@ -175,8 +171,10 @@ class Search:
             elif op == ACCEPT:
                 if (best is None or pos > best[1]) and (ends is None or pos in ends):
                     best = start, pos, marks
-                    if pos == hi or not program.traits & (BRANCHES | _IRREGULAR):
+                    if not exhaustive:
                         return best
+                elif best and pos == best[1] and marks != best[2] and not program.traits & _IRREGULAR:
+                    self.fuel = 0  # two ways to divide one match: the automaton knows which LLVM takes
             elif op == ANCHOR:
                 if self.is_at(arg, pos):
                     continue

@@ -9,6 +9,7 @@ from filecheck.syntax.source import Fault, decode
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
+    from typing import TypeVar
 
     from filecheck.match.finder import Finder
     from filecheck.match.program import Values
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
     from filecheck.syntax.checkfile import Checks
     from filecheck.syntax.directives import Directive
     from filecheck.syntax.pattern import Pattern, Piece
+
+    Value = TypeVar("Value")
+
+_SNAPSHOT = 1000
 
 
 class State:
@@ -32,6 +37,7 @@ class State:
         self.strings = self.verdict.strings
         self.numbers = self.verdict.numbers
         self.tracing = tracing
+        self.recent = [*self.strings, *self.numbers]  # the names that were set since the locals were last forgotten
 
     def search(self, directive: Directive, lo: int, hi: int) -> Span | None:
         """Finds the directive's pattern, and sets the variables that it defines."""
@@ -63,7 +69,8 @@ class State:
         """The values for the directive's pattern, or else None, with the reasons in `faults`."""
         if directive.line:
             self.numbers[b"@LINE"] = directive.line  # an implicit pattern sees the line of the last one that had inputs
-        self.faults = faults = []
+        faults: list[Fault] = []
+        self.faults = faults
         values = self.resolve(directive, self.strings, self.numbers, faults)
         return None if faults else values
 
@@ -82,6 +89,7 @@ class State:
         self.spans = spans
         for piece, (start, end) in zip(outputs, spans, strict=True):
             captured = self.text[start:end]
+            self.recent.append(piece.defines)
             if piece.number is None:
                 if not captured and self.options.reject_empty_vars:
                     message = f"empty value captured for variable: {decode(piece.defines)}"
@@ -93,9 +101,11 @@ class State:
         return True
 
     def forget_locals(self) -> None:
-        for table in (self.strings, self.numbers):
-            for name in [name for name in table if name[0] not in b"$@"]:
-                del table[name]
+        for name in self.recent:
+            if not name.startswith(b"$"):
+                self.strings.pop(name, None)
+                self.numbers.pop(name, None)
+        self.recent.clear()
 
     def record(self, outcome: str, directive: Directive, lo: int, hi: int, span: Span | None, nth: int = 1) -> Step:
         """Adds the last search to the trace."""
@@ -110,10 +120,21 @@ class State:
             named = {piece.defines: where for piece, where in zip(pattern.outputs, self.spans, strict=False)}
             step.captures = [(name, where) for name, where in named.items() if name]
         if step.failed:
-            step.strings, step.numbers = self.strings.copy(), self.numbers.copy()
+            step.strings, step.numbers = _snapshot(self.strings, pattern), _snapshot(self.numbers, pattern)
             self.verdict.passed = False
         self.verdict.steps.append(step)
         return step
+
+
+def _snapshot(variables: dict[bytes, Value], pattern: Pattern | None) -> dict[bytes, Value]:
+    """A copy; of a very large table, only what the pattern uses, so that many failures do not take quadratic room."""
+    if len(variables) <= _SNAPSHOT:
+        return variables.copy()
+    names = [b"@LINE"]
+    for piece in pattern.inputs if pattern else ():
+        expression = piece.number.expression if piece.number else [(piece.text, 0)]
+        names += [item[0] for item in expression if isinstance(item, tuple)]
+    return {name: variables[name] for name in names if name in variables}
 
 
 def _is_news(piece: Piece, value: object) -> bool:

@@ -1,4 +1,4 @@
-"""Names the likely cause of a failure, where one is plain. Each function tests one idea, and gives a sentence or None."""
+"""Names the likely cause of a failure, where one is plain. Each function tests an idea, giving a sentence or None."""
 
 from __future__ import annotations
 
@@ -30,9 +30,15 @@ _COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
 
 def why_missing(probe: Probe) -> list[str]:
     """What is wrong with the pattern itself, and then the first idea that would have made it match."""
-    ideas = (_taken, _part_of_line, _other_case, _other_spacing, _coloured, _reused, _earlier, _beyond_label)
+    ideas = (_taken, _part_of_line, _other_case, _other_spacing, _coloured, _reused)
     fitting = next(filter(None, (idea(probe) for idea in ideas)), None)
-    return [cause for cause in (_perl_escape(probe), _variable_in_regex(probe), _too_few(probe), fitting) if cause]
+    plain = (idea(probe) for idea in (_perl_escape, _variable_in_regex, _anchor_after_boundary, _too_few))
+    return [cause for cause in (*plain, fitting) if cause]
+
+
+def elsewhere(probe: Probe) -> str | None:
+    """Where the pattern does match, outside the stretch that was searched."""
+    return _earlier(probe) or _beyond_label(probe)
 
 
 def why_invalid(verdict: Verdict, step: Step) -> list[str]:
@@ -95,6 +101,12 @@ def _variable_in_regex(probe: Probe) -> str | None:
             if name in probe.step.strings or name in probe.step.numbers:
                 return f"a variable is not expanded inside a regular expression: move `[[{decode(name)}]]` out of it"
     return None
+
+
+def _anchor_after_boundary(probe: Probe) -> str | None:
+    if probe.options.python_dialect or not re.search(rb"\[\[:>:]]\)?( \*)?\(?\$", probe.pattern.as_regex()):
+        return None
+    return "LLVM never matches `$` straight after a word boundary: leave the `[[:>:]]` out"
 
 
 def _too_few(probe: Probe) -> str | None:
@@ -168,8 +180,6 @@ def _reused(probe: Probe) -> str | None:
             return f"input line {line} would match if `[[{decode(piece.text)}]]` were the same text in both places"
         if piece.kind == REGEX and piece.text.endswith(b"{"):
             return f"LLVM reads `{{` before a digit as a count, so this misses input line {line}: write `{{{{[{{]}}}}`"
-    if b":]]$" in probe.pattern.as_regex().replace(b" *", b""):
-        return f"LLVM never matches `$` straight after a word boundary, so this misses input line {line}"
     return None
 
 

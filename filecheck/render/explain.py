@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from os.path import commonprefix
-
 from filecheck.match.engine import line_breaks
 from filecheck.match.trace import EXCLUDED, INVALID, MISSING, OVER_BUDGET, STALE, WRONG_LINE, Step, Verdict
-from filecheck.render.causes import why_invalid, why_missing
+from filecheck.render.causes import elsewhere, why_invalid, why_missing
 from filecheck.render.diagnostics import describe_offence
 from filecheck.render.excerpt import draw, draw_input, quote, visible
 from filecheck.render.nearmiss import Difference, NearMiss, compare, nearest_miss
@@ -76,12 +74,13 @@ class Explainer:
         if (not miss or 2 * miss.shared < len(step.directive.fixed) or not miss.shared) and step.nth == 1:
             other = nearest_miss(probe, guess)
             miss = other if other and (not miss or other.shared > miss.shared) else miss
-        if miss and miss.differences:
+        misplaced = elsewhere(probe)
+        if miss and miss.differences and not (misplaced and len(miss.differences) > 1):
             self.near_miss(step, miss)
         elif self.context and self.text:
             self.say(f"the search for {_name(step)} started here")
             self.show(min(step.lo, len(self.text) - 1), [(step.lo, step.lo)], after=self.context)
-        for cause in why_missing(probe):
+        for cause in filter(None, [*why_missing(probe), misplaced]):
             self.say(cause)
 
     def near_miss(self, step: Step, miss: NearMiss) -> None:
@@ -110,8 +109,8 @@ class Explainer:
         wanted, found = checks[slice(*difference.wanted)], self.text[slice(*difference.found)]
         if len(wanted) < _LONG_WORD or not (wanted + found).isascii():
             return difference
-        head = len(commonprefix([wanted, found]))
-        tail = len(commonprefix([wanted[head:][::-1], found[head:][::-1]]))
+        head = _common_start(wanted, found)
+        tail = _common_start(wanted[head:][::-1], found[head:][::-1])
         return Difference(*((start + head, end - tail) for start, end in difference))
 
     def misplaced(self, step: Step) -> None:
@@ -156,6 +155,11 @@ class Explainer:
                 directive = each.directive
                 pattern = visible(directive.source.text[directive.start : directive.end][:WIDTH])
                 self.parts.append(encode(f"    line {directive.line}: {pattern}\n"))
+
+
+def _common_start(one: bytes, other: bytes) -> int:
+    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
 
 
 def _name(step: Step) -> str:

@@ -21,7 +21,7 @@ def intended_match(wanted: bytes, text: bytes, lo: int, hi: int) -> int | None:
     if size - max(map(len, lines)) >= 50:
         return None
     floors = _lower_bounds(wanted, window)
-    candidates = []  # the least possible score, the start, and the end of its line
+    candidates: list[tuple[int, int, int]] = []  # the least possible score, the start, and the end of its line
     start = 0
     for down, line in enumerate(lines):
         end = start + len(line)

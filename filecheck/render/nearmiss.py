@@ -164,6 +164,10 @@ class _Comparison:
             stop, free_right = stop - 1, True
         if tokens and stop > first and free_left != free_right:
             tokens = tokens[: stop - first] if free_right else tokens[first - stop :]
+            while len(tokens) == stop - first > 1 and units[stop - 1].text == text[slice(*tokens[-1])]:
+                tokens, stop = tokens[:-1], stop - 1
+            while len(tokens) == stop - first > 1 and units[first].text == text[slice(*tokens[0])]:
+                tokens, first = tokens[1:], first + 1
             start, end = tokens[0][0], tokens[-1][1]
         at = units[first].start if first < len(units) else self.probe.directive.end
         self.differences.append(Difference((at, units[stop - 1].end if stop > first else at), (start, end)))

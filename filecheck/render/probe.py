@@ -25,7 +25,7 @@ def regex_piece(expression: bytes, start: int = 0, end: int = 0) -> Piece:
 
 
 class Probe:
-    """`units` is the pattern in small parts that stand alone: words, signs, expressions, and variables as their text."""
+    """`units` is the pattern in small parts that stand alone: words, signs, expressions, and variables' values."""
 
     def __init__(self, verdict: Verdict, step: Step) -> None:
         self.step = step

@@ -58,7 +58,6 @@ def _declare_string(source: Source, start: int, name: bytes, names: Names) -> No
 
 
 def _define_number(source: Source, start: int, end: int, names: Names, numbers: dict[bytes, int]) -> None:
-    from filecheck.syntax.expression import evaluate
     from filecheck.syntax.numeric import parse_block
 
     known = {*names.numbers}
@@ -66,7 +65,7 @@ def _define_number(source: Source, start: int, end: int, names: Names, numbers: 
     if block.bound or not block.expression or not block.defines:
         raise Refusal(Fault("a numeric definition needs a value", source, start, "write -D#NAME=EXPRESSION"))
     problems: list[tuple[bytes, int]] = []
-    value = evaluate(block.expression, numbers, problems)
+    value = block.evaluate(numbers, problems)
     if value is None:
         if block.defines not in known and all(block.defines != name for name, _ in problems):
             del names.numbers[block.defines]

@@ -194,7 +194,7 @@ class ExpressionParser:
     def apply(self, function: str, left: _Term, right: _Term, start: int, end: int) -> _Term:
         self.postfix.append(function)
         conflicted = left.conflicted or right.conflicted
-        if not conflicted and left.format and right.format and str(left.format) != str(right.format):
+        if not conflicted and left.format and right.format and left.format.spelling != right.format.spelling:
             one, other = (
                 f"'{decode(self.text[term.start : term.end])}' (%{kind})"
                 for term, kind in ((left, left.format.kind), (right, right.format.kind))

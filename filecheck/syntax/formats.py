@@ -11,24 +11,18 @@ _CHUNK = 600  # Python may refuse to convert a decimal number of more than 640 d
 class Format:
     """`kind` is one of "udxX", `precision` the least number of digits, and `prefixed` asks for `0x`."""
 
-    __slots__ = ("is_hex", "kind", "precision", "prefixed")
+    __slots__ = ("is_hex", "kind", "precision", "prefixed", "spelling", "wildcard")
 
     def __init__(self, kind: str, precision: int = 0, prefixed: bool = False) -> None:
         self.kind = kind
         self.precision = precision
         self.prefixed = prefixed
         self.is_hex = kind in "xX"
-
-    def __str__(self) -> str:
-        return "%" + "#" * self.prefixed + (f".{self.precision}" if self.precision else "") + self.kind
-
-    def wildcard(self) -> bytes:
-        """A regular expression for any number in this format."""
-        letters = {"x": b"a-f", "X": b"A-F"}.get(self.kind, b"")
-        lead = b"-?" if self.kind == "d" else b"0x" * self.prefixed
-        if self.precision:
-            return b"%s([1-9%s][0-9%s]*)?[0-9%s]{%d}" % (lead, letters, letters, letters, self.precision)
-        return b"%s[0-9%s]+" % (lead, letters)
+        self.spelling = "%" + "#" * prefixed + (f".{precision}" if precision else "") + kind
+        letters = b"a-f" if kind == "x" else b"A-F" if kind == "X" else b""
+        digits = b"([1-9%s][0-9%s]*)?[0-9%s]{%d}" % (letters, letters, letters, precision)
+        # A regular expression for any number in this format.
+        self.wildcard = (b"-?" if kind == "d" else b"0x" * prefixed) + (digits if precision else b"[0-9%s]+" % letters)
 
     def write(self, value: int) -> bytes | None:
         """None if the value is negative and the format has no sign."""

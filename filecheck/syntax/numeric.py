@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from filecheck.syntax.expression import ExpressionParser
+from filecheck.syntax.expression import ExpressionParser, evaluate
 from filecheck.syntax.formats import UNSIGNED, Format
 from filecheck.syntax.names import Names, read_name
 from filecheck.syntax.source import DIGITS, Refusal, Source, block_fault, decode, skip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from filecheck.syntax.expression import Expression
 
 MAX_PRECISION = 1_000_000
@@ -27,6 +29,9 @@ class NumericBlock:
         self.bound = bound
         self.expression = expression
 
+    def evaluate(self, numbers: Mapping[bytes, int], problems: list[tuple[bytes, int]]) -> int | None:
+        return evaluate(self.expression, numbers, problems)
+
 
 def parse_block(source: Source, pos: int, end: int, names: Names, line: int, legacy: bool = False) -> NumericBlock:
     """Reads the text between `[[#` and `]]`. `legacy` is the form `[[@LINE+1]]`. `line` is 0 on the command line."""
@@ -38,8 +43,10 @@ def parse_block(source: Source, pos: int, end: int, names: Names, line: int, leg
         pos = comma + 1
     colon = text.find(b":", pos, end)
     start = skip(text, _BLANKS, max(pos, colon + 1), end)
-    comparison = next((sign for sign in _COMPARISONS if text.startswith(sign, start, end)), b"")
-    start = skip(text, _BLANKS, start + len(comparison), end)
+    comparison = b""
+    if text.startswith(_COMPARISONS, start, end):
+        comparison = next(sign for sign in _COMPARISONS if text.startswith(sign, start, end))
+        start = skip(text, _BLANKS, start + len(comparison), end)
     implicit = None
     expression: Expression = []
     if start < end:
@@ -92,7 +99,7 @@ def _define(source: Source, pos: int, end: int, names: Names, number_format: For
     if rest < end:
         raise Refusal(block_fault("unexpected characters after numeric variable name", source, rest))
     known, _ = names.numbers.setdefault(name, (number_format, line))
-    if str(known) != str(number_format):
-        hint = f"`{decode(name)}` has the format {known}, and here {number_format}: use another name"
+    if known.spelling != number_format.spelling:
+        hint = f"`{decode(name)}` has the format {known.spelling}, and here {number_format.spelling}: use another name"
         raise Refusal(block_fault("format different from previous variable definition", source, end, hint))
     return name

@@ -31,7 +31,8 @@ REUSE = "reuse"  # the name in [[NAME]], where this pattern has defined it
 VALUE = "value"  # the inside of [[#N+1]] or [[@LINE]]
 BOUND = "bound"  # the inside of [[#<=N]]
 
-_ENTANGLING = BACK_REFERENCES | WORD_ANCHORS | EMPTY_BRANCHES
+_ENTANGLING = BACK_REFERENCES | EMPTY_BRANCHES
+_ANCHORS = LINE_ANCHORS | WORD_ANCHORS
 
 
 class Piece:
@@ -229,21 +230,23 @@ class PatternReader:
             if earlier.defines == piece.text and not earlier.number:
                 piece.kind = REUSE
                 piece.group = earlier.group
-                self.pattern.entangled |= bool(earlier.regex and earlier.regex.traits & LINE_ANCHORS)
+                self.pattern.entangled |= bool(earlier.regex and earlier.regex.traits & _ANCHORS)
         if piece.group > 9 and not self.options.python_dialect:
             hint = "move the use to a -SAME directive on the next line"
             raise self.error("Can't back-reference more than 9 variables", piece.start + 2, hint)
         self.pattern.add(piece)
 
     def numeric_block(self, piece: Piece, legacy: bool) -> None:
-        from filecheck.syntax.numeric import parse_block
+        import filecheck.syntax.numeric as numeric  # this form of import is the cheapest to repeat
 
         end = piece.end - 2
-        piece.number = block = parse_block(self.source, end - len(piece.text), end, self.names, self.line, legacy)
+        piece.number = block = numeric.parse_block(
+            self.source, end - len(piece.text), end, self.names, self.line, legacy
+        )
         piece.defines = block.defines
         if not block.expression:
             piece.kind = REGEX
-            piece.text = block.format.wildcard()
+            piece.text = block.format.wildcard
             self.add_regex(piece, piece.start + 3, grouped=bool(block.defines))
             return
         if block.bound:
@@ -263,7 +266,7 @@ class PatternReader:
 
 def _count_matters(piece: Piece, regex: Regex) -> bool:
     """Whether a final `{` could start a count with the next piece's digits, or a count could copy an anchor."""
-    return bool(regex.traits & LINE_ANCHORS or (piece.text.endswith(b"{") and not piece.group))
+    return bool(regex.traits & _ANCHORS or (piece.text.endswith(b"{") and not piece.group))
 
 
 def _regex_hint(piece: Piece, problem: str) -> str:

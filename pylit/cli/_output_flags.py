@@ -71,6 +71,7 @@ def add_output_flags(parser: argparse.ArgumentParser) -> Callable[..., object]:
         add(*flags, dest=module, metavar="PATH", help=purpose)
     add("--html", metavar="PATH", help="write one page with the results, the failures and the time boxes")
     add("--github", action="store_true", help="for GitHub Actions: annotate the failures, and write a job summary")
+    add("--github-log", action="store_true", help="only keep output from acting as workflow commands, as --github does")
     add("--report-failures-only", action="store_true", help="leave what succeeded out of the reports")
     add("--use-unique-output-file-name", action="store_true", help="add a random part to each report's name")
     return add
@@ -78,7 +79,7 @@ def add_output_flags(parser: argparse.ArgumentParser) -> Callable[..., object]:
 
 def guard_streams(args: argparse.Namespace) -> None:
     """To be called before anything is read or printed."""
-    if args.github:
+    if args.github or args.github_log:
         from pylit.report.github.log import guarded_log
 
         guarded_log()
@@ -107,6 +108,6 @@ def _with_time_boxes(args: argparse.Namespace, notes: Notes, request: Request) -
     look_out = Surveyor(request)
     if args.html:
         render = partial(html.render, look_out=look_out)
-        yield ReportFile(args.html, render, notes, args.report_failures_only, args.use_unique_output_file_name)
+        yield ReportFile(args.html, render, notes, failures_only=False, unique_name=args.use_unique_output_file_name)
     if args.github:
         yield github.GitHub(look_out, notes)

@@ -30,35 +30,35 @@ class Watch:
         self._ran: list[Test] = []
         self._scope = Scope(paths, ())
         self._seen: dict[str, Stamp] = {}
-        self._keyboard = os.isatty(0)
+        self._keyboard = _in_foreground()
 
     def run(self) -> int:
         """A fault in the first round ends the command. A later one may be an edit that is half done."""
         code = self._run_round(self._changed)
+        quiet = False  # nothing was printed since the last announcement
         while code < 128:
-            if self._ran:
-                self._discount_own_writes()
+            self._discount_own_writes()
+            if not quiet:
                 self._announce()
             self._wait()
-            self._ran = []
             try:
                 code = self._run_round(self._changed)
+                quiet = not self._ran
             except PylitError as error:
                 StderrNotes().error(str(error))
-                self._announce()
+                self._ran, quiet = [], False
         return code
 
     def _changed(self, tests: Sequence[Test]) -> list[Test]:
         self._scope = Scope(self._paths, tests)
         self._seen = self._scope.look()
-        before, self._states = self._states, {_key(test): changes.state(test) for test in tests}
+        before, self._states = self._states, _states(tests)
         self._ran = [test for test in tests if before.get(_key(test)) != self._states[_key(test)]]
         return self._ran
 
     def _discount_own_writes(self) -> None:
         """An input that changes during a run may be an edit. If it does so twice in a row, the test is writing it."""
-        for test in self._ran:
-            key, now = _key(test), changes.state(test)
+        for key, now in _states(self._ran).items():
             if now.content == self._states[key].content:
                 self._restless.discard(key)
             elif key in self._restless or isinstance(now.content, dict):
@@ -82,10 +82,22 @@ class Watch:
         self._states = {}
 
     def _enter_pressed(self, seconds: float) -> bool:
-        if not select.select([0] if self._keyboard else [], [], [], seconds)[0]:
+        if not select.select([0] if self._keyboard and _in_foreground() else [], [], [], seconds)[0]:
             return False
         self._keyboard = bool(os.read(0, 4096))
         return self._keyboard
+
+
+def _states(tests: Sequence[Test]) -> dict[Key, State]:
+    return dict(zip(map(_key, tests), changes.states(tests), strict=True))
+
+
+def _in_foreground() -> bool:
+    """A job in the background would be stopped for reading the terminal."""
+    try:
+        return os.tcgetpgrp(0) == os.getpgrp()
+    except OSError:
+        return False
 
 
 def _key(test: Test) -> Key:

@@ -1,5 +1,7 @@
 """The hooks that are in force when pylit's tests are wanted. Discovery runs once, before pytest walks its paths."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Generator, Sequence
 from fnmatch import fnmatch
@@ -16,9 +18,15 @@ from pylit.pytest_plugin.runner import Runner
 from pylit.report.notes import StderrNotes
 from pylit.session import Session
 from pylit.system import clock
-from pylit.system.terminal import printable
+from pylit.system.terminal import one_line, printable
 
 Nodes = Sequence[pytest.Collector]
+
+
+class _Notes(StderrNotes):
+    def warning(self, text: str) -> None:
+        if not text.endswith(" holds no tests"):  # it may hold pytest's own
+            super().warning(text)
 
 
 class Collection:
@@ -75,7 +83,7 @@ class Collection:
                 terminalreporter.line(printable(line), yellow=True)
 
     def _discover(self) -> None:
-        config, notes = self._config, StderrNotes("warning")
+        config, notes = self._config, _Notes("warning")
         paths = self._paths()
         session = Session(_request(config, paths), notes)
         session.finish_interrupted_moves()
@@ -86,7 +94,9 @@ class Collection:
         entries = [Entry(test, job, None) for job, test in enumerate(chosen.tests)]
         for entry in [*entries, *(Entry(record.test, -1, record) for record in chosen.excluded)]:
             file, name = places.place(entry.test, paths)
-            self._files.setdefault(file, {})[name] = entry
+            if not os.path.isfile(file):
+                raise PylitError("is a test, but no file that pytest can collect", file, hint="Run pylit on it.")
+            self._files.setdefault(file, {})[one_line(name)] = entry
         self._folders = {str(folder) for file in set(map(os.path.dirname, self._files)) for folder in _and_above(file)}
         self._runner = Runner(session, chosen.tests)
         self._lead_to_files(paths)
@@ -105,13 +115,16 @@ class Collection:
         """Adds the files that pytest's arguments miss, and drops a path that only pylit can follow."""
         config, start = self._config, str(self._config.invocation_params.dir)
         reach = {argument: places.path_of(argument, start) for argument in config.args}
-        kept = [argument for argument, path in reach.items() if path not in paths or self._leads_to_file(path)]
+        kept = [argument for argument, path in reach.items() if path not in paths or self._can_follow(path)]
         reached = [reach[argument] for argument in kept]
         config.args = kept + [file for file in self._files if not places.is_under(file, reached)] or config.args
 
-    def _leads_to_file(self, path: str) -> bool:
+    def _can_follow(self, path: str) -> bool:
         """False for `a.test[gpu=x]`, for a path that exists only in the sources, and for a part of a Makefile test."""
-        return os.path.isdir(path) or path in self._files or (os.path.isfile(path) and path.endswith(".py"))
+        if path in self._files:
+            return True
+        tests = (entry.test.file for entries in self._files.values() for entry in entries.values())
+        return os.path.isdir(path) or (os.path.exists(path) and not places.is_under(path, tests))
 
 
 def _request(config: pytest.Config, paths: Sequence[str]) -> Request:

@@ -29,7 +29,8 @@ class PylitFile(pytest.File):
 
     def collect(self) -> Iterator[pytest.Item]:
         for name, entry in self._entries.items():
-            yield PylitItem.from_parent(self, name=one_line(name), entry=entry, runner=self._runner)
+            nodeid = f"{self.nodeid}::{name}"  # spelled out, or --lf takes the brackets for a part of the name
+            yield PylitItem.from_parent(self, name=name, nodeid=nodeid, entry=entry, runner=self._runner)
 
 
 class PylitItem(pytest.Item):
@@ -54,10 +55,10 @@ class PylitItem(pytest.Item):
         if kind in (Kind.PASSED, Kind.FLAKY):
             self.add_report_section("call", "pylit", text)
             return
-        if kind in (Kind.EXPECTED, Kind.EXCUSED) and not self.config.getoption("runxfail"):
-            self.add_report_section("call", "stdout", text)
+        if kind in (Kind.EXPECTED, Kind.EXCUSED):  # pytest.xfail() would show a traceback in the explanation's place
             tier = f" in {record.test.tier}" if record.test.tier else ""
-            pytest.xfail("XFAIL" if kind == Kind.EXPECTED else f"{code.name}{tier}, not blocking")
+            reason = "XFAIL" if kind == Kind.EXPECTED else f"{code.name}{tier}, not blocking"
+            self.add_marker(pytest.mark.xfail(reason=reason))
         pytest.fail(f"{code.name}: {one_line(record.test.name)}\n{text}", pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:

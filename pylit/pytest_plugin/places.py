@@ -37,7 +37,8 @@ def place(test: Test, paths: Sequence[str]) -> tuple[str, str]:
     values = [f"{name}={value}" for name, value in test.variant] + [f"lane={test.lane}"] * test.own_lane
     case = f"[{','.join(values)}]" if values else ""
     inside = os.path.relpath(os.path.join(test.suite.source_root, test.path), os.path.dirname(test.file))
-    if test.suite.temp_root is not None or is_under(test.file, paths):
+    built_here = test.suite.entry != test.suite.source_root and is_under(test.suite.entry, paths)
+    if test.suite.temp_root is not None or (is_under(test.file, paths) and not built_here):
         if os.path.isfile(test.file):
             return test.file, (test.path if inside.startswith(os.pardir) else inside) + case
         if makefile := _first(test.file, _MAKEFILES):

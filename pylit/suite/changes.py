@@ -25,25 +25,28 @@ class Scope:
     def __init__(self, paths: Iterable[str], tests: Sequence[Test]) -> None:
         by_file = {test.file: test for test in tests}
         self._trees = {os.path.abspath(path) for path in paths}.union(filter(os.path.isdir, by_file))
-        self._files = set(by_file)
+        self._files = set(by_file).union(*_configs_by_folder(tests).values())
         for test in by_file.values():
-            self._files.update(_inputs(test), _configs(test))
+            self._files.update(_inputs(test))
             if not test.file.startswith(tuple(self._trees)):  # in the sources, for a path in a build directory
                 self._trees.add(os.path.dirname(test.file))
 
     def look(self) -> dict[str, Stamp]:
         paths = self._files.union(*map(_files_under, self._trees))
-        return {path: found for path in paths if (found := stamp(path))}
+        return {path: found for path in paths if (found := _stamp(path))}
 
 
-def state(test: Test) -> State:
+def states(tests: Sequence[Test]) -> list[State]:
     """A directory that git does not track has no content hash, so the stamps of its files stand in."""
-    is_folder = os.path.isdir(test.file)
-    saved = tuple(map(stamp, [*([] if is_folder else [test.file]), *_configs(test)]))
-    return State(saved, content.fingerprint(test) or {path: stamp(path) for path in _files_under(test.file)})
+    configs = {folder: tuple(map(_stamp, paths)) for folder, paths in _configs_by_folder(tests).items()}
+    by_file = {}
+    for file, test in {test.file: test for test in tests}.items():
+        saved = (None if os.path.isdir(file) else _stamp(file), *configs[os.path.dirname(file)])
+        by_file[file] = State(saved, content.fingerprint(test) or {path: _stamp(path) for path in _files_under(file)})
+    return [by_file[test.file] for test in tests]
 
 
-def stamp(path: str) -> Stamp:
+def _stamp(path: str) -> Stamp:
     try:
         status = os.stat(path)
     except OSError:
@@ -66,6 +69,10 @@ def _inputs(test: Test) -> set[str]:
         return inputs.of_file(test.file, read_bytes(test.file), content.home(test))
     except OSError:
         return set()
+
+
+def _configs_by_folder(tests: Sequence[Test]) -> dict[str, list[str]]:
+    return {folder: _configs(test) for folder, test in {os.path.dirname(test.file): test for test in tests}.items()}
 
 
 def _configs(test: Test) -> list[str]:

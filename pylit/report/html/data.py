@@ -1,5 +1,6 @@
 """What the page is told of a run. Rows are arrays, and repeated text is stored once, so that large runs stay small."""
 
+import re
 import time
 from collections.abc import Sequence
 
@@ -13,9 +14,10 @@ from pylit.system.files import shown
 from pylit.system.terminal import one_line, printable
 
 VERSION = 1
-# The characters of explanation that a page holds: whole ones at first, then ones of a screen each, then only gists.
+# The characters of explanation that a page holds: whole ones at first, then ones of a screen each, then none.
 _ROOM_FOR_WHOLE, _ROOM = 2_000_000, 8_000_000
 _LONGEST = 100_000
+_HINT, _MOST_HINTS = r"(?m)^    \| help: (.{1,300})$", 5  # what FileCheck makes of a failure
 _NO_ROOM = "[The page has no room for more output. Run this test alone, or see the log.]"
 
 Cell = list[Record]  # one test's results on one lane
@@ -106,10 +108,10 @@ class _Details:
         if len(text) > _LONGEST:
             half = _LONGEST // 2
             text = f"{text[:half]}\n[... {len(text) - _LONGEST} characters left out ...]\n{text[-half:]}"
-        gist = one_line(_gist(record, text))[:300]
         if not result.code.is_failure and text in self._places:
             return self._places[text]
-        entry: dict[str, object] = {"text": text, "gist": gist}
+        hints = re.findall(_HINT, text)[:_MOST_HINTS]
+        entry: dict[str, object] = {"text": text, "gist": one_line(_gist(record, text, hints))[:300], "hints": hints}
         if (check := failed_check(result)) and check.exhibit:
             entry |= {"file": one_line(shown(check.check_file or "-")), **check.exhibit._asdict()}
         self._places[text] = len(self.entries)
@@ -118,7 +120,7 @@ class _Details:
         return len(self.entries) - 1
 
 
-def _gist(record: Record, text: str) -> str:
+def _gist(record: Record, text: str, hints: Sequence[str]) -> str:
     """Why, on one line."""
     result = record.result
     step = next((step for step in result.steps if not step.ok), None)
@@ -126,5 +128,5 @@ def _gist(record: Record, text: str) -> str:
         lines = [line for line in (result.message or text).splitlines() if line and not line.startswith("ok  ")]
         return lines[0] if lines else ""
     if check := failed_check(result):
-        return (f"line {check.line}: " if check.line else "") + check.message
+        return (f"line {check.line}: " if check.line else "") + "; ".join([check.message, *hints[:1]])
     return (f"line {step.line}: RUN: " if step.line else "") + step.text.strip()

@@ -38,6 +38,11 @@ function styled(element, style) {
   return element;
 }
 
+// A table of many lanes scrolls sideways, and keeps room for its names.
+function fitColumns(table, lanes) {
+  return styled(table, { minWidth: `${380 + 132 * lanes}px` });
+}
+
 function duration(seconds) {
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 60) return `${seconds.toFixed(1)} s`;

@@ -1,15 +1,21 @@
 // One result, explained: its checks beside its input, and then what the terminal would have shown.
 
 function explanation(cell) {
-  const { text, file, checks, input } = cell.detail;
-  const steps = make("pre.steps", text.split("\n").map(outputLine));
+  const { text, hints, file, checks, input } = cell.detail;
   const rerun = text.match(/(?:^|\n)Rerun: (.*)$/);
+  const steps = make("pre.steps", text.slice(0, rerun?.index).split("\n").map(outputLine));
   if (!input) return make(".explanation", steps, rerun && rerunLine(rerun[1]));
   const panes = make(".panes", pane("Checks", file, checks), pane("Input", "what FileCheck was given", input));
   panes.onmouseover = (event) => link(panes, event.target.closest(".line")?.dataset.check);
   panes.onmouseleave = () => link(panes, undefined);
   const commands = make("details", make("summary", "Commands and their output"), steps);
-  return make(".explanation", panes, commands, rerun && rerunLine(rerun[1]));
+  return make(".explanation", hints.map(hintLine), panes, commands, rerun && rerunLine(rerun[1]));
+}
+
+// A hint quotes text between backticks.
+function hintLine(hint) {
+  const sentence = hint[0].toUpperCase() + hint.slice(1);
+  return make("p.hint", sentence.split("`").map((part, index) => (index % 2 ? make("code", part) : part)));
 }
 
 function outputLine(line) {

@@ -30,7 +30,8 @@ function showOverview() {
     const cells = counts[index].map((byKind, lane) => make("td", tally(byKind, { tier, lane: run.lanes.length > 1 ? lane : "" })));
     return (tier !== "" || counts[index].flat().some(Boolean)) && make("tr", label, cells);
   });
-  find("#overview .card").append(make("table", make("thead", make("tr", make("th", "Tier"), heads)), make("tbody", rows)));
+  const table = make("table", make("thead", make("tr", make("th", "Tier"), heads)), make("tbody", rows));
+  find("#overview .card").append(fitColumns(table, run.lanes.length));
 }
 
 function tally(counts, filters) {

@@ -51,6 +51,7 @@ function showTests() {
   const heads = lanes.map((lane) => make("th.lane", run.lanes.length > 1 ? laneName(lane) : "Result"));
   find("#matrix thead").replaceChildren(make("tr", make("th", "Test"), heads, make("th.time", "Time")));
   find("#matrix tbody").replaceChildren();
+  fitColumns(find("#matrix"), lanes.length);
   const part = matching.length < tests.length ? `${number(matching.length)} of ` : "";
   find("#count").textContent = part + number(tests.length);
   find("#nothing").hidden = matching.length > 0;
@@ -94,7 +95,7 @@ function addRows(count) {
   rowsShown = Math.min(rowsShown + count, matching.length);
   const left = matching.length - rowsShown;
   find("#more").hidden = !left;
-  find("#more").textContent = `Show ${number(Math.min(left, MORE_ROWS))} more of ${number(left)}`;
+  find("#more").textContent = left > MORE_ROWS ? `Show ${MORE_ROWS} more of ${number(left)}` : `Show ${left} more`;
 }
 
 function testRow(test) {

@@ -34,7 +34,7 @@ function scaleFor(boxes) {
   const ticks = [];
   for (let month = 0, day = first; day < first + span; month += step) {
     day = Date.UTC(new Date(first * DAY).getUTCFullYear(), month) / DAY;
-    if (day > first && day < first + span * 0.95) ticks.push(day);
+    if (day > first && day < first + span * 0.9) ticks.push(day);
   }
   return { ticks, at: (day) => ((day - first) / span) * 100 };
 }

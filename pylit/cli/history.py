@@ -36,7 +36,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _all(session: Session) -> list[Past]:
-    return [past for folder in _state_dirs(session) for past in pasts(folder, None, 1, session.notes)]
+    return [past for folder in _state_dirs(session) for past in pasts(folder, None, 0, session.notes)]
 
 
 def _state_dirs(session: Session) -> list[str]:

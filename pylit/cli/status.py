@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shlex
 import sys
 from collections.abc import Iterator
@@ -9,12 +10,12 @@ from collections.abc import Iterator
 from pylit.model.options import Request
 from pylit.model.project import Skip
 from pylit.session import Session
+from pylit.suite.project import DEFAULT_TIERS
 from pylit.system import clock
 from pylit.system.terminal import Palette, printable
 from pylit.tiers.evidence import Standing
 from pylit.tiers.policy import State
 from pylit.tiers.roster import Roster, project_for, require_tiers
-from pylit.tiers.rulings import in_brief
 from pylit.tiers.survey import Boxed, Problem, Survey
 
 VERSION = 1
@@ -32,7 +33,8 @@ def main(args: argparse.Namespace) -> int:
     with Session(Request(paths=(args.path or ".",))) as session:
         session.finish_interrupted_moves()
         project = project_for(session, session.request.paths)
-        if not project.skips:
+        # git drops an empty directory, and with the last of the lower tiers the default ones are gone.
+        if not project.file and not os.path.isdir(os.path.join(project.root, DEFAULT_TIERS[0].name)):
             require_tiers(project)
         roster = Roster(session, project)
         survey = Survey(session, roster, roster.scope(args.path), today, session.notes)
@@ -52,6 +54,8 @@ def main(args: argparse.Namespace) -> int:
 def _page(survey: Survey, palette: Palette) -> Iterator[str]:
     project = survey.project
     yield palette.bold(printable(f"{project.name} on {survey.today}"))
+    if not project.tiers:
+        yield "  There are no tiers."
     width = max((len(tier.name) for tier in project.tiers), default=0)
     for tier in project.tiers:
         tests = sum(member.tier == tier for member in survey.members)
@@ -87,7 +91,7 @@ def _entry(survey: Survey, boxed: Boxed) -> Iterator[str]:
     if box.link:
         yield _field("link", box.link)
     if boxed.evidence:
-        lanes = [f"{e.lane} {in_brief(e, survey.project.timebox.passes)}" for e in boxed.evidence]
+        lanes = [f"{e.lane} {e.in_brief(survey.project.timebox.passes)}" for e in boxed.evidence]
         notes = [" (cannot run here)" if e.lane in survey.absent_lanes else "" for e in boxed.evidence]
         yield _field("lanes", "; ".join(lane + note for lane, note in zip(lanes, notes, strict=True)))
     if step := _next_step(survey, boxed):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _sqlite3  # the `sqlite3` package would import datetime, and every run pays for this module
 import os
+from _blake2 import blake2b
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
@@ -27,8 +28,8 @@ _DAMAGE = ("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR")  # the last is a t
 _SCHEMA = (
     """CREATE TABLE series (
         id INTEGER PRIMARY KEY, test TEXT NOT NULL, variant TEXT NOT NULL, lane TEXT NOT NULL,
-        tier TEXT NOT NULL, suite TEXT NOT NULL, seconds REAL, failed INTEGER, last_run INTEGER NOT NULL,
-        UNIQUE (test, variant, lane, tier, suite))""",
+        tier TEXT NOT NULL, suite TEXT NOT NULL, seconds REAL, failed INTEGER, last_run INTEGER NOT NULL)""",
+    "CREATE INDEX series_by_test ON series (test)",
     """CREATE TABLE runs (
         id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, lane TEXT NOT NULL, toolchain TEXT NOT NULL,
         day TEXT NOT NULL, UNIQUE (name, lane))""",
@@ -73,6 +74,12 @@ def key(test: Test) -> tuple[str, ...]:
     suite = "" if test.tier else test.suite.name
     parts = test.base_id or test.path, test.case, test.lane, test.tier or "", suite
     return parts if "".join(parts).isprintable() else tuple(map(printable, parts))
+
+
+def series_id(test: Test) -> int:
+    """A hash of the key, so that a result can be written without looking its series up."""
+    name = "\0".join(key(test)).encode()
+    return int.from_bytes(blake2b(name, digest_size=8).digest(), signed=True)
 
 
 def _use(path: str, notes: Notes, work: Callable[[Connection], T], writing: bool, retry: bool = True) -> T | None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pylit.history import database
 from pylit.history.recorder import day_of, was_run
@@ -35,10 +36,10 @@ class Outcome(NamedTuple):
 Outcomes = dict[str, list[Outcome]]  # by test id, without its case, as `printable` spells it
 
 
-def stored(state_dir: str, ids: Iterable[str], notes: Notes) -> Outcomes:
-    """The history of those tests, in whichever tier they were."""
+def stored(state_dir: str, ids: Iterable[str], notes: Notes, most: int | None = None) -> Outcomes:
+    """The history of those tests, in whichever tier they were; at `most` the latest so many for each case and lane."""
     names = {printable(name) for name in ids}
-    return (names and database.read(state_dir, notes, lambda db: _select(db, names))) or {}
+    return (names and database.read(state_dir, notes, lambda db: _select(db, names, most))) or {}
 
 
 def of_run(run: RunEnded) -> Outcomes:
@@ -54,26 +55,38 @@ def of_run(run: RunEnded) -> Outcomes:
     return found
 
 
-def rows(db: Connection, series: Mapping[int, tuple[str, str, str]]) -> Iterator[tuple[int, Outcome]]:
+def rows(
+    db: Connection, series: Mapping[int, tuple[str, str, str]], most: int | None = None
+) -> Iterator[tuple[int, Outcome]]:
     """The results of some series, each given with its case, lane and tier, in the order in which they were kept."""
     if not series:
         return
     runs = {number: rest for number, *rest in db.execute("SELECT id, name, toolchain, day FROM runs")}
-    wanted = ",".join(str(int(number)) for number in series)
-    query = f"SELECT series, run, repeat, code, content, start, seconds FROM results WHERE series IN ({wanted})"
-    for number, run, repeat, code, content, start, seconds in db.execute(query):
+    query = f"SELECT series, run, repeat, code, content, start, seconds FROM results WHERE {among(series)}"
+    found: Iterable[Any] = db.execute(query)
+    if most:
+        latest: dict[int, deque[Any]] = {number: deque(maxlen=most) for number in series}
+        for row in found:
+            latest[row[0]].append(row)
+        found = (row for some in latest.values() for row in some)
+    for number, run, repeat, code, content, start, seconds in found:
         if run in runs:
             (case, lane, tier), (name, toolchain, day) = series[number], runs[run]
             yield number, Outcome(start, name, repeat, case, lane, code, content, toolchain, day, seconds, tier)
 
 
-def _select(db: Connection, names: Collection[str]) -> Outcomes:
+def among(series: Iterable[int]) -> str:
+    """The condition that a result is of one of those series. There may be more than SQLite takes as parameters."""
+    return f"series IN ({','.join(str(int(number)) for number in series)})"
+
+
+def _select(db: Connection, names: Collection[str], most: int | None) -> Outcomes:
     found: Outcomes = {name: [] for name in names}
     series, owners = {}, {}
     query = "SELECT id, variant, lane, tier FROM series WHERE test = ? AND tier != ''"
     for name in names:
         for number, case, lane, tier in db.execute(query, (name,)):
             series[number], owners[number] = (case, lane, tier), found[name]
-    for number, outcome in rows(db, series):
+    for number, outcome in rows(db, series, most):
         owners[number].append(outcome)
     return found

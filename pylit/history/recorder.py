@@ -21,14 +21,11 @@ MOST_RESULTS = 1_000_000
 MOST_RUNS = 20_000
 _FLUSH_SECONDS = 5.0  # a run that is killed loses only its last moments
 
-_SERIES = "INSERT INTO series (test, variant, lane, tier, suite, last_run, seconds, failed) VALUES (?,?,?,?,?,?,?,?)"
-_OWN_SERIES = f"""{_SERIES} ON CONFLICT (test, variant, lane, tier, suite) DO UPDATE SET
-    failed = excluded.failed OR (failed IS 1 AND last_run = excluded.last_run),
-    last_run = excluded.last_run, seconds = excluded.seconds"""
-_FOREIGN_SERIES = f"""{_SERIES} ON CONFLICT (test, variant, lane, tier, suite) DO UPDATE SET
-    last_run = max(last_run, excluded.last_run)"""
-_RESULT = """INSERT INTO results (series, run, repeat, code, content, start, seconds)
-    SELECT id, ?, ?, ?, ?, ?, ? FROM series WHERE test = ? AND variant = ? AND lane = ? AND tier = ? AND suite = ?"""
+_NEW_SERIES = "INSERT OR IGNORE INTO series (id, test, variant, lane, tier, suite, last_run) VALUES (?,?,?,?,?,?,0)"
+_OWN_SERIES = """UPDATE series SET failed = ?4 OR (failed IS 1 AND last_run = ?2), last_run = ?2, seconds = ?3
+    WHERE id = ?1"""
+_FOREIGN_SERIES = "UPDATE series SET last_run = max(last_run, ?2) WHERE id = ?1"
+_RESULT = "INSERT INTO results (series, run, repeat, code, content, start, seconds) VALUES (?,?,?,?,?,?,?)"
 
 
 class Recorder:
@@ -91,12 +88,16 @@ def add_run(state_dir: str, run: RunEnded, notes: Notes) -> None:
 def _append(db: Connection, info: RunInfo, records: Sequence[Record], own: bool) -> None:
     """Only this machine's `own` results say how long a test takes here, and whether it failed last time."""
     runs = {lane: _run_id(db, info, lane) for lane in {record.test.lane for record in records}}
-    series, results = [], []
+    changes, results = [], []
     for test, result, repeat in records:
-        key, run, code, seconds = database.key(test), runs[test.lane], result.code, result.elapsed
-        series.append((*key, run, seconds, int(code.is_failure)) if own else (*key, run, None, None))
-        results.append((run, repeat, code.name, result.content, result.start or info.start, seconds, *key))
-    db.executemany(_OWN_SERIES if own else _FOREIGN_SERIES, series)
+        series, run, code, seconds = database.series_id(test), runs[test.lane], result.code, result.elapsed
+        changes.append((series, run, seconds, int(code.is_failure)) if own else (series, run))
+        results.append((series, run, repeat, code.name, result.content, result.start or info.start, seconds))
+    update = _OWN_SERIES if own else _FOREIGN_SERIES
+    if db.executemany(update, changes).rowcount < len(changes):
+        keys = (database.key(record.test) for record in records)
+        db.executemany(_NEW_SERIES, [(row[0], *key) for row, key in zip(results, keys, strict=True)])
+        db.executemany(update, changes)
     db.executemany(_RESULT, results)
     _prune(db)
 

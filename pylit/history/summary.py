@@ -54,13 +54,15 @@ class Past:
     def mean_seconds(self) -> float:
         return self.seconds / self.runs
 
-    def add(self, outcome: Outcome) -> None:
-        self.counts[outcome.code] = self.counts.get(outcome.code, 0) + 1
-        self.seconds += outcome.seconds
+    def tally(self, code: str, count: int, seconds: float) -> None:
+        self.counts[code] = self.counts.get(code, 0) + count
+        self.seconds += seconds
+        self.flaky = self.flaky or code == FLAKYPASS.name
+
+    def follow(self, outcome: Outcome) -> None:
+        """Takes the next result, in the order in which they came."""
         self.recent.append(outcome)
-        if outcome.code == FLAKYPASS.name:
-            self.flaky = True
-        elif outcome.code == PASS.name or outcome.code in _FAILURES:
+        if outcome.code == PASS.name or outcome.code in _FAILURES:
             if self._decisive:
                 self._compare(self._decisive, outcome)
             self._decisive = outcome
@@ -88,6 +90,11 @@ def _read(db: Connection, ids: Collection[str] | None, keep: int) -> list[Past]:
         if names is None or test in names or test + case in names:
             key = (test, case, lane, suite)
             series[number] = found.get(key) or found.setdefault(key, Past(*key, keep)), tier
-    for number, outcome in outcomes.rows(db, {n: (past.case, past.lane, tier) for n, (past, tier) in series.items()}):
-        series[number][0].add(outcome)
-    return [past for _, past in sorted(found.items()) if past.recent]
+    totals = f"SELECT series, code, count(*), sum(seconds) FROM results WHERE {outcomes.among(series)} GROUP BY 1, 2"
+    for number, *tally in db.execute(totals):
+        series[number][0].tally(*tally)
+    # Only a test that has both passed and failed needs its results gone through, unless some are to be listed.
+    followed = {n: (p.case, p.lane, tier) for n, (p, tier) in series.items() if keep or (p.passes and p.failures)}
+    for number, outcome in outcomes.rows(db, followed):
+        series[number][0].follow(outcome)
+    return [past for _, past in sorted(found.items()) if past.counts]

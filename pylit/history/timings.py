@@ -14,8 +14,7 @@ if TYPE_CHECKING:
     from pylit.model.protocols import Notes
     from pylit.model.test import Test
 
-_LAST = """SELECT seconds, failed FROM series
-    WHERE test = ? AND variant = ? AND lane = ? AND tier = ? AND suite = ? AND seconds IS NOT NULL"""
+_LAST = "SELECT seconds, failed FROM series WHERE id = ? AND seconds IS NOT NULL"
 
 
 def last_runs(tests: Sequence[Test], notes: Notes) -> list[tuple[float, bool] | None]:
@@ -25,7 +24,9 @@ def last_runs(tests: Sequence[Test], notes: Notes) -> list[tuple[float, bool] | 
     def look_up(db: Connection, state_dir: str) -> None:
         cursor = db.cursor()
         for place, test in enumerate(tests):
-            if test.suite.state_dir == state_dir and (row := cursor.execute(_LAST, database.key(test)).fetchone()):
+            if test.suite.state_dir == state_dir and (
+                row := cursor.execute(_LAST, (database.series_id(test),)).fetchone()
+            ):
                 found[place] = (row[0], bool(row[1]))
 
     for state_dir in {test.suite.state_dir for test in tests}:

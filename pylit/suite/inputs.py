@@ -23,8 +23,9 @@ _listings: dict[str, tuple[int, frozenset[str], dict[str, list[str]]]] = {}
 
 def of_file(file: str, data: bytes, root: str) -> set[str]:
     """The files under `root` that the test in `file`, which holds `data`, may read."""
-    named = _follow(_named(file, data) + _included(file, data) + _link_target(file), root)
-    return (named | {path for path in namesakes(file) if not path.endswith(_LITTER)}) - {file}
+    read, written = _named(file, data)
+    beside = [path for path in namesakes(file) if not path.endswith(_LITTER)]
+    return _follow(read + beside + _included(file, data) + _link_target(file), root) - {file, *written}
 
 
 def of_directory(directory: str, files: list[str], root: str) -> set[str]:
@@ -65,8 +66,8 @@ def files_under(folder: str) -> list[str]:
     return found
 
 
-def _named(file: str, data: bytes) -> list[str]:
-    """What the words of the RUN lines stand for, less what those lines write."""
+def _named(file: str, data: bytes) -> tuple[list[str], list[str]]:
+    """The paths that the words of the RUN lines stand for: those that are read, and those that are written."""
     folder, own = os.path.split(file)
     here = _listing(folder)[0]
     shared = _listing(f"{folder}/Inputs")[0] if "Inputs" in here else frozenset()
@@ -75,7 +76,7 @@ def _named(file: str, data: bytes) -> list[str]:
     for output, word in re.findall(_WORD, os.fsdecode(b"\n".join(re.findall(_COMMAND, data)).replace(b"\0", b" "))):
         if word in ("", "%s"):
             continue
-        found = written if output else read
+        found = written if ">" in output or (output and "Inputs/" not in word) else read
         if '"' in word or "'" in word:  # the quotes hold one path, or else a command with several
             word = word.replace('"', "").replace("'", "")
             words = {word, *re.split(r"[\s|;&<>=,()]+", word)}
@@ -86,7 +87,7 @@ def _named(file: str, data: bytes) -> list[str]:
                 found += _expand(folder, name)
             elif (base := word.rpartition("/")[2]) in shared:  # reached through a search path or a substitution
                 found.append(f"{folder}/Inputs/{base}")
-    return [path for path in read if path not in written]
+    return read, written
 
 
 def _relative(word: str, own: str, here: frozenset[str]) -> str | None:

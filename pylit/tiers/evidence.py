@@ -32,6 +32,12 @@ class Evidence(NamedTuple):
     streak: int = 0  # passes in a row, in the case that has fewest
     setback: Outcome | None = None  # the latest of the last `passes` results, of any age, that was no pass
 
+    def in_brief(self, passes: int) -> str:
+        if self.standing == Standing.FAILED and self.setback:
+            code, case, day = self.setback.code, self.setback.case, self.setback.day
+            return f"failed ({' '.join(filter(None, [code, case, day and f'on {day}']))})"
+        return "unsupported" if self.standing == Standing.UNSUPPORTED else f"{self.streak} of {passes} passes"
+
 
 def weigh(outcomes: Iterable[Outcome], demand: Demand, lane: str, toolchain: str | None) -> Evidence:
     """The evidence on a lane. With no toolchain nothing speaks for the test, and any toolchain's failure against it."""

@@ -130,6 +130,8 @@ def _close(project: Project, plan: Plan) -> None:
     for step in plan.steps:
         folder = os.path.dirname(step.path)
         while isinstance(step, Rename | Merge) and (place := project.locate(folder)) and place[1]:
+            if os.path.realpath(folder) == os.getcwd():  # the user's shell is there
+                break
             try:
                 os.rmdir(folder)
             except OSError:

@@ -76,9 +76,14 @@ class Planner:
         for user in self._references.users(old, move.member.tier):
             if user.file != old and (user.file not in moving or moving[user.file].to != move.to):
                 raise BlockedError(move, f"{user.shown} reads it", "Move the two together.")
-        for link in inputs.files_under(old) if os.path.isdir(old) and not os.path.islink(old) else [old]:
-            leads_to = os.path.normpath(os.path.join(os.path.dirname(link), _link_text(link)))
-            if os.path.isabs(_link_text(link)) and is_within(leads_to, old):
+        self._check_links(move)
+
+    def _check_links(self, move: Move) -> None:
+        old, tier = move.member.file, self._project.tier_dir(move.member.tier)
+        if not is_within(folder := os.path.realpath(os.path.dirname(old)), os.path.realpath(tier)):
+            raise BlockedError(move, f"it is really in {shown(folder)}, through a link", "Move the link by hand.")
+        for link in inputs.files_under(old) if not os.path.islink(old) else ():
+            if os.path.islink(link) and is_within(os.readlink(link), old):
                 raise BlockedError(move, f"{shown(link)} is an absolute link into it", "Make the link relative.")
 
     def _check_index(self, move: Move, paths: list[str]) -> None:
@@ -132,7 +137,3 @@ def check_arrival(harness: Harness, project: Project, moves: Sequence[Move]) -> 
         if move.target(project) not in found:
             hint = f"Compare the suffixes and excludes of {move.member.tier.name} and {move.to.name}."
             raise BlockedError(move, "it would not be found as a test there", hint)
-
-
-def _link_text(path: str) -> str:
-    return os.readlink(path) if os.path.islink(path) else ""

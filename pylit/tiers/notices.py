@@ -17,10 +17,11 @@ def notices(run: RunEnded, notes: Notes) -> list[str]:
     boxed: dict[str, list[Record]] = {}
     for record in run.records:
         test = record.test
-        if test.tier and record.result.code != EXCLUDED and os.access(test.file + ".timebox", os.F_OK):
+        if test.tier and os.access(test.file + ".timebox", os.F_OK):
             boxed.setdefault(test.file, []).append(record)
-    if not boxed:
+    tests = [records for records in boxed.values() if any(record.result.code != EXCLUDED for record in records)]
+    if not tests:
         return []
     from pylit.tiers.reminders import reminders
 
-    return reminders(run, list(boxed.values()), notes)
+    return reminders(run, tests, notes)

@@ -107,7 +107,7 @@ class Prover:
         known = self._fresh.get(name, [])
         if lane.version or obstacle:
             known = self._past.get(name, []) + known
-        demand = Demand(contents[-1], cases_of(member), self._project.timebox.passes, self._oldest)
+        demand = Demand(contents[-1], member.cases, self._project.timebox.passes, self._oldest)
         evidence = weigh(known, demand, printable(lane.name), toolchain)
         if not lane.version and evidence.standing == Standing.SHORT and not evidence.setback:
             old = weigh(self._past.get(name, []), demand, evidence.lane, None)
@@ -163,10 +163,6 @@ class Prover:
         if not known and os.path.isdir(member.file) and isinstance(test.settings.format, Makefile):
             return test.settings.format.content_when_clean(test)
         return known
-
-
-def cases_of(member: Member) -> list[str]:
-    return sorted({printable(test.case) for test in member.tests})
 
 
 def in_the_past(run: RunEnded) -> RunEnded:

@@ -33,9 +33,9 @@ class References:
             if os.path.isdir(file):
                 found = inputs.of_directory(file, list(self._roster.tracked(file)) or inputs.files_under(file), root)
             else:
-                namesakes = {path for path in inputs.namesakes(file) if path not in self._roster.members}
-                found = {path for path in inputs.of_file(file, _text(file), root) if not self._is_twin(path, member)}
-                found |= namesakes
+                namesakes = set(inputs.namesakes(file))
+                found = inputs.of_file(file, _text(file), root) | namesakes
+                found -= {path for path in namesakes if path in self._roster.members}
             self._companions[member.file] = found
         return self._companions[member.file]
 
@@ -74,18 +74,11 @@ class References:
                     return True
         return False
 
-    def _is_twin(self, path: str, member: Member) -> bool:
-        """Another test of the same stem, with no RUN line of its own, that this one never mentions."""
-        return (
-            path in self._roster.members
-            and os.fsencode(os.path.basename(path)) not in _text(member.file)
-            and (path in inputs.namesakes(member.file))
-        )
-
     def _tier_texts(self, tier: Tier) -> dict[str, bytes]:
         if tier not in self._texts:
             files = inputs.files_under(self._project.tier_dir(tier))
-            self._texts[tier] = {file: _text(file) for file in files if not file.endswith(inputs.TIMEBOX)}
+            written = (f"{os.sep}Output{os.sep}", inputs.TIMEBOX)
+            self._texts[tier] = {file: _text(file) for file in files if not any(mark in file for mark in written)}
         return self._texts[tier]
 
 
@@ -97,8 +90,7 @@ def differing_rules(project: Project, member: Member, to: Tier) -> list[tuple[st
     names += [os.path.join(*parts, os.fsdecode(name)) for name in included]
     tiers = project.tier_dir(member.tier), project.tier_dir(to)
     pairs = [(os.path.join(tiers[0], name), os.path.join(tiers[1], name)) for name in dict.fromkeys(names)]
-    unused = () if os.path.isdir(member.file) or _text(member.file).find(b"make") >= 0 else ("Makefile.rules",)
-    return [(a, b) for a, b in pairs if os.path.basename(a) not in unused and _whole_file(a) != _whole_file(b)]
+    return [(old, new) for old, new in pairs if _whole_file(old) != _whole_file(new)]
 
 
 def mentions(project: Project, members: Iterable[Member]) -> list[str]:

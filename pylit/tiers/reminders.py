@@ -11,6 +11,7 @@ from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded
 from pylit.model.project import Project
 from pylit.model.protocols import Notes
+from pylit.model.result import EXCLUDED
 from pylit.system import clock
 from pylit.system.files import shown
 from pylit.system.terminal import printable
@@ -52,12 +53,12 @@ def _line(path: str, box: Box, project: Project, today: date, passing: bool) -> 
     state, command = policy.state(box, today, project.timebox), f"pylit promote {shlex.quote(path)}"
     if state != State.WAITING:
         also = ", and passes on every lane" if passing else ""
-        return [f"{path} is {state} back in {box.origin} (since {box.end}){also}: {command}"]
+        return [f"{path} is {state} (back in {box.origin} by {box.end}){also}: {command}"]
     return [f"{path} passes on every lane already, ahead of {box.end}: {command} --early"] if passing else []
 
 
 def _all_well(records: list[Record]) -> bool:
-    return not any(is_setback(record.result.code.name) for record in records)
+    return not any(is_setback(record.result.code.name) for record in records if record.result.code != EXCLUDED)
 
 
 def _past(run: RunEnded, tests: list[list[Record]], notes: Notes) -> dict[tuple[str, str], list[Outcome]]:
@@ -70,18 +71,17 @@ def _past(run: RunEnded, tests: list[list[Record]], notes: Notes) -> dict[tuple[
     return {
         (root, name): found
         for root, (project, ids) in wanted.items()
-        for name, found in outcomes.stored(project.state_dir, ids, notes).items()
+        for name, found in outcomes.stored(project.state_dir, ids, notes, most=10).items()
     }
 
 
 def _passes_everywhere(records: list[Record], box: Box, known: list[Outcome], today: date) -> bool:
-    test, result, _ = records[0]
-    project = test.suite.project
+    project, content = records[0].test.suite.project, max(record.result.content for record in records)
     home = next((tier for tier in project.tiers if tier.name == box.origin), None) if project else None
     if project is None or home is None:
         return False
     cases = sorted({printable(record.test.case) for record in records})
-    demand = Demand(result.content, cases, 1, policy.oldest_day(today, project.timebox))
+    demand = Demand(content, cases, 1, policy.oldest_day(today, project.timebox))
     standings = set()
     for lane in project.lanes_of(home):
         latest = max((o for o in known if o.lane == lane.name), default=None)

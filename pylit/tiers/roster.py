@@ -14,6 +14,7 @@ from pylit.model.test import Test
 from pylit.suite import content, inputs
 from pylit.system import git
 from pylit.system.files import shown
+from pylit.system.terminal import printable
 
 
 class Member(NamedTuple):
@@ -27,6 +28,10 @@ class Member(NamedTuple):
     @property
     def shown(self) -> str:
         return shown(self.file)
+
+    @property
+    def cases(self) -> list[str]:
+        return sorted({printable(test.case) for test in self.tests})
 
 
 class Roster:

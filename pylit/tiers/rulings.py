@@ -9,18 +9,9 @@ from pylit.model.events import Record
 from pylit.model.project import Project
 from pylit.report.explain import explain
 from pylit.system.files import shown
-from pylit.tiers.evidence import Evidence, Standing
+from pylit.tiers.evidence import Standing
 from pylit.tiers.promotion import Candidate
 from pylit.tiers.proof import Finding
-
-
-def in_brief(evidence: Evidence, passes: int) -> str:
-    if evidence.standing == Standing.FAILED and evidence.setback:
-        code, case, day = evidence.setback.code, evidence.setback.case, evidence.setback.day
-        return f"failed ({' '.join(filter(None, [code, case, day and f'on {day}']))})"
-    if evidence.standing == Standing.UNSUPPORTED:
-        return "unsupported"
-    return f"{evidence.streak} of {passes} passes"
 
 
 class Rulings:
@@ -68,7 +59,7 @@ class Rulings:
 
     def _lane(self, candidate: Candidate, finding: Finding) -> str:
         evidence = finding.evidence
-        text = f"lane {evidence.lane}: {in_brief(evidence, self._passes)}"
+        text = f"lane {evidence.lane}: {evidence.in_brief(self._passes)}"
         if evidence.lane in candidate.decision.waived:
             return f"{text}, waived"
         if evidence.standing == Standing.UNSUPPORTED:

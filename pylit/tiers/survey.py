@@ -18,9 +18,10 @@ from pylit.system.terminal import printable
 from pylit.tiers import policy, timebox
 from pylit.tiers.evidence import Demand, Evidence, weigh
 from pylit.tiers.policy import State
-from pylit.tiers.proof import cases_of
 from pylit.tiers.roster import Member, Roster, is_within
 from pylit.tiers.timebox import Box
+
+_SPARE = 10  # results read beyond those that a lane needs, as some may be of another content or toolchain
 
 
 class Boxed(NamedTuple):
@@ -90,14 +91,16 @@ class Survey:
 
     def _boxed(self, boxes: list[tuple[Member, Box]]) -> list[Boxed]:
         project, rules = self.project, self.project.timebox
-        past = outcomes.stored(project.state_dir, (member.id for member, _ in boxes), self._notes)
+        past = outcomes.stored(
+            project.state_dir, (member.id for member, _ in boxes), self._notes, rules.passes + _SPARE
+        )
         found = []
         for member, box in sorted(boxes, key=lambda pair: (pair[1].end, pair[0].file)):
             to = self._destination(member, box)
             known = past.get(printable(member.id), [])
             # Only `make clean` would tell the content of a directory outside git, so its last result stands for it.
             content = (self._roster.content(member) or max(known).content) if known else ""
-            demand = Demand(content, cases_of(member), rules.passes, policy.oldest_day(self.today, rules))
+            demand = Demand(content, member.cases, rules.passes, policy.oldest_day(self.today, rules))
             lanes = project.lanes_of(to) if to else ()
             evidence = [weigh(known, demand, lane.name, self._toolchain(lane, known)) for lane in lanes]
             found.append(Boxed(member, box, policy.state(box, self.today, rules), to, evidence))

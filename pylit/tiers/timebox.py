@@ -47,8 +47,9 @@ def read(test_file: str) -> Box | None:
     if not os.path.lexists(path_of(test_file)):
         return None
     table = toml_table.load(path_of(test_file))
-    if (version := _needed(table, "version", table.count("version"))) != VERSION:
-        raise table.error("version", f"this time box is of version {version}, not {VERSION}", "Upgrade pylit.")
+    if str(version := _needed(table, "version", table.values.get("version"))) != str(VERSION):
+        hint = f"Upgrade pylit if a newer one wrote it, or else write version = {VERSION}."
+        raise table.error("version", f"this time box is of version {version}, not {VERSION}", hint)
     table.only(*_KEYS)
     box = Box(
         _needed(table, "from", table.text("from")).rstrip("/"),
@@ -96,10 +97,10 @@ def _item(value: object) -> Any:
     if not isinstance(value, str):
         return value
     try:
-        value.encode()
-    except UnicodeEncodeError:
+        text = value.encode(errors="surrogateescape").decode()  # UTF-8 that was typed under another locale
+    except UnicodeError:
         raise PylitError(f"{value!a} is not UTF-8, as a time box must be", hint="Type it in a UTF-8 locale.") from None
-    return tomlkit.value(f'"{value.translate(_ESCAPES)}"')
+    return tomlkit.value(f'"{text.translate(_ESCAPES)}"')
 
 
 def _read_extension(table: Table) -> Extension:

@@ -67,7 +67,7 @@ def test_it_stays_bounded_and_keeps_the_newest(tmp_path, monkeypatch, most_resul
 def test_a_changed_verdict_is_flaky_unless_something_else_may_have_changed(tmp_path, runs, flaky):
     for n, (toolchain, content, code) in enumerate(runs):
         record(str(n), [(a_test(tmp_path), code)], toolchain, content)
-    assert [past.flaky for past in pasts(str(tmp_path), None, 1, NOTES)] == [flaky]
+    assert [past.flaky for past in pasts(str(tmp_path), None, 0, NOTES)] == [flaky]
 
 
 def test_the_command_follows_a_test_across_tiers(tmp_path):

@@ -28,6 +28,7 @@ def found(path):
         ("RUN: cat %S/link", "data.txt link"),
         ("RUN: cc -I %S %S/../outside.txt %S/absent", ""),
         ("RUN: tool > data.txt; cat data.txt", ""),
+        ("RUN: nm -o %S/Inputs/y.h -o data.txt", "Inputs/y.h"),
         ("RUN: true\nsee data.txt and %S/Inputs/x.h", ""),
     ],
 )

@@ -50,6 +50,15 @@ def test_an_own_file_that_another_test_needs_stays(tmp_path):
     assert suite.has("smoke/a.h") and suite.has("smoke-dev/a.h")
 
 
+def test_a_demotion_from_inside_a_folder_or_through_a_link(tmp_path):
+    suite = Suite(tmp_path, {"smoke/sub/a.test": PASSING, "common/b.test": PASSING})
+    (tmp_path / "smoke/linked").symlink_to("../common")
+    assert "through a link" in suite("demote", "linked/b.test", *WHY, code=2)
+    suite.root = tmp_path / "smoke/sub"
+    suite("demote", "a.test", *WHY)
+    assert (tmp_path / "smoke-dev/sub/a.test").exists()
+
+
 def test_a_move_that_would_lose_or_break_something_is_refused_whole(tmp_path):
     files = {
         "smoke/ok.test": PASSING,

@@ -83,3 +83,5 @@ def test_without_tiers_the_commands_say_how_to_start(tmp_path):
     suite = Suite(tmp_path / "suite", {})
     suite.root = tmp_path
     assert "there are no tiers here" in suite("status", code=2)
+    (tmp_path / "smoke").mkdir()
+    assert "There are no tiers." in suite("status", "--check")

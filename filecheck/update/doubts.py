@@ -29,9 +29,9 @@ def check_edits(checks: Checks, alignment: Alignment) -> None:
         if edit := link.place.edit:
             _check_wording(edit)
             _check_guards(link, edit, guards.get(link.directive, ()), alignment)
-            if edit.deleted:
+            if edit.deleted or any(are_strangers(change.old, change.new) for change in edit.changes):
                 _check_is_gone(link, claimed, alignment)
-            elif edit.changes and link.directive.kind not in (NEXT, SAME):
+            if edit.changes and link.directive.kind not in (NEXT, SAME):
                 _check_not_moved(link, edit, claimed, alignment)
                 _check_no_sibling(index, edit, claimed, alignment)
 
@@ -89,7 +89,7 @@ def _check_guards(link: Trail, edit: Edit, guards: Sequence[Directive], alignmen
 
 
 def _check_is_gone(link: Trail, claimed: set[int], alignment: Alignment) -> None:
-    """A line that the input has once, elsewhere, was moved and not lost."""
+    """A line that the input has once, elsewhere, was moved, and neither lost nor reworded."""
     placer, directive = alignment.placer, link.directive
     first = placer.exact(directive, link.place.variables, 0, len(placer.text)) if directive.kind == NEXT else None
     if first and not placer.exact(directive, link.place.variables, first.span[1], len(placer.text)):

@@ -6,13 +6,13 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from filecheck.syntax.source import Options
-from filecheck.update.atoms import BLOCKS, LIST, VALUE, Atom, ends_of
+from filecheck.update.atoms import BLOCKS, LIST, VALUE, WILD, Atom, ends_of
 from filecheck.update.tokens import MARK, NUMBER, SOLID, SPACE, TOKEN, WORD, kind_of, swap_cost, weight
 
 _INSERTION = {WORD: 0.3, NUMBER: 0.3, MARK: 0.1, SPACE: 0.05}  # cheap, since it only makes a check stricter
 _PART_OF_A_TOKEN = 0.35  # a pattern may start or end inside a word, as `@test` does in `@test1`
 _NEW_BRANCH = 0.6
-_LAST_CLOSER = 2.0  # a pattern that ends in `)` says that nothing more comes before it
+_CLOSER = 2.0  # a last `)`, or a quote after a wildcard, says that nothing more comes before it
 
 Move = tuple[float, int, int, bool]  # its cost, the atoms that it takes, where it ends, and whether it keeps the atom
 
@@ -41,7 +41,8 @@ class Line:
         self.tokens = {found.start(): found[0] for found in TOKEN.finditer(self.folded)}
         self.first, self.last = len(text) - len(text.lstrip(b" \t")), len(text.rstrip(b" \t"))
         self.work = 0  # steps taken, by which a caller bounds its effort
-        self._ends: dict[tuple[bytes, int], list[int]] = {}
+        self._ends: dict[tuple[bytes, int], set[int]] = {}
+        self._reached: list[set[int]] = []  # for each block of the present fit, the ends that a cheaper path has
 
     def fit(self, atoms: Sequence[Atom], limit: float, lo: int = 0) -> Fit | None:
         """The best fit to line[lo:], unless it costs more than the limit."""
@@ -54,6 +55,7 @@ class Line:
         heapify(queue)
         width = len(self.text) + 1
         trail: dict[int, tuple[int, bool]] = {}
+        self._reached = [set() for _ in atoms]
         while queue:
             _, behind, pos, cost, previous, kept = heappop(queue)
             index = -behind  # of equal paths, the one that is furthest on goes first
@@ -94,7 +96,7 @@ class Line:
         atom = atoms[index]
         following = atoms[index + 1] if index + 1 < len(atoms) else None
         if atom.piece:
-            yield from self._block_moves(atom, following, pos)
+            yield from self._block_moves(atom, following, pos, self._reached[index])
             if atom.kind == LIST and token and kind_of(token) in SOLID:
                 yield _NEW_BRANCH, 1, pos + len(token), False
             return
@@ -107,17 +109,19 @@ class Line:
             elif not following:
                 yield _PART_OF_A_TOKEN, 1, end, True
         if atom.kind != VALUE:
-            extra = _LAST_CLOSER if not following and atom.text in b")]}" else 0.0
+            closes = atom.text in b")]}" if not following else atom.text == b'"' and atoms[index - 1].kind == WILD
+            extra = _CLOSER * closes
             yield weight(atom.text) + extra, 1, pos, False
             if token and token != atom.text and (cost := swap_cost(atom.text, token)):
                 yield cost + extra, 1, pos + len(token), False
 
-    def _block_moves(self, atom: Atom, following: Atom | None, pos: int) -> Iterator[Move]:
+    def _block_moves(self, atom: Atom, following: Atom | None, pos: int, reached: set[int]) -> Iterator[Move]:
         assert atom.piece
         if (atom.text, pos) not in self._ends:
-            self._ends[atom.text, pos] = [*ends_of(atom.piece, self.text, pos, self.options)]
+            self._ends[atom.text, pos] = {*ends_of(atom.piece, self.text, pos, self.options)}
             self.work += 3
-        ends = self._ends[atom.text, pos]
+        ends = self._ends[atom.text, pos] - reached
+        reached |= ends
         self.work += len(ends) >> 3
         for end in ends:
             if (

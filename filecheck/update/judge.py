@@ -11,6 +11,7 @@ from filecheck.update.tokens import MARK, NUMBER, SOLID, SPACE, WORD, likeness, 
 
 _KEPT = {WORD: 1.0, VALUE: 1.0, NUMBER: 0.5, SHAPE: 0.5, LIST: 0.5, MARK: 0.15, WILD: 0.0, SPACE: 0.0}
 _ALIKE = 0.5
+_ONE_CONSTRUCT = 3.0  # the most that a single run of tokens counts for, such as a cast that has gone
 _CROWDED = 160  # bytes of a line beyond the match, from which the token beside it is likely to be a stranger
 _PAIRS = ((b"<", b">"), (b"(", b")"), (b"[", b"]"), (b"'", b"'"), (b'"', b'"'))
 
@@ -18,14 +19,14 @@ _PAIRS = ((b"<", b">"), (b"(", b")"), (b"[", b"]"), (b"'", b"'"), (b'"', b'"'))
 def is_credible(parts: Sequence[Part], line: Line, anchored: bool) -> bool:
     """`anchored` says that the directive's kind, and not its text, has chosen the line."""
     kept = [part.atoms[0] for part in parts if part.kept]
-    lost = sum({part_text(part): _loss(part, line) for part in parts if not part.kept}.values())
+    lost = sum({_text(part): _loss(part, line) for part in parts if not part.kept}.values())
     whole = parts[0].start <= line.first and parts[-1].end >= line.last
     if not any(atom.kind in (WORD, VALUE) for atom in kept) and (lost >= 0.5 or not (anchored or whole)):
         return False
     if lost > sum(map(_worth, kept)) * (1.5 if anchored else 1.0) + 0.4:
         return False
     for index, part in enumerate(parts):
-        if not part.kept and (_renames(parts, index, line) or _gives_way(parts, index, line)):
+        if not part.kept and any(fault(parts, index, line) for fault in (_renames, _gives_way, _displaces)):
             return False
     stretches = (list(group) for wild, group in groupby(parts, _is_wild) if not wild)
     return not any(_has_twin(stretch, parts, line) for stretch in stretches)
@@ -50,7 +51,7 @@ def _changes(parts: Sequence[Part], line: Line) -> Iterator[Change]:
     for part in parts:
         end = part.atoms[-1].end if part.atoms else pos
         if not part.kept:
-            yield Change(pos, end, part_text(part), line.text[part.start : part.end])
+            yield Change(pos, end, _text(part), line.text[part.start : part.end])
         pos = end
 
 
@@ -72,7 +73,7 @@ def _loss(part: Part, line: Line) -> float:
         elif atom.kind == NUMBER:
             loss += 0.5
         joined = atom.text in (b".", b":")
-    return loss
+    return min(loss, _ONE_CONSTRUCT)
 
 
 def _worth(atom: Atom) -> float:
@@ -80,7 +81,7 @@ def _worth(atom: Atom) -> float:
     return _KEPT[atom.kind] + (min(len(atom.text), 32) // 12 if atom.kind == WORD else 0)
 
 
-def part_text(part: Part) -> bytes:
+def _text(part: Part) -> bytes:
     return b"".join(atom.text for atom in part.atoms)
 
 
@@ -111,6 +112,16 @@ def _renames(parts: Sequence[Part], index: int, line: Line) -> bool:
     return False
 
 
+def _displaces(parts: Sequence[Part], index: int, line: Line) -> bool:
+    """Whether the part comes between a block and its sigil, as in `%{{[0-9]+}}`, and sets it to match other text."""
+    part = parts[index]
+    before = [atom for each in parts[max(index - 1, 0) : index + 1] for atom in each.atoms][-1:]
+    block = parts[index + 1].atoms[0] if index + 1 < len(parts) and parts[index + 1].kept else None
+    if not (before and block and block.kind in (SHAPE, LIST, VALUE)) or before[0].text not in b"%@!$":
+        return False
+    return bool(solids(line.text[part.start : part.end])) and not line.text.endswith(before[0].text, 0, part.end)
+
+
 def _gives_way(parts: Sequence[Part], index: int, line: Line) -> bool:
     """Whether the part drops a word where nothing holds the pattern in place, so that the check only gets weaker."""
     part = parts[index]
@@ -121,12 +132,12 @@ def _gives_way(parts: Sequence[Part], index: int, line: Line) -> bool:
     sides = parts[:index][::-1], parts[index + 1 :]
     if not new:
         return any(_is_open(side, (SPACE,)) for side in sides)
-    if not are_strangers(part_text(part), line.folded[part.start : part.end]):
+    if not are_strangers(_text(part), line.folded[part.start : part.end]):
         return False
-    if len(part.atoms) == 1 and any(_is_open(side, (SPACE,)) for side in sides if any(map(_is_wild, side))):
+    if len(part.atoms) == 1 and any(_is_open(side, (SPACE, MARK)) for side in sides if any(map(_is_wild, side))):
         return True  # any word that the wildcard took in could move up to take its place
     crowded = len(line.text) - sum(each.end - each.start for each in parts if not _is_wild(each)) > _CROWDED
-    return crowded and any(_is_open(side, (SPACE, MARK)) for side in sides)
+    return crowded and (len(part.atoms) == 1 or any(_is_open(side, (SPACE, MARK)) for side in sides))
 
 
 def _is_open(side: Sequence[Part], passed: Sequence[str]) -> bool:

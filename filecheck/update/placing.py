@@ -16,7 +16,7 @@ from filecheck.update.judge import changes_of, is_credible
 from filecheck.update.lines import Lines
 from filecheck.update.tokens import weight
 
-_EFFORT = 1_500_000  # steps of fitting, which is some ten seconds
+_EFFORT = 1_000_000  # steps of fitting, which is several seconds
 _SLACK = 1.6  # a line that costs this much more than the best is no rival
 
 Span = tuple[int, int]
@@ -101,7 +101,7 @@ class Placer:
 
     def _limit(self, atoms: Sequence[Atom]) -> float:
         """The cost beyond which a line is not the one that the pattern meant."""
-        return min(2.5 + 0.6 * sum(weight(atom.text) for atom in atoms if not atom.piece and atom.text), 16.0)
+        return min(2.5 + 0.6 * sum(weight(atom.text) for atom in atoms if not atom.piece and atom.text), 20.0)
 
     def fit(self, directive: Directive, atoms: Sequence[Atom], number: int, limit: float, lo: int = 0) -> Fit | None:
         line = self.lines[number]

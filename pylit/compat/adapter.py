@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from typing import cast
 
-from pylit.compat import faults
+from pylit.compat import faults, updaters
 from pylit.compat.api import results
 from pylit.compat.api import tests as lit
 from pylit.compat.api.formats import ShTest
@@ -38,12 +38,26 @@ class Adapter:
         token = CURRENT.set(now)
         try:
             with self._realm:
+                if self._lit_config.update_tests and self._lit_config.test_updaters:
+                    return self._execute_and_update(test, now)
                 return self._execute(test, now)
         except TimedOut:
             context.launcher.end()
             return Attempt(TIMEOUT, _steps(now))
         finally:
             CURRENT.reset(token)
+
+    def _execute_and_update(self, test: Test, now: Running) -> Attempt:
+        def afresh() -> Attempt:
+            now.attempts.clear()
+            return self._execute(test, now)
+
+        try:
+            return updaters.with_updaters(afresh, cast(lit.Test, test.native), self._lit_config, now.context)
+        except PylitError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise faults.locate(error, test.file) from None
 
     def _execute(self, test: Test, now: Running) -> Attempt:
         try:

@@ -57,6 +57,7 @@ class Loader:
             self._plain[config]
             and not callable(config.parallelism_group)
             and not self._realm.runner_altered
+            and not (self._lit_config.update_tests and self._lit_config.test_updaters)
             and amend(self._options, self._lit_config) == self._options
         )
 

@@ -15,7 +15,7 @@ from pylit.model.events import Consumer, Event, Record, RunEnded, TestEnded, Wai
 from pylit.model.protocols import Notes
 from pylit.model.result import FAIL, FIXED, NOT_RUN, Result
 from pylit.model.test import Test
-from pylit.system.terminal import Palette
+from pylit.system.terminal import Palette, printable
 
 
 class Updating:
@@ -36,6 +36,8 @@ class Updating:
     def finish(self, run: RunEnded) -> RunEnded:
         fixed: dict[Key, Result] = {}
         self._tell(Waiting(()))
+        by_the_suite = (record.result.attempts[-1] for record in run.records if record.result.code == FIXED)
+        emit(printable(attempt.message) + "\n" for attempt in by_the_suite if attempt.message)
         try:
             if self._held and not run.signal:
                 with self._trial:

@@ -1,0 +1,265 @@
+"""`pylit update` and `--update-tests`, as commands."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+
+import pytest
+
+from tests.support import BIN, environment, pylit, run, tool, verdicts, wait_until, write
+
+LANES = """
+    [lane.field]
+    default = true
+    env = { WG = "257" }
+    substitutions = { "%wg" = "257" }
+    [lane.mi300]
+    env = { WG = "288" }
+    substitutions = { "%wg" = "288" }
+    [lane.navi]
+    env = { WG = "320" }
+    substitutions = { "%wg" = "320" }
+"""
+SIZE = "// RUN: echo 'SGN:2 ConstWGSize:%wg args: 5' | FileCheck %s\n// CHECK: SGN:2 ConstWGSize:257  args: 5\n"
+# As in ROCm/aomp: `make check` succeeds whatever the verdict, and FILECHECK is the toolchain's.
+MAKEFILE = """\
+TESTNAME = app
+FILECHECK = /no/such/bin/FileCheck
+app: app.sh
+\tcp app.sh app
+check: app
+\t./app 2>&1 | {check}; echo $$? > TEST_STATUS
+clean:
+\trm -f app TEST_STATUS
+"""
+
+
+def snapshot(root):
+    files = (path for path in root.rglob("*") if path.is_file() and ".pylit" not in path.parts)
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+def make_test(name, script, check="$(FILECHECK) app.sh"):
+    return {f"{name}/Makefile": MAKEFILE.format(check=check), f"{name}/app.sh": f"#!/bin/sh\n{script}\n"}
+
+
+def test_two_lanes_get_a_patch_that_names_them_and_nothing_is_written(tmp_path):
+    write(tmp_path, {"pylit.toml": LANES, "a.c": SIZE.replace("\n", "\r\n").encode()})
+    before = snapshot(tmp_path)
+    argv = [BIN / "pylit", "update", "a.c", "--lane", "mi300", "--lane", "navi"]
+    done = subprocess.run(argv, cwd=tmp_path, env=environment(), capture_output=True)
+    assert done.returncode == 0
+    assert b"a.c:2: '288' from mi300; '320' from navi" in done.stdout
+    assert snapshot(tmp_path) == before
+    assert not (tmp_path / ".pylit" / "history.db").exists()
+    subprocess.run([tool("git", "git"), "apply"], cwd=tmp_path, input=done.stdout, check=True, capture_output=True)
+    assert (tmp_path / "a.c").read_bytes() == SIZE.replace("257", "{{288|320}}").replace("\n", "\r\n").encode()
+
+
+def test_makefile_tests_on_two_lanes(tmp_path):
+    tool("make", "make")
+    script = 'echo "DEVID: 0 ConstWGSize:$WG args: {n}"\n# CHECK: DEVID: 0 ConstWGSize:257 args: {n}'
+    files = {path: text for n in range(7) for path, text in make_test(f"t{n}", script.format(n=n)).items()}
+    write(tmp_path, {"pylit.toml": "[lane.a]\nenv.WG = '288'\n[lane.b]\nenv.WG = '320'\n", **files})
+    done = pylit(tmp_path, "update", ".", "--all-lanes", "--write")
+    assert done.returncode == 0, done.stdout
+    assert "Wrote 7 files, which mends 7 tests on a, b." in done.stdout
+    for n in range(7):
+        assert (tmp_path / f"t{n}/app.sh").read_text().endswith(f"ConstWGSize:{{{{288|320}}}} args: {n}\n")
+
+
+def test_what_make_and_bash_hide(tmp_path):
+    tool("make", "make")
+    files = {
+        "pylit.toml": 'shell = "bash"',
+        **make_test("dies", "echo size 288; exit 3\n# CHECK: size 257"),
+        **make_test("golden", "echo size 288", check="diff - expected"),
+        "golden/expected": "size 257\n",
+        "dies.test": "RUN: (echo size 288; exit 3) | FileCheck %s\nCHECK: size 257\n",
+        "pipe.test": "RUN: diff <(echo size 288) %S/Inputs/pipe\n",
+        "Inputs/pipe": "size 257\n",
+    }
+    done = pylit(write(tmp_path, files), "update", ".", "--write")
+    assert done.returncode == 1
+    assert done.stdout.count("never fitted to the output of a tool that failed") == 2
+    assert [(tmp_path / name).read_text() for name in ("dies/app.sh", "dies.test")] == [
+        files["dies/app.sh"],
+        files["dies.test"],
+    ]
+    assert {(tmp_path / name).read_text() for name in ("golden/expected", "Inputs/pipe")} == {"size 288\n"}
+
+
+# Each file before, and the replacements that give it afterwards.
+MENDED = {
+    "prefixes.test": (
+        "RUN: echo 'v 2 a 11' | FileCheck %s --check-prefixes=ALL,A\n"
+        "RUN: echo 'v 2 b 22' | /opt/llvm/bin/FileCheck %s --check-prefixes=ALL,B\n"
+        "RUN: echo 'c 33' > %t && FileCheck %s --check-prefix=C --input-file %t\n"
+        "RUN: echo 'c 30' | not FileCheck %s --check-prefix=ALL\n"
+        "ALL: v 1\nA-SAME: a 10\nB-SAME: b 20\nC: c 30\n",
+        {"ALL: v 1": "ALL: v 2", "a 10": "a 11", "b 20": "b 22", "C: c 30": "C: c 33"},
+    ),
+    "cases.test": (
+        "RUN-EACH: n = 32, 64\nRUN: echo wave %{n} | FileCheck %s\nCHECK: wave 32\n",
+        {"wave 32": "wave {{32|64}}"},
+    ),
+    "shared.test": (
+        "RUN: echo n 2 | FileCheck %s\nRUN: echo n 1 | FileCheck %s\nCHECK: n 1\n",
+        {"CHECK: n 1": "CHECK: n {{2|1}}"},
+    ),
+    "parts.test": (
+        "RUN: split-file %s %t\nRUN: cat %t/in | diff %t/out -\nRUN: FileCheck %t/checks < %t/in\n"
+        "#--- out\nsize 257\n#--- checks\nCHECK: size 257\n#--- in\nsize 288\nend\n",
+        {"out\nsize 257": "out\nsize 288\nend", "CHECK: size 257": "CHECK: size 288"},
+    ),
+    "golden.test": ("RUN: echo size 288 > %t\nRUN: diff -u %S/Inputs/golden %t\n", {}),
+    "Inputs/golden": ("size 257\n", {"257": "288"}),
+    "xfail.test": ("XFAIL: *\nRUN: echo size 288 | FileCheck %s\nCHECK: size 257\n", {}),
+    "passes.test": ("RUN: echo size 257 | FileCheck %s\nCHECK: size 257\n", {}),
+}  # fmt: skip
+
+
+def test_every_kind_of_expectation_is_mended_and_then_passes(tmp_path):
+    write(tmp_path, {name: text for name, (text, _) in MENDED.items()})
+    done = pylit(tmp_path, "update", ".", "--write")
+    assert done.returncode == 0, done.stdout
+    for name, (text, replacements) in MENDED.items():
+        for old, new in replacements.items():
+            text = text.replace(old, new)
+        assert (tmp_path / name).read_text() == text
+    assert "cases.test:3: '32' from n=32; '64' from n=64" in done.stdout
+    assert "shared.test:3: '2' from RUN line 1; '1' from RUN line 2" in done.stdout
+    again = pylit(tmp_path, "update", ".")
+    assert (again.returncode, again.stdout) == (0, "No test fails, so there is nothing to update.\n")
+
+
+# Each test, and a part of the reason for leaving it.
+LEFT = {
+    "exit.test": ("RUN: sh -c 'echo size 288; exit 1' | FileCheck %s\nCHECK: size 257\n", "a tool that failed"),
+    "signal.test": ("RUN: sh -c 'echo size 288; kill -9 $$' | FileCheck %s\nCHECK: size 257\n", "a tool that failed"),
+    "later.test": ("RUN: echo size 288 | FileCheck %s\nRUN: false\nCHECK: size 257\n", "`false` failed"),
+    "not.test": ("RUN: echo size 288 spill | FileCheck %s\nCHECK: size 257\nCHECK-NOT: spill\n", ":3: the input"),
+    "bound.test": ("RUN: echo scratch 8 | FileCheck %s\nCHECK: scratch [[#<=0]]\n", "never loosened"),
+    "empty.test": ("RUN: true | FileCheck %s\nCHECK: size 257\n", "is empty"),
+    "random.test": ("RUN: sh -c 'echo the pid $$.' | FileCheck %s\nCHECK: the pid 0.\n", "from run to run"),
+    "made.test": ("RUN: printf 'CHECK%%s size 257' : > %t\nRUN: echo size 288 | FileCheck %t\n", "are made as"),
+    "outputs.test": ("RUN: echo a > %t.a\nRUN: echo b > %t.b\nRUN: diff %t.a %t.b\n", "one file that is kept"),
+    "itself.test": ("RUN: sed s/a/b/ %s | diff %s -\na\n", "also an input"),
+    "nothing.test": ("RUN: true | diff - %S/Inputs/nothing\n", "printed nothing"),
+    "each.test": ("RUN-EACH: n = 1, 2\nRUN: echo n %{n} | diff - %S/Inputs/each\n", "n=1 and n=2 differ"),
+    "moves.test": (
+        "RUN: sh -c 'echo a; echo new; grep -n ^here %s' | FileCheck %s\nCHECK: a\nCHECK-NEXT: 4:here\nhere\n",
+        "once the edit is in its file",
+    ),
+    "slow.test": ("RUN: sleep 60\n", "TIMEOUT"),
+}  # fmt: skip
+
+
+def test_a_test_that_cannot_be_mended_keeps_its_files_and_says_why(tmp_path):
+    files = {name: text for name, (text, _) in LEFT.items()} | {"Inputs/nothing": "text\n", "Inputs/each": "n 0\n"}
+    before = snapshot(write(tmp_path, files))
+    done = pylit(tmp_path, "update", ".", "--write", "--timeout=3", "-j3")
+    assert done.returncode == 1
+    assert snapshot(tmp_path) == before
+    reasons = [line for line in done.stdout.splitlines() if line.startswith("no confident edit: ")]
+    for name, (_, reason) in LEFT.items():
+        assert any(name.removesuffix(".test") in line and reason in line for line in reasons), (name, done.stdout)
+    assert f"{len(LEFT)} tests still failing" in done.stdout
+
+
+def test_a_file_that_tests_share_serves_them_all(tmp_path):
+    test = "RUN: echo size {} | FileCheck %S/Inputs/checks\n"
+    write(tmp_path, {"a.test": test.format(257), "b.test": test.format(288), "Inputs/checks": "CHECK: size 257\n"})
+    done = pylit(tmp_path, ".", "--update-tests")
+    assert (done.returncode, verdicts(done.stdout)) == (0, {"a.test": "PASS", "b.test": "FIXED"})
+    assert (tmp_path / "Inputs/checks").read_text() == "CHECK: size {{257|288}}\n"
+
+
+def test_a_blocking_lane_that_would_break_is_named_with_a_demote_command_that_works(tmp_path):
+    absent = "    [lane.absent]\n    version = 'false'\n"
+    write(tmp_path, {"pylit.toml": LANES + absent, "smoke/a.c": SIZE, "smoke-dev/b.c": SIZE})
+    done = pylit(tmp_path, "update", ".", "--lane", "mi300")
+    warnings = [line for line in done.stdout.splitlines() if line.startswith("warning")]
+    assert warnings == [
+        "warning: this edit may break smoke/a.c on the lane absent, which the tier smoke blocks on; "
+        "that lane cannot run here",
+        "warning: this edit would break smoke/a.c on the lane field, which the tier smoke blocks on",
+    ]
+    command = next(line for line in done.stdout.splitlines() if "pylit demote" in line).partition(": ")[2]
+    widened = pylit(tmp_path, "update", "smoke", "--lane", "mi300", "--widen", "--write")
+    assert (widened.returncode, "warning" in widened.stdout) == (0, False)
+    assert "ConstWGSize:{{257|288}}" in (tmp_path / "smoke/a.c").read_text()
+    assert run(shlex.split(command), tmp_path).returncode == 0
+    assert (tmp_path / "smoke-dev/a.c").exists()
+
+
+@pytest.mark.parametrize(("runs", "number"), [(2, signal.SIGKILL), (3, signal.SIGINT), (3, signal.SIGTERM)])
+def test_a_signal_leaves_the_file_as_it_was(tmp_path, runs, number):
+    """The second run is the draft's, and the third the written file's."""
+    script = f"#!/bin/sh\necho >> $0.runs\necho size 288\n[ $(wc -l < $0.runs) -lt {runs} ] || exec sleep 60\n"
+    text = "RUN: %S/Inputs/tool | FileCheck %s\nCHECK: size 257\n"
+    test, count = write(tmp_path, {"a.test": text, "Inputs/tool": script}) / "a.test", tmp_path / "Inputs/tool.runs"
+    before = test.stat().st_mtime_ns
+    argv, env = [BIN / "pylit", "update", "a.test", "--write"], environment(TMPDIR=str(tmp_path))
+    with subprocess.Popen(argv, cwd=tmp_path, env=env, stderr=subprocess.DEVNULL) as process:
+        wait_until(lambda: count.exists() and len(count.read_text()) == runs)
+        assert ("288" in test.read_text()) == (runs == 3)
+        process.send_signal(number)
+    assert process.returncode == (-number if number == signal.SIGKILL else 128 + number)
+    assert (test.read_text(), test.stat().st_mtime_ns) == (text, before)
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write to anything")
+def test_a_read_only_file_is_refused(tmp_path):
+    write(tmp_path, {"a.test": "RUN: echo size 288 | FileCheck %s\nCHECK: size 257\n"})
+    (tmp_path / "a.test").chmod(0o444)
+    done = pylit(tmp_path, "update", "a.test", "--write")
+    assert (done.returncode, "a.test: is read-only" in done.stderr) == (2, True)
+
+
+LIT_CFG = """
+    import lit.formats
+    config.name = "suite"
+    config.suffixes = [".test"]
+    config.test_format = lit.formats.ShTest()
+"""
+GOLDEN = {"golden.test": "RUN: echo new > %t\nRUN: diff %t %S/a.expected\n", "a.expected": "old\n"}
+
+
+def test_update_tests_reports_fixed_everywhere_and_fails_for_the_rest(tmp_path):
+    tests = {"a.test": "RUN: echo n 2 | FileCheck %s\nCHECK: n 1\n", "b.test": "RUN: false\n", "c.test": "RUN: true\n"}
+    write(tmp_path, {"lit.cfg": LIT_CFG, **tests, **GOLDEN})
+    done = pylit(tmp_path, ".", "--update-tests", "-o", "out.json")
+    expected = {"a.test": "FIXED", "b.test": "FAIL", "c.test": "PASS", "golden.test": "FIXED"}
+    assert (done.returncode, verdicts(done.stdout)) == (1, expected)
+    assert "Passed After Update: 2" in done.stdout
+    assert {test["id"]: test["code"] for test in json.loads((tmp_path / "out.json").read_text())["tests"]} == expected
+
+
+def test_update_tests_agrees_with_lit_where_that_tries_again(tmp_path, lit):
+    outcomes = []
+    for command in (lit, BIN / "pylit"):
+        folder = write(tmp_path / os.path.basename(command), {"lit.cfg": LIT_CFG, **GOLDEN})
+        done = run([command, ".", "--update-tests", "--max-retries-per-test=1"], folder)
+        outcomes.append((done.returncode, verdicts(done.stdout), (folder / "a.expected").read_text()))
+    assert outcomes == [(0, {"golden.test": "FIXED"}, "new\n")] * 2
+
+
+def test_a_suite_s_own_updater_is_called_as_lit_calls_it(tmp_path, lit):
+    updater = """
+    def bless(result, test, commands):
+        if result.command.args[0] == "grep" and result.exitCode == 1 and len(commands) == 1:
+            with open(test.getFilePath(), "a") as file:
+                file.write("blessed\\n")
+            return "bless: added a line"
+    if lit_config.update_tests:
+        lit_config.test_updaters.append(bless)
+    """
+    tests = {"a.test": "RUN: grep -x blessed %s\n", "b.test": "RUN: false\n"}
+    for command in (lit, BIN / "pylit"):
+        folder = write(tmp_path / os.path.basename(command), {"lit.cfg": LIT_CFG + updater, **tests})
+        done = run([command, ".", "-a", "--update-tests", "--max-retries-per-test=1"], folder)
+        assert (done.returncode, verdicts(done.stdout)) == (1, {"a.test": "FIXED", "b.test": "FAIL"})
+        assert "bless: added a line" in done.stdout

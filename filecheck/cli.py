@@ -70,6 +70,10 @@ def run(
         if command.arguments.request or command.arguments.dump_when == "help":
             write_stdout(encode(_requested_text(command.arguments)))
             return command.invocation
+        if not args and command.arguments.options.python_dialect and not command.arguments.check_file:
+            command.read("-", "input")  # so that the writer does not fail on a closed pipe
+            write_stderr(b"warning: no check file, so nothing was checked; PyPI's filecheck calls that a pass\n")
+            return command.invocation
         report = command.check(args)
     except Refusal as refusal:
         from filecheck.render.report import report_refusal

@@ -68,7 +68,7 @@ class PythonFinder(Finder):
             parts.append(f"(?P<_{pattern.outputs.index(piece)}>{part})" if piece in pattern.outputs else part)
             before = piece.text if piece.kind == LITERAL else b""
         blanks = r"[ \t\v]*" if pattern.margin else ""
-        return "".join(parts) if pattern.margin is None else f"^{blanks}{''.join(parts)}{blanks}$"
+        return "".join(parts) if pattern.margin is None else f"^{blanks or ' ?'}{''.join(parts)}{blanks}$"
 
     def to_characters(self, offset: int) -> int:
         if len(self.decoded) == len(self.text):

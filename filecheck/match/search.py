@@ -47,7 +47,7 @@ _QUIRKY = LINE_ANCHORS | WORD_ANCHORS | EMPTY_BRANCHES  # only the automaton fol
 class Search:
     """One search of text[lo:hi], whose ends count as the ends of lines. `cased` is the text before any folding."""
 
-    __slots__ = ("cased", "fuel", "hi", "lo", "program", "text", "tried")
+    __slots__ = ("cased", "fuel", "hi", "lo", "program", "tank", "text", "tried")
 
     def __init__(self, program: Program, text: bytes, cased: bytes, lo: int, hi: int) -> None:
         self.program = program
@@ -55,7 +55,7 @@ class Search:
         self.cased = cased
         self.lo = lo
         self.hi = hi
-        self.fuel = FUEL
+        self.fuel = self.tank = FUEL * (1 + len(program.code) // 32)
         self.tried: dict[object, int] = {}
 
     def run(self, pos: int) -> Found | None:
@@ -105,7 +105,7 @@ class Search:
             found, pos = self.try_starts(start, min(start + 512, self.hi))
         else:
             found, pos = self.walk(start, automaton.ends(window, start)), start + 1
-        self.fuel = FUEL
+        self.fuel = self.tank
         return found, pos
 
     def try_starts(self, pos: int, last: int) -> tuple[Found | None, int]:

@@ -10,6 +10,7 @@ from itertools import accumulate
 from operator import sub
 
 _REACH = 4096
+_EFFORT = 1 << 30  # cells of edit tables: every start for a pattern of 512 bytes, the likeliest for a longer one
 _WORST = 50 * 100  # a score is 100 for each edit, and 1 for each line down
 
 
@@ -18,7 +19,8 @@ def intended_match(wanted: bytes, text: bytes, lo: int, hi: int) -> int | None:
     size = len(wanted)
     window = text[lo : min(hi, lo + _REACH + size)]
     lines = window.split(b"\n")
-    if size - max(map(len, lines)) >= 50:
+    affordable = _EFFORT // max(1, size * size)
+    if size - max(map(len, lines)) >= 50 or not affordable:
         return None
     floors = _lower_bounds(wanted, window)
     candidates: list[tuple[int, int, int]] = []  # the least possible score, the start, and the end of its line
@@ -33,7 +35,7 @@ def intended_match(wanted: bytes, text: bytes, lo: int, hi: int) -> int | None:
             if floors[at] <= 50 and window[at] not in b" \t"
         ]
         start = end + 1
-    candidates.sort(reverse=True)
+    candidates = sorted(candidates, reverse=True)[-affordable:]
     best = (_WORST, -1)
     batch = 8
     while chosen := [each for each in candidates[-batch:] if each[:2] < best]:

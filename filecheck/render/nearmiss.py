@@ -15,6 +15,7 @@ _LINES_PER_WORD = 16
 _FINALISTS = 3
 _LONGEST_LINE = 8192
 _DEEPEST = 40
+_MOST_UNITS = 2000
 
 
 class Difference(NamedTuple):
@@ -40,6 +41,8 @@ def nearest_miss(probe: Probe, guess: int | None) -> NearMiss | None:
 
 
 def compare(probe: Probe, line: Span) -> NearMiss:
+    if len(probe.units) > _MOST_UNITS:
+        return NearMiss(line, [], 0)
     comparison = _Comparison(probe)
     floating = probe.pattern.margin is None
     start, end = line
@@ -79,7 +82,9 @@ def _misspelling(probe: Probe, start: int) -> NearMiss | None:
     """For plain text with no whole word in the input: the text at `start`, if few letters differ."""
     line = _line_at(probe, start)
     wanted = probe.directive.fixed
-    if not wanted or 3 * distances(wanted, [probe.text[start : min(line[1], start + len(wanted))]])[0] > len(wanted):
+    if not 0 < len(wanted) < _MOST_UNITS or 3 * distances(
+        wanted, [probe.text[start : min(line[1], start + len(wanted))]]
+    )[0] > len(wanted):
         return None
     comparison = _Comparison(probe)
     comparison.differ(0, len(probe.units), (start, line[1]), False, True)

@@ -148,10 +148,10 @@ class _Reader:
             if directive.kind != END:
                 used.add(directive.prefix)
                 body = text[directive.start : directive.end]
-                if self.trims:
-                    body = body.lstrip(b" \t")
-                    directive.start = directive.end - len(body)
-                self.read_pattern(directive, body)
+                if self.options.python_dialect:
+                    self.read_leniently(directive, body)
+                else:
+                    self.read_pattern(directive, body.lstrip(b" \t") if self.trims else body)
             elif not pending:
                 break
             kind = directive.kind
@@ -169,13 +169,26 @@ class _Reader:
         if len(used) < len(prefixes):
             self.check_unused(prefixes, used)
 
+    def read_leniently(self, directive: Directive, body: bytes) -> None:
+        """Some releases of PyPI's tool always drop one blank after the colon, and take more blanks for a pattern."""
+        if len(body) > 1 and body.isspace() and self.trims and directive.kind != EMPTY:
+            from filecheck.syntax.pattern import REGEX, Pattern, Piece
+
+            directive.pattern = Pattern()
+            directive.pattern.add(Piece(REGEX, directive.start, directive.end, b".*" * (directive.kind == NEXT)))
+        else:
+            self.read_pattern(directive, body.lstrip(b" \t") if self.trims else body.removeprefix(b" "))
+
     def read_pattern(self, directive: Directive, body: bytes) -> None:
+        """`body` is the end of the directive's line, without the blanks that come before the pattern."""
+        directive.start = directive.end - len(body)
         if self.trims:
             body = body.rstrip(b" \t")
             directive.end = directive.start + len(body)
         if (not body) != (directive.kind == EMPTY):
             what = "non-empty check string for empty check" if body else "empty check string"
             hint = "" if body or not directive.line else f"{decode(directive.prefix)}-EMPTY: matches an empty line"
+            hint = "end the file with a line break" if body.startswith(b"-EMPTY") else hint
             message = f"found {what} with prefix '{decode(directive.prefix)}:'"
             raise Refusal(Fault(message, directive.source, directive.start, hint))
         margin = None if directive.kind == NOT else self.margin

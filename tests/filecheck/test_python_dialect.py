@@ -4,6 +4,7 @@ import pytest
 
 from filecheck import check
 from tests.filecheck.harness import case, ours
+from tests.support import BIN, run
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,7 @@ from tests.filecheck.harness import case, ours
         ("CHECK: dense<[[1, 2]]>", "dense<[[1, 2]]>", "dense<[1, 2]>"),
         ("CHECK-NEXT: first\nCHECK-NEXT: second", "first\nsecond", "zero\nfirst\nsecond"),
         ("CHECK: a\nCHECK-NEXT: b", "a b\nb", "a b\n\nb"),
+        ("CHECK: a\nCHECK-NEXT:  \nCHECK-NEXT: c", "a\nany\nc", "a\nc\n"),
         ("CHECK: a\nCHECK-EMPTY:\nCHECK-EMPTY:\n", "a\n", "a\nb\n"),
         ("CHECK-LABEL: func [[F:\\w+]]\nCHECK: call [[F]]", "func f\ncall f", "func f\ncall g"),
         ("CHECK: a\nCHECK-NOT: b c\nCHECK-DAG: d e", "a d  e", "a b  c d e"),
@@ -33,6 +35,20 @@ def test_dialect(checks, matching, other):
 def test_full_lines_and_unused_prefixes():
     assert check("A: a b", "  a  b \n", dialect="python", match_full_lines=True, prefixes=["A", "B"])
     assert not check("CHECK: a b", "a b c\n", dialect="python", match_full_lines=True)
+
+
+def test_strict_full_lines_may_leave_out_the_blank_after_the_colon():
+    def passes(text):
+        return check("CHECK:   a", text, dialect="python", match_full_lines=True, strict_whitespace=True).passed
+
+    assert [passes(" " * indent + "a") for indent in range(5)] == [False, False, True, True, False]
+
+
+def test_no_arguments_is_a_pass_with_a_warning(tmp_path):
+    done = run([BIN / "filecheck"], tmp_path, env={"FILECHECK_OPTS": "--dialect=python"}, input="a" * 200_000)
+    assert done.returncode == 0
+    assert "nothing was checked" in done.stderr
+    assert run([BIN / "filecheck"], tmp_path, input="a").returncode == 2
 
 
 def test_a_bad_expression_is_refused():

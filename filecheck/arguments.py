@@ -159,20 +159,17 @@ def _bad(name: str, problem: str, hint: str = "") -> Refusal:
 
 
 def split_words(text: str) -> list[str]:
-    """Splits FILECHECK_OPTS or a response file. Unlike in a shell, a backslash escapes inside single quotes too."""
-    words = []
-    word: str | None = None
+    """Splits FILECHECK_OPTS or a response file. Unlike in a shell, a backslash always escapes, and `''` is no word."""
+    words = [""]
     quote = ""
     chars = iter(text)
     for char in chars:
         if char == "\\":
-            word = (word or "") + next(chars, char)
+            words[-1] += next(chars, char)
         elif char == quote or (not quote and char in "'\""):
             quote = "" if quote else char
-            word = word or ""
         elif quote or char not in " \t\r\n":
-            word = (word or "") + char
-        elif word is not None:
-            words.append(word)
-            word = None
-    return words if word is None else [*words, word]
+            words[-1] += char
+        else:
+            words.append("")
+    return [word for word in words if word]

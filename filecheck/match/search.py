@@ -214,6 +214,8 @@ class Search:
     def is_at(self, anchor: str, pos: int) -> bool:
         left = self.text[pos - 1] if pos > self.lo else 10
         right = self.text[pos] if pos < self.hi else 10
+        if anchor == "^" and self.lo < pos == self.hi and self.program.traits & BACK_REFERENCES:
+            return False  # LLVM's engine for back-references sees no line after the last line break
         if anchor in "^$":
             return (left if anchor == "^" else right) == 10
         return (left in WORD, right in WORD) == (anchor == ">", anchor == "<")

@@ -37,7 +37,7 @@ class State:
         self.strings = self.verdict.strings
         self.numbers = self.verdict.numbers
         self.tracing = tracing
-        self.recent = [*self.strings, *self.numbers]  # the names that were set since the locals were last forgotten
+        self.recent = [b"@LINE", *self.strings, *self.numbers]  # the names set since the locals were last forgotten
 
     def search(self, directive: Directive, lo: int, hi: int) -> Span | None:
         """Finds the directive's pattern, and sets the variables that it defines."""

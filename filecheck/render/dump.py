@@ -36,6 +36,7 @@ class Annotation:
     """A mark under a span of the input. `note` replaces the marker's own."""
 
     label = b""
+    is_point = False  # it starts and ends at one line and column
     first = last = column = end_column = 0  # lines and columns, from 1
 
     def __init__(self, directive: Directive, marker: Marker, span: Span, note: str = "") -> None:
@@ -52,7 +53,7 @@ class Annotation:
         start, end = self.columns(line)
         lead, note = b"~", ""
         if line == self.first:
-            lead = b" " if self.note and self.span[0] == self.span[1] else self.marker[0]
+            lead = b" " if self.note and self.is_point else self.marker[0]
             note = self.note or self.marker[2]
         mark = b" " * (start - 1) + lead + b"~" * (min(end, width + 1) - start - 1)
         return mark.ljust(width) + b" " + encode(note) if note else mark
@@ -83,6 +84,7 @@ def _locate(annotations: Sequence[Annotation], lines: Lines) -> None:
         annotation.first, annotation.column = lines.place(annotation.span[0])
         annotation.last, annotation.end_column = lines.place(annotation.span[1])
         if annotation.first == annotation.last:
+            annotation.is_point = annotation.column == annotation.end_column
             annotation.end_column = max(annotation.end_column, annotation.column + 1)
         elif annotation.end_column == 1:
             annotation.last, annotation.end_column = annotation.last - 1, _LINE_END

@@ -98,7 +98,7 @@ def test_bad_arguments_exit_2_and_say_why(word, tmp_path):
 
 def test_options_from_the_environment_come_first(tmp_path):
     assert ours(case("CHECK: [[X]]", "a b", "-DX=c", opts="'-DX=a b'"), tmp_path).code == 0
-    assert split_words("a\\ b '' \"c'd\"e 'f\\'g' h\\") == ["a b", "", "c'de", "f'g", "h\\"]
+    assert split_words("a\\ b '' \"c'd\"e 'f\\'g' h\\") == ["a b", "c'de", "f'g", "h\\"]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from tests.filecheck.harness import case, difference, llvm, ours
 
 FULL, STRICT, SCOPE = "--match-full-lines", "--strict-whitespace", "--enable-var-scope"
+NOT_LINE = "--implicit-check-not=[[@LINE]]"
 
 # name: (exit code, line of the first error, checks, input, flags...)
 CORNERS = {
@@ -35,6 +36,7 @@ CORNERS = {
     "strict full lines keep the space": (1, 1, "CHECK: a\n", "a\n", FULL, STRICT),
     "caret matches where the search starts": (0, None, "CHECK: a\nCHECK-SAME: {{^}}b\n", "ab"),
     "dollar matches where the block ends": (0, None, "CHECK-NOT: a{{$}}\nCHECK-LABEL: b\n", "a b", STRICT),
+    "a capture up to a lone CR has no columns": (1, 1, "CHECK-NOT: [[A:.*]]\nCHECK: b\n", "a\rb"),
     # Variables
     "three brackets": (0, None, "CHECK: [[[A:x]]]\n", "[x]"),
     "stray bracket exits 1": (1, 1, "CHECK: [[A]x]]\n", "x"),
@@ -48,6 +50,7 @@ CORNERS = {
     "a label may define a number": (0, None, "CHECK-LABEL: n[[#N:]]\nCHECK: [[#N+1]]\n", "n1 2"),
     "scope spares the first block": (0, None, "CHECK: [[A]]\nCHECK-LABEL: b\n", "a b", "-DA=a", SCOPE),
     "scope forgets after it": (1, 2, "CHECK-LABEL: b\nCHECK: [[A]]\n", "b a", "-DA=a", SCOPE),
+    "scope forgets the last line number": (1, None, "CHECK: [[@LINE]]\nCHECK-LABEL: b\n", "1 b", SCOPE, NOT_LINE),
     "malformed implicit NOT keeps its start": (1, None, "CHECK: b\n", "a b", "--implicit-check-not=a{{"),
     # Numbers
     "literals of every radix": (0, None, "CHECK: =[[#0x10+010+0b11+0o7]]=\n", "=34="),
@@ -74,6 +77,7 @@ CORNERS = {
     "count past 255": (2, 1, "CHECK: {{(a{256})}}\n", "a"),
     "two repeats": (2, 1, "CHECK: {{a*?}}\n", "a"),
     "back-references count across the line": (0, None, "CHECK: [[A:a]]{{(b)\\1}}\n", "aba"),
+    "with a back-reference, no line follows the last": (1, 1, "CHECK: [[A:a]][[A]]{{[[:space:]]^}}\n", "aa\n"),
     "brace before a digit is a count": (1, 1, "CHECK: {{{}}0}\n", "{0}"),
     "no anchor after a word boundary": (1, 1, "CHECK: a{{[[:>:]]$}}\n", "a\n"),
     "a word boundary after an anchor": (0, None, "CHECK: a{{$[[:>:]]}}\n", "a\n"),

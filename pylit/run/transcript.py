@@ -13,9 +13,12 @@ from pylit.builtins import tool_named
 from pylit.model.protocols import Context
 from pylit.model.result import Command, Result, Step
 from pylit.model.test import Test
+from pylit.system.capture import KEEP
 
 _CHECKERS = ("FileCheck", "filecheck")
 _NAME = rb"[\w.+-]"
+_SHOWN = KEEP // 4  # bytes from each end of a stream, as in a run that is not observed
+_GAP = rb"\n\[\.\.\. (\d[\d,]{0,25}) bytes left out, CRC-32 \w{8} \.\.\.\]\n"
 
 
 def with_transcript(result: Result, test: Test, context: Context) -> Result:
@@ -84,6 +87,20 @@ def _evened_out(text: bytes, test: Test, context: Context) -> bytes:
 
 def _trimmed(step: Step, context: Context) -> Step:
     options = context.options
-    if not step.ok or (options.keep_checks and not options.keep_output):
+    if options.keep_checks and not (step.ok and options.keep_output):
         return step
-    return step._replace(checks=(), commands=step.commands if options.detail else ())
+    commands = tuple(
+        command._replace(stdout=_shortened(command.stdout), stderr=_shortened(command.stderr))
+        for command in (step.commands if options.detail or not step.ok else ())
+    )
+    return step._replace(checks=() if step.ok else step.checks, commands=commands)
+
+
+def _shortened(printed: bytes) -> bytes:
+    """Megabytes of a flood go into the digest. Only its two ends go on to the reports."""
+    if len(printed) <= 4 * _SHOWN:
+        return printed
+    left_out = len(printed) - 2 * _SHOWN
+    if gap := re.search(_GAP, printed[_SHOWN:-_SHOWN]):
+        left_out += int(gap[1].replace(b",", b"")) - len(gap[0])
+    return printed[:_SHOWN] + f"\n[... {left_out:,} bytes left out ...]\n".encode() + printed[-_SHOWN:]

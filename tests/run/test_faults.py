@@ -157,3 +157,13 @@ def test_a_state_directory_that_cannot_be_made_costs_only_the_history(tmp_path):
     write(tmp_path, {"a.t": "RUN: echo x > %t && count 1 < %t", ".pylit": "a file is in the way"})
     done = pylit(tmp_path, ".")
     assert (done.returncode, verdicts(done.stdout)) == (0, {"a.t": "PASS"})
+
+
+def test_a_result_file_holds_only_the_ends_of_a_flood(tmp_path):
+    write(tmp_path, {"a.t": "RUN: sh -c 'echo first; yes | head -c 20000000; echo last; exit 1'"})
+    pylit(tmp_path, "a.t", "-q", "-o", "r.json")
+    (result,) = json.loads((tmp_path / "r.json").read_text())["tests"]
+    assert len(result["output"]) < 2_000_000
+    assert "| first\n" in result["output"]
+    assert f"[... {20_000_011 - 2**18:,} bytes left out ...]" in result["output"]
+    assert "| last\n" in result["output"]

@@ -20,6 +20,7 @@ from filecheck.update.placing import Place, Placer, Span, Variables
 _WIDTH, _EARLIEST, _WITHIN = 5, 3, 9.0  # the cheapest readings, those furthest behind, and the most that one may trail
 _EDIT, _GAINED, _LOST = 1.0, 1.1, 2.2
 _MOST_GAINED = 24  # lines in one place
+_SLIGHT = 4.0  # the most that a fit may cost which passes over a line that matches, or follows a gained one
 _TIE = 0.1
 _NO_LINE = "no line of the input is close enough to this directive"
 
@@ -150,9 +151,9 @@ class _Search:
         places = [exact] if exact and found > wanted else []
         if directive.kind == NEXT and wanted <= last:
             start = lines.starts[wanted]
-            places += placer.on_lines(directive, variables, start, reach, [wanted], wanted)
+            places += placer.on_lines(directive, variables, (start, reach), [wanted], anchored=True)
             if not any(place.edit and place.edit.cost < 1 for place in places):
-                places += placer.anywhere(directive, variables, lines.starts[wanted + 1], reach, last)
+                places += placer.anywhere(directive, variables, (lines.starts[wanted + 1], reach), last, _SLIGHT)
         for place in places:
             gained = tuple(lines.texts[wanted : lines.at(place.span[0])])
             if not gained:
@@ -170,7 +171,7 @@ class _Search:
         if exact and self.lines.at(exact.span[0]) == number:
             yield exact
         elif edits and number < self.lines.count:
-            yield from self.placer.on_lines(directive, reading.variables, reading.pos, hi, [number], -1)
+            yield from self.placer.on_lines(directive, reading.variables, (reading.pos, hi), [number])
 
     def _below(self, reading: Reading, directive: Directive, hi: int, edits: bool) -> Iterator[Place]:
         placer, lines, variables = self.placer, self.lines, reading.variables
@@ -179,8 +180,11 @@ class _Search:
             lo = end
         places = [exact] if exact else []
         if edits and not (exact and directive.kind == DAG):
-            last = lines.at(exact.span[0]) - 1 if exact else min(lines.at(hi), lines.count - 1)
-            places += placer.anywhere(directive, variables, reading.floor, hi, last)
+            span = reading.floor, hi
+            if exact:
+                places += placer.anywhere(directive, variables, span, lines.at(exact.span[0]) - 1, _SLIGHT)
+            else:
+                places += placer.anywhere(directive, variables, span, min(lines.at(hi), lines.count - 1))
         for place in places:
             confirms = not reading.lost or lines.at(place.span[0]) == lines.at(reading.pos) + 1
             if confirms and not self._clash(reading, place.span):

@@ -12,7 +12,7 @@ from filecheck.update.diff import unified
 
 
 def update_file(path: str | None, verdict: Verdict, text: bytes, report: Report) -> int:
-    """Fits the file to the input `text` that it failed on, and amends the report of that. Gives the exit code."""
+    """Fits the file to the input `text` that it failed on, and amends the report. Gives the exit code."""
     name = verdict.checks.source.name
     if path is None or not os.path.isfile(path):
         raise Refusal(Fault("filecheck: --update needs the checks in a regular file", hint="name one that it can edit"))

@@ -10,10 +10,13 @@ from filecheck.update.align import Alignment, Trail
 from filecheck.update.edits import AMBIGUOUS, Edit, NoEdit
 from filecheck.update.harm import objection
 from filecheck.update.judge import are_strangers, is_credible
+from filecheck.update.placing import Span
+from filecheck.update.tokens import may_be_number, words
 
 _CLEARLY = 0.4  # less than the cost of an edit: a fit that is this much better is the line that was meant
 _SIBLING = 1.0
 _RIVALS = 8
+_RARE = 3  # lines
 _MOVED = "line {} of the input is closer to this directive, but out of order"
 
 
@@ -21,16 +24,16 @@ def check_edits(checks: Checks, alignment: Alignment) -> None:
     """Raises `NoEdit`."""
     trail, lines = alignment.trail, alignment.placer.lines
     _check_extent(trail)
-    claimed: set[int] = set()
-    for _, (span, _, edit), _ in trail:
-        claimed.update(range(lines.at(span[0]) - len(edit.gained if edit else ()), lines.at(span[1]) + 1))
+    spans = (_covered(link, alignment) for link in trail)
+    claimed = {number for lo, hi in spans for number in range(lines.at(lo), lines.at(hi) + 1)}
     guards = _guards(checks)
     for index, link in enumerate(trail):
         if edit := link.place.edit:
             _check_wording(edit)
             _check_guards(link, edit, guards.get(link.directive, ()), alignment)
-            if edit.deleted or any(are_strangers(change.old, change.new) for change in edit.changes):
-                _check_is_gone(link, claimed, alignment)
+            _check_name_is_gone(link, edit, claimed, alignment)
+            if edit.deleted:
+                _check_is_gone(link, alignment)
             if edit.changes and link.directive.kind not in (NEXT, SAME):
                 _check_not_moved(link, edit, claimed, alignment)
                 _check_no_sibling(index, edit, claimed, alignment)
@@ -76,9 +79,7 @@ def _guards(checks: Checks) -> dict[Directive, list[Directive]]:
 def _check_guards(link: Trail, edit: Edit, guards: Sequence[Directive], alignment: Alignment) -> None:
     """Text that a directive matches is hidden from the -NOT beside it, so no edit may take in what that forbids."""
     placer, directive = alignment.placer, link.directive
-    lo, hi = link.place.span
-    if edit.gained:
-        lo = placer.lines.starts[placer.lines.at(lo) - len(edit.gained)]
+    lo, hi = _covered(link, alignment)
     for guard in guards:
         if guard.line and (edit.gained or edit.deleted):
             raise NoEdit(f"a line has come or gone beside the directive on line {guard.line}", directive.line)
@@ -88,14 +89,35 @@ def _check_guards(link: Trail, edit: Edit, guards: Sequence[Directive], alignmen
             raise NoEdit("the edit would expect what a -NOT forbids", directive.line)
 
 
-def _check_is_gone(link: Trail, claimed: set[int], alignment: Alignment) -> None:
-    """A line that the input has once, elsewhere, was moved, and neither lost nor reworded."""
+def _check_is_gone(link: Trail, alignment: Alignment) -> None:
+    """A deleted line that the input has once, where nothing checks it, has moved."""
     placer, directive = alignment.placer, link.directive
     first = placer.exact(directive, link.place.variables, 0, len(placer.text)) if directive.kind == NEXT else None
     if first and not placer.exact(directive, link.place.variables, first.span[1], len(placer.text)):
-        number = placer.lines.at(first.span[0])
-        if number not in claimed:
-            raise NoEdit(_MOVED.format(number + 1), directive.line)
+        spans = (_covered(each, alignment) for each in alignment.trail)
+        if not any(lo < first.span[1] <= hi for lo, hi in spans):
+            raise NoEdit(_MOVED.format(placer.lines.at(first.span[0]) + 1), directive.line)
+
+
+def _check_name_is_gone(link: Trail, edit: Edit, claimed: set[int], alignment: Alignment) -> None:
+    """A rare word is what its check is about. If it stands in a line of the same shape, that is the check's line.
+
+    A run of -NEXTs may take a new order, as long as that line is still among them.
+    """
+    placer, directive, lines = alignment.placer, link.directive, alignment.placer.lines
+    lost = {word for change in edit.changes for word in words(change.old)} - {*words(edit.spelling)}
+    for word in sorted(word for word in lost if not may_be_number(word)):
+        holders = lines.holding(word)
+        others = [n for n in holders if n not in claimed or directive.kind != NEXT] if len(holders) <= _RARE else []
+        for place in placer.rivals(directive, link.place.variables, others):
+            if not place.edit or word in words(place.edit.spelling):
+                raise NoEdit(_MOVED.format(lines.at(place.span[0]) + 1), directive.line)
+
+
+def _covered(link: Trail, alignment: Alignment) -> Span:
+    """The input that a directive matches, with the lines that were added in front of it."""
+    (lo, hi), edit, lines = link.place.span, link.place.edit, alignment.placer.lines
+    return lines.starts[lines.at(lo) - len(edit.gained)] if edit and edit.gained else lo, hi
 
 
 def _check_not_moved(link: Trail, edit: Edit, claimed: set[int], alignment: Alignment) -> None:
@@ -119,7 +141,7 @@ def _check_no_sibling(index: int, edit: Edit, claimed: set[int], alignment: Alig
     earlier = (each for each in reversed(trail[:index]) if each.directive.kind != DAG)
     lo = next((each.place.span[1] for each in earlier), 0)
     hi = next((each.place.span[0] for each in trail[index + 1 :] if each.directive.kind not in loose), len(placer.text))
-    for place in placer.anywhere(edit.directive, link.place.variables, lo, hi, min(lines.at(hi), lines.count - 1)):
+    for place in placer.anywhere(edit.directive, link.place.variables, (lo, hi), min(lines.at(hi), lines.count - 1)):
         if place.edit and lines.at(place.span[0]) not in claimed and place.edit.cost < edit.cost + _SIBLING:
             theirs = {(change.start, change.end): change.new for change in place.edit.changes}
             if any(theirs.get((change.start, change.end), change.new) != change.new for change in strange):

@@ -15,14 +15,18 @@ _CRASH = re.compile(
     rb"|(?:ERROR|WARNING): \w+Sanitizer|SIG(?:SEGV|ABRT|BUS|ILL)\b|command not found",
     re.MULTILINE,
 )
-_ERROR = re.compile(rb"(?:^|: |\] )(?:fatal )?error\b ?:", re.MULTILINE | re.IGNORECASE)
+_ERROR = re.compile(rb"(?:^|: |\] )(?:fatal )?error ?:(?! *-?[0-9])", re.MULTILINE | re.IGNORECASE)
 _BAD_NEWS = re.compile(
     rb"(?i)(?<![\w.%@$-])(?:errors?|fail(?:s|ed|ures?)?|fatal|abort(?:ed)?|crash(?:ed)?|mismatch(?:es|ed)?|wrong"
     rb"|incorrect|invalid|corrupt(?:ed)?|timeout|timed out|not ok|nan|inf)(?![\w(-]|\.\w)"
 )
 _GOOD_NEWS = re.compile(rb"(?i)(?<![\w.%@$-])(?:pass(?:ed)?|ok|success(?:ful)?|succeeded|correct)(?![\w(-]|\.\w)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
-_PATH = re.compile(rb"(?<![\w./<}\]-])/[\w.+-]+/[\w.+-]|\.tmp|\b0x0*(?:7f|5[56])[0-9a-f]{10}\b")
+_OF_THIS_RUN = (
+    re.compile(rb"(?<![\w./<}\]-])/[\w.+-]+/[\w.+-]"),
+    re.compile(rb"\.tmp"),
+    re.compile(rb"\b0x0*(?:7f|5[56])[0-9a-f]{10}\b"),  # the stack and the heap
+)
 
 
 def crash_in(text: bytes, expected: bytes) -> str | None:
@@ -52,8 +56,9 @@ def objection(old: bytes, new: bytes, added: bytes) -> str | None:
     """Why the check `old` must not become `new`, for which `added` was taken from the input."""
     if not is_text(added) or _CONTROL.search(added):
         return "the input has bytes here that are not text"
-    if (path := _PATH.search(new)) and not _PATH.search(old):
-        return f"the edit would name a path or an address of this run ('{decode(path[0])}'): write an expression for it"
+    for sign in _OF_THIS_RUN:
+        if (found := sign.search(new)) and not sign.search(old):
+            return f"the edit would name a path or an address of this run ('{decode(found[0])}'): write an expression"
     return news_in(old, new)
 
 

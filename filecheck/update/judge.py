@@ -21,9 +21,11 @@ def is_credible(parts: Sequence[Part], line: Line, anchored: bool) -> bool:
     kept = [part.atoms[0] for part in parts if part.kept]
     lost = sum({_text(part): _loss(part, line) for part in parts if not part.kept}.values())
     whole = parts[0].start <= line.first and parts[-1].end >= line.last
-    if not any(atom.kind in (WORD, VALUE) for atom in kept) and (lost >= 0.5 or not (anchored or whole)):
-        return False
-    if lost > sum(map(_worth, kept)) * (1.5 if anchored else 1.0) + 0.4:
+    if not any(atom.kind in (WORD, VALUE) for atom in kept):
+        numeric = any(atom.kind not in (MARK, SPACE, WILD) for part in parts for atom in part.atoms)
+        if lost >= 0.5 or not numeric or not (anchored or whole):
+            return False
+    if lost > sum({atom.text: _worth(atom) for atom in kept}.values()) * (1.5 if anchored else 1.0) + 0.4:
         return False
     for index, part in enumerate(parts):
         if not part.kept and any(fault(parts, index, line) for fault in (_renames, _gives_way, _displaces)):
@@ -69,7 +71,7 @@ def _loss(part: Part, line: Line) -> float:
         if atom.kind in SOLID and numbers and may_be_number(atom.text):
             numbers -= 1
         elif atom.kind == WORD:
-            loss += 0.3 if any(_is_kin(atom.text, word) for word in new) or (joined and loss >= 1) else 1.0
+            loss += 0.3 if any(_is_kin(atom.text, word) for word in new) or (joined and loss >= 1) else _worth(atom)
         elif atom.kind == NUMBER:
             loss += 0.5
         joined = atom.text in (b".", b":")

@@ -40,7 +40,7 @@ class Lines:
         """For the lines from `first` to `last` that share text with the pattern: how much, counting rare text most."""
         scores: dict[int, float] = {}
         for clue, share in _clues(atoms).items():
-            holders = self._holding(clue.lower() if self.options.ignore_case else clue)
+            holders = self.holding(clue)
             worth = share * log(2 + len(self.texts) / (1 + len(holders)))
             for number in holders[bisect_left(holders, first) : bisect_right(holders, last)]:
                 scores[number] = scores.get(number, 0.0) + worth
@@ -55,7 +55,9 @@ class Lines:
         near = sorted(number for number, score in scores.items() if score >= 0.5 * top)[:_NEAREST]
         return [*dict.fromkeys([*best, *near])]
 
-    def _holding(self, clue: bytes) -> list[int]:
+    def holding(self, clue: bytes) -> list[int]:
+        """The lines that have this text."""
+        clue = clue.lower() if self.options.ignore_case else clue
         if clue not in self._holders:
             numbers, pos = self._holders.setdefault(clue, []), 0
             while (pos := self._folded.find(clue, pos)) >= 0:

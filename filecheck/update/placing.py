@@ -9,7 +9,7 @@ from filecheck.match.state import State
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import Directive
 from filecheck.syntax.source import Fault
-from filecheck.update.atoms import Atom, atoms_of, changed, has_bound
+from filecheck.update.atoms import BLOCKS, Atom, atoms_of, changed, has_bound
 from filecheck.update.edits import OUT_OF_BOUNDS, Edit, NoEdit
 from filecheck.update.fit import Fit
 from filecheck.update.judge import changes_of, is_credible
@@ -17,6 +17,7 @@ from filecheck.update.lines import Lines
 from filecheck.update.tokens import weight
 
 _EFFORT = 1_000_000  # steps of fitting, which is several seconds
+_DEAREST = 20.0  # no fit costs more, however long the pattern
 _SLACK = 1.6  # a line that costs this much more than the best is no rival
 
 Span = tuple[int, int]
@@ -69,39 +70,50 @@ class Placer:
         values = resolve(directive, variables.strings, {**variables.numbers, b"@LINE": directive.line}, faults)
         return [] if faults else atoms_of(directive, values)
 
-    def anywhere(self, directive: Directive, variables: Variables, lo: int, hi: int, last: int) -> Iterator[Place]:
-        """The credible changes that put the directive in lo:hi, on a line up to `last`."""
-        lines, first = self.lines, self.lines.at(lo)
+    def anywhere(
+        self, directive: Directive, variables: Variables, span: Span, last: int, limit: float = _DEAREST
+    ) -> Iterator[Place]:
+        """The credible changes, up to a cost, that put the directive within the span, on a line up to `last`."""
+        lines, first = self.lines, self.lines.at(span[0])
         if last < first or not (atoms := self.atoms(directive, variables)):
             return
         scores = lines.scores(atoms, first, last)
         self._effort -= len(scores) >> 3
-        yield from self.on_lines(directive, variables, lo, hi, lines.likeliest(scores, first, last), -1)
+        yield from self.on_lines(directive, variables, span, lines.likeliest(scores, first, last), limit=limit)
 
     def on_lines(
-        self, directive: Directive, variables: Variables, lo: int, hi: int, numbers: Sequence[int], anchor: int
+        self,
+        directive: Directive,
+        variables: Variables,
+        span: Span,
+        numbers: Sequence[int],
+        anchored: bool = False,
+        limit: float = _DEAREST,
     ) -> Iterator[Place]:
-        """The same for some lines. `anchor` is the one that the directive's kind asks for."""
-        atoms = self.atoms(directive, variables)
-        limit = widest = self._limit(atoms)
+        """The same for some lines. `anchored` says that the directive's kind asks for this very line."""
+        atoms, (lo, hi) = self.atoms(directive, variables), span
+        limit = widest = min(limit, 2.5 + 0.6 * sum(weight(atom.text) for atom in atoms if atom.kind not in BLOCKS))
         for number in numbers if atoms else ():
             line, offset = self.lines[number], self.lines.starts[number]
             fit = self.fit(directive, atoms, number, limit, max(lo - offset, 0))
-            if not fit or not is_credible(fit.parts, line, number == anchor):
+            if not fit or not is_credible(fit.parts, line, anchored):
                 continue
             changes = changes_of(fit.parts, line)
             place = self.exact(changed(directive, changes), variables, max(lo, offset), hi)
             if not place or self.lines.at(place.span[0]) != number:
                 # The line is the directive's own, but for its bound: no other line may be taken in its place.
-                if has_bound(directive) and (number == anchor or limit == widest):
+                if has_bound(directive) and limit == widest:
                     raise NoEdit(OUT_OF_BOUNDS, directive.line)
             elif changes:
                 limit = min(limit, fit.cost + _SLACK)
                 yield place._replace(edit=Edit(directive, changes, cost=fit.cost))
 
-    def _limit(self, atoms: Sequence[Atom]) -> float:
-        """The cost beyond which a line is not the one that the pattern meant."""
-        return min(2.5 + 0.6 * sum(weight(atom.text) for atom in atoms if not atom.piece and atom.text), 20.0)
+    def rivals(self, directive: Directive, variables: Variables, numbers: Sequence[int]) -> Iterator[Place]:
+        """The places that the directive would have on each of these lines, were there no other directive."""
+        for number in numbers:
+            span = self.lines.starts[number], self.lines.end(number)
+            exact = self.exact(directive, variables, *span)
+            yield from [exact] if exact else self.on_lines(directive, variables, span, [number])
 
     def fit(self, directive: Directive, atoms: Sequence[Atom], number: int, limit: float, lo: int = 0) -> Fit | None:
         line = self.lines[number]

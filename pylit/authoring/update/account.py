@@ -64,7 +64,7 @@ def _summary(proposal: Proposal, written: bool) -> Iterator[str]:
             f"Wrote {files}, which {outcome}." if written else f"This edit of {files} {outcome}. Make it with --write."
         )
     if left:
-        yield f"{_count(len(left), 'test')} still failing, with no file changed. Run pylit on each to see why."
+        yield f"{_count(len(left), 'test')} still failing, and left as before. `pylit PATH` explains the failure."
 
 
 def _count(number: int, noun: str) -> str:

@@ -24,12 +24,11 @@ def breakages(trial: Trial, asked: Sequence[Test], proposal: Proposal) -> list[B
     found: list[Breakage] = []
     others: list[Test] = []
     for test in edited.values():
-        project = test.suite.project
-        for lane in _lanes(project, test) if project else ():
+        project = test.suite.project or trial.harness.project(test.file)
+        for lane in _lanes(project, test):
             if (test.file, "", lane.name) in tried:
                 continue
             try:
-                assert project
                 trial.harness.toolchain(project, lane)
                 others += trial.harness.find([path_of(test)], [lane.name] if lane.declared else [])
             except PylitError:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from filecheck.syntax.checkfile import DEFAULT_PREFIXES
 from filecheck.update import Choice, NoEdit, Sample, update
 from filecheck.update.harm import crash_in, is_text, news_in
 from pylit.authoring.update.sightings import Sighting
@@ -62,14 +63,22 @@ def _refreshed(old: bytes, sightings: Sequence[tuple[Sighting, str]], widen: boo
 
 def _labels(sightings: Sequence[Sighting]) -> Iterator[str]:
     """The lane of each, and as much more as tells it from the others."""
-    tests = [each.test for each in sightings]
-    several_files = len({test.file for test in tests}) > 1
-    several_lines = len({(each.test.file, each.line) for each in sightings}) > len({test.file for test in tests})
-    for each, test in zip(sightings, tests, strict=True):
+    several_files = len({each.test.file for each in sightings}) > 1
+    lines: dict[tuple[str, bytes], set[int | None]] = {}
+    for each in sightings:
+        for prefix in _prefixes(each):
+            lines.setdefault((each.test.file, prefix), set()).add(each.line)
+    for each in sightings:
+        test = each.test
+        shares = each.line and any(len(lines[test.file, prefix]) > 1 for prefix in _prefixes(each))
         parts = (
             test.lane if test.own_lane else "",
             shown(test.file) if several_files else "",
             test.case[1:-1],
-            f"RUN line {each.line}" if several_lines and each.line else "",
+            f"RUN line {each.line}" if shares else "",
         )
         yield " ".join(filter(None, parts)) or "this run"
+
+
+def _prefixes(sighting: Sighting) -> Sequence[bytes]:
+    return (sighting.options and sighting.options.prefixes) or DEFAULT_PREFIXES

@@ -2,6 +2,7 @@
 
 import os
 import re
+from time import time
 from typing import NamedTuple
 
 from pylit.model.test import Test
@@ -22,7 +23,8 @@ class Target(NamedTuple):
 def target_of(path: str, test: Test, since: float) -> Target | None:
     """What to edit in order to change the file at a real path. None if the tests, which began at `since`, made it."""
     try:
-        if not path.startswith(os.path.realpath(test.temp_dir) + os.sep) and os.stat(path).st_mtime < since:
+        made = path.startswith(os.path.realpath(test.temp_dir) + os.sep) or since <= os.stat(path).st_mtime <= time()
+        if not made or path == os.path.realpath(test.file):
             return Target(path) if os.path.isfile(path) else None
         names = [name for name in _parts(read_bytes(test.file)) if path.endswith(os.sep + os.fsdecode(name))]
     except OSError:

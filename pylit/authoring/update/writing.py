@@ -53,7 +53,8 @@ def _proven(revisions: Sequence[Revision], records: Sequence[Record]) -> tuple[l
     cause = "it fails once the edit is in its file, perhaps as that moves the line numbers that a tool prints"
     refusals = {record.test.file: f"{shown(record.test.file)}: {cause}" for record in records if fails(record)}
     kept = list(revisions)
-    while lost := next(((r, test) for r in kept for test in r.tests if test.file in refusals), None):
-        kept.remove(lost[0])
-        refusals = dict.fromkeys((test.file for test in lost[0].tests), refusals[lost[1].file]) | refusals
+    while lost := [(revision, test) for revision in kept for test in revision.tests if test.file in refusals]:
+        revision, culprit = lost[0]
+        kept.remove(revision)
+        refusals = dict.fromkeys((test.file for test in revision.tests), refusals[culprit.file]) | refusals
     return kept, refusals

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pylit.model.errors import PylitError
 from pylit.model.project import MakeRules
 from pylit.model.protocols import Context
-from pylit.model.result import FAIL, PASS, TIMEOUT, UNRESOLVED, UNSUPPORTED, Attempt, Code, Step
+from pylit.model.result import EXCLUDED, FAIL, PASS, TIMEOUT, UNRESOLVED, UNSUPPORTED, Attempt, Code, Step
 from pylit.model.test import Test, Variant
 from pylit.system.files import read_bytes, shown
 
@@ -42,6 +42,10 @@ class Makefile:
     def run(self, test: Test, context: Context) -> Attempt:
         if test.settings.unsupported:
             return Attempt(UNSUPPORTED, message="its directory is marked unsupported")
+        if test.xfail and context.options.exclude_xfail:
+            return Attempt(EXCLUDED, message="it is expected to fail, and --exclude-xfail leaves those out")
+        if test.unsupported:
+            return Attempt(UNSUPPORTED, message="--unsupported names it")
         if context.options.no_execute:
             return Attempt(PASS)
         steps: list[Step] = []

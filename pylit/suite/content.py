@@ -41,11 +41,14 @@ def home(test: Test) -> str:
 def _digest(data: bytes, folder: str, paths: set[str]) -> str:
     total = blake2b(b"%d\0" % len(data), digest_size=12)
     total.update(data)
-    for name, path in sorted((os.path.relpath(path, folder), path) for path in paths):
+    inside = folder + os.sep
+    names = {path[len(inside) :] if path.startswith(inside) else os.path.relpath(path, folder): path for path in paths}
+    for name, path in sorted(names.items()):
         total.update(os.fsencode(name) + b"\0" + _file_digest(path) + b"\0")
     return total.hexdigest()
 
 
+@inputs.until_changed
 def _file_digest(path: str) -> bytes:
     if not os.path.isfile(path):
         return b"absent"

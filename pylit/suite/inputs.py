@@ -2,9 +2,14 @@
 
 import os
 import re
+import stat
+import time
+from collections.abc import Callable
+from typing import TypeVar
 
 from pylit.system.files import read_bytes
 
+T = TypeVar("T")
 TIMEBOX = ".timebox"
 # These belong to their folder, and to no test in it.
 FOLDER_FILES = ("lit.local.cfg", "lit.local.cfg.py", "lit.cfg", "lit.cfg.py", "Makefile.rules")
@@ -17,8 +22,30 @@ _HERE = r"^.*?%(?:/?[Sp]|\{/?[Sp]:real\})/"
 _SELF = r"^.*?%(?:/?s|\{/?s:real\})"
 _INCLUDE = rb'include\s*["<]([^">\n\0]+)[">]'
 _SHARED = rb"(?:\.\./)+Inputs(?:/[^\s'\"|;&<>=,():\0]*)?"
+_COARSEST_CLOCK = 2.0  # seconds, of any file system
 
 _listings: dict[str, tuple[int, frozenset[str], dict[str, list[str]]]] = {}
+
+
+def until_changed(compute: Callable[[str], T]) -> Callable[[str], T]:
+    """Keeps what is computed from a file until the file changes: many tests may name one large `Inputs/`."""
+    known: dict[str, tuple[tuple[int, int, int], T]] = {}
+
+    def cached(path: str) -> T:
+        try:
+            status = os.stat(path)
+        except OSError:
+            return compute(path)
+        stamp = status.st_ino, status.st_ctime_ns, status.st_size
+        if path in known and known[path][0] == stamp:
+            return known[path][1]
+        settled = time.time() - status.st_ctime > _COARSEST_CLOCK  # or a second change could get the same stamp
+        value = compute(path)
+        if settled:
+            known[path] = stamp, value
+        return value
+
+    return cached
 
 
 def of_file(file: str, data: bytes, root: str) -> set[str]:
@@ -133,15 +160,24 @@ def _follow(pending: list[str], root: str) -> set[str]:
     seen, found = set(), set()
     while pending:
         path = pending.pop()
-        if path in seen or not path.startswith(root + os.sep) or not os.path.lexists(path):
+        if path in seen:
             continue
         seen.add(path)
-        if os.path.isdir(path) and not os.path.islink(path):
+        try:
+            mode = os.lstat(path).st_mode if path.startswith(root + os.sep) else 0
+        except OSError:
+            continue
+        if stat.S_ISDIR(mode):
             pending += files_under(path)
-        elif not path.endswith(TIMEBOX) and os.path.basename(path) not in FOLDER_FILES:
+        elif mode and not path.endswith(TIMEBOX) and path.rpartition(os.sep)[2] not in FOLDER_FILES:
             found.add(path)
-            pending += _link_target(path) + _included(path, _read(path))
+            pending += _includes_of(path) + (_link_target(path) if stat.S_ISLNK(mode) else [])
     return found
+
+
+@until_changed
+def _includes_of(path: str) -> list[str]:
+    return _included(path, _read(path))
 
 
 def _read(path: str) -> bytes:

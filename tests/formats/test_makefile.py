@@ -107,3 +107,9 @@ def test_outside_git_the_content_is_what_clean_leaves(tmp_path):
 )
 def test_which_directories_are_tests(tmp_path, text, expected):
     assert is_test(str(write(tmp_path, {"Makefile": text.encode()}))) == expected
+
+
+def test_the_flags_that_leave_tests_out_hold_for_a_directory(tmp_path):
+    write(tmp_path, {f"{name}/Makefile": makefile("echo 1 > TEST_STATUS") for name in "ab"})
+    done = pylit(tmp_path, ".", "--unsupported=a", "--xfail=b", "--exclude-xfail")
+    assert (done.returncode, verdicts(done.stdout)) == (0, {"a": "UNSUPPORTED", "b": "EXCLUDED"})

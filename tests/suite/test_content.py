@@ -1,5 +1,6 @@
 import os
 import shutil
+import time
 
 import pytest
 
@@ -55,6 +56,17 @@ def test_a_files_content_is_its_inputs_and_not_its_place_box_or_build(tmp_path):
         suite.write({f"smoke-dev/{name}": "// RUN: cat %S/Inputs/x\n\n" if name == "a.c" else "2"})
         seen.append(fingerprint(found(tmp_path / "smoke-dev/a.c")))
     assert len(set(seen)) == 4
+
+
+def test_a_kept_digest_is_dropped_when_the_file_changes_under_its_old_size_and_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(inputs, "_COARSEST_CLOCK", 0.02)
+    Suite(tmp_path, {"smoke/a.test": "RUN: cat %S/x\n", "smoke/x": "1"})
+    test, path = found(tmp_path / "smoke/a.test"), tmp_path / "smoke/x"
+    time.sleep(0.05)
+    first, old = fingerprint(test), path.stat()
+    path.write_text("2")
+    os.utime(path, ns=(old.st_atime_ns, old.st_mtime_ns))
+    assert fingerprint(test) != first
 
 
 def test_a_directorys_content_is_what_git_tracks(tmp_path):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support import run
 from tests.tiers.suites import DUE, LATE, ON_LANES, PASSING, START, Suite, box, laned
 
 ONE_PASS = "[timebox]\npasses = 1\n"
@@ -207,6 +208,7 @@ def test_bad_arguments_are_refused_before_anything_runs(tmp_path):
 
 
 def test_an_interrupt_moves_nothing(tmp_path):
-    suite = Suite(tmp_path, {"smoke-dev/a.test": "RUN: sh -c 'kill -INT $(ps -o ppid= -p $PPID); sleep 20'\n"})
-    assert "Interrupted" in suite("promote", "a.test", code=130)
+    suite = Suite(tmp_path, {"smoke-dev/a.test": "RUN: sh -c 'kill -INT $(cat ../pid); sleep 20'\n"})
+    done = run(["sh", "-c", "echo $$ > pid; exec pylit promote a.test"], tmp_path)
+    assert done.returncode == 130 and "Interrupted" in done.stderr
     assert list(suite.tiers()) == ["smoke-dev/a.test"]

@@ -69,14 +69,16 @@ def dump_input(
 
 
 def _label(annotations: Sequence[Annotation], implicit: Sequence[Directive], check_lines: Lines) -> None:
-    totals = Counter(annotation.directive for annotation in annotations)
-    seen: Counter[Directive] = Counter()
+    """Results are numbered by the place of their pattern, which a final EMPTY shares with the end of the file."""
+    totals = Counter((each.directive.source, each.directive.start) for each in annotations)
+    seen: Counter[object] = Counter()
     for annotation in annotations:
         directive = annotation.directive
+        place = directive.source, directive.start
         kind = "eof" if directive.kind == END else "count" if directive.count > 1 else directive.kind.lower() or "check"
         where = check_lines.number(directive.start) if directive.line else f"imp{implicit.index(directive) + 1}"
-        annotation.label = (f"{kind}:{where}" + f"'{seen[directive]}" * (totals[directive] > 1)).encode()
-        seen[directive] += 1
+        annotation.label = (f"{kind}:{where}" + f"'{seen[place]}" * (totals[place] > 1)).encode()
+        seen[place] += 1
 
 
 def _locate(annotations: Sequence[Annotation], lines: Lines) -> None:

@@ -255,7 +255,8 @@ class Maker:
         if value is None:
             self.args.append([dashes + name + self.pick([""] * 12 + ["=1", "=true", "=", "=0", "=False"])])
         else:
-            self.args.append([dashes + name, value] if self.chance(0.3) else [f"{dashes}{name}={value}"])
+            apart = self.chance(0.3) and not value.startswith("@")  # that would name a response file
+            self.args.append([dashes + name, value] if apart else [f"{dashes}{name}={value}"])
 
     def prefixes(self):
         if self.chance(0.08):

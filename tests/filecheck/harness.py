@@ -65,7 +65,7 @@ def llvm(case, folder, binary):
             env=env,
             input=case.input,
             capture_output=True,
-            timeout=10,
+            timeout=5,
         )
     except subprocess.TimeoutExpired:
         return None

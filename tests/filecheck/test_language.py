@@ -37,6 +37,13 @@ CORNERS = {
     "caret matches where the search starts": (0, None, "CHECK: a\nCHECK-SAME: {{^}}b\n", "ab"),
     "dollar matches where the block ends": (0, None, "CHECK-NOT: a{{$}}\nCHECK-LABEL: b\n", "a b", STRICT),
     "a capture up to a lone CR has no columns": (1, 1, "CHECK-NOT: [[A:.*]]\nCHECK: b\n", "a\rb"),
+    "a final EMPTY shares its place with the end": (
+        0,
+        None,
+        "CHECK: a\nCHECK-EMPTY:\n",
+        "a\n\n",
+        "-implicit-check-not=b",
+    ),
     # Variables
     "three brackets": (0, None, "CHECK: [[[A:x]]]\n", "[x]"),
     "stray bracket exits 1": (1, 1, "CHECK: [[A]x]]\n", "x"),
@@ -96,7 +103,7 @@ def test_verdict(name, tmp_path):
 
 def test_llvm_prints_the_same(tmp_path, llvm_bin):
     for name, (_, _, *rest) in CORNERS.items():
-        for flags in ((), ("-vv", "--dump-input=never"), ("-v", "--dump-input=always", "--color")):
+        for flags in ((), ("-vv", "--dump-input=never"), ("-vv", "--dump-input=always", "--color")):
             each = case(*rest, *flags)
             problem = difference(llvm(each, tmp_path, llvm_bin / "FileCheck"), ours(each, tmp_path))
             assert not problem, f"{name} {flags}\n{problem}"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pylit.history.recorder import Recorder
 from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded, RunInfo, RunStarted, TestEnded, Waiting
-from pylit.model.result import Result
+from pylit.model.result import PASS, SELF_SKIPPED, Result
 from pylit.model.test import Test
 from pylit.run.pool import Pool
 from pylit.session import Session
@@ -34,7 +34,7 @@ class Runner:
         recorder = self._recorder(test)
         held = self._take_places(test)
         try:
-            record = Record(test, self._result(job))
+            record = Record(test, _as_a_whole(self._result(job)))
         except BaseException:  # Ctrl-C, or another plug-in's time limit: the test must not run on
             self._stop_worker()
             raise
@@ -102,3 +102,9 @@ class Runner:
         pool, self._pool = self._pool, None
         if pool:
             pool.close()
+
+
+def _as_a_whole(result: Result) -> Result:
+    """A GoogleTest program has not passed if every case in it skipped itself."""
+    parts = result.attempts[-1].parts if result.code == PASS and result.attempts else ()
+    return result._replace(code=SELF_SKIPPED) if parts and all(p.code == SELF_SKIPPED for _, p in parts) else result

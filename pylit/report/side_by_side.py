@@ -99,4 +99,4 @@ def _apply(annotation: dump.Annotation, span: range, checks: _Side, text: _Side)
 
 
 def _name(line: int) -> str:
-    return f"line {line}" if line else "--implicit-check-not"
+    return f"check line {line}" if line else "--implicit-check-not"

@@ -144,6 +144,18 @@ def test_a_suite_is_reached_through_its_build_directory(tmp_path):
     assert run_pytest(tmp_path, "--pylit", "--pylit-param=word=hello", wanted)[1] == {"sub/word.test": "pass"}
 
 
+def test_a_google_test_program_whose_cases_all_skip_is_a_skip(tmp_path):
+    case = {"name": "B", "status": "RUN", "result": "SKIPPED", "time": "0s"}
+    report = json.dumps({"testsuites": [{"name": "A", "testsuite": [case]}]})
+    program = f"""
+        #!/bin/sh
+        [ -z "$GTEST_OUTPUT" ] && printf 'A.\\n  B\\n' || echo '{report}' > "${{GTEST_OUTPUT#json:}}"
+        """
+    config = "import lit.formats\nconfig.name, config.test_format = 'unit', lit.formats.GoogleTest('.', 'Tests')\n"
+    write(tmp_path, {"unit/lit.cfg.py": config, "unit/SomeTests": program})
+    assert run_pytest(tmp_path, "--pylit", "unit")[1] == {"SomeTests": "skip"}
+
+
 def test_a_bad_configuration_is_an_error_of_collection(suite):
     write(suite, {"pylit.toml": "timeuot = 1\n"})
     done, _ = run_pytest(suite, "--pylit", "smoke")

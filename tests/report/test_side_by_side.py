@@ -23,7 +23,7 @@ def test_a_forbidden_match_is_marked_under_the_calls_own_options(tmp_path):
 
 def test_a_match_on_the_wrong_line_and_the_values_of_variables(tmp_path):
     shown = exhibit(tmp_path, b"CHECK: a\nCHECK-NEXT: c\n", b"a\nb\nc\n", 2)
-    assert (shown.input[2].mark, shown.input[2].note) == ("bad", "line 2: match on wrong line")
+    assert (shown.input[2].mark, shown.input[2].note) == ("bad", "check line 2: match on wrong line")
     shown = exhibit(tmp_path, b"CHECK: [[R:r[0-9]]]\nCHECK: use [[R]]\n", b"r1\nuse r2\n", 2)
     assert shown.checks[1].note == 'the message\nwith "R" equal to "r1"'
 

@@ -15,7 +15,10 @@ function explanation(cell) {
 // A hint quotes text between backticks.
 function hintLine(hint) {
   const sentence = hint[0].toUpperCase() + hint.slice(1);
-  return make("p.hint", sentence.split("`").map((part, index) => (index % 2 ? make("code", part) : part)));
+  return make(
+    "p.hint",
+    sentence.split("`").map((part, index) => (index % 2 ? make("code", part) : part)),
+  );
 }
 
 function outputLine(line) {
@@ -25,10 +28,17 @@ function outputLine(line) {
 
 function rerunLine(command) {
   const code = make("code", command);
-  const copy = button(".plain", async () => {
-    getSelection().selectAllChildren(code);
-    await navigator.clipboard?.writeText(command).then(() => (copy.textContent = "Copied"), () => {});
-  }, "Copy");
+  const copy = button(
+    ".plain",
+    async () => {
+      getSelection().selectAllChildren(code);
+      await navigator.clipboard?.writeText(command).then(
+        () => (copy.textContent = "Copied"),
+        () => {},
+      );
+    },
+    "Copy",
+  );
   return make("p.rerun", make("span.quiet", "Rerun"), code, copy);
 }
 

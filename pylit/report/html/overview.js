@@ -27,7 +27,9 @@ function showOverview() {
   const rows = tiers.map(([name, blocks], index) => {
     const tier = index < run.tiers.length ? index : "";
     const label = make("td", make("b", name), !blocks && make("span.toolchain", "does not block"));
-    const cells = counts[index].map((byKind, lane) => make("td", tally(byKind, { tier, lane: run.lanes.length > 1 ? lane : "" })));
+    const cells = counts[index].map((byKind, lane) =>
+      make("td", tally(byKind, { tier, lane: run.lanes.length > 1 ? lane : "" })),
+    );
     return (tier !== "" || counts[index].flat().some(Boolean)) && make("tr", label, cells);
   });
   const table = make("table", make("thead", make("tr", make("th", "Tier"), heads)), make("tbody", rows));
@@ -39,7 +41,13 @@ function tally(counts, filters) {
   if (!present.length) return make("span.quiet", "no results");
   const parts = present.map(({ count, kind }) => styled(make(`i.${kindName(kind)}`), { flexGrow: count }));
   const links = present.map(({ count, kind }) =>
-    button(`.opener.${kindName(kind)}`, () => goToTests({ ...filters, kind }), make("b", number(count)), ` ${run.kinds[kind][1]}`));
+    button(
+      `.opener.${kindName(kind)}`,
+      () => goToTests({ ...filters, kind }),
+      make("b", number(count)),
+      ` ${run.kinds[kind][1]}`,
+    ),
+  );
   return [make(".meter", parts), make(".tally", links)];
 }
 
@@ -53,11 +61,13 @@ function showSlowest() {
   for (const { test, cell } of slowest) {
     const lane = run.lanes.length > 1 && make("span.quiet", ` @${laneName(cell.lane)}`);
     const width = `${(cell.seconds / slowest[0].cell.seconds) * 100}%`;
-    find("#slowest .card").append(make(
-      ".slow",
-      button(".opener", () => goToTests({ search: test.name }), pathName(test.name), lane),
-      make("", styled(make(`i.${isFailure(cell) ? kindName(cell.kind) : ""}`), { width })),
-      make("span.time", duration(cell.seconds)),
-    ));
+    find("#slowest .card").append(
+      make(
+        ".slow",
+        button(".opener", () => goToTests({ search: test.name }), pathName(test.name), lane),
+        make("", styled(make(`i.${isFailure(cell) ? kindName(cell.kind) : ""}`), { width })),
+        make("span.time", duration(cell.seconds)),
+      ),
+    );
   }
 }

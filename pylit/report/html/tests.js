@@ -104,7 +104,9 @@ function testRow(test) {
   const gravest = present.filter((cell) => cell.detail?.text).sort((a, b) => a.kind - b.kind)[0];
   const row = make("tr.test");
   const opener = (selector, cell, ...children) =>
-    cell?.detail?.text ? button(`${selector}.opener`, () => toggleDetail(row, cell), ...children) : make(selector, ...children);
+    cell?.detail?.text
+      ? button(`${selector}.opener`, () => toggleDetail(row, cell), ...children)
+      : make(selector, ...children);
   const seconds = Math.max(...present.map((cell) => cell.seconds));
   row.append(
     make("td", opener(".name", gravest, pathName(test.name), gravest && make("span.gist.quiet", gravest.detail.gist))),

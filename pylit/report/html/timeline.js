@@ -8,7 +8,10 @@ function showTimeline() {
   const section = find("#boxes");
   const { boxes, problems } = run;
   section.hidden = find("nav [href='#boxes']").hidden = !boxes.length && !problems.length;
-  const states = ["overdue", "due", "waiting"].map((state) => [state, boxes.filter((box) => box.state === state).length]);
+  const states = ["overdue", "due", "waiting"].map((state) => [
+    state,
+    boxes.filter((box) => box.state === state).length,
+  ]);
   const facts = states.filter(([, count]) => count).map(([state, count]) => `${number(count)} ${state}`);
   section.querySelector("h2 span").textContent = facts.length ? `${facts.join(", ")} on ${run.today}` : "";
   const card = section.querySelector(".card");
@@ -41,7 +44,9 @@ function scaleFor(boxes) {
 
 function tickLabels(scale) {
   const format = { month: "short", year: "numeric", timeZone: "UTC" };
-  const labels = scale.ticks.map((day) => placed(make("span.tick", new Date(day * DAY).toLocaleDateString("en", format)), scale, day));
+  const labels = scale.ticks.map((day) =>
+    placed(make("span.tick", new Date(day * DAY).toLocaleDateString("en", format)), scale, day),
+  );
   return [...labels, placed(make("span.now", "today"), scale, dayOf(run.today))];
 }
 
@@ -60,16 +65,24 @@ function boxRow(box, scale, results) {
   const bar = placed(make("i.span"), scale, since, due);
   bar.title = `${box.since} to ${box.due}; overdue from ${box.overdue}`;
   const marks = box.extensions.map(([on, until, reason]) =>
-    Object.assign(placed(make("i.extension"), scale, dayOf(on)), { title: `${on}: extended to ${until}: ${reason}` }));
+    Object.assign(placed(make("i.extension"), scale, dayOf(on)), { title: `${on}: extended to ${until}: ${reason}` }),
+  );
   const late = today > overdue && placed(make("i.late"), scale, overdue, today);
-  const when = today === due ? "today" : today < due ? `in ${counted(due - today, "day")}` : `${counted(today - due, "day")} ago`;
-  const name = results.length ? button(".opener", () => goToTests({ search: box.file }), pathName(box.file)) : pathName(box.file);
+  const when =
+    today === due ? "today" : today < due ? `in ${counted(due - today, "day")}` : `${counted(today - due, "day")} ago`;
+  const name = results.length
+    ? button(".opener", () => goToTests({ search: box.file }), pathName(box.file))
+    : pathName(box.file);
   const about = make(
     ".about",
     make("", name, make("span.badge", box.state)),
     make("p", box.reason),
     box.extensions.map(([on, until, reason]) => make("p.quiet", `Extended on ${on} to ${until}: ${reason}`)),
-    make("p.quiet", [`Due in ${box.home} on ${box.due}, ${when}`, box.owner].filter(Boolean).join(" · "), boxLink(box.link)),
+    make(
+      "p.quiet",
+      [`Due in ${box.home} on ${box.due}, ${when}`, box.owner].filter(Boolean).join(" · "),
+      boxLink(box.link),
+    ),
     make("p.standing", standing(box, results)),
   );
   const row = make(".box", about, track(scale, [bar, placed(make("i.grace"), scale, due, overdue), late, ...marks]));
@@ -85,10 +98,16 @@ function boxLink(address) {
 
 // For each lane: the test's gravest result in this run, and the passes in a row that the history holds.
 function standing(box, results) {
-  const lanes = new Set([...box.passes.map(([lane]) => lane), ...(results.length ? run.lanes.map(([name]) => name) : [])]);
+  const lanes = new Set([
+    ...box.passes.map(([lane]) => lane),
+    ...(results.length ? run.lanes.map(([name]) => name) : []),
+  ]);
   return [...lanes].map((name) => {
     const lane = run.lanes.findIndex(([other]) => other === name);
-    const cell = results.map((test) => test.cells[lane]).filter(Boolean).sort((a, b) => a.kind - b.kind)[0];
+    const cell = results
+      .map((test) => test.cells[lane])
+      .filter(Boolean)
+      .sort((a, b) => a.kind - b.kind)[0];
     const [, streak, needed] = box.passes.find(([other]) => other === name) ?? [];
     const passes = streak > 0 && make("span.quiet", `${streak} of ${needed} passes`);
     return make("span", name, cell ? badge(cell) : !passes && make("span.quiet", "not in this run"), passes);

@@ -112,6 +112,8 @@ class Session:
         pace: Pace,
         consumers: Sequence[Consumer],
     ) -> RunEnded:
+        if info.shard:
+            info = info._replace(shard_pool=selection.shard_pool(tests, excluded))
         selected = len(tests) * pace.repeat
         workers = min(pace.workers or machines.workers, selected)
         history = self._recorders() if pace.record and info.executed else []

@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -24,11 +25,13 @@ COMMANDS = {
     "ctest": "serve the CMake module, or say where it is",
     "completion": "print a script that completes pylit's words in a shell",
 }
-_INTERRUPTED, _BROKEN_PIPE = 128 + 2, 128 + 13
+_INTERRUPTED, _BROKEN_PIPE = 128 + signal.SIGINT, 128 + signal.SIGPIPE
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     _prepare_streams()
+    if signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:  # inherited, and no child's exit code could be read
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     try:
         try:
             return _dispatch(list(sys.argv[1:] if argv is None else argv))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from typing import Any
 
-from pylit.cli._parser import positive, seconds
+from pylit.cli._parser import SLOWEST_FLAG, positive, seconds
 from pylit.model.events import Consumer
 from pylit.model.options import Request
 from pylit.model.protocols import Notes
@@ -14,7 +14,6 @@ from pylit.model.result import CODES
 from pylit.report.console import LEVELS, Console, Verbosity
 from pylit.report.summary import SummaryStyle
 
-SLOWEST_FLAG = "--slowest"  # what `--time-tests=N` is read as
 # Each flag's module in `pylit.report`, which has `render`.
 _REPORTS = {
     ("-o", "--output"): ("result_file", "write the results as JSON, for merge, compare and promote too"),

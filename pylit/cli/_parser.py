@@ -8,6 +8,7 @@ from pylit.model.errors import PylitError, did_you_mean
 from pylit.system import clock
 
 T = TypeVar("T")
+SLOWEST_FLAG = "--slowest"  # what `--time-tests=N` is read as
 
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
@@ -19,8 +20,7 @@ class _Formatter(argparse.RawDescriptionHelpFormatter):
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str | None) -> None:
         prog = "pylit" if command == "run" else f"pylit {command}"
-        files = "@" if command == "run" else None
-        super().__init__(prog, description=description, formatter_class=_Formatter, fromfile_prefix_chars=files)
+        super().__init__(prog, description=description, formatter_class=_Formatter)
 
     def read(self, words: list[str]) -> argparse.Namespace:
         """Flags and paths may come in any order."""
@@ -32,7 +32,7 @@ class Parser(argparse.ArgumentParser):
         return args
 
     def error(self, message: str) -> NoReturn:
-        raise PylitError(message, hint=f"See `{self.prog} --help`.")
+        raise PylitError(message.replace(SLOWEST_FLAG, "--time-tests"), hint=f"See `{self.prog} --help`.")
 
 
 def positive(text: str) -> int:

@@ -8,17 +8,21 @@ pylit smoke/ -s -o results.json   print only the failures, and keep the results
 
 import argparse
 import os
+import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from pylit import __version__
 from pylit.cli import COMMANDS, _output_flags, _run_flags
+from pylit.cli._parser import SLOWEST_FLAG
 from pylit.cli._suite_flags import add_suite_flags
 from pylit.model.errors import PylitError, did_you_mean
 from pylit.model.events import RunEnded
 from pylit.model.test import Test
 from pylit.report.notes import StderrNotes
+from pylit.run.interrupts import RaisingInterrupts
 from pylit.session import Session
+from pylit.system.files import read_bytes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def with_lit_conventions(words: list[str]) -> list[str]:
-    """Adds LIT_OPTS, which overrides the command line, and reads the value that `--time-tests` takes only after `=`."""
+    """Adds LIT_OPTS, which overrides the command line, reads `@FILE`s, and the value of `--time-tests=`."""
     if extra := os.environ.get("LIT_OPTS"):
         import shlex
 
@@ -44,17 +48,42 @@ def with_lit_conventions(words: list[str]) -> list[str]:
             words = [*words[:cut], *shlex.split(extra), *words[cut:]]
         except ValueError as error:
             raise PylitError(f"LIT_OPTS cannot be read: {str(error).lower()}", hint="Quote it as in a shell.") from None
-    slowest = "--time-tests="
-    return [f"{_output_flags.SLOWEST_FLAG}={w.removeprefix(slowest)}" if w.startswith(slowest) else w for w in words]
+    slowest, words = "--time-tests=", list(_with_argument_files(words, ()))
+    return [f"{SLOWEST_FLAG}={w.removeprefix(slowest)}" if w.startswith(slowest) else w for w in words]
+
+
+def _with_argument_files(words: Sequence[str], reading: tuple[str, ...]) -> Iterator[str]:
+    for word in words:
+        if not word.startswith("@"):
+            yield word
+            continue
+        path = word[1:]
+        try:
+            data, real = read_bytes(path), os.path.realpath(path)
+        except (OSError, ValueError) as error:
+            hint = f"@FILE stands for the arguments in a file. For a test of this name, write ./{word}."
+            raise PylitError(f"cannot be read: {getattr(error, 'strerror', error)}", path, hint=hint) from None
+        if real in reading:
+            raise PylitError("this file of arguments leads back to itself", path, hint=f"Remove the line {word}.")
+        if b"\0" in data:
+            raise PylitError("is not a text file", path, hint="Save it as UTF-8, with one argument on each line.")
+        lines = data.removeprefix(b"\xef\xbb\xbf").splitlines()
+        yield from _with_argument_files(list(map(os.fsdecode, lines)), (*reading, real))
 
 
 def main(args: argparse.Namespace) -> int:
     _output_flags.guard_streams(args)
-    if args.watch and not (args.show_tests or args.show_suites or args.show_used_features):
-        from pylit.cli._watch import Watch
+    args.paths = [path for path in args.paths if path] or args.paths  # a blank line is not the current directory
+    interrupts = RaisingInterrupts()
+    try:
+        with interrupts:
+            if args.watch and not (args.show_tests or args.show_suites or args.show_used_features):
+                from pylit.cli._watch import Watch
 
-        return Watch(args.paths, lambda changed: _run(args, changed)).run()
-    return _run(args, None)
+                return Watch(args.paths, lambda changed: _run(args, changed)).run()
+            return _run(args, None)
+    except KeyboardInterrupt:
+        return 128 + (interrupts.received or signal.SIGINT)
 
 
 def _run(args: argparse.Namespace, changed: Callable[[Sequence[Test]], list[Test]] | None) -> int:
@@ -98,7 +127,8 @@ def discover(session: Session, notes: StderrNotes) -> list[Test]:
         found = session.discover()
     except PylitError as error:
         if error.file == paths[0] and not os.path.lexists(paths[0]):
-            error.hint = did_you_mean(paths[0], [*COMMANDS, *os.listdir()]) or error.hint
+            misplaced = paths[0] in COMMANDS and f"A command comes before its flags, as in `pylit {paths[0]} ...`."
+            error.hint = misplaced or did_you_mean(paths[0], [*COMMANDS, *os.listdir()]) or error.hint
         raise
     if notes.errors:
         raise PylitError(f"the configuration reported {notes.errors} error(s)", hint="Mend what is named above.")

@@ -29,6 +29,7 @@ class RunInfo(NamedTuple):
     executed: bool = True  # False under --no-execute, whose passes prove nothing
     day: str = ""  # in ISO 8601, if PYLIT_TODAY set it; evidence ages from this day, or else from `start`
     flags: tuple[str, ...] = ()  # what a command needs, besides a path and a lane, to run a test in the same way
+    shard_pool: str = ""  # a digest of the ids that the shards were cut from
 
 
 class RunStarted(NamedTuple):

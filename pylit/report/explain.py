@@ -1,6 +1,7 @@
 """Why a test ended as it did, on one screen."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from pylit.model.events import Record
 from pylit.model.result import XPASS, Attempt, Command, Step
 from pylit.model.test import Test
-from pylit.system.files import shown
+from pylit.system.files import current_prefix, shown
 from pylit.system.processes import describe_status
 from pylit.system.terminal import Palette, printable
 
@@ -76,7 +77,7 @@ def _step(step: Step, test: Test, style: Style) -> Iterator[str]:
     place = printable(shown(test.file)) + (f":{step.line}" if step.line else "")
     text = printable(step.text.strip())
     if step.ok and not (style.whole and step.commands):
-        folded = " ".join(text.replace(os.path.join(os.getcwd(), ""), "").split())
+        folded = " ".join(_from_here(text).split())
         yield f"{palette.green('ok  ')} {palette.dim(f'{place}: {_clipped(folded, _FOLDED_WIDTH)}')}"
         return
     mark = palette.green("ok  ") if step.ok else palette.red("FAIL")
@@ -85,6 +86,12 @@ def _step(step: Step, test: Test, style: Style) -> Iterator[str]:
         yield from _command(command, test, style)
     if step.note:
         yield palette.yellow("  note: ") + printable(step.note).replace("\n", "\n        ")
+
+
+def _from_here(text: str) -> str:
+    """The text with its paths made relative, where they start in the current directory."""
+    here = current_prefix()
+    return re.sub(rf"(?<![^\s'\"=,:<>@])(-\w)?{re.escape(here)}(?=\S)", r"\1", text) if len(here) > 1 else text
 
 
 def _command(command: Command, test: Test, style: Style) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 
 from pylit.model.events import Record, RunEnded, RunInfo
 from pylit.model.result import EXCLUDED
@@ -48,13 +49,15 @@ def _records(runs: Sequence[RunEnded], show_lane: bool, mixed: Collection[str]) 
 
 
 def _gaps(lane: str, runs: Sequence[RunEnded]) -> Iterator[str]:
-    shards = [run.info.shard or (1, 1) for run in runs if lane in run.info.toolchains and run.info.executed]
-    if not shards:
+    """Shards of another suite, or under another filter, do not stand in for those that are missing."""
+    reported: dict[tuple[int, str], set[int]] = {}
+    for info in (run.info for run in runs if lane in run.info.toolchains and run.info.executed):
+        index, count = info.shard or (1, 1)
+        reported.setdefault((count, info.shard_pool), set()).add(index)
+    if not reported:
         yield f"lane {lane} never reported a test that ran"
-    for count in sorted({count for _, count in shards}):
-        present = {index for index, of in shards if of == count}
+    for (count, _), present in sorted(reported.items()):
         missing = (index for index in range(1, count + 1) if index not in present)
-        yield from (
-            f"shard {index} of {count} never reported on lane {lane}"
-            for index, _ in zip(missing, range(20), strict=False)
-        )
+        rivals = sum(other == count for other, _ in reported) > 1
+        why = " (the files hold shards of different sets of tests)" if rivals else ""
+        yield from (f"shard {index} of {count} never reported on lane {lane}{why}" for index in islice(missing, 20))

@@ -38,8 +38,14 @@ class ProgressBar:
         text = f" {share:4.0%} {done}/{self._total} {minutes}:{seconds:02}" + (f", {failed} failed" if failed else "")
         if running:  # in ASCII, whose width is known: a line that wraps cannot be erased
             text += "  " + one_line(", ".join(test.path for test in running)).encode("ascii", "replace").decode()
-        room = (os.get_terminal_size(self._stream.fileno()).columns or 80) - 1
+        room = self._columns() - 1
         if room < 2 * _BAR_WIDTH:
             return _ERASE_LINE + text[:room]
         paint = self._palette.red if failed else self._palette.green
         return f"{_ERASE_LINE}[{paint('=' * filled)}{'-' * (_BAR_WIDTH - filled)}]{text[: room - _BAR_WIDTH - 2]}"
+
+    def _columns(self) -> int:
+        try:
+            return os.get_terminal_size(self._stream.fileno()).columns or 80
+        except OSError:  # the terminal has hung up, and the reports are still to be written
+            return 80

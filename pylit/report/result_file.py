@@ -42,6 +42,7 @@ def render(run: RunEnded) -> str:
             "start": info.start,
             "day": info.day or None,
             "shard": {"index": info.shard[0], "count": info.shard[1]} if info.shard else None,
+            "shard_pool": info.shard_pool or None,
             "toolchains": dict(info.toolchains),
             "project_lanes": info.project_lanes,
             "executed": info.executed,
@@ -157,6 +158,7 @@ def _run(document: dict[str, Any]) -> RunEnded:
         toolchains={lane: _field(toolchains, lane, str) for lane in toolchains},
         project_lanes=tuple(map(str, _field(run, "project_lanes", list))),
         shard=(_field(shard, "index", int), _field(shard, "count", int)) if shard else None,
+        shard_pool=_field(run, "shard_pool", str, ""),
         executed=_field(run, "executed", bool),
     )
     entries = [*_field(document, "tests", list), *_field(document, "excluded", list, [])]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pylit.model.events import Record, RunEnded
 from pylit.model.result import CODES, FLAKYPASS, SELF_SKIPPED, SKIPPED, Code
+from pylit.system.files import current_prefix
 from pylit.system.terminal import Palette, one_line, printable
 
 
@@ -60,11 +61,12 @@ def summary(run: RunEnded, style: SummaryStyle, palette: Palette) -> Iterator[st
 
 
 def _listing(group: Group, style: SummaryStyle) -> Iterator[str]:
+    relative = style.relative_paths and current_prefix()
     yield "*" * 20
     yield f"{group.code.label} Tests{', not blocking' if group.excused else ''} ({len(group.records)}):"
     for test, _, _ in sorted(group.records, key=lambda record: record.test.name):
         lane = f" @{test.lane}" if test.show_lane else ""
-        yield "  " + one_line(os.path.relpath(test.file) + test.case + lane if style.relative_paths else test.name)
+        yield "  " + one_line(os.path.relpath(test.file) + test.case + lane if relative else test.name)
     yield ""
 
 

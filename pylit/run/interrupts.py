@@ -26,3 +26,11 @@ class Interrupts:
 
     def note(self, number: int, _frame: object = None) -> None:
         self.received = self.received or number
+
+
+class RaisingInterrupts(Interrupts):
+    """For the time before tests start: SIGTERM and SIGHUP unwind as Ctrl-C does, so that what was started is ended."""
+
+    def note(self, number: int, _frame: object = None) -> None:
+        super().note(number)
+        raise KeyboardInterrupt

@@ -29,7 +29,7 @@ class Worker:
         self._announce = announce  # told each attempt's time limit as it starts, and 0 as it ends
         self._locks = Locks()
         self._contexts: dict[int, tuple[Mapping[str, str], Context]] = {}
-        self._writable: dict[str, bool] = {}
+        self._temp_roots: dict[str, str | None] = {}  # each one's real path, if it can be written to
         self._timing = False
         self._struck = False
         self._pid = os.getpid()
@@ -38,25 +38,21 @@ class Worker:
     def run(self, test: Test) -> Result:
         if self._options.no_execute:
             return self._run_locked(test)
-        test = self._with_usable_temp(test)
+        place = test.suite.temp_root or test.suite.exec_root
+        if place not in self._temp_roots:
+            self._temp_roots[place] = os.path.realpath(place) if _can_write(place) else None
+        real = self._temp_roots[place]
+        if real is None:  # in a checkout that cannot be written to, `%t` goes to the run's own directory
+            spare = os.path.join(self._workspace.scratch, "t") + place
+            test = test._replace(suite=test.suite._replace(temp_root=spare))
         if _builds_in_place(test):
             self._locks.take_directory(test.file)
-        else:
-            self._locks.take_name(test.suite.state_dir, test.temp_base)
+        else:  # by its real path, since another run may reach the checkout through a link
+            self._locks.take_name(test.suite.state_dir, (real or "") + test.temp_base.removeprefix(place))
         try:
             return self._run_locked(test)
         finally:
             self._locks.release()
-
-    def _with_usable_temp(self, test: Test) -> Test:
-        """In a checkout that cannot be written to, `%t` goes to the run's own directory."""
-        suite = test.suite
-        place = suite.temp_root or suite.exec_root
-        if place not in self._writable:
-            self._writable[place] = _can_write(place)
-        if self._writable[place]:
-            return test
-        return test._replace(suite=suite._replace(temp_root=os.path.join(self._workspace.scratch, "t") + place))
 
     def _run_locked(self, test: Test) -> Result:
         options = self._options

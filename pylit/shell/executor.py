@@ -5,7 +5,7 @@ from time import monotonic
 
 from pylit.builtins.check_log import CheckLog, kept
 from pylit.builtins.state import Refusal, State
-from pylit.model.errors import PylitError, TimedOut
+from pylit.model.errors import PylitError, Stopped, TimedOut
 from pylit.model.protocols import Context
 from pylit.model.result import CheckCall, Command
 from pylit.model.test import Test
@@ -67,6 +67,8 @@ class Shell:
                 stages.append(stage)
             if stage.status is None:
                 PipelineRun(stages, pipes, self._context, self.state.umask, self._log.path, self._checks).run()
+        except Stopped:
+            raise  # the worker ends the processes, with less grace than a timeout gives
         except BaseException as error:
             self._abandon(stages, pipes, isinstance(error, TimedOut))
             raise

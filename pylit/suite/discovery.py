@@ -56,14 +56,28 @@ class Discovery:
         return [test for test in tests if test.case == case] if case else tests
 
     def _at_path(self, path: str) -> Iterator[Test]:
+        path = self._through_link(path)
         if lit_root := self._lit_root(path):
             return self._lit_tests(path, lit_root)
         project = self._projects.governing(path)
         if not project.file and not project.tiers and self._formats.is_makefile_test(project.root):
             project = bare_project(os.path.dirname(project.root))
+        if name := self._tree(project).left_out(path):
+            if len(self._request.paths) == 1 and os.path.exists(path):
+                self._notes.note(f"'{name}' is left out: it is hidden, in `excludes`, or a name that is never a test")
+            return iter(())
         if source := self._tree(project).named(path):
             return self._tree_tests([source], project)
         return self._walk(path, project, ()) if os.path.isdir(path) else iter(())
+
+    def _through_link(self, path: str) -> str:
+        """A link from outside any suite to a directory in one leads to that suite, and not to tests without theirs."""
+        folder, name = (path, "") if os.path.isdir(path) else os.path.split(path)
+        if self._lit_root(path) or self._projects.at(folder):
+            return path
+        real = os.path.realpath(folder)
+        governed = real != folder and (self._lit_root(real) or self._projects.at(real))
+        return os.path.normpath(os.path.join(real, name)) if governed else path
 
     def _walk(self, folder: str, project: Project, above: tuple[str, ...]) -> Iterator[Test]:
         real = os.path.join(os.path.realpath(folder), "")

@@ -55,22 +55,15 @@ def toolchain(project: Project, lane: Lane, extra_path: Sequence[str] = ()) -> s
 
 def _ask(command: str, project: Project, lane: Lane, extra_path: Sequence[str]) -> tuple[int, str]:
     """Runs a shell command of the configuration's, with the lane's `%` substitutions and environment."""
-    import subprocess
+    from subprocess import TimeoutExpired
+
+    from pylit.system.ask import ask_shell
 
     for key, value in lane.substitutions:
         command = command.replace(key, value) if key.startswith("%") else command
     try:
-        done = subprocess.run(
-            command,
-            shell=True,
-            cwd=project.root,
-            env=environment(lane, extra_path),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            timeout=_PATIENCE,
-        )
-    except (subprocess.TimeoutExpired, OSError, ValueError) as error:
+        status, output = ask_shell(command, project.root, environment(lane, extra_path), _PATIENCE)
+    except (TimeoutExpired, OSError, ValueError) as error:
         cause = f"lane '{lane.name}' cannot run here: {error}"
         raise PylitError(cause, shown(project.file or project.root), hint="Try that command by hand.") from None
-    return done.returncode, printable(done.stdout).strip()
+    return status, printable(output).strip()

@@ -1,5 +1,6 @@
 """Which of the tests that were found run, and in what order."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from pylit.suite import skips
 
 # For each test, how long its last run took and whether that failed.
 LastRuns = Callable[[Sequence[Test]], Sequence[tuple[float, bool] | None]]
+_FILTERED = "not selected by --filter or --filter-out"
 
 
 class Chosen(NamedTuple):
@@ -31,7 +33,7 @@ def choose(found: Sequence[Test], selection: Selection, order: str, last_runs: L
 
     tests = _with_expectations(found, selection)
     if selection.filter or selection.filter_out:
-        tests = keep(tests, _pass_filters(tests, selection), "not selected by --filter or --filter-out")
+        tests = keep(tests, _pass_filters(tests, selection), _FILTERED)
     matched = bool(tests)
     if selection.shard:  # before anything that depends on this machine's history or on the date
         tests = keep(tests, _in_shard(tests, *selection.shard), OTHER_SHARD)
@@ -96,6 +98,15 @@ def _in_shard(tests: Sequence[Test], which: int, count: int) -> list[bool]:
     keys = [(f"{test.suite.name} :: {test.id}", test.path) for test in tests]
     mine = set(sorted(set(keys))[which - 1 :: count])
     return [key in mine for key in keys]
+
+
+def shard_pool(tests: Sequence[Test], excluded: Sequence[Record]) -> str:
+    """A digest of the ids that were dealt out. Shards make a whole only if theirs are the same."""
+    from _blake2 import blake2b  # hashlib would load OpenSSL
+
+    dealt = [*tests, *(record.test for record in excluded if record.result.message != _FILTERED)]
+    ids = sorted(test.id for test in {(test.suite.name, test.path, test.id): test for test in dealt}.values())
+    return blake2b(b"\0".join(map(os.fsencode, ids)), digest_size=8).hexdigest()
 
 
 def _ordered(tests: list[Test], order: str, last_runs: LastRuns) -> list[Test]:

@@ -13,7 +13,8 @@ from pylit.suite import lanes
 from pylit.suite.project import CONFIG_FILE
 from pylit.system.files import read_bytes, shown
 
-_NEVER = frozenset(("Inputs", "Output", CONFIG_FILE))
+_DATA, _OUTPUT = "Inputs", "Output"
+_NEVER = frozenset((_DATA, _OUTPUT, CONFIG_FILE))
 _RECURSION_LIMIT = 10
 
 
@@ -40,14 +41,27 @@ class Tree:
         root, state = project.root, project.state_dir
         self._suite = Suite(project.name, root, root, state, os.path.join(state, "tmp"), project, entry=root)
 
+    def left_out(self, path: str) -> str | None:
+        """The name, on the way from the root to a path that was typed, that keeps it from holding tests.
+
+        A shell's `smoke/*` names `Inputs` too. But a directory that is hidden, or where `%t` goes, is typed on purpose.
+        """
+        project, place = self._project, self._project.root
+        if os.path.basename(place) == _DATA and not project.file and not project.tiers:
+            return _DATA  # with no configuration, the root is wherever the path led
+        for name in path.removeprefix(self._prefix).split(os.sep) if path.startswith(self._prefix) else ():
+            place = os.path.join(place, name)
+            if self._ignored(name, place) and not (os.path.isdir(place) and (name[0] == "." or name == _OUTPUT)):
+                return name
+        return None
+
     def named(self, path: str) -> Source | None:
         """The test that a path names: itself, or the Makefile directory that it is a part of."""
         parts = path.removeprefix(self._prefix).split(os.sep) if path.startswith(self._prefix) else []
         for depth in range(1, len(parts) + 1):
             if self._is_makefile_test(folder := self._prefix + os.sep.join(parts[:depth])):
                 return Source(folder, True)
-        wanted = os.path.isfile(path) and not self._ignored(os.path.basename(path), path) and self._is_file_test(path)
-        return Source(path, False) if wanted else None
+        return Source(path, False) if os.path.isfile(path) and self._is_file_test(path) else None
 
     def listing(self, folder: str) -> tuple[list[Source], list[str]]:
         """The tests directly in a directory, and the directories to look into."""

@@ -80,5 +80,13 @@ def remove_tree(path: str) -> None:
 
 def shown(path: str) -> str:
     """A path as the user would type it: relative if it is under the current directory."""
-    here = os.path.join(os.getcwd(), "")
-    return "." if os.path.join(path, "") == here else path.removeprefix(here)
+    here = current_prefix()
+    return "." if here and os.path.join(path, "") == here else path.removeprefix(here)
+
+
+def current_prefix() -> str:
+    """How a path under the current directory starts; nothing, if that directory has been removed."""
+    try:
+        return os.path.join(os.getcwd(), "")
+    except OSError:
+        return ""

@@ -52,6 +52,10 @@ def _syntax_error(message: str, source: str, name: str) -> PylitError:
     hint = 'Text goes in straight quotes and dates do not, as in reason = "slow" and until = 2027-03-19.'
     if "overwrite" in cause or "twice" in cause:
         hint = "A key or a table may be given only once."
+    elif "\r" in lines[number - 1].rstrip():
+        hint = "Its lines end in CR alone: save it with LF or CRLF ends."
+    elif odd := re.search(r"[^\S \t\r]|[\u200b\ufeff]", lines[number - 1]):
+        hint = f"Column {odd.start() + 1} holds U+{ord(odd[0]):04X}, which TOML does not take for a space: retype it."
     return PylitError(f"is not valid TOML ({cause.lower()}): {lines[number - 1].strip()[:200]}", name, number, hint)
 
 

@@ -105,3 +105,11 @@ def test_a_terminal_gets_colour_and_a_progress_bar(tmp_path, flags, env, colour,
     assert ("\x1b[31mFAIL" in screen) == colour
     assert bool(re.search(r"\] +\d+% \d/2", screen)) == bar
     assert "/2" not in screen.rpartition("\x1b[K")[2]
+
+
+def test_a_folded_line_shortens_only_the_paths_that_start_here(tmp_path):
+    write(tmp_path, {"a.t": "RUN: : %s -I%S/x\nRUN: : /in%s\nRUN: false"})
+    output = pylit(tmp_path, ".").stdout
+    assert "a.t:1: : a.t -Ix\n" in output
+    assert "a.t:2: : /in/" in output
+    assert "a.t:2: : /in/" in pylit("/", tmp_path).stdout

@@ -59,3 +59,13 @@ def test_what_is_missing_or_failed_is_named(results, args, code, words):
 def test_a_merge_with_a_gap_keeps_it(results):
     pylit(results, "merge", "old-1", "-o", "half")
     assert pylit(results, "merge", "half").returncode == 1
+
+
+def test_a_shard_of_other_tests_does_not_stand_in_for_a_missing_one(tmp_path):
+    write(tmp_path, {f"{suite}/{suite}{n}.t": "RUN: true" for suite in "ab" for n in range(2)})
+    for suite, shard in ("a1", "a2", "b1", "b2"):
+        pylit(tmp_path, suite, "--num-shards=2", f"--run-shard={shard}", "-o", suite + shard)
+    assert pylit(tmp_path, "merge", "a1", "a2", "b1", "b2").returncode == 0
+    done = pylit(tmp_path, "merge", "a1", "a2", "b1")
+    assert done.returncode == 1
+    assert "shard 2 of 2 never reported on lane local (the files hold shards of different" in done.stdout

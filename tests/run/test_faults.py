@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import signal
 import sys
 
 import pytest
@@ -119,6 +120,35 @@ def test_two_runs_in_one_checkout_never_share_a_temporary_file(tmp_path):
         wait_until((tmp_path / "begun").exists)
         assert pylit(tmp_path, ".").returncode == 0
         assert first.wait(30) == 0
+
+
+def test_two_runs_take_turns_though_one_reaches_the_checkout_through_a_link(tmp_path):
+    write(tmp_path, {"real/a.t": "RUN: sh -c 'mkdir %t.busy && touch begun && sleep 1 && rmdir %t.busy'"})
+    (tmp_path / "link").symlink_to("real")
+    with started(tmp_path, "real") as first:
+        wait_until((tmp_path / "real/begun").exists)
+        assert pylit(tmp_path, "link").returncode == 0
+        assert first.wait(30) == 0
+
+
+def test_exit_codes_are_read_though_the_caller_ignores_sigchld(tmp_path):
+    write(tmp_path, {"a.t": "RUN: true", "b.t": "RUN: false"})
+    done = pylit(tmp_path, ".", preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert (done.returncode, verdicts(done.stdout)) == (1, {"a.t": "PASS", "b.t": "FAIL"})
+
+
+def test_the_results_outlive_the_current_directory(tmp_path):
+    write(tmp_path, {"s/a.t": "RUN: rmdir ../here\nRUN: false"})
+    (tmp_path / "here").mkdir()
+    done = pylit(tmp_path / "here", tmp_path / "s", "-r", "-o", "../r.json")
+    assert (done.returncode, verdicts(done.stdout)) == (1, {"a.t": "FAIL"})
+    assert json.loads((tmp_path / "r.json").read_text())["tests"][0]["code"] == "FAIL"
+
+
+def test_a_child_that_a_lanes_version_leaves_behind_is_ended_and_not_waited_for(tmp_path):
+    write(tmp_path, {"pylit.toml": '[lane.a]\nversion = "sleep 600 & echo $! > v.pid"', "a.t": "RUN: true"})
+    assert pylit(tmp_path, ".", timeout=60).returncode == 0
+    wait_until(lambda: not alive(pid_in(tmp_path / "v.pid")))
 
 
 def test_waiting_for_another_run_is_outside_the_timeout(tmp_path):

@@ -5,10 +5,11 @@ import os
 import signal
 import xml.etree.ElementTree as ET
 
+import pexpect
 import pytest
 
 from tests.run.watching import alive, pid_in, sleeper, started
-from tests.support import BIN, pylit, run, verdicts, wait_until, write
+from tests.support import BIN, environment, pylit, run, verdicts, wait_until, write
 
 
 def codes(path):
@@ -49,6 +50,41 @@ def test_workers_end_their_tests_when_pylit_is_killed(tmp_path):
         process.communicate(timeout=30)  # the workers hold its output open until they have gone
     assert not any(map(alive, children))
     assert os.listdir(tmp_path / "tmp") == [".keep"]
+
+
+def test_a_stopped_run_gives_its_tests_less_grace_than_a_timeout_does(tmp_path):
+    script = """
+        #!/bin/sh
+        trap 'sleep 1.85; touch outlived' TERM
+        echo $$ > a.new; mv a.new a.pid
+        while :; do sleep 0.05; done
+    """
+    write(tmp_path, {"stubborn": script, "a.t": "RUN: ./stubborn"})
+    with started(tmp_path, ".") as process:
+        pid_in(tmp_path / "a.pid")
+        process.kill()
+        process.communicate(timeout=30)
+    assert not (tmp_path / "outlived").exists()
+
+
+def test_a_signal_before_the_first_test_ends_what_was_started(tmp_path):
+    probe = "echo $$ > v.new; mv v.new v.pid; exec sleep 600"
+    write(tmp_path, {"pylit.toml": f'[lane.a]\nversion = "{probe}"', "a.t": "RUN: true"})
+    with started(tmp_path, ".") as process:
+        child = pid_in(tmp_path / "v.pid")
+        process.terminate()
+        assert process.wait(30) == 128 + signal.SIGTERM
+    assert not alive(child)
+
+
+def test_a_terminal_that_hangs_up_costs_no_report(tmp_path):
+    write(tmp_path, {"a.t": sleeper("a")})
+    child = pexpect.spawn(str(BIN / "pylit"), [".", "-o", "r.json"], cwd=tmp_path, env=environment(TERM="xterm"))
+    child.expect("0/1")
+    pid_in(tmp_path / "a.pid")
+    child.ptyproc.fileobj.close()
+    assert child.wait() == 128 + signal.SIGHUP
+    assert codes(tmp_path / "r.json") == {"a.t": "SKIPPED"}
 
 
 def test_max_time_stops_the_running_test_and_fails_the_run(tmp_path):

@@ -42,6 +42,39 @@ def test_suffixes_and_excludes(tmp_path):
     assert listed(tmp_path, ".") == ["s :: a.t", "s :: x/e.t"]
 
 
+@pytest.mark.parametrize("config", [{}, {"pylit.toml": 'excludes = ["old"]', "t/old/c.t": PASSES}])
+def test_what_is_no_test_does_not_become_one_by_being_named(tmp_path, config):
+    write(tmp_path, {"t/a.t": PASSES, "t/Inputs/b.t": PASSES, "t/.scratch/d.t": PASSES, **config})
+    globbed = [f"t/{name}" for name in os.listdir(tmp_path / "t") if name != ".scratch"]
+    assert [name[-3:] for name in listed(tmp_path, *globbed)] == ["a.t"]
+    assert [name[-3:] for name in listed(tmp_path, "t/.scratch")] == ["d.t"]
+    done = pylit(tmp_path, "t/Inputs/b.t")
+    assert done.returncode == 2
+    assert "'Inputs' is left out" in done.stderr
+
+
+def test_a_link_into_a_suite_keeps_its_configuration_and_tiers(tmp_path):
+    write(tmp_path, {"l/lit.cfg": LIT_CFG, "l/d/a.t": PASSES, "p/smoke/a.t": PASSES, "p/smoke-dev/b.t": "RUN: false"})
+    (tmp_path / "to-lit").symlink_to("l/d")
+    (tmp_path / "to-dev").symlink_to("p/smoke-dev")
+    assert listed(tmp_path, "to-lit", "to-dev/b.t") == ["lit :: d/a.t", "p :: smoke-dev/b.t"]
+    assert pylit(tmp_path, "to-dev").returncode == 0
+
+
+def test_a_file_of_arguments_may_have_a_bom_blank_lines_and_any_bytes(tmp_path):
+    files = {"a.t": PASSES, "b.t": "RUN: false", "args": b"\xef\xbb\xbfa.t\r\n\r\n@more\r\n"}
+    done = pylit(write(tmp_path, {**files, "more": b"--time-tests=1\n-Dx=\xe9\n"}), "@args")
+    assert verdicts(done.stdout) == {"a.t": "PASS"}
+    assert "Slowest" in done.stdout
+
+
+@pytest.mark.parametrize(("text", "words"), [(b"@args", "back to itself"), ("a.t".encode("utf-16"), "UTF-8")])
+def test_a_bad_file_of_arguments_is_exit_2(tmp_path, text, words):
+    done = pylit(write(tmp_path, {"args": text}), "@args")
+    assert done.returncode == 2
+    assert words in done.stderr
+
+
 def test_a_test_has_one_name_from_wherever_it_is_run(tmp_path):
     root = write(tmp_path / "repo/test", {"smoke/deep/a.t": PASSES, "smoke-dev/.keep": ""})
     for cwd, path in [(root, "smoke"), (root / "smoke/deep", "a.t"), (root.parent, ".")]:
@@ -89,7 +122,9 @@ def test_one_case_can_be_named(tmp_path):
         (("smoke", "--num-shards", "2"), "together"),
         (("smoke", "--lane", "next"), "no lane 'next'"),
         (("smoke", "-o", "smoke"), "is a directory"),
-        (("@absent",), "absent"),
+        (("@absent",), "absent: cannot be read"),
+        (("-v", "status"), "A command comes before its flags"),
+        (("smoke", "--time-tests=few"), "argument --time-tests"),
     ],
 )
 def test_a_bad_path_or_flag_is_exit_2_with_the_cause(tmp_path, args, words):

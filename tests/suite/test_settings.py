@@ -101,6 +101,8 @@ def test_every_key_is_read(tmp_path, saved):
         ("[make.test.gpus]\nstep = []", 2, "Did you mean 'steps'?"),
         ('name = "x"\n<<<<<<< HEAD\ntimeout = 1\n=======\n>>>>>>> other', 2, "merge conflict"),
         ("\nname = aomp", 2, "not valid TOML"),
+        ('name = "x"\rtimeout = 1', 1, "CR alone"),
+        ('\nname\xa0= "x"', 2, "Column 5 holds U+00A0"),
         ("version = 2\nnew_key = 1", 1, "Upgrade pylit"),
         ('name = "x"'.encode("utf-16"), 1, "UTF-16"),
         (b'\nname = "caf\xe9"', 2, "UTF-8"),

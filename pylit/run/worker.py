@@ -49,10 +49,9 @@ class Worker:
             self._locks.take_directory(test.file)
         else:  # by its real path, since another run may reach the checkout through a link
             self._locks.take_name(test.suite.state_dir, (real or "") + test.temp_base.removeprefix(place))
-        try:
-            return self._run_locked(test)
-        finally:
-            self._locks.release()
+        result = self._run_locked(test)
+        self._locks.release()  # a worker that is stopped keeps the lock until it has ended the test, and exits
+        return result
 
     def _run_locked(self, test: Test) -> Result:
         options = self._options

@@ -35,6 +35,7 @@ class Sample(NamedTuple):
     options: Options
     input: bytes
     label: str = ""  # where it came from, such as a lane
+    negated: bool = False  # the tool is meant to fail, so its errors are no surprise
 
 
 class Update(NamedTuple):
@@ -71,7 +72,7 @@ def _wish(text: bytes, sample: Sample) -> Wish:
     verdict = match(checks, sample.input)
     if verdict.passed:
         return Wish(sample.label, checks, ())
-    check_input(checks, verdict.text)
+    check_input(checks, verdict.text, sample.negated)
     alignment = align(checks, verdict.text)
     if not alignment.edits:
         raise NoEdit(_why_not(verdict), verdict.failures[0].directive.line)

@@ -8,16 +8,17 @@ part: an edit must not be chosen for getting round one.
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from math import log2
+from math import inf, log2
 from typing import NamedTuple
 
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import DAG, EMPTY, END, LABEL, NEXT, SAME, Directive
 from filecheck.update.atoms import has_blocks, has_bound
 from filecheck.update.edits import AMBIGUOUS, Edit, NoEdit
-from filecheck.update.placing import Place, Placer, Span, Variables
+from filecheck.update.placing import DEAREST, Place, Placer, Span, Variables
 
-_WIDTH, _EARLIEST, _WITHIN = 5, 3, 9.0  # the cheapest readings, those furthest behind, and the most that one may trail
+_WIDTH, _WITHIN = 4, 4.5  # the cheapest readings that are kept, and how much dearer than the best they may be
+_EARLIEST, _HOPELESS = 2, 25.0  # the same for those that are further up the input than all of them
 _EDIT, _GAINED, _LOST = 1.0, 1.1, 2.2
 _MOST_GAINED = 24  # lines in one place
 _SLIGHT = 4.0  # the most that a fit may cost which passes over a line that matches, or follows a gained one
@@ -85,6 +86,7 @@ class _Search:
     def __init__(self, checks: Checks, text: bytes) -> None:
         self.placer = Placer(checks, text)
         self.lines = self.placer.lines
+        self.limit = DEAREST  # on the cost of a fit, for the present reading
         self.overlap = checks.options.allow_dag_overlap
         self.last_use: dict[bytes, int] = {}
         self.after_not: set[Directive] = set()  # the -DAGs that start a new group
@@ -107,7 +109,13 @@ class _Search:
     def _best(self, block: Sequence[Directive], start: Reading, hi: int, edits: bool) -> Reading:
         beam = [start]
         for directive in block:
-            following = [new for reading in beam for new in self._steps(reading, directive, hi, edits)]
+            following: list[Reading] = []
+            for reading in beam:
+                # Of the readings that trail, only one that is further up the input can make good a dear fit.
+                behind = reading.pos < beam[0].pos and not reading.lost
+                lead = min((new.cost for new in following if not new.lost), default=inf)
+                self.limit = min(DEAREST if behind else 2 * (lead + _WITHIN - reading.cost - _EDIT), DEAREST)
+                following += self._steps(reading, directive, hi, edits)
             if not following:
                 raise NoEdit(_NO_LINE, directive.line)
             beam = _pruned(following)
@@ -151,9 +159,10 @@ class _Search:
         places = [exact] if exact and found > wanted else []
         if directive.kind == NEXT and wanted <= last:
             start = lines.starts[wanted]
-            places += placer.on_lines(directive, variables, (start, reach), [wanted], anchored=True)
+            places += placer.on_lines(directive, variables, (start, reach), [wanted], True, self.limit)
+            slight = min(self.limit - 2 * _GAINED, _SLIGHT)
             if not any(place.edit and place.edit.cost < 1 for place in places):
-                places += placer.anywhere(directive, variables, (lines.starts[wanted + 1], reach), last, _SLIGHT)
+                places += placer.anywhere(directive, variables, (lines.starts[wanted + 1], reach), last, slight)
         for place in places:
             gained = tuple(lines.texts[wanted : lines.at(place.span[0])])
             if not gained:
@@ -182,9 +191,11 @@ class _Search:
         if edits and not (exact and directive.kind == DAG):
             span = reading.floor, hi
             if exact:
-                places += placer.anywhere(directive, variables, span, lines.at(exact.span[0]) - 1, _SLIGHT)
+                places += placer.anywhere(
+                    directive, variables, span, lines.at(exact.span[0]) - 1, min(self.limit, _SLIGHT)
+                )
             else:
-                places += placer.anywhere(directive, variables, span, min(lines.at(hi), lines.count - 1))
+                places += placer.anywhere(directive, variables, span, min(lines.at(hi), lines.count - 1), self.limit)
         for place in places:
             confirms = not reading.lost or lines.at(place.span[0]) == lines.at(reading.pos) + 1
             if confirms and not self._clash(reading, place.span):
@@ -223,9 +234,11 @@ def _pruned(readings: list[Reading]) -> list[Reading]:
         tables = (frozenset(table.items()) for table in (reading.variables.strings, reading.variables.numbers))
         alike.setdefault((reading.pos, reading.lost, reading.taken, *tables), []).append(reading)
     ranked = sorted(map(_winner, alike.values()), key=lambda reading: (reading.cost, reading.pos))
-    near = [reading for reading in ranked[:_WIDTH] if reading.cost <= ranked[0].cost + _WITHIN or not reading.lost]
-    earliest = min((reading.pos for reading in near if not reading.lost), default=float("inf"))
-    return near + [reading for reading in ranked[_WIDTH:] if not reading.lost and reading.pos < earliest][:_EARLIEST]
+    best = next((reading for reading in ranked if not reading.lost), ranked[0])
+    near = [reading for reading in ranked[:_WIDTH] if reading.cost <= best.cost + _WITHIN]
+    earliest = min((reading.pos for reading in near if not reading.lost), default=inf)
+    behind = [each for each in ranked[len(near) :] if not each.lost and each.pos < earliest]
+    return near + [each for each in behind if each.cost <= best.cost + _HOPELESS][:_EARLIEST]
 
 
 def _winner(readings: list[Reading]) -> Reading:

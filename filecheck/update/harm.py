@@ -41,14 +41,14 @@ def is_text(data: bytes) -> bool:
         return False
 
 
-def check_input(checks: Checks, text: bytes) -> None:
+def check_input(checks: Checks, text: bytes, negated: bool) -> None:
     """Raises `NoEdit` if the tool that wrote the input seems to have failed."""
     source = checks.source.text
     directives = [each for ordered in checks.ordered for each in (ordered, *ordered.before) if each.line]
     expected = b"\n".join(source[each.start : each.end] for each in directives if each.kind != NOT)
     if sign := crash_in(text, expected):
         raise NoEdit(f"the input shows a crash ('{sign}'), and checks are never fitted to that")
-    if _ERROR.search(text) and b"error" not in expected.lower():
+    if not negated and _ERROR.search(text) and b"error" not in expected.lower():
         raise NoEdit("the input reports an error that no directive expects")
 
 

@@ -150,6 +150,10 @@ def _is_open(side: Sequence[Part], passed: Sequence[str]) -> bool:
     return True
 
 
+def _any_such(word: re.Match[bytes]) -> bytes:
+    return rb"[0-9]\w*" if word[0][:1].isdigit() else rb"\w+"
+
+
 def _has_twin(stretch: Sequence[Part], parts: Sequence[Part], line: Line) -> bool:
     """Whether a stretch between wildcards would fit another place in the line as well, with other words."""
     holes = [not part.kept and any(atom.kind in SOLID for atom in part.atoms) for part in stretch]
@@ -157,7 +161,7 @@ def _has_twin(stretch: Sequence[Part], parts: Sequence[Part], line: Line) -> boo
         return False
     texts = [line.text[part.start : part.end] for part in stretch]
     outline = b"".join(
-        re.sub(rb"\w+", rb"\\w+", re.escape(text)) if hole else re.escape(text)
+        re.sub(rb"\w+", _any_such, re.escape(text)) if hole else re.escape(text)
         for text, hole in zip(texts, holes, strict=True)
     )
     lo = max((part.start for part in parts if _is_wild(part) and part.end <= stretch[0].start), default=0)

@@ -16,8 +16,8 @@ from filecheck.update.judge import changes_of, is_credible
 from filecheck.update.lines import Lines
 from filecheck.update.tokens import weight
 
-_EFFORT = 1_000_000  # steps of fitting, which is several seconds
-_DEAREST = 20.0  # no fit costs more, however long the pattern
+_EFFORT = 700_000  # steps of fitting, which is several seconds
+DEAREST = 20.0  # no fit costs more, however long the pattern
 _SLACK = 1.6  # a line that costs this much more than the best is no rival
 
 Span = tuple[int, int]
@@ -71,11 +71,11 @@ class Placer:
         return [] if faults else atoms_of(directive, values)
 
     def anywhere(
-        self, directive: Directive, variables: Variables, span: Span, last: int, limit: float = _DEAREST
+        self, directive: Directive, variables: Variables, span: Span, last: int, limit: float = DEAREST
     ) -> Iterator[Place]:
         """The credible changes, up to a cost, that put the directive within the span, on a line up to `last`."""
         lines, first = self.lines, self.lines.at(span[0])
-        if last < first or not (atoms := self.atoms(directive, variables)):
+        if last < first or limit <= 0 or not (atoms := self.atoms(directive, variables)):
             return
         scores = lines.scores(atoms, first, last)
         self._effort -= len(scores) >> 3
@@ -88,7 +88,7 @@ class Placer:
         span: Span,
         numbers: Sequence[int],
         anchored: bool = False,
-        limit: float = _DEAREST,
+        limit: float = DEAREST,
     ) -> Iterator[Place]:
         """The same for some lines. `anchored` says that the directive's kind asks for this very line."""
         atoms, (lo, hi) = self.atoms(directive, variables), span

@@ -6,7 +6,7 @@ from functools import lru_cache
 WORD, NUMBER, MARK, SPACE = "word", "number", "mark", "space"
 SOLID = (WORD, NUMBER)
 
-TOKEN = re.compile(rb"[0-9]+\.[0-9]+(?:[eE][-+]?[0-9]+)?(?!\w)|[\w\x80-\xff]+|[ \t]+|.", re.DOTALL)
+TOKEN = re.compile(rb"[0-9]+(?:\.[0-9]+)+(?:[eE][-+]?[0-9]+)?(?!\w)|[\w\x80-\xff]+|[ \t]+|.", re.DOTALL)
 _NUMBER = re.compile(rb"0[xX][0-9a-fA-F]+|(?=[a-fA-F]*[0-9])[0-9a-fA-F]+|[0-9]+\.[0-9].*|[0-9]+[A-Za-z]{1,3}")
 _HEX_BYTES = re.compile(rb"(?:[0-9a-f]{2})+|(?:[0-9A-F]{2})+")
 

@@ -116,6 +116,10 @@ MENDED = {
     ),
     "golden.test": ("RUN: echo size 288 > %t\nRUN: diff -u %S/Inputs/golden %t\n", {}),
     "Inputs/golden": ("size 257\n", {"257": "288"}),
+    "negated.test": (
+        "RUN: not sh -c 'echo error: no symbol at 32; exit 1' | FileCheck %s\nCHECK: no symbol at 16\n",
+        {"at 16": "at 32"},
+    ),
     "xfail.test": ("XFAIL: *\nRUN: echo size 288 | FileCheck %s\nCHECK: size 257\n", {}),
     "passes.test": ("RUN: echo size 257 | FileCheck %s\nCHECK: size 257\n", {}),
 }  # fmt: skip

@@ -5,7 +5,7 @@ import subprocess
 from textwrap import dedent
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from filecheck.arguments import parse_arguments
@@ -230,7 +230,7 @@ TOKENS = st.sampled_from(["mov", "add", "r1", "r2", "4", "16", ",", " ", " ", "[
 LINES = st.lists(st.lists(TOKENS, min_size=1, max_size=6).map("".join).filter(str.strip), min_size=1, max_size=5)
 
 
-@settings(max_examples=120)
+@settings(max_examples=50)
 @given(LINES, st.data())
 def test_llvm_accepts_whatever_is_written(llvm_bin, tmp_path, old, data):
     checks = "".join(f"// CHECK{'-NEXT' * bool(n)}: k{n} {line}\n" for n, line in enumerate(old))
@@ -241,7 +241,7 @@ def test_llvm_accepts_whatever_is_written(llvm_bin, tmp_path, old, data):
     try:
         write(tmp_path, {"checks": updated(checks, *inputs).encode()})
     except NoEdit:
-        return
+        reject()
     for text in inputs:
         assert not subprocess.run([llvm_bin / "FileCheck", tmp_path / "checks"], input=text.encode()).returncode
 

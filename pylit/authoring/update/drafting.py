@@ -26,7 +26,7 @@ def draft(text: bytes, sightings: Sequence[Sighting], widen: bool) -> Draft:
         start, end = target.span(text)
         above = text.count(b"\n", 0, start)
         own = [(each, label) for each, label in labelled if each.target == target]
-        samples = [Sample(each.options, each.input, label) for each, label in own if each.options]
+        samples = [Sample(each.options, each.input, label, each.negated) for each, label in own if each.options]
         try:
             old = text[start:end]
             new, made = update(old, samples, widen) if samples else (_refreshed(old, own, widen), ())

@@ -29,6 +29,7 @@ class Sighting(NamedTuple):
     options: Options | None  # FileCheck's; None for a diff
     input: bytes
     failed: bool
+    negated: bool  # its step has a `not`
 
 
 class Reader:
@@ -75,7 +76,10 @@ class Reader:
             options = parse_arguments([*split_words(call.options), *call.args]).options if call.args else None
         except Refusal:
             return None
-        return Sighting(test, place, step.line, target, options, call.input, call.status != 0) if target else None
+        negated = "not" in step.text.split()
+        return (
+            Sighting(test, place, step.line, target, options, call.input, call.status != 0, negated) if target else None
+        )
 
 
 def _why_no_target(call: CheckCall) -> str:

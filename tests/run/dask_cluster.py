@@ -8,6 +8,13 @@ import psutil
 from tests.support import environment, tool, wait_until
 
 _LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+# Dask's watch on itself costs more processor time than the tests do.
+_QUIET = {
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "60s",
+    "DASK_DISTRIBUTED__WORKER__MEMORY__MONITOR_INTERVAL": "60s",
+}
 MARK = "RUN_UNDER_TEST"
 
 
@@ -40,7 +47,7 @@ class DaskCluster:
             process = subprocess.Popen(
                 [tool("dask", "pylit-harness[cluster]"), *words, *_LOOPBACK],
                 cwd=self.folder,
-                env=environment(DASK_TEMPORARY_DIRECTORY=str(self.folder), **env),
+                env=environment(DASK_TEMPORARY_DIRECTORY=str(self.folder), **_QUIET, **env),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

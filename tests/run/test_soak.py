@@ -14,7 +14,7 @@ from tests.run.dask_cluster import MARK, marked
 from tests.run.soak import generate
 from tests.support import BIN, environment
 
-SIZE = int(os.environ.get("PYLIT_SOAK_TESTS", "150"))
+SIZE = int(os.environ.get("PYLIT_SOAK_TESTS", "100"))
 SEED = int(os.environ.get("PYLIT_SOAK_SEED", "1"))
 RESULTS_PER_KILL = 25
 

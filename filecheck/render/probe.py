@@ -6,7 +6,7 @@ import re
 from copy import copy
 
 from filecheck.match.finder import Finder, finder_for, resolve
-from filecheck.syntax.pattern import BOUND, LITERAL, REGEX, REUSE, Pattern, Piece, plain_pattern
+from filecheck.syntax.pattern import BOUND, LITERAL, REGEX, Pattern, Piece, plain_pattern
 from filecheck.syntax.regex import BACK_REFERENCES, parse_regex
 
 TYPE_CHECKING = False
@@ -45,9 +45,10 @@ class Probe:
             elif piece.kind == BOUND:
                 self.limits[piece] = values[piece]
                 self.units.append(piece)
-            elif piece in values:
+            elif values.get(piece) is not None:
                 self.units.append(Piece(LITERAL, piece.start, piece.end, values[piece]))
-            elif piece.kind == REUSE or (piece.regex and piece.regex.traits & BACK_REFERENCES):
+            elif piece.kind != REGEX or (piece.regex and piece.regex.traits & BACK_REFERENCES):
+                # A repeat of captured text, or a value that the misplaced match itself has since put out of range.
                 self.units.append(regex_piece(b".*", piece.start, piece.end))
             else:
                 self.units.append(copy(piece))

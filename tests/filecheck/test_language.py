@@ -69,6 +69,7 @@ CORNERS = {
     "formats conflict": (2, 1, "CHECK: [[#A+B]]\n", "1", "-D#%x,A=1", "-D#%.2u,B=1"),
     "use on the defining line": (2, 1, "CHECK: [[#N:]] [[#N]]\n", "1 1"),
     "upper-case 0X reads as zero": (0, None, "CHECK: [[#%#x,N:]]\nCHECK: =[[#%u,N]]=\n", "0XFF =0=", "--ignore-case"),
+    "a misplaced match spoils its own input": (1, 2, "CHECK: [[#N:]]\nCHECK-NEXT: [[#N-5]] [[#N:]]\n", "7\nx\n2 0\n"),
     "legacy line takes one offset": (2, 1, "CHECK: [[@LINE+1+1]]\n", "3"),
     # Regular expressions
     "longest alternative is captured": (0, None, "CHECK: [[N:28|288]]\nCHECK: =[[N]]=\n", "288 =288="),

@@ -14,7 +14,7 @@ from pylit.system import clock
 from pylit.system.files import shown
 from pylit.tiers import policy
 from pylit.tiers.evidence import Standing
-from pylit.tiers.roster import Roster
+from pylit.tiers.roster import Roster, project_for
 from pylit.tiers.survey import Boxed, Survey
 
 
@@ -35,7 +35,9 @@ class Surveyor:
 
     def _survey(self, projects: list[Project]) -> Outlook:
         session, today = self._session, clock.today()
-        surveys = [Survey(session, Roster(session, each), each.root, today, session.notes) for each in projects]
+        first, build = project_for(session, session.request.paths) if projects else (None, None)
+        rosters = [Roster(session, each, build if first and each.root == first.root else None) for each in projects]
+        surveys = [Survey(roster, roster.project.root, today, session.notes) for roster in rosters]
         boxes = [_timebox(boxed, survey.project) for survey in surveys for boxed in survey.boxed]
         return Outlook(
             today.isoformat(),

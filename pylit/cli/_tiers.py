@@ -1,26 +1,18 @@
-"""What the commands that change the tiers share: their flags, their lock, and how they tell of a change."""
+"""What the commands that change the tiers share: their flags, and their way to the tests under a lock."""
 
 from __future__ import annotations
 
 import argparse
-import os
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import date
 
 from pylit.model.errors import PylitError
+from pylit.model.protocols import Notes
 from pylit.session import Session
-from pylit.system import clock, git
-from pylit.system.files import shown, write_atomically
-from pylit.system.terminal import printable
+from pylit.system import clock
 from pylit.tiers import journal
-from pylit.tiers.moves import Move
-from pylit.tiers.plan import Copy, Merge, Plan, Rename
-from pylit.tiers.references import differing_rules, mentions
 from pylit.tiers.roster import Member, Roster, project_for, require_tiers
-
-_MOST_LISTED = 12
 
 
 def add_dry_run(parser: argparse.ArgumentParser) -> None:
@@ -47,15 +39,15 @@ def reason_of(args: argparse.Namespace) -> str:
 
 
 @contextmanager
-def changing(names: Sequence[str], dry_run: bool) -> Iterator[tuple[Session, Roster]]:
+def changing(names: Sequence[str], dry_run: bool) -> Iterator[tuple[Notes, Roster]]:
     """The tiers that hold the named tests, with every other tier command kept out."""
     with Session() as session:
-        project = project_for(session, names)
+        project, build = project_for(session, names)
         require_tiers(project)
         if dry_run:
             journal.recover(project, session.notes)
         with nullcontext() if dry_run else journal.locked(project, session.notes):
-            yield session, Roster(session, project)
+            yield session.notes, Roster(session, project, build)
 
 
 @contextmanager
@@ -65,60 +57,3 @@ def about(member: Member) -> Iterator[None]:
         yield
     except PylitError as error:
         raise error if error.file else PylitError(error.cause, member.shown, hint=error.hint) from None
-
-
-def say(text: str = "") -> None:
-    print(printable(text))
-
-
-def naming(members: Sequence[Member]) -> str:
-    """For a commit's subject."""
-    return members[0].id if len(members) == 1 else f"{len(members)} tests"
-
-
-def tell_surroundings(roster: Roster, moves: Sequence[Move], plan: Plan) -> None:
-    """Says what else moves, which rules differ between the tiers, and what still has the old paths."""
-    project = roster.project
-    others = [
-        step for step in plan.steps if isinstance(step, Rename | Copy | Merge) and step.path not in roster.members
-    ]
-    verbs = {Rename: "with it", Copy: "copied, as others may need it", Merge: "the same as the one there"}
-    _list([f"  {shown(step.path)} -> {shown(step.to)} ({verbs[type(step)]})" for step in others])
-    for old, new in sorted({pair for move in moves for pair in differing_rules(project, move.member, move.to)}):
-        if os.path.exists(old) and os.path.exists(new):
-            say(f"Note: {shown(old)} and {shown(new)} differ.")
-        else:
-            has, lacks = (old, new) if os.path.exists(old) else (new, old)
-            say(f"Note: the tiers differ: there is a {shown(has)}, but no {shown(lacks)}.")
-    if places := mentions(project, [move.member for move in moves]):
-        say(f"Note: these still mention the old {'path' if len(moves) == 1 else 'paths'}:")
-        _list([f"  {place}" for place in places])
-
-
-def tell_commit(roster: Roster, members: Sequence[Member], subject: str, body: Sequence[str], dry_run: bool) -> None:
-    """Prints a commit message for the change, and leaves it where `git commit -F` can read it."""
-    project = roster.project
-    message = "\n\n".join([subject, *filter(None, body)])
-    say("\nA commit message:\n")
-    say("".join(f"    {line}\n" if line else "\n" for line in message.split("\n")))
-    if dry_run:
-        say("This was a dry run: nothing has changed.")
-        return
-    untracked = [member for member in members if not roster.tracked(member.file)]
-    if untracked and git.work_tree(project.root):
-        say(f"git does not track {naming(untracked)}, so that is not staged.")
-    if len(untracked) < len(members):
-        path = os.path.join(project.state_dir, "commit-message")
-        try:
-            write_atomically(path, os.fsencode(message + "\n"))
-        except OSError:
-            say("The change is staged.")
-        else:
-            say(f"The change is staged. To commit it: git commit -F {shlex.quote(shown(path))}")
-
-
-def _list(lines: list[str]) -> None:
-    for line in lines[:_MOST_LISTED]:
-        say(line)
-    if len(lines) > _MOST_LISTED:
-        say(f"  and {len(lines) - _MOST_LISTED} more")

@@ -4,7 +4,7 @@ import argparse
 import os
 
 from pylit.cli import _tiers as command
-from pylit.cli._tiers import say
+from pylit.cli._tier_changes import naming, say, tell_commit
 from pylit.system import clock, git
 from pylit.tiers import journal, policy, timebox
 from pylit.tiers.adoption import boxes_for
@@ -25,7 +25,7 @@ def main(args: argparse.Namespace) -> int:
         members = [
             member
             for member in roster.under(roster.scope(args.path))
-            if member.tier.timebox and not member.tier.blocking and member.tier != project.tiers[0]
+            if policy.wants_boxes(project.tiers, member.tier)
             if not os.path.lexists(timebox.path_of(member.file))
         ]
         if not members:
@@ -43,5 +43,5 @@ def main(args: argparse.Namespace) -> int:
         if git.is_shallow(project.root):
             say("Note: this clone is shallow, so dates may be too late. `git fetch --unshallow` gets the history.")
         body = "Each is dated from the commit that brought its test to the tier, or else from today."
-        command.tell_commit(roster, members, f"Open time boxes for {command.naming(members)}", [body], args.dry_run)
+        tell_commit(roster, members, f"Open time boxes for {naming(members)}", [body], args.dry_run)
     return 0

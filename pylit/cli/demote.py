@@ -4,7 +4,7 @@ import argparse
 from datetime import date
 
 from pylit.cli import _tiers as command
-from pylit.cli._tiers import say
+from pylit.cli._tier_changes import move_subject, say, tell_commit, tell_surroundings
 from pylit.model.errors import PylitError
 from pylit.model.project import Project, Tier
 from pylit.system import clock, git
@@ -29,7 +29,7 @@ def main(args: argparse.Namespace) -> int:
     today, reason, end = clock.today(), command.reason_of(args), command.end_of(args)
     if isinstance(end, date) and end < today:
         raise PylitError(f"--until {end} is in the past", hint=f"Give a day after today, {today}.")
-    with command.changing(args.tests, args.dry_run) as (session, roster):
+    with command.changing(args.tests, args.dry_run) as (_, roster):
         project = roster.project
         to = None if args.to is None else policy.tier_named(project.tiers, args.to)
         until = end if isinstance(end, date) else policy.after(today, project.timebox.length if end is None else end)
@@ -39,14 +39,14 @@ def main(args: argparse.Namespace) -> int:
         plan = Planner(roster).plan(moves)
         if not args.dry_run:
             with journal.applying(project, plan):
-                check_arrival(session, project, moves)
+                check_arrival(roster, moves)
         for move in moves:
             verb = "Would demote" if args.dry_run else "Demoted"
             say(f"{verb} {move.member.shown} to {shown(move.target(project))}, {_terms(move)}.")
-        command.tell_surroundings(roster, moves, plan)
-        subject = f"Demote {command.naming(members)} to {' and '.join(dict.fromkeys(m.to.name for m in moves))}"
+        tell_surroundings(roster, moves, plan)
+        subject = move_subject("Demote", moves)
         listing = "\n".join(f"{move.member.id}: {_terms(move)}" for move in moves)
-        command.tell_commit(roster, members, subject, [reason, listing, args.link], args.dry_run)
+        tell_commit(roster, members, subject, [reason, listing, args.link], args.dry_run)
     return 0
 
 
@@ -61,5 +61,4 @@ def _move(project: Project, member: Member, to: Tier | None, new: Box, user: str
 def _terms(move: Move) -> str:
     if move.box is None:
         return f"with no time box, as the tests of {move.to.name} are not expected back"
-    extended = " (the end of its extension, which is later)" if move.box.end > move.box.until else ""
-    return f"due back in {move.box.origin} on {move.box.end}{extended}"
+    return f"due back in {move.box.origin} on {move.box.end}"

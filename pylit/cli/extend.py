@@ -3,11 +3,10 @@
 import argparse
 
 from pylit.cli import _tiers as command
-from pylit.cli._tiers import say
+from pylit.cli._tier_changes import naming, say, tell_commit
 from pylit.model.errors import PylitError
 from pylit.system import clock
 from pylit.tiers import journal, policy, timebox
-from pylit.tiers.moves import rendered
 from pylit.tiers.plan import Plan
 
 
@@ -28,12 +27,13 @@ def main(args: argparse.Namespace) -> int:
                     hint = "`pylit demote` opens one, and `pylit adopt` gives one to a test that was moved by hand."
                     raise PylitError("it has no time box", hint=hint)
                 box = policy.extended(old, today, end, reason)
-            plan.write(timebox.path_of(member.file), rendered(box, member.file), bool(roster.tracked(member.file)))
+            staged = bool(roster.tracked(member.file))
+            plan.write(timebox.path_of(member.file), timebox.revised(box, member.file), staged)
             lines.append(f"{member.shown} from {old.end} to {box.end} (extension {len(box.extensions)})")
         if not args.dry_run:
             journal.apply(roster.project, plan)
         for line in lines:
             say(f"{'Would extend' if args.dry_run else 'Extended'} {line}.")
-        subject = f"Extend the time {'box' if len(members) == 1 else 'boxes'} of {command.naming(members)}"
-        command.tell_commit(roster, members, subject, [reason, "\n".join(lines)], args.dry_run)
+        subject = f"Extend the time {'box' if len(members) == 1 else 'boxes'} of {naming(members)}"
+        tell_commit(roster, members, subject, [reason, "\n".join(lines)], args.dry_run)
     return 0

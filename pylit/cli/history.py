@@ -31,7 +31,9 @@ def main(args: argparse.Namespace) -> int:
     elif not found:
         print("There are no results yet.")
     else:
-        print(printable("\n".join([*(_results(found) if args.tests else ()), *_overview(found)])))
+        several = not args.tests or len({past.id for past in found}) > 1
+        lines = [*(_results(found) if args.tests else ()), *(_overview(found) if several else _flaky(found))]
+        print(printable("\n".join(lines)))
     return 0
 
 
@@ -52,32 +54,34 @@ def _named(session: Session, names: Sequence[str], keep: int) -> list[Past]:
     paths = [name for name in names if os.path.lexists(name)]
     for test in session.find(paths) if paths else ():
         wanted.setdefault(test.suite.state_dir, set()).add(test.base_id)
-    ids = {name: _id_of(session, name) for name in names if name not in paths}
+    ids = {name: _ids_of(session, name) for name in names if name not in paths}
     for folder in _state_dirs(session) if ids else ():
-        wanted.setdefault(folder, set()).update(ids.values())
+        wanted.setdefault(folder, set()).update(*ids.values())
     found = [past for folder, some in wanted.items() for past in pasts(folder, some, keep, session.notes)]
     known = {name for past in found for name in (past.test, past.id)}
-    if unknown := [name for name, spelled in ids.items() if printable(spelled) not in known]:
+    if unknown := [name for name, spelled in ids.items() if known.isdisjoint(map(printable, spelled))]:
         present = {
             name for test in session.find([session.project(os.getcwd()).root]) for name in (test.id, test.base_id)
         }
         for name in unknown:
-            if ids[name] not in present:
+            if present.isdisjoint(ids[name]):
                 raise PylitError(f"'{name}' is no test, and has no results", hint="Give a test's path, or its id.")
     return found
 
 
-def _id_of(session: Session, name: str) -> str:
-    """An id, even from the path that a test had before it moved."""
+def _ids_of(session: Session, name: str) -> set[str]:
+    """A name that is no file is an id, or else the path that a test had before it moved."""
     place = session.project(os.getcwd()).locate(os.path.abspath(name))
-    return place[1] if place else os.path.normpath(name)
+    return {os.path.normpath(name), *(place[1:] if place else ())}
 
 
 def _results(found: Sequence[Past]) -> Iterator[str]:
     for past in found:
         yield f"{_name(past)}: {_tally(past)}"
+        width = max((len(outcome.tier) for outcome in past.recent), default=0)
         for outcome in reversed(past.recent):
-            where = "  ".join(filter(None, [outcome.tier, outcome.content[:8], outcome.toolchain.partition("\n")[0]]))
+            facts = [outcome.tier.ljust(width), outcome.content[:8], outcome.toolchain.partition("\n")[0]]
+            where = "  ".join(filter(None, facts))
             yield f"  {outcome.day}  {outcome.code:11} {outcome.seconds:8.2f} s  {where}".rstrip()
         yield ""
 
@@ -87,11 +91,16 @@ def _overview(found: Sequence[Past]) -> Iterator[str]:
         mine = [past for past in found if past.lane == lane]
         runs, passes, failures = (sum(getattr(p, name) for p in mine) for name in ("runs", "passes", "failures"))
         yield f"Lane {lane}: tests {len(mine)}, results {runs}, passed {passes}, failed {failures}"
-    flaky = [past for past in found if past.flaky]
-    yield f"\nFlaky ({len(flaky)})" if flaky else "\nNo test is flaky."
-    yield from (f"  {_name(past)}: {_tally(past)}" for past in flaky)
+    yield ""
+    yield from _flaky(found)
     yield "\nSlowest, on average"
     yield from (f"  {past.mean_seconds:8.2f} s  {_name(past)}" for past in _slowest(found))
+
+
+def _flaky(found: Sequence[Past]) -> Iterator[str]:
+    flaky = [past for past in found if past.flaky]
+    yield f"Flaky ({len(flaky)})" if flaky else "No test is flaky."
+    yield from (f"  {_name(past)}: {_tally(past)}" for past in flaky)
 
 
 def _slowest(found: Sequence[Past]) -> list[Past]:

@@ -5,21 +5,17 @@ import sys
 from datetime import date
 
 from pylit.cli import _tiers as command
-from pylit.cli._tiers import say
-from pylit.history.recorder import add_run, day_of
+from pylit.cli._tier_changes import move_subject, say, tell_commit, tell_surroundings
 from pylit.model.errors import PylitError
-from pylit.model.events import RunEnded
 from pylit.model.project import Project, Tier
-from pylit.model.protocols import Notes
-from pylit.report import result_file
 from pylit.suite import lanes
 from pylit.system import clock
-from pylit.tiers import policy, timebox
+from pylit.tiers import policy, result_files, timebox
 from pylit.tiers.moves import Move
 from pylit.tiers.plan import Plan
 from pylit.tiers.policy import Leave
 from pylit.tiers.promotion import Promotion
-from pylit.tiers.proof import InterruptedRunError, Prover, in_the_past
+from pylit.tiers.proof import InterruptedRunError, Prover
 from pylit.tiers.roster import Member, Roster
 from pylit.tiers.rulings import Rulings
 from pylit.tiers.timebox import Box
@@ -46,15 +42,15 @@ def main(args: argparse.Namespace) -> int:
         raise PylitError("--due takes no test early", hint="Name the tests: pylit promote --early TEST...")
     if args.waive or args.force:
         command.reason_of(args)
-    today, files = clock.today(), {path: in_the_past(result_file.read(path)) for path in args.evidence}
-    with command.changing(args.tests, args.dry_run) as (session, roster):
+    today, files = clock.today(), {path: result_files.read(path) for path in args.evidence}
+    with command.changing(args.tests, args.dry_run) as (notes, roster):
         project = roster.project
         lanes.choose(project, args.waive, every=False)
         moves, faults = _due(args, roster, today) if args.due else (_named(args, roster), [])
         for path, run in files.items():
-            _admit(path, run, project, today, session.notes, keep=not args.dry_run)
-        prover = Prover(session, roster, list(files.values()), today, session.notes, not (args.no_run or args.force))
-        promotion = Promotion(session, roster, prover, Leave(args.early, args.waive, args.force), together=not args.due)
+            result_files.admit(path, run, project, today, notes, keep=not args.dry_run)
+        prover = Prover(roster, list(files.values()), today, notes, not (args.no_run or args.force))
+        promotion = Promotion(roster, prover, Leave(args.early, args.waive, args.force), together=not args.due)
         try:
             promotion.judge(moves, today)
             plan = promotion.plan() if args.dry_run else promotion.carry_out()
@@ -63,7 +59,7 @@ def main(args: argparse.Namespace) -> int:
             return 128 + stop.signal
         _tell(args, roster, promotion, plan)
         for fault in faults:
-            session.notes.error(str(fault))
+            notes.error(str(fault))
     return 2 if faults else 0 if len(promotion.going()) == len(moves) else 1
 
 
@@ -100,16 +96,6 @@ def _way_up(project: Project, member: Member, box: Box | None, to: Tier | None) 
     return Move(member, to, policy.box_after_promotion(project.tiers, to, box)), box
 
 
-def _admit(path: str, run: RunEnded, project: Project, today: date, notes: Notes, keep: bool) -> None:
-    """Says so if a file is no evidence, and keeps its results for later commands."""
-    if not run.info.executed:
-        notes.warning(f"{path} is from a run with --no-execute, and proves nothing")
-    elif day_of(run.info) < policy.oldest_day(today, project.timebox):
-        notes.warning(f"{path} is from {day_of(run.info)}: passes count for {project.timebox.evidence_age} days")
-    if keep:
-        add_run(project.state_dir, run, notes)
-
-
 def _tell(args: argparse.Namespace, roster: Roster, promotion: Promotion, plan: Plan) -> None:
     going, rulings = promotion.going(), Rulings(roster.project, args.waive, args.force, args.dry_run)
     if not promotion.candidates:
@@ -121,6 +107,6 @@ def _tell(args: argparse.Namespace, roster: Roster, promotion: Promotion, plan: 
         return
     moves = [candidate.move for candidate in going]
     members = [move.member for move in moves]
-    command.tell_surroundings(roster, moves, plan)
-    subject = f"Promote {command.naming(members)} to {' and '.join(dict.fromkeys(move.to.name for move in moves))}"
-    command.tell_commit(roster, members, subject, [args.reason, "\n".join(map(rulings.grounds, going))], args.dry_run)
+    tell_surroundings(roster, moves, plan, args.evidence)
+    subject = move_subject("Promote", moves)
+    tell_commit(roster, members, subject, [args.reason, "\n".join(map(rulings.grounds, going))], args.dry_run)

@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 
@@ -14,6 +13,7 @@ from pylit.suite.project import DEFAULT_TIERS
 from pylit.system import clock
 from pylit.system.terminal import Palette, printable
 from pylit.tiers.evidence import Standing
+from pylit.tiers.journal import recover
 from pylit.tiers.policy import State
 from pylit.tiers.roster import Roster, project_for, require_tiers
 from pylit.tiers.survey import Boxed, Problem, Survey
@@ -31,13 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     today = clock.today()
     with Session(Request(paths=(args.path or ".",))) as session:
-        session.finish_interrupted_moves()
-        project = project_for(session, session.request.paths)
+        project, build = project_for(session, session.request.paths)
+        recover(project, session.notes)
         # git drops an empty directory, and with the last of the lower tiers the default ones are gone.
         if not project.file and not os.path.isdir(os.path.join(project.root, DEFAULT_TIERS[0].name)):
             require_tiers(project)
-        roster = Roster(session, project)
-        survey = Survey(session, roster, roster.scope(args.path), today, session.notes)
+        roster = Roster(session, project, build)
+        survey = Survey(roster, roster.scope(args.path), today, session.notes)
         unreadable = [problem for problem in survey.problems if problem.kind == "unreadable"]
         faults = sum(not p.is_warning for p in survey.problems) + sum(b.state == State.OVERDUE for b in survey.boxed)
         if args.json:
@@ -45,7 +45,8 @@ def main(args: argparse.Namespace) -> int:
         else:
             print("\n".join(_page(survey, Palette(sys.stdout))))
         if args.check and not args.json:
-            print(f"\nThe check found {faults} to put right." if faults else "\nThe check found nothing to put right.")
+            found = {0: "nothing", 1: "1 thing"}.get(faults, f"{faults} things")
+            print(f"\nThe check found {found} to put right.")
         for problem in unreadable:
             session.notes.error(str(problem.error))
     return 2 if unreadable else 1 if args.check and faults else 0
@@ -105,7 +106,7 @@ def _field(name: str, text: str) -> str:
 def _next_step(survey: Survey, boxed: Boxed) -> str | None:
     if boxed.to is None:
         return None
-    path = shlex.quote(boxed.member.shown)
+    path = boxed.member.argument
     needed = [evidence for evidence in boxed.evidence if evidence.standing != Standing.UNSUPPORTED]
     if boxed.state == State.WAITING:
         passing = needed and all(evidence.streak for evidence in needed)

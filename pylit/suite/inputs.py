@@ -22,6 +22,10 @@ _HERE = r"^.*?%(?:/?[Sp]|\{/?[Sp]:real\})/"
 _SELF = r"^.*?%(?:/?s|\{/?s:real\})"
 _INCLUDE = rb'include\s*["<]([^">\n\0]+)[">]'
 _SHARED = rb"(?:\.\./)+Inputs(?:/[^\s'\"|;&<>=,():\0]*)?"
+_SOURCE_ABOVE = rb"(?:\.\./)+[\w./+-]+\.(?:[ch](?:pp|xx)?|cc|cu|hh|hip|[fF](?:90|95)?|sh|py)(?![\w./-])"
+_SEARCHED_ABOVE = rb"-I[ \t]*((?:\.\./)+[\w./+-]+)"
+_INNER_REDIRECT = r"(?:^|[\s\d&])>>?\s*([^\s|;&<>()]+)"
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _COARSEST_CLOCK = 2.0  # seconds, of any file system
 
 _listings: dict[str, tuple[int, frozenset[str], dict[str, list[str]]]] = {}
@@ -56,15 +60,26 @@ def of_file(file: str, data: bytes, root: str) -> set[str]:
 
 
 def of_directory(directory: str, files: list[str], root: str) -> set[str]:
-    """The files under `root`, but outside a test's directory, that its `files` name in an `Inputs/` or link to."""
+    """The files under `root`, but outside a test's directory, that its `files` name, include or link to."""
     found = []
     for file in files:
         data = _read(file)
         names = re.findall(_SHARED, data) if b"../Inputs" in data else []
+        if b"../" in data:
+            names += [name for name in re.findall(_INCLUDE, data) if name.startswith(b"../")]
+            if os.path.basename(file) in _MAKEFILES:
+                code = re.sub(rb"#.*", b"", data)
+                names += re.findall(_SOURCE_ABOVE, code) + re.findall(_SEARCHED_ABOVE, code)
         for name in map(os.fsdecode, names):
             found += _expand(os.path.dirname(file), name)
         found += _link_target(file)
     return {path for path in _follow(found, root) if not path.startswith(directory + os.sep)}
+
+
+def makefile_in(directory: str) -> str:
+    """The file that make would read there, if there is one."""
+    names = _listing(directory)[0]
+    return next((os.path.join(directory, name) for name in _MAKEFILES if name in names), "")
 
 
 def namesakes(file: str) -> list[str]:
@@ -107,6 +122,8 @@ def _named(file: str, data: bytes) -> tuple[list[str], list[str]]:
         if '"' in word or "'" in word:  # the quotes hold one path, or else a command with several
             word = word.replace('"', "").replace("'", "")
             words = {word, *re.split(r"[\s|;&<>=,()]+", word)}
+            targets = (_relative(target, own, here) for target in re.findall(_INNER_REDIRECT, word))
+            written += [path for name in targets if name for path in _expand(folder, name)]
         else:
             words = {word}
         for word in words:

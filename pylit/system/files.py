@@ -90,3 +90,7 @@ def current_prefix() -> str:
         return os.path.join(os.getcwd(), "")
     except OSError:
         return ""
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(os.path.join(folder, ""))

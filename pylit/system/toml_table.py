@@ -87,7 +87,8 @@ class Table:
         return self._typed(key, bool, "true or false, without quotes, as in {} = true")
 
     def count(self, key: str, least: int = 1) -> int | None:
-        value = self._typed(key, int, "a whole number, without quotes, as in {} = 3")
+        digits = re.fullmatch(r"\s*([1-9][0-9]{0,8})(?:\.0)?\s*", str(self.values.get(key)))
+        value = self._typed(key, int, f"a whole number, without quotes, as in {{}} = {digits[1] if digits else least}")
         if value is not None and value < least:
             raise self.error(key, f"'{key}' is {value}", f"Make it {least} or more.")
         return value

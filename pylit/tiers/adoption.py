@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from pylit.model.project import Project
+from pylit.suite import inputs
 from pylit.system import git
 from pylit.tiers import policy
 from pylit.tiers.roster import Member
@@ -31,7 +32,7 @@ def boxes_for(project: Project, members: Sequence[Member], today: date, length: 
 
 def _arrival(project: Project, member: Member, commits: list[git.Commit]) -> tuple[git.Commit | None, str | None]:
     """The commit in which a test last entered its tier, and the path that it had before, if it had one."""
-    path = _key_file(member.file)
+    path = inputs.makefile_in(member.file) or member.file
     for number, commit in enumerate(commits):
         if path not in commit.added:
             continue
@@ -46,12 +47,6 @@ def _arrival(project: Project, member: Member, commits: list[git.Commit]) -> tup
         nearby = commits[number + 1 :] + commits[:number][::-1]  # the move may have taken two commits
         return commit, source or next((twin for other in nearby for twin in twins if twin in other.removed), None)
     return None, None
-
-
-def _key_file(file: str) -> str:
-    if not os.path.isdir(file):
-        return file
-    return os.path.join(file, next((name for name in os.listdir(file) if name.lower().endswith("makefile")), ""))
 
 
 def _as_text(text: str) -> str:

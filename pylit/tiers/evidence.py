@@ -17,6 +17,15 @@ class Standing(StrEnum):
     UNSUPPORTED = "unsupported"
 
 
+class Discount(StrEnum):
+    """Why a result is no evidence."""
+
+    CONTENT = "the test or one of its inputs has changed since"
+    AGE = "it is older than [timebox] evidence_age"
+    UNKNOWN_TOOLCHAIN = "no --evidence file says which toolchain the lane has now"
+    TOOLCHAIN = "the lane's `version` printed something else then"
+
+
 class Demand(NamedTuple):
     """Which results count."""
 
@@ -33,10 +42,13 @@ class Evidence(NamedTuple):
     setback: Outcome | None = None  # the latest of the last `passes` results, of any age, that was no pass
 
     def in_brief(self, passes: int) -> str:
-        if self.standing == Standing.FAILED and self.setback:
-            code, case, day = self.setback.code, self.setback.case, self.setback.day
-            return f"failed ({' '.join(filter(None, [code, case, day and f'on {day}']))})"
-        return "unsupported" if self.standing == Standing.UNSUPPORTED else f"{self.streak} of {passes} passes"
+        if self.standing == Standing.UNSUPPORTED:
+            return "unsupported"
+        text = "failed" if self.standing == Standing.FAILED else f"{self.streak} of {passes} passes"
+        if self.streak or not self.setback:
+            return text
+        code, case, day = self.setback.code, self.setback.case, self.setback.day
+        return f"{text} ({' '.join(filter(None, [code, case, day and f'on {day}']))})"
 
 
 def weigh(outcomes: Iterable[Outcome], demand: Demand, lane: str, toolchain: str | None) -> Evidence:
@@ -55,6 +67,20 @@ def weigh(outcomes: Iterable[Outcome], demand: Demand, lane: str, toolchain: str
         return Evidence(lane, Standing.UNSUPPORTED)
     standing = Standing.SHORT if Standing.SHORT in standings else Standing.PASSED
     return Evidence(lane, standing, min(case.streak for case in needed), setback)
+
+
+def discount(outcomes: Iterable[Outcome], demand: Demand, lane: str, toolchain: str | None) -> Discount | None:
+    """Why the latest result on a lane does not count; None if it does, or if there is none."""
+    latest = max((outcome for outcome in outcomes if outcome.lane == lane), default=None)
+    if latest is None:
+        return None
+    if latest.content != demand.content:
+        return Discount.CONTENT
+    if latest.day < demand.oldest:
+        return Discount.AGE
+    if toolchain is None:
+        return Discount.UNKNOWN_TOOLCHAIN
+    return Discount.TOOLCHAIN if latest.toolchain != toolchain else None
 
 
 def is_setback(code: str) -> bool:

@@ -11,9 +11,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import get_args
-
-from filelock import FileLock, Timeout
+from typing import TYPE_CHECKING, get_args
 
 from pylit.model.errors import PylitError
 from pylit.model.project import Project
@@ -21,6 +19,9 @@ from pylit.model.protocols import Notes
 from pylit.system import git
 from pylit.system.files import ensure_state_dir, read_bytes, shown
 from pylit.tiers.plan import Copy, Merge, Plan, Rename, Step, replace
+
+if TYPE_CHECKING:
+    from filelock import FileLock
 
 VERSION = 1
 NAME = "move.json"
@@ -35,7 +36,7 @@ def locked(project: Project, notes: Notes) -> Iterator[None]:
         lock = _lock(project)
         try:
             lock.acquire(timeout=1)
-        except Timeout:
+        except TimeoutError:
             notes.note("waiting for another command that is changing the tiers")
             lock.acquire()
     except OSError as error:
@@ -55,7 +56,7 @@ def recover(project: Project, notes: Notes) -> None:
     try:
         with _lock(project).acquire(timeout=0):
             _settle(project, notes)
-    except Timeout:
+    except TimeoutError:
         notes.note("another command is moving tests between tiers just now")
     except (PylitError, OSError) as error:
         notes.warning(str(error))
@@ -196,6 +197,8 @@ def _rebased(step: Step, old: str, new: str) -> Step:
 
 
 def _lock(project: Project) -> FileLock:
+    from filelock import FileLock  # slow to import, and `status` rarely needs it
+
     ensure_state_dir(project.state_dir)
     return FileLock(os.path.join(project.state_dir, "tiers.lock"))
 

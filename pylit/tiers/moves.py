@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from pylit.model.errors import PylitError
 from pylit.model.project import Project, Tier
-from pylit.model.protocols import Harness
 from pylit.suite import inputs
-from pylit.system.files import read_bytes, shown
+from pylit.system.files import is_within, shown
 from pylit.tiers import timebox
 from pylit.tiers.plan import Copy, Merge, Plan, Rename, same
 from pylit.tiers.references import References
-from pylit.tiers.roster import Member, Roster, find_in, is_within
+from pylit.tiers.roster import Member, Roster
 from pylit.tiers.timebox import Box
 
 _SUBMODULE = "160000"
@@ -56,7 +55,7 @@ class Planner:
             old, new = move.member.file, move.target(self._project)
             staged = bool(self._roster.tracked(old))
             plan.carry(Rename(old, new), staged)
-            plan.write(timebox.path_of(new), move.box and rendered(move.box, old), staged)
+            plan.write(timebox.path_of(new), move.box and timebox.revised(move.box, old), staged)
             plan.write(timebox.path_of(old), None, bool(self._roster.tracked(timebox.path_of(old))))
             for path in self._references.companions(move.member):
                 companions.setdefault(path, []).append(move)
@@ -124,16 +123,10 @@ class Planner:
         return self._references.is_own(path, move.member) or tiers.index(move.to) < tiers.index(move.member.tier)
 
 
-def rendered(box: Box, test_file: str) -> bytes:
-    """The box's file, on the pattern of the one that the test has now."""
-    path = timebox.path_of(test_file)
-    return timebox.render(box, read_bytes(path) if os.path.exists(path) else b"")
-
-
-def check_arrival(harness: Harness, project: Project, moves: Sequence[Move]) -> None:
+def check_arrival(roster: Roster, moves: Sequence[Move]) -> None:
     """A test that its new tier does not take for one would never run again."""
-    found = {test.file for test in find_in(harness, project, {move.to for move in moves})}
+    found = {test.file for test in roster.find_in({move.to for move in moves})}
     for move in moves:
-        if move.target(project) not in found:
+        if move.target(roster.project) not in found:
             hint = f"Compare the suffixes and excludes of {move.member.tier.name} and {move.to.name}."
             raise BlockedError(move, "it would not be found as a test there", hint)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from datetime import date, timedelta
 from enum import StrEnum
+from itertools import takewhile
 from typing import NamedTuple
 
 from pylit.model.errors import PylitError, did_you_mean
@@ -94,6 +95,11 @@ def way_up(tiers: Sequence[Tier], here: Tier, box: Box | None, to: Tier | None) 
     return to or next((tier for tier in above if box and tier.name == box.origin), above[-1])
 
 
+def wants_boxes(tiers: Sequence[Tier], tier: Tier) -> bool:
+    """Whether every test in a tier should have a box. Those in the highest have nowhere to come back to."""
+    return tier.timebox and not tier.blocking and tier != tiers[0]
+
+
 def is_away(tiers: Sequence[Tier], here: Tier, box: Box) -> bool:
     """Whether a test in that tier has still to get home. If home is no longer a tier, the highest stands for it."""
     names = [tier.name for tier in tiers]
@@ -101,12 +107,16 @@ def is_away(tiers: Sequence[Tier], here: Tier, box: Box) -> bool:
 
 
 def box_after_demotion(tiers: Sequence[Tier], here: Tier, to: Tier, old: Box | None, new: Box) -> Box | None:
-    """A test that is still away from home keeps where it came from, since when, and its extensions."""
+    """A test that is still away from home keeps where it came from and since when.
+
+    Its extensions stay too, but for those that would hold it beyond the new end.
+    """
     if not to.timebox:
         return None
     if old is None:
         return new
-    kept = new._replace(owner=new.owner or old.owner, link=new.link or old.link, extensions=old.extensions)
+    extensions = tuple(takewhile(lambda extension: extension.until <= new.until, old.extensions))
+    kept = new._replace(owner=new.owner or old.owner, link=new.link or old.link, extensions=extensions)
     return kept._replace(origin=old.origin, since=min(old.since, new.until)) if is_away(tiers, here, old) else kept
 
 

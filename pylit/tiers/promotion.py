@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from datetime import date
 
 from pylit.model.events import Record
-from pylit.model.protocols import Harness
 from pylit.tiers import journal, policy
 from pylit.tiers.moves import BlockedError, Move, Planner, check_arrival
 from pylit.tiers.plan import Plan
@@ -41,8 +40,8 @@ class _TrialFailedError(Exception):
 class Promotion:
     """`together` is all the tests or none; otherwise those that qualify go."""
 
-    def __init__(self, harness: Harness, roster: Roster, prover: Prover, leave: Leave, together: bool) -> None:
-        self._harness = harness
+    def __init__(self, roster: Roster, prover: Prover, leave: Leave, together: bool) -> None:
+        self._roster = roster
         self._project = roster.project
         self._planner = Planner(roster)
         self._prover = prover
@@ -83,7 +82,7 @@ class Promotion:
         while (plan := self.plan()).steps:
             try:
                 with journal.applying(self._project, plan):
-                    check_arrival(self._harness, self._project, [candidate.move for candidate in self.going()])
+                    check_arrival(self._roster, [candidate.move for candidate in self.going()])
                     self._try()
                 break
             except BlockedError as error:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
@@ -15,12 +14,12 @@ from pylit.history.recorder import day_of
 from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded
 from pylit.model.project import Lane
-from pylit.model.protocols import Harness, Notes
+from pylit.model.protocols import Notes
 from pylit.model.result import EXCLUDED, PASS
 from pylit.model.test import Test
 from pylit.system.terminal import printable
 from pylit.tiers import policy
-from pylit.tiers.evidence import Demand, Evidence, Standing, is_setback, weigh
+from pylit.tiers.evidence import Demand, Discount, Evidence, Standing, discount, is_setback, weigh
 from pylit.tiers.moves import Move
 from pylit.tiers.roster import Member, Roster
 
@@ -36,15 +35,15 @@ class Finding(NamedTuple):
 
     evidence: Evidence
     obstacle: str = ""  # why the lane cannot run here, or the skip that covers the test
+    skipped: bool = False
     failure: Record | None = None  # from a run of just now
     restless: bool = False  # the test's content changed each time that it ran
+    discount: Discount | None = None  # why the lane's latest earlier result does not count
 
 
 class Prover:
-    def __init__(
-        self, harness: Harness, roster: Roster, files: Sequence[RunEnded], today: date, notes: Notes, may_run: bool
-    ) -> None:
-        self._harness = harness
+    def __init__(self, roster: Roster, files: Sequence[RunEnded], today: date, notes: Notes, may_run: bool) -> None:
+        self._harness = roster.harness
         self._roster = roster
         self._project = roster.project
         self._notes = notes
@@ -117,10 +116,11 @@ class Prover:
         if failure := next((record for record in ran if is_setback(record.result.code.name)), None):
             setback = Outcome(0, "", 0, failure.test.case, lane.name, failure.result.code.name, "", "", "")
             return Finding(Evidence(evidence.lane, Standing.FAILED, 0, setback), failure=failure)
-        if latest is not None and (not latest or len(ran) < len(latest)):
-            skipped = [record.result.message for record in latest if record.result.code == EXCLUDED]
+        skipped = [record.result.message for record in latest or () if record.result.code == EXCLUDED]
+        if skipped or latest == []:
             obstacle = f"the test is {skipped[0]}" if skipped else "the test is not found under this lane"
-        return Finding(evidence, obstacle, restless=len(set(contents)) > 2)
+        why = discount(self._past.get(name, []), demand, evidence.lane, toolchain)
+        return Finding(evidence, obstacle, bool(skipped), restless=len(set(contents)) > 2, discount=why)
 
     def _run_round(self, pending: list[tuple[Member, Lane]]) -> None:
         for member, lane in pending:
@@ -163,12 +163,3 @@ class Prover:
         if not known and os.path.isdir(member.file) and isinstance(test.settings.format, Makefile):
             return test.settings.format.content_when_clean(test)
         return known
-
-
-def in_the_past(run: RunEnded) -> RunEnded:
-    """A run from a machine whose clock is ahead, set back to now, so that no later failure seems older than it."""
-    ahead = max([run.info.start, *(record.result.start for record in run.records)]) - time.time()
-    if ahead <= 0:
-        return run
-    records = (r._replace(result=r.result._replace(start=max(r.result.start - ahead, 0))) for r in run.records)
-    return run._replace(info=run.info._replace(start=run.info.start - ahead), records=tuple(records))

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable, Iterator
 from pylit.model.project import Project, Tier
 from pylit.suite import inputs
 from pylit.system import git
-from pylit.system.files import read_bytes, shown
-from pylit.tiers.roster import Member, Roster, is_within
+from pylit.system.files import is_within, read_bytes, shown
+from pylit.tiers.roster import Member, Roster
 
 _LARGEST_TEXT = 4 << 20
 _MAKE_INCLUDE = rb"(?m)^[ \t]*[-s]?include[ \t]+\.\./([^\s/$]+)[ \t\r]*$"
@@ -86,20 +86,20 @@ def differing_rules(project: Project, member: Member, to: Tier) -> list[tuple[st
     """The pairs of files, such as `lit.local.cfg`, that would make a test run otherwise in another tier."""
     parts = member.id.split(os.sep)[:-1]
     names = [os.path.join(*parts[:depth], name) for depth in range(len(parts) + 1) for name in inputs.FOLDER_FILES]
-    included = re.findall(_MAKE_INCLUDE, _text(os.path.join(member.file, "Makefile")))
+    included = re.findall(_MAKE_INCLUDE, _text(inputs.makefile_in(member.file)))
     names += [os.path.join(*parts, os.fsdecode(name)) for name in included]
     tiers = project.tier_dir(member.tier), project.tier_dir(to)
     pairs = [(os.path.join(tiers[0], name), os.path.join(tiers[1], name)) for name in dict.fromkeys(names)]
     return [(old, new) for old, new in pairs if _whole_file(old) != _whole_file(new)]
 
 
-def mentions(project: Project, members: Iterable[Member]) -> list[str]:
+def mentions(project: Project, members: Iterable[Member], but_in: Iterable[str] = ()) -> list[str]:
     """Each line, as `file:line`, that has the path of one of those tests."""
     names = [f"{member.tier.name}/{member.id}" for member in members]
     pattern = re.compile(b"|".join(_whole(os.fsencode(name)) for name in names))
     files = git.mentions(project.root, names) if git.index(project.root) else _visible_files(project.root)
     places = []
-    for file in sorted(files):
+    for file in sorted(set(files) - set(map(os.path.abspath, but_in))):
         if not file.endswith(inputs.TIMEBOX) and not is_within(file, project.state_dir):
             text = _text(file)
             lines = {text.count(b"\n", 0, found.start()) + 1 for found in pattern.finditer(text)}

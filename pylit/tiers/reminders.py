@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from datetime import date
 
 from pylit.history import outcomes
@@ -12,12 +11,14 @@ from pylit.model.events import Record, RunEnded
 from pylit.model.project import Project
 from pylit.model.protocols import Notes
 from pylit.model.result import EXCLUDED
+from pylit.model.test import Test
 from pylit.system import clock
 from pylit.system.files import shown
 from pylit.system.terminal import printable
 from pylit.tiers import policy, timebox
 from pylit.tiers.evidence import Demand, Standing, is_setback, weigh
 from pylit.tiers.policy import State
+from pylit.tiers.roster import argument_for
 from pylit.tiers.timebox import Box
 
 _MOST = 10  # lines about tests; `pylit status` has them all
@@ -43,14 +44,15 @@ def reminders(run: RunEnded, tests: list[list[Record]], notes: Notes) -> list[st
             # A lane of this run is judged by this run alone.
             known = [o for o in past.get((project.root, name), ()) if o.lane not in run.info.toolchains]
             passing = _all_well(records) and _passes_everywhere(records, box, known + fresh.get(name, []), today)
-            lines += _line(shown(test.file), box, project, today, passing)
+            lines += _line(test, box, project, today, passing)
     if len(lines) > _MOST:
         lines[_MOST - 1 :] = [f"{len(lines) - _MOST + 1} more time boxes need a look: pylit status"]
     return faults + lines
 
 
-def _line(path: str, box: Box, project: Project, today: date, passing: bool) -> list[str]:
-    state, command = policy.state(box, today, project.timebox), f"pylit promote {shlex.quote(path)}"
+def _line(test: Test, box: Box, project: Project, today: date, passing: bool) -> list[str]:
+    path, command = shown(test.file), f"pylit promote {argument_for(test)}"
+    state = policy.state(box, today, project.timebox)
     if state != State.WAITING:
         also = ", and passes on every lane" if passing else ""
         return [f"{path} is {state} (back in {box.origin} by {box.end}){also}: {command}"]

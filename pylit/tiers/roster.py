@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -11,10 +12,12 @@ from pylit.model.errors import PylitError, did_you_mean
 from pylit.model.project import Project, Tier
 from pylit.model.protocols import Harness
 from pylit.model.test import Test
+from pylit.report.explain import rerun_path
 from pylit.suite import content, inputs
 from pylit.system import git
-from pylit.system.files import shown
+from pylit.system.files import is_within, shown
 from pylit.system.terminal import printable
+from pylit.tiers.build_tree import BuildTree, build_tree
 
 
 class Member(NamedTuple):
@@ -30,6 +33,10 @@ class Member(NamedTuple):
         return shown(self.file)
 
     @property
+    def argument(self) -> str:
+        return argument_for(self.tests[0])
+
+    @property
     def cases(self) -> list[str]:
         return sorted({printable(test.case) for test in self.tests})
 
@@ -37,12 +44,19 @@ class Member(NamedTuple):
 class Roster:
     """The tiers as they are now."""
 
-    def __init__(self, harness: Harness, project: Project) -> None:
+    def __init__(self, harness: Harness, project: Project, build: BuildTree | None = None) -> None:
+        self.harness: Harness = build or harness
         self.project = project
+        self._build = build
         self.members: dict[str, Member] = {}  # by file
-        for test in find_in(harness, project, project.tiers):
+        for test in self.find_in(project.tiers):
             if (place := project.locate(test.file)) and place[1] and os.path.lexists(test.file):
                 self.members.setdefault(test.file, Member(*place, test.file, [])).tests.append(test)
+
+    def find_in(self, tiers: Iterable[Tier]) -> list[Test]:
+        """Looks at the tree afresh. Each tier is searched alone, since it is no fault for one to be empty."""
+        folders = [self.project.tier_dir(tier) for tier in tiers]
+        return [test for folder in folders if os.path.isdir(folder) for test in self.harness.find([folder])]
 
     def select(self, names: Iterable[str]) -> list[Member]:
         """The tests that were named by path, by id or by folder, each once."""
@@ -52,8 +66,8 @@ class Roster:
         """The path to which a command is confined, given a folder, a test or nothing."""
         if name is None:
             return self.project.root
-        if os.path.isdir(name):
-            return os.path.abspath(name)
+        if os.path.isdir(path := self._path(name)):
+            return path
         return self._named(name)[0].file
 
     def under(self, path: str) -> list[Member]:
@@ -79,8 +93,18 @@ class Roster:
                 holder = holder.rpartition(os.sep)[0]
         return within
 
+    def _path(self, name: str) -> str:
+        """The absolute path that a name spells, among the sources and by the project's own way to them."""
+        path = os.path.abspath(name)
+        path = self._build.in_source(path) if self._build else path
+        if is_within(path, root := self.project.root):
+            return path
+        real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+        inside = is_within(real, os.path.realpath(root))
+        return os.path.normpath(os.path.join(root, os.path.relpath(real, os.path.realpath(root)))) if inside else path
+
     def _named(self, name: str) -> list[Member]:
-        path = os.path.abspath(name).removesuffix(inputs.TIMEBOX)
+        path = self._path(name).removesuffix(inputs.TIMEBOX)
         if path in self.members:
             return [self.members[path]]
         if self.project.locate(path) and (inside := self.under(path)):
@@ -104,25 +128,20 @@ class Roster:
         return did_you_mean(name, known) or "`pylit TIER --show-tests` lists a tier's tests."
 
 
-def project_for(harness: Harness, names: Sequence[str]) -> Project:
-    """The project that holds the first of the names, be it a path or an id."""
+def argument_for(test: Test) -> str:
+    """How a command that is to be typed names a test: quoted, and through its build directory if it has one."""
+    path = shown(rerun_path(test))
+    return shlex.quote(f"./{path}" if path.startswith(("-", "@")) else path)
+
+
+def project_for(harness: Harness, names: Sequence[str]) -> tuple[Project, BuildTree | None]:
+    """The project that holds the first name, be it a path or an id, and any build directory that leads to it."""
     path = os.path.abspath(names[0] if names else ".")
-    while not os.path.exists(path):
-        path = os.path.dirname(path)
-    return harness.project(path)
+    build = build_tree(harness, path)
+    return (build or harness).project(path), build
 
 
 def require_tiers(project: Project) -> None:
     if not project.tiers:
         hint = "Run this where the tiers are. To start some, make smoke/ and smoke-dev/, or add [[tier]] to pylit.toml."
         raise PylitError("there are no tiers here", shown(project.root), hint=hint)
-
-
-def find_in(harness: Harness, project: Project, tiers: Iterable[Tier]) -> list[Test]:
-    """Each tier is searched alone, since it is no fault for one to be empty."""
-    folders = [project.tier_dir(tier) for tier in tiers]
-    return [test for folder in folders if os.path.isdir(folder) for test in harness.find([folder])]
-
-
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(os.path.join(folder, ""))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Collection, Iterator
 
@@ -36,13 +37,14 @@ class Rulings:
         move, decision = candidate.move, candidate.decision
         yield f"Refused: {move.member.shown} stays in {move.member.tier.name}."
         if decision.too_early and candidate.box:
-            yield f"  Its time box is waiting until {candidate.box.end}. Add --early to promote it sooner."
+            also = ": --force stands only for the evidence" if self._force else ""
+            yield f"  Its time box is waiting until {candidate.box.end}. Add --early to promote it sooner{also}."
         for finding in candidate.findings:
             yield f"  {self._lane(candidate, finding)}"
             if finding.evidence.lane in decision.lacking:
                 yield from _indented(self._next_step(candidate, finding))
         if decision.unproven and not decision.lacking and not self._force:
-            yield "  It has to pass on one lane at least. Run it where it is supported, and give that with --evidence."
+            yield "  It has to pass on one lane at least. Promote it on a machine where it is supported."
         if candidate.blocked:
             yield f"  It {candidate.blocked.cause}."
             yield from (f"    {shown(old)} and {shown(new)} differ" for old, new in candidate.rules)
@@ -68,16 +70,22 @@ class Rulings:
 
     def _next_step(self, candidate: Candidate, finding: Finding) -> str:
         lane, setback = finding.evidence.lane, finding.evidence.setback
-        path = shlex.quote(candidate.move.member.shown)
+        path = candidate.move.member.argument
         lines = [_why(finding.failure)] if finding.failure else [finding.obstacle]
+        if finding.discount and not finding.restless:
+            lines.append(f"Its latest result there does not count: {finding.discount}.")
         if lane in self._waived and setback:
             lines.append(f"It cannot be waived, as it has a failure: {setback.code} {setback.day}".rstrip() + ".")
         if finding.failure:
             more_time = f', or give it time: pylit extend {path} --for 4w --reason "..."' if candidate.box else "."
             lines.append(f"Fix the test or the lane{more_time}")
         elif finding.restless:
-            lines.append("Its content changes each time it runs. Have it clean up what it writes, or put it in git.")
+            lines.append(f"Its content changes each time it runs. {_steadying(candidate)}")
+        elif finding.skipped:
+            lines.append("Take it out of that [[skip]], so that it can run.")
         elif not finding.obstacle:
+            if not any(each.version for each in self._project.lanes if each.name == lane):
+                lines.append("The lane has no `version`, so earlier passes do not count.")
             lines.append("Without --no-run, promote runs what is missing.")
         else:
             run = f"pylit {path} --lane {shlex.quote(lane)} --repeat {self._passes} -o results.json"
@@ -87,8 +95,15 @@ class Rulings:
         return "\n".join(lines)
 
 
+def _steadying(candidate: Candidate) -> str:
+    if os.path.isdir(candidate.move.member.file):
+        return "Have `make clean` remove what it writes, and let git track only its sources."
+    return "It writes to a file that counts as its input: have it write to %t."
+
+
 def _why(record: Record) -> str:
-    return explain(record).rstrip() or record.result.code.label
+    """The failure blocks the promotion, whatever it would do to a run in the test's present tier."""
+    return explain(record._replace(test=record.test._replace(blocking=True))).rstrip() or record.result.code.label
 
 
 def _indented(text: str) -> list[str]:

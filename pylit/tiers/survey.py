@@ -11,14 +11,14 @@ from typing import NamedTuple
 from pylit.history import outcomes
 from pylit.model.errors import PylitError
 from pylit.model.project import Lane, Skip, Tier
-from pylit.model.protocols import Harness, Notes
+from pylit.model.protocols import Notes
 from pylit.suite import inputs, skips
-from pylit.system.files import shown
+from pylit.system.files import is_within, shown
 from pylit.system.terminal import printable
 from pylit.tiers import policy, timebox
 from pylit.tiers.evidence import Demand, Evidence, weigh
 from pylit.tiers.policy import State
-from pylit.tiers.roster import Member, Roster, is_within
+from pylit.tiers.roster import Member, Roster
 from pylit.tiers.timebox import Box
 
 _SPARE = 10  # results read beyond those that a lane needs, as some may be of another content or toolchain
@@ -45,8 +45,8 @@ class Problem(NamedTuple):
 class Survey:
     """Looks at the tests under `scope`. It changes nothing, and runs only the lanes' `version` commands."""
 
-    def __init__(self, harness: Harness, roster: Roster, scope: str, today: date, notes: Notes) -> None:
-        self._harness = harness
+    def __init__(self, roster: Roster, scope: str, today: date, notes: Notes) -> None:
+        self._harness = roster.harness
         self._roster = roster
         self._scope = scope
         self._notes = notes
@@ -82,7 +82,7 @@ class Survey:
                     boxes += [(member, box)] if (box := timebox.read(member.file)) else []
                 except PylitError as error:
                     self.problems.append(Problem("unreadable", error))
-            elif member.tier.timebox and not member.tier.blocking:
+            elif policy.wants_boxes(self.project.tiers, member.tier):
                 self._complain("no-box", member.file, "has no time box", "`pylit adopt` gives it one.")
         for path in sorted(self._box_files):
             if is_within(path, self._scope) and path.removesuffix(inputs.TIMEBOX) not in self._roster.members:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pylit.model.errors import PylitError
 from pylit.suite.inputs import TIMEBOX
 from pylit.system import toml_table
+from pylit.system.files import read_bytes
 from pylit.system.toml_table import Table
 
 VERSION = 1
@@ -47,7 +48,7 @@ def read(test_file: str) -> Box | None:
     if not os.path.lexists(path_of(test_file)):
         return None
     table = toml_table.load(path_of(test_file))
-    if str(version := _needed(table, "version", table.values.get("version"))) != str(VERSION):
+    if (version := _needed(table, "version", table.count("version"))) != VERSION:
         hint = f"Upgrade pylit if a newer one wrote it, or else write version = {VERSION}."
         raise table.error("version", f"this time box is of version {version}, not {VERSION}", hint)
     table.only(*_KEYS)
@@ -74,6 +75,8 @@ def render(box: Box, source: bytes = b"") -> bytes:
     for key, value in zip(_KEYS, values, strict=False):
         if value is not None and document.get(key) != value:
             document[key] = _item(value)
+    while len(document.get("extension", ())) > len(box.extensions):
+        document.get("extension", []).pop()
     for extension in box.extensions[len(document.get("extension", ())) :]:
         table = tomlkit.inline_table() if _is_inline(document.get("extension")) else tomlkit.table()
         table.update({key: _item(value) for key, value in extension._asdict().items()})
@@ -82,6 +85,12 @@ def render(box: Box, source: bytes = b"") -> bytes:
         document.setdefault("extension", tomlkit.aot()).append(table)
     text = tomlkit.dumps(document)
     return (text.replace("\n", "\r\n") if b"\r\n" in source else text).encode()
+
+
+def revised(box: Box, test_file: str) -> bytes:
+    """The file for a box, on the pattern of the one that the test has now, if it has one."""
+    path = path_of(test_file)
+    return render(box, read_bytes(path) if os.path.exists(path) else b"")
 
 
 def _is_inline(extensions: object) -> bool:

@@ -83,6 +83,10 @@ def test_the_command_follows_a_test_across_tiers(tmp_path):
     assert [result["tier"] for result in past["results"]] == ["smoke-dev", "smoke", "smoke"]
     assert "flaky.test @local: 1 FAIL, 1 PASS" in suite("history", "smoke/flaky.test")
     assert "no test" in suite("history", "nonesuch", code=2)
+    assert "Slowest" not in suite("history", "a.test") and "Slowest" in suite("history", "smoke")
+    (tmp_path / "smoke/sub").mkdir()
+    suite.root = tmp_path / "smoke/sub"
+    assert "a.test @local: 3 PASS" in suite("history", "a.test")
 
 
 @pytest.mark.parametrize("damage", [lambda data: b"junk" * 100, lambda data: data[:5000]])

@@ -29,6 +29,8 @@ def found(path):
         ("RUN: cat %S/link", "data.txt link"),
         ("RUN: cc -I %S %S/../outside.txt %S/absent", ""),
         ("RUN: tool > data.txt; cat data.txt", ""),
+        ("RUN: sh -c 'cat %S/Inputs/y.h >> %S/data.txt'", "Inputs/y.h"),
+        ("RUN: sh -c 'tool --in->data.txt' %S/data.txt", "data.txt"),
         ("RUN: nm -o %S/Inputs/y.h -o data.txt", "Inputs/y.h"),
         ("RUN: true\nsee data.txt and %S/Inputs/x.h", ""),
     ],

@@ -43,6 +43,25 @@ def test_own_files_move_shared_ones_are_copied_and_a_return_leaves_no_trace(tmp_
         assert suite.git("status", "--porcelain") == ""
 
 
+def test_a_directory_brings_the_sources_that_it_takes_from_its_tier(tmp_path):
+    rules = "TESTNAME = d\ninclude ../Makefile.rules\nSRC = d.c ../lib.c # ../unused.c\nCFLAGS = -I../include\n"
+    shared = ["common.h", "include/deep.h", "lib.c"]
+    files = {"d/GNUmakefile": rules + "check:\n\techo d >> ../log.txt\n", "d/d.c": '#include "../common.h"\n'}
+    files |= dict.fromkeys([*shared, "unused.c", "log.txt"], "")
+    suite = Suite(tmp_path, {f"smoke/{name}": text for name, text in files.items()})
+    suite("demote", "d", "--reason", "why")
+    arrived = [path.removeprefix("smoke-dev/") for path in suite.tiers() if path.startswith("smoke-dev/")]
+    assert sorted(arrived) == sorted([*shared, "d/GNUmakefile", "d/d.c", "d.timebox"])
+    assert all(suite.has(f"smoke/{name}") for name in shared)
+
+
+def test_paths_that_reach_one_suite_in_different_ways(tmp_path):
+    suite = Suite(tmp_path / "real", {"smoke/a.test": PASSING, "smoke/b.test": PASSING})
+    (tmp_path / "link").symlink_to("real")
+    suite("demote", "smoke/a.test", str(tmp_path / "link/smoke/b.test"), "--reason", "why")
+    assert suite.has("smoke-dev/a.test") and suite.has("smoke-dev/b.test")
+
+
 def test_an_own_file_that_another_test_needs_stays(tmp_path):
     files = {"smoke/a.c": "// RUN: cat %S/a.h\n", "smoke/a.h": "", "smoke/b.c": "// RUN: cat %S/a.h\n"}
     suite = Suite(tmp_path, files)

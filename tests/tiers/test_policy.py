@@ -106,6 +106,14 @@ def test_a_test_has_a_box_that_names_its_home_for_as_long_as_it_is_away(start, r
         assert (box and (box.origin, box.since)) == ((TIERS[home].name, since) if here > home else None)
 
 
+@given(days)
+def test_a_second_demotion_ends_on_the_day_that_it_gives(until):
+    old = policy.extended(policy.extended(BOX, TODAY, 28, "more"), TODAY, 28, "still more")
+    box = policy.box_after_demotion(TIERS, TIERS[1], TIERS[2], old, Box("limbo", until, until, "again"))
+    assert box.end == until
+    assert box.extensions == tuple(extension for extension in old.extensions if extension.until <= until)
+
+
 def test_where_moves_lead():
     smoke, limbo, dev, lab = TIERS
     assert policy.way_down(TIERS, smoke, None) == dev

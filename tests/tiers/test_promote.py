@@ -14,7 +14,8 @@ def test_it_runs_only_what_is_missing_and_stops_at_a_failure(tmp_path):
     suite = laned(tmp_path, field="old")
     suite("smoke-dev", "--lane", "next", "--repeat", "2")
     suite.ran()
-    assert "lane field: failed" in suite("promote", "a.test", code=1)
+    said = suite("promote", "a.test", code=1)
+    assert "lane field: failed" in said and "does not block" not in said
     assert suite.ran() == ["field", "next"]
     suite.write({"lanes/field": "new"})
     suite("promote", "a.test")
@@ -29,9 +30,11 @@ def test_results_of_another_content_or_toolchain_do_not_count(tmp_path):
     for path, text in {"smoke-dev/a.test": reading + "\n", "smoke-dev/Inputs/x.txt": "2", "lanes/next": "3"}.items():
         before = (tmp_path / path).read_text()
         suite.write({path: text})
-        assert "lane next: 0 of 3" in suite("promote", "a.test", "--no-run", code=1)
+        said = suite("promote", "a.test", "--no-run", code=1)
+        assert "lane next: 0 of 3" in said and ("printed something else" if "lanes" in path else "has changed") in said
         suite.write({path: before})
-    assert "lane next: 0 of 3" in suite("promote", "a.test", "--no-run", code=1, today=LATE)
+    said = suite("promote", "a.test", "--no-run", code=1, today=LATE)
+    assert "lane next: 0 of 3" in said and "older than" in said
     suite("promote", "a.test", "--no-run")
 
 
@@ -62,7 +65,7 @@ def test_only_plain_passes_count_and_due_takes_those_that_qualify(tmp_path):
     said = suite("promote", "--due", code=1)
     assert sorted(path.name for path in (tmp_path / "smoke").iterdir()) == ["good.test", "some-cases.test"]
     assert all(words in said for words in ("XFAIL", "XPASS", "FLAKYPASS", "FAIL [n=2]", "skipped: slow", "one lane"))
-    assert "waiting.test" not in said
+    assert "waiting.test" not in said and "out of that [[skip]]" in said and "--evidence" not in said
 
 
 def test_tests_named_together_move_together(tmp_path):
@@ -79,7 +82,7 @@ def test_a_lane_with_no_version_is_run_afresh(tmp_path):
     suite = Suite(tmp_path, {"smoke-dev/a.test": "RUN: test -e %S/../compiler\n", "compiler": ""})
     suite("smoke-dev", "--repeat", "3", "-o", "past.json")
     (tmp_path / "compiler").unlink()
-    suite("promote", "a.test", "--no-run", "--evidence", "past.json", code=1)
+    assert "no `version`" in suite("promote", "a.test", "--no-run", "--evidence", "past.json", code=1)
     assert "lane local: failed" in suite("promote", "a.test", code=1)
 
 
@@ -102,7 +105,9 @@ def test_result_files_stand_for_a_lane_that_cannot_run_here(tmp_path):
     assert "lane field: 2 of 3" in here("promote", "a.test", *given, code=1)
     said = here("promote", "a.test", "--evidence=../stale.json", "--dry-run", code=1)
     assert f"from {START}" in said
-    here("promote", "a.test", "--evidence=../one.json")
+    assert "no --evidence file says" in here("promote", "a.test", code=1)
+    (tmp_path / "one.json").rename(here.root / "one.json")
+    assert "mention" not in here("promote", "a.test", "--evidence=one.json")
     assert here.has("smoke/a.test")
 
 
@@ -140,7 +145,8 @@ def test_a_lane_can_be_waived_unless_it_has_a_failure(tmp_path):
 
 def test_force_says_what_is_missing_and_early_is_still_needed(tmp_path):
     suite = laned(tmp_path, field="old")
-    assert "--early" in suite("promote", "a.test", "--force", "--reason", "x", code=1, today=START)
+    said = suite("promote", "a.test", "--force", "--reason", "x", code=1, today=START)
+    assert "--early" in said and "only for the evidence" in said
     said = suite("promote", "a.test", "--force", "--early", "--reason", "x", today=START)
     assert "lane field: 0 of 3 passes, forced" in said
     assert suite.ran() == [] and suite.has("smoke/a.test")
@@ -192,6 +198,13 @@ def test_a_makefile_test_is_promoted_whatever_its_build_writes(tmp_path, git):
     suite.write({"smoke/Makefile.rules": rules.format(0)})
     suite("promote", "t", "--no-run")
     assert suite.has("smoke/t/kept") and not suite.has("smoke-dev/t")
+
+
+def test_a_file_that_the_test_writes_is_not_its_content(tmp_path):
+    files = {"a.test": "RUN: sh -c 'echo ran >> %S/runs.txt'\n", "b.test": "RUN: echo ran | tee -a %S/more.txt\n"}
+    suite = Suite(tmp_path, {f"smoke-dev/{name}": text for name, text in files.items()})
+    assert "3 of 3" in suite("promote", "a.test")
+    assert "have it write to %t" in suite("promote", "b.test", code=1)
 
 
 def test_bad_arguments_are_refused_before_anything_runs(tmp_path):

@@ -17,7 +17,13 @@ def test_the_page_and_the_json(tmp_path):
     assert status["tests"][1]["timebox"]["lanes"]["next"] == {"standing": "short", "passes": 1}
     assert [test["id"] for test in suite.json("status", "smoke")["tests"]] == ["hello.test"]
     assert "Overdue (1)" in suite("status", today=LATE)
-    suite("status", "--check", code=1, today=LATE)
+    page = suite("status", "--check", code=1, today=LATE)
+    assert f"field 0 of 3 passes (FAIL on {DUE})" in page and "found 1 thing to" in page
+
+
+def test_the_highest_tier_is_not_asked_for_boxes(tmp_path):
+    suite = Suite(tmp_path, {"pylit.toml": '[[tier]]\nname = "smoke"\nblocking = false\n', "smoke/a.test": PASSING})
+    assert suite.json("status")["problems"] == []
 
 
 def test_what_check_fails_on_and_what_it_warns_of(tmp_path):

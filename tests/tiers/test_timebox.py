@@ -44,6 +44,9 @@ def test_an_edited_box_is_read_and_keeps_its_comments(tmp_path, source):
         assert read(tmp_path, data) == changed
         assert b"# ask first" in data and b"# mine" in data
     assert changed.end == MORE.until
+    for fewer in (changed._replace(extensions=(MORE,)), changed._replace(extensions=())):
+        data = timebox.render(fewer, data)
+        assert read(tmp_path, data) == fewer
 
 
 @pytest.mark.parametrize(
@@ -56,6 +59,8 @@ def test_an_edited_box_is_read_and_keeps_its_comments(tmp_path, source):
         (box().replace("version = 1", "version = 2\nnovelty = 1"), 1, "Upgrade"),
         (box().replace('"why"', "why"), 5, "quotes"),
         (box() + "\n[[extension]]\non = 2027-03-20\nreason = 'x'\n", 7, "'until' is missing"),
+        (box().replace("version = 1", 'version = "1"'), 1, "as in version = 1"),
+        (box().replace("version = 1", "version = true"), 1, "as in version = 1"),
         ("", 1, "'version' is missing"),
     ],
 )

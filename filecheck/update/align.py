@@ -14,7 +14,7 @@ from typing import NamedTuple
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import DAG, EMPTY, END, LABEL, NEXT, SAME, Directive
 from filecheck.update.atoms import has_blocks, has_bound
-from filecheck.update.edits import AMBIGUOUS, Edit, NoEdit
+from filecheck.update.edits import AMBIGUOUS, NO_LINE, Edit, NoEdit
 from filecheck.update.placing import DEAREST, Place, Placer, Span, Variables
 
 _WIDTH, _WITHIN = 4, 4.5  # the cheapest readings that are kept, and how much dearer than the best they may be
@@ -23,7 +23,6 @@ _EDIT, _GAINED, _LOST = 1.0, 1.1, 2.2
 _MOST_GAINED = 24  # lines in one place
 _SLIGHT = 4.0  # the most that a fit may cost which passes over a line that matches, or follows a gained one
 _TIE = 0.1
-_NO_LINE = "no line of the input is close enough to this directive"
 
 
 class Trail(NamedTuple):
@@ -117,11 +116,11 @@ class _Search:
                 self.limit = min(DEAREST if behind else 2 * (lead + _WITHIN - reading.cost - _EDIT), DEAREST)
                 following += self._steps(reading, directive, hi, edits)
             if not following:
-                raise NoEdit(_NO_LINE, directive.line)
+                raise NoEdit(NO_LINE, directive.line)
             beam = _pruned(following)
         ended = [reading for reading in beam if not reading.lost or self._is_last(reading, hi)]
         if not ended:
-            raise NoEdit(_NO_LINE, block[-1].line)
+            raise NoEdit(NO_LINE, block[-1].line)
         best = _winner(ended)
         if best.doubt:
             raise NoEdit(AMBIGUOUS, best.doubt.line)

@@ -1,13 +1,17 @@
 """The reasons to refuse the cheapest edits. They come after the search, so that it seeks no way round them."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from heapq import nlargest
 from itertools import groupby
 
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import DAG, EACH, EMPTY, NEXT, NOT, SAME, Directive
+from filecheck.syntax.pattern import LITERAL
 from filecheck.update.align import Alignment, Trail
-from filecheck.update.edits import AMBIGUOUS, Edit, NoEdit
+from filecheck.update.atoms import pieces_of
+from filecheck.update.edits import AMBIGUOUS, NO_LINE, Edit, NoEdit
 from filecheck.update.harm import objection
 from filecheck.update.judge import are_strangers, is_credible
 from filecheck.update.placing import Span
@@ -16,6 +20,7 @@ from filecheck.update.tokens import may_be_number, words
 _CLEARLY = 0.4  # less than the cost of an edit: a fit that is this much better is the line that was meant
 _SIBLING = 1.0
 _RIVALS = 8
+_SIGN = re.compile(rb"""(?<![^ "'])[-+](?=-?[A-Za-z])""")
 _RARE = 3  # lines
 _MOVED = "line {} of the input is closer to this directive, but out of order"
 
@@ -35,6 +40,7 @@ def check_edits(checks: Checks, alignment: Alignment) -> None:
             if edit.deleted:
                 _check_is_gone(link, alignment)
             if edit.changes and link.directive.kind not in (NEXT, SAME):
+                _check_subject(edit)
                 _check_not_moved(link, edit, claimed, alignment)
                 _check_no_sibling(index, edit, claimed, alignment)
 
@@ -60,6 +66,20 @@ def _check_wording(edit: Edit) -> None:
     for case in cases:
         if reason := objection(*case):
             raise NoEdit(reason, directive.line)
+
+
+def _check_subject(edit: Edit) -> None:
+    """Text that found its line alone must keep its subject: its opcode, its options with their signs, whole strings."""
+    old, new = edit.directive.source.text[edit.directive.start : edit.directive.end], edit.spelling
+    first = _plain_words(edit.directive)[:1]
+    opcode = any([change.old] == first and are_strangers(change.old, change.new) for change in edit.changes)
+    options = Counter(_SIGN.findall(old)) - Counter(_SIGN.findall(new))
+    if (opcode and len(edit.changes) > 1) or options or old.count(b'"') % 2 < new.count(b'"') % 2:
+        raise NoEdit(NO_LINE, edit.directive.line)
+
+
+def _plain_words(directive: Directive) -> list[bytes]:
+    return words(b" ".join(piece.text for piece in pieces_of(directive) if piece.kind == LITERAL))
 
 
 def _guards(checks: Checks) -> dict[Directive, list[Directive]]:
@@ -106,9 +126,13 @@ def _check_name_is_gone(link: Trail, edit: Edit, claimed: set[int], alignment: A
     """
     placer, directive, lines = alignment.placer, link.directive, alignment.placer.lines
     lost = {word for change in edit.changes for word in words(change.old)} - {*words(edit.spelling)}
+    kept = {*_plain_words(directive)} - lost
     for word in sorted(word for word in lost if not may_be_number(word)):
         holders = lines.holding(word)
         others = [n for n in holders if n not in claimed or directive.kind != NEXT] if len(holders) <= _RARE else []
+        for number in others if directive.kind != NEXT and kept else ():
+            if number != lines.at(link.place.span[0]) and {word, *kept} <= {*words(lines.texts[number])}:
+                raise NoEdit(_MOVED.format(number + 1), directive.line)
         for place in placer.rivals(directive, link.place.variables, others):
             if not place.edit or word in words(place.edit.spelling):
                 raise NoEdit(_MOVED.format(lines.at(place.span[0]) + 1), directive.line)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from filecheck.syntax.directives import Directive
 
 AMBIGUOUS = "this directive could stand for more than one line of the input"
+NO_LINE = "no line of the input is close enough to this directive"
 OUT_OF_BOUNDS = "a number is out of its bounds, and a bound is never loosened"
 
 

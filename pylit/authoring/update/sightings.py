@@ -1,6 +1,7 @@
 """What a test's run says about its expectations: the text that each was given, and which one made it fail."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -56,7 +57,8 @@ class Reader:
             command = failed[0].argv[2] if failed[0].argv[:2] == ("bash", "-c") else shlex.join(failed[0].argv)
             raise NoEdit(f"`{command}` failed ({describe_status(failed[0].status)}), {_NEVER}")
         if not calls:
-            raise NoEdit(f"`{step.text.partition(' FILECHECK=')[0]}` failed, though no check did, {_NEVER}")
+            text = re.split(r" (?:FILECHECK|\.SHELLFLAGS)=", step.text)[0]
+            raise NoEdit(f"`{text}` failed, though no check did, {_NEVER}")
         last = calls[-1][1]
         if last.status != 1:
             raise NoEdit(last.message or "diff could not compare the files")

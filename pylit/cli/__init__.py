@@ -1,5 +1,6 @@
 """The `pylit` command. Each subcommand is the module of its name, with `add_arguments` and `main`."""
 
+import gc
 import io
 import os
 import signal
@@ -25,10 +26,12 @@ COMMANDS = {
     "ctest": "serve the CMake module, or say where it is",
     "completion": "print a script that completes pylit's words in a shell",
 }
+_OBJECTS_PER_COLLECTION = 100_000  # a run makes many objects that last, and almost no cycles
 _INTERRUPTED, _BROKEN_PIPE = 128 + signal.SIGINT, 128 + signal.SIGPIPE
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     _prepare_streams()
     if signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:  # inherited, and no child's exit code could be read
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -36,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         try:
             return _dispatch(list(sys.argv[1:] if argv is None else argv))
         finally:
+            gc.freeze()  # so that exiting does not scan every result
             sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

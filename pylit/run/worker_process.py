@@ -88,8 +88,7 @@ def serve(tests: Sequence[Test], options: RunOptions, workspace: Workspace, chan
 def _detach(lifeline: int) -> None:
     """Leaves the terminal's session, so that only the parent hears Ctrl-C and all that a test starts can be found."""
     os.setsid()
-    gc.freeze()
-    gc.enable()
+    gc.freeze()  # a scan of the parent's objects would copy their pages
     null = os.open(os.devnull, os.O_RDONLY)
     os.dup2(null, 0)
     os.close(null)

@@ -12,7 +12,8 @@ from filecheck.update.tokens import MARK, NUMBER, SOLID, SPACE, TOKEN, WORD, kin
 _INSERTION = {WORD: 0.3, NUMBER: 0.3, MARK: 0.1, SPACE: 0.05}  # cheap, since it only makes a check stricter
 _PART_OF_A_TOKEN = 0.35  # a pattern may start or end inside a word, as `@test` does in `@test1`
 _NEW_BRANCH = 0.6
-_CLOSER = 2.0  # a last `)`, or a quote after a wildcard, says that nothing more comes before it
+_FRAME = 2.0  # for giving up what frames the rest: a first word that is still there, a last `)`, a wildcard's quote
+_LOCAL_NAME = 0.6  # for taking in a `%name`, which will change again
 
 Move = tuple[float, int, int, bool]  # its cost, the atoms that it takes, where it ends, and whether it keeps the atom
 
@@ -90,7 +91,8 @@ class Line:
         if token is None and pos < len(self.text) and (found := TOKEN.match(self.folded, pos)):
             token = found[0]
         if token and (index or self.options.match_full_lines):
-            yield _INSERTION[kind_of(token)] + 0.5 * (pos not in self.tokens), 0, pos + len(token), False
+            price = _LOCAL_NAME if token == b"%" else _INSERTION[kind_of(token)]
+            yield price + 0.5 * (pos not in self.tokens), 0, pos + len(token), False
         if index == len(atoms):
             return
         atom = atoms[index]
@@ -110,7 +112,8 @@ class Line:
                 yield _PART_OF_A_TOKEN, 1, end, True
         if atom.kind != VALUE:
             closes = atom.text in b")]}" if not following else atom.text == b'"' and atoms[index - 1].kind == WILD
-            extra = _CLOSER * closes
+            opens = not index and atom.kind == WORD and atom.text in self.tokens.values()
+            extra = _FRAME * (opens or closes)
             yield weight(atom.text) + extra, 1, pos, False
             if token and token != atom.text and (cost := swap_cost(atom.text, token)):
                 yield cost + extra, 1, pos + len(token), False

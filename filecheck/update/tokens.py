@@ -64,10 +64,10 @@ def weight(token: bytes) -> float:
 
 @lru_cache(maxsize=1 << 16)
 def swap_cost(old: bytes, new: bytes) -> float | None:
-    """The cost of replacing one token with another, which is less than that of dropping it. None if they are unlike."""
+    """The cost of replacing one token with another: for a word, less than that of dropping it. None if unlike."""
     kinds = kind_of(old), kind_of(new)
     if kinds[0] not in SOLID or kinds[1] not in SOLID:
-        return 0.24 if kinds == (MARK, MARK) else None
+        return 0.26 if kinds == (MARK, MARK) else None
     if may_be_number(old) and may_be_number(new):
         return 0.6 - 0.3 * likeness(old, new) - 0.1 * (len(old) == len(new))
     if stem(old) == stem(new):

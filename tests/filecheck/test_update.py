@@ -83,6 +83,11 @@ EDITS = {
         r"CHECK: one / CHECK-NEXT: x{{\[\[}}0]] {{\{\{}}y}} RUN{{:}} rm *{{/}} {{\\}} / CHECK-NEXT: two",
     ),
     "brackets in pairs": ("CHECK: _start:", "0010 <_start>:", "CHECK: <_start>:"),
+    "a first word": (
+        "CHECK: call i8* @new(",
+        "call noalias noundef nonnull ptr @new(",
+        "CHECK: call noalias noundef nonnull ptr @new(",
+    ),
     "a last bracket": ("CHECK: call @f(a, b)", "call @f(a, b, c)", "CHECK: call @f(a, b, c)"),
     "literal": ("CHECK{LITERAL}: m = [[1, 2]]", "m = [[1, 3]]", "CHECK{LITERAL}: m = [[1, 3]]"),
     "one prefix of two": ("A: n 1 / B: n 1", "n 2", "A: n 1 / B: n 2", "--check-prefix=B"),

@@ -83,7 +83,8 @@ class Loader:
         if suite not in self._own_suites:
             state_dir = self._project.state_dir if self._project else os.path.join(suite.exec_root, STATE_DIR)
             roots = str(suite.source_root), str(suite.exec_root)
-            self._own_suites[suite] = Suite(suite.config.name, *roots, state_dir, project=self._project)
+            entry = self._suites.folders.get(suite, "")  # a format may make a suite of its own
+            self._own_suites[suite] = Suite(suite.config.name, *roots, state_dir, project=self._project, entry=entry)
         return self._own_suites[suite]
 
     def _settings_for(self, config: TestingConfig, native: bool) -> Settings:

@@ -19,6 +19,7 @@ class Suites:
         self._suites: dict[str, TestSuite | None] = {}
         self._configs: dict[tuple[TestSuite, InSuite], TestingConfig] = {}
         self._files: dict[int, str] = {}
+        self.folders: dict[TestSuite, str] = {}  # where each suite's configuration was found
 
     def enclosing(self, path: str) -> tuple[TestSuite, InSuite] | None:
         """The nearest suite at or above a path, and the path inside it. A path in a build tree need not exist."""
@@ -36,7 +37,8 @@ class Suites:
             return None
         key = os.path.realpath(folder)
         if key not in self._suites:
-            self._suites[key] = self._load_suite(folder, file)
+            suite = self._suites[key] = self._load_suite(folder, file)
+            self.folders[suite] = folder
         return self._suites[key]
 
     def config_for(self, suite: TestSuite, folder: InSuite) -> TestingConfig:

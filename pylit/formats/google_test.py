@@ -89,7 +89,7 @@ class Shard(NamedTuple):
         if command.timed_out or cases is None:
             return Attempt(TIMEOUT if command.timed_out else FAIL, (step,), self._unfinished(command))
         parts = list(self._parts(cases, command, start, bool(test.xfail)))
-        if failed := [part.attempts[0].message for _, part in parts if part.code in (FAIL, XFAIL)]:
+        if failed := [part.attempts[0].message for _, _, part in parts if part.code in (FAIL, XFAIL)]:
             return Attempt(FAIL, message="\n\n".join(failed), parts=tuple(parts))
         if command.status:  # as when a sanitizer finds a leak at exit
             attempt = Attempt(FAIL, (step,), "No case failed, but the program did.")
@@ -97,9 +97,9 @@ class Shard(NamedTuple):
             attempt = Attempt(PASS, (step._replace(ok=True),))
         code = {PASS: XPASS, FAIL: XFAIL}[attempt.code] if test.xfail else attempt.code
         if code.is_failure and parts:
-            parts.append((test.path, Result(code, (attempt,), elapsed=step.elapsed, start=start)))
+            parts.append((test.path, "", Result(code, (attempt,), elapsed=step.elapsed, start=start)))
         elif code == PASS and not parts:
-            parts.append((test.path, Result(EXCLUDED, message="GTEST_FILTER leaves this shard no case")))
+            parts.append((test.path, "", Result(EXCLUDED, message="GTEST_FILTER leaves this shard no case")))
         return attempt._replace(parts=tuple(parts))
 
     def _variables(self) -> dict[str, str]:
@@ -108,7 +108,9 @@ class Shard(NamedTuple):
         shuffle = {"GTEST_SHUFFLE": str(int(self.shuffle))}
         return {name: os.environ.get(name, str(value)) for name, value in chosen} | shuffle
 
-    def _parts(self, cases: list[_Case], command: Command, start: float, xfail: bool) -> Iterator[tuple[str, Result]]:
+    def _parts(
+        self, cases: list[_Case], command: Command, start: float, xfail: bool
+    ) -> Iterator[tuple[str, str, Result]]:
         for case in cases:
             message, name = case.failures, f"{case.group}.{case.name}"
             if case.code.is_failure:
@@ -117,7 +119,8 @@ class Shard(NamedTuple):
             attempt = Attempt(case.code, message=message)
             code = XFAIL if xfail and case.code == FAIL else case.code
             path = "/".join(filter(None, (self.folder, case.group, case.name)))
-            yield path, Result(code, (attempt,), elapsed=case.seconds, start=start, pid=os.getpid())
+            leaf = case.name if "/" in case.name else ""
+            yield path, leaf, Result(code, (attempt,), elapsed=case.seconds, start=start, pid=os.getpid())
             start += case.seconds
 
     def _unfinished(self, command: Command) -> str:

@@ -99,7 +99,7 @@ class Attempt(NamedTuple):
     retries: int = 0  # further tries that the test allows after a FAIL
     metrics: tuple[tuple[str, object], ...] = ()  # values that JSON can hold
     micro: tuple[tuple[str, Result], ...] = ()  # lit's micro-results, by name
-    parts: tuple[tuple[str, Result], ...] = ()  # by path in the suite: tests that stand in for this one in reports
+    parts: tuple[tuple[str, str, Result], ...] = ()  # tests that stand in for this one: `path`, `leaf` and result
     content: str = ""  # the content hash, from a format that knows it only as it runs
 
 

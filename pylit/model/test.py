@@ -65,6 +65,7 @@ class Test(NamedTuple):
     xfail: bool | None = None  # --xfail and --xfail-not; None leaves it to the test
     unsupported: bool | None = None  # --unsupported and --unsupported-not
     native: object = None  # the format's own data
+    leaf: str = ""  # the last name of `path`, given only where it holds a slash, as GoogleTest's `Fit/0` does
 
     @property
     def case(self) -> str:

@@ -107,4 +107,4 @@ class Runner:
 def _as_a_whole(result: Result) -> Result:
     """A GoogleTest program has not passed if every case in it skipped itself."""
     parts = result.attempts[-1].parts if result.code == PASS and result.attempts else ()
-    return result._replace(code=SELF_SKIPPED) if parts and all(p.code == SELF_SKIPPED for _, p in parts) else result
+    return result._replace(code=SELF_SKIPPED) if parts and all(p.code == SELF_SKIPPED for _, _, p in parts) else result

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pylit.model.events import Record
 from pylit.model.result import XPASS, Attempt, Command, Step
 from pylit.model.test import Test
-from pylit.system.files import current_prefix, shown
+from pylit.system.files import current_prefix, is_within, shown
 from pylit.system.processes import describe_status
 from pylit.system.terminal import Palette, printable
 
@@ -53,13 +53,20 @@ def full_text(record: Record, flags: Sequence[str] = ()) -> str:
 
 
 def rerun_path(test: Test) -> str:
-    """The path at which discovery finds the test again."""
+    """The path at which discovery finds the test again: its suite's, for a file that lies outside the suite."""
+    suite = test.suite
+    if not suite.entry:
+        return test.file
     named = os.path.basename(test.file) == test.path.rpartition("/")[2]
-    return os.path.join(test.suite.entry, test.path) if named and test.suite.entry else test.file
+    path = os.path.join(suite.entry, test.path if named else os.path.relpath(test.file, suite.source_root))
+    return path if is_within(os.path.normpath(path), suite.entry) else suite.entry
 
 
 def rerun_command(test: Test, flags: Sequence[str] = ()) -> str:
-    path = shown(rerun_path(test))
+    whole, name = rerun_path(test), os.path.basename(test.file)
+    if whole == test.suite.entry and name in test.path.split("/"):
+        flags = (f"--filter=/{re.escape(name)}(/|$)", *flags)
+    path = shown(whole)
     if path.startswith(("-", "@")) or not ("." in path or os.sep in path):  # not to be taken for a flag or a command
         path = os.path.join(os.curdir, path)
     return shlex.join(["pylit", path + test.case, *(("--lane", test.lane) if test.own_lane else ()), *flags])

@@ -80,6 +80,7 @@ def _entry(record: Record, info: RunInfo) -> dict[str, object]:
     failed = failed_check(result)
     optional = {
         "case": test.variant,
+        "leaf": printable(test.leaf),
         "transcript": result.transcript,
         "leaked": result.leaked,
         "forced_unsupported": test.unsupported,
@@ -177,6 +178,7 @@ def _record(entry: dict[str, Any], show_lane: bool) -> Record:
         show_lane=show_lane,
         variant=tuple((str(name), str(value)) for name, value in _field(entry, "case", list, [])),
         unsupported=_field(entry, "forced_unsupported", bool, False) or None,
+        leaf=_field(entry, "leaf", str, ""),
     )
     name = _field(entry, "code", str)
     code = Code(name, _field(entry, "label", str, name), entry.get("failure") is not False)

@@ -23,7 +23,8 @@ def _suite(name: str, records: list[Record], flags: Sequence[str]) -> Iterator[s
     yield f'<testsuite name={_quoted(name)} {counts} time="{sum(record.result.elapsed for record in records):.2f}">'
     for record in records:
         test, result, _ = record
-        folder, _, base = test.path.rpartition("/")
+        base = test.leaf or test.path.rpartition("/")[2]
+        folder = test.path.removesuffix(base).removesuffix("/")
         title = base + test.case + (f" @{test.lane}" if test.show_lane else "")
         group = f"{name}.{folder.replace('.', '_') or name}"
         opening = f'<testcase classname={_quoted(group)} name={_quoted(title)} time="{result.elapsed:.2f}"'

@@ -131,8 +131,8 @@ def _parts(record: Record) -> list[Record]:
         return [record]
     prefix = test.path.removesuffix(test.base_id)
     parts = [
-        Record(test._replace(path=path, base_id=path.removeprefix(prefix)), part, repeat)
-        for path, part in result.attempts[-1].parts
+        Record(test._replace(path=path, base_id=path.removeprefix(prefix), leaf=leaf), part, repeat)
+        for path, leaf, part in result.attempts[-1].parts
     ]
     shown = not result.code.is_failure or any(part.result.code.is_failure for part in parts)
     return parts if shown else [*parts, record]

@@ -146,7 +146,9 @@ class Discovery:
             suite, folder = test.suite, test.file.rpartition(os.sep)[0] or os.sep
             if (id(suite), folder) not in suites:
                 project = self._projects.at(folder)
-                entry = next(filter(self._holds_lit_config, (suite.exec_root, suite.source_root)), lit_root)
+                entry = next(
+                    filter(self._holds_lit_config, (suite.exec_root, suite.source_root)), suite.entry or lit_root
+                )
                 state_dir = project.state_dir if project else suite.state_dir
                 suites[id(suite), folder] = suite._replace(project=project, entry=entry, state_dir=state_dir)
             yield test._replace(suite=suites[id(suite), folder])

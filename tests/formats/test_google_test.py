@@ -1,12 +1,14 @@
 """A real GoogleTest program, under pylit and under lit."""
 
 import re
+import shlex
+from xml.etree import ElementTree
 
 import pytest
 
 from pylit.formats.google_test import count_shards
-from tests.compat.support import codes, find, report
-from tests.support import missing, run, tool, write
+from tests.compat.support import SHTEST, codes, find, report
+from tests.support import missing, pylit, run, tool, verdicts, write
 
 SOURCE = r"""
     #include <gtest/gtest.h>
@@ -81,6 +83,34 @@ def test_a_failure_shows_its_output_and_how_to_run_it_alone(root):
     done, _ = report(root, ".", "-Dmode=fail")
     assert "dividing now" in done.stdout and "7 / 2" in done.stdout
     assert "MyTests --gtest_filter=Math.Divides" in done.stdout
+
+
+@pytest.mark.parametrize("mode", ["fail", "crash"])
+@pytest.mark.parametrize(
+    "setting",
+    [
+        'config.test_source_root = config.test_exec_root = os.path.abspath("programs")',
+        'config.test_format = lit.formats.GoogleTest("../../programs/sub", "Tests")',
+    ],
+)
+def test_the_rerun_line_reaches_a_program_outside_the_configurations_directory(tmp_path, program, setting, mode):
+    files = {"test/lit.cfg": SHTEST, "test/Unit/lit.cfg": f"{CONFIG}    {setting}\n"}
+    write(tmp_path, {**files, "programs/sub/OtherTests": "#!/bin/sh\nexit 1"})
+    (tmp_path / "programs/sub/MyTests").symlink_to(program)
+    first = pylit(tmp_path, "test", f"-Dmode={mode}", "--filter=MyTests")
+    again = pylit(tmp_path, *shlex.split(re.search(r"Rerun: pylit (.*)", first.stdout)[1]))
+    assert again.returncode == 1 and verdicts(again.stdout) == verdicts(first.stdout) != {}
+
+
+def test_junit_names_a_parameterized_case_as_lit_does(root, lit):
+    def names(file):
+        return {(case.get("classname"), case.get("name")) for case in ElementTree.parse(root / file).iter("testcase")}
+
+    run([lit, ".", "--xunit-xml-output=lit.xml"], root)
+    pylit(root, ".", "--xunit-xml-output=own.xml", "-o", "own.json")
+    pylit(root, "merge", "own.json", "--xunit-xml-output=merged.xml")
+    assert names("own.xml") == names("merged.xml") == names("lit.xml")
+    assert ("unit.sub/_/MyTests/Small/Sizes", "Fit/0") in names("own.xml")
 
 
 @pytest.mark.parametrize(("mode", "code"), [("crash", "FAIL"), ("quit", "FAIL"), ("hang", "TIMEOUT")])

@@ -4,13 +4,12 @@ import os
 import signal
 import time
 from collections.abc import Callable, Sequence
-from typing import Self
 
 from pylit.formats.run_lines import RunLines
 from pylit.model.errors import PylitError
 from pylit.model.events import Consumer, Event, Record, RunEnded, RunInfo, RunStarted
 from pylit.model.options import Pace, Request, RunOptions, Selection
-from pylit.model.project import Lane, MakeRules, Project
+from pylit.model.project import MOVE_JOURNAL, Lane, MakeRules, Project
 from pylit.model.protocols import Format, LitLoader, Notes
 from pylit.model.test import Test
 from pylit.report.notes import StderrNotes
@@ -34,12 +33,6 @@ class Session:
         self.notes = notes or StderrNotes()
         self._toolchains: dict[tuple[str, str], str] = {}
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass
-
     def project(self, path: str) -> Project:
         return find_project(path)
 
@@ -48,7 +41,7 @@ class Session:
         projects = Projects()
         for path in self.request.paths:
             project = projects.governing(os.path.abspath(path))
-            if project.tiers and os.path.exists(os.path.join(project.state_dir, "move.json")):
+            if project.tiers and os.path.exists(os.path.join(project.state_dir, MOVE_JOURNAL)):
                 from pylit.tiers.journal import recover
 
                 recover(project, self.notes)

@@ -1,3 +1,5 @@
+"""Seeded property tests, and the oracles: LLVM's tools and lit."""
+
 from pathlib import Path
 
 import pytest

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
     from pylit.builtins.call import Call
 
-TOOLS = frozenset(("FileCheck", "filecheck", "not", "count", "split-file"))  # LLVM has these as programs
+FILECHECK = ("FileCheck", "filecheck")
+TOOLS = frozenset((*FILECHECK, "not", "count", "split-file"))  # LLVM has these as programs
 
 _MODULES = {
     "FileCheck": "file_check",

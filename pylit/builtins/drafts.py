@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from pylit.builtins.call import Call
 from pylit.builtins.process import DRAFTS
+from pylit.system.files import read_bytes
 
 
 def draft_path(folder: str, file: str) -> str:
@@ -33,7 +34,7 @@ def observed_diff(call: Call, diff: Callable[[Call], int]) -> int:
     paths = [None if word == "-" else call.path(word) for word in call.args[-2:]]
     if any(path and (os.path.isdir(path) or not os.path.exists(path)) for path in paths):
         return diff(call)
-    texts = [_read(path) if path else call.read_all() for path in paths]
+    texts = [read_bytes(path) if path else call.read_all() for path in paths]
     files = [path and os.path.isfile(path) and not path.startswith("/dev/") for path in paths]
     for side in (0, 1):
         if not files[side]:  # a pipe can be read only once
@@ -46,11 +47,6 @@ def observed_diff(call: Call, diff: Callable[[Call], int]) -> int:
             file = os.path.abspath(call.path(names[side]))
             call.on_check(((), call.cwd, file, texts[1 - side], status, None, "", ""))
     return status
-
-
-def _read(path: str) -> bytes:
-    with open(path, "rb") as file:
-        return file.read()
 
 
 def run(call: Call) -> int:

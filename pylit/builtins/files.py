@@ -20,7 +20,8 @@ def mkdir(cwd: str, args: list[str]) -> list[str]:
             if os.path.isdir(path):  # another test has just made it, or it ends in `..`
                 continue
             if parents:
-                raise PylitError(f"mkdir -p cannot make {name}: {error.strerror}") from None
+                hint = "Check that no file stands in its way, and the permissions."
+                raise PylitError(f"mkdir -p cannot make {name}: {error.strerror}", hint=hint) from None
             errors.append(f"mkdir: cannot make {name}: {error.strerror}")
     return errors
 

@@ -79,7 +79,8 @@ def _load(call: Call, name: str | None) -> Dialogue:
         with open(call.path(name), "rb") as file:
             return Dialogue(name, file.read())
     except OSError as error:
-        raise PylitError(f"cannot read the dialogue: {error.strerror}", name) from None
+        hint = "Give --dialogue the file of AWAIT: and SEND: lines, which is usually %s."
+        raise PylitError(f"cannot read the dialogue: {error.strerror}", name, hint=hint) from None
 
 
 def _converse(call: Call, argv: list[str], dialogue: Dialogue, options: argparse.Namespace) -> int:

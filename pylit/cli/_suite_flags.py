@@ -4,7 +4,7 @@ import argparse
 import os
 
 from pylit.cli._parser import positive, seconds
-from pylit.model.options import Request, RunOptions
+from pylit.model.options import Request, RunOptions, parse_params
 
 
 def add_suite_flags(parser: argparse.ArgumentParser, title: str = "setting the suite up") -> None:
@@ -30,7 +30,7 @@ def suite_request(args: argparse.Namespace, paths: list[str]) -> Request:
         paths=tuple(paths),
         lanes=tuple(args.lane),
         all_lanes=args.all_lanes,
-        params=dict(param.partition("=")[::2] for param in args.param),
+        params=parse_params(args.param),
         extra_path=tuple(map(os.path.abspath, args.path)),
         config_prefix=args.config_prefix or "lit",
         options=RunOptions(timeout=args.timeout),

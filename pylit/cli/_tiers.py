@@ -41,13 +41,13 @@ def reason_of(args: argparse.Namespace) -> str:
 @contextmanager
 def changing(names: Sequence[str], dry_run: bool) -> Iterator[tuple[Notes, Roster]]:
     """The tiers that hold the named tests, with every other tier command kept out."""
-    with Session() as session:
-        project, build = project_for(session, names)
-        require_tiers(project)
-        if dry_run:
-            journal.recover(project, session.notes)
-        with nullcontext() if dry_run else journal.locked(project, session.notes):
-            yield session.notes, Roster(session, project, build)
+    session = Session()
+    project, build = project_for(session, names)
+    require_tiers(project)
+    if dry_run:
+        journal.recover(project, session.notes)
+    with nullcontext() if dry_run else journal.locked(project, session.notes):
+        yield session.notes, Roster(session, project, build)
 
 
 @contextmanager

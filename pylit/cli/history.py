@@ -24,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if args.last < 1:
         raise PylitError(f"--last {args.last} would list nothing", hint="Make it 1 or more.")
-    with Session() as session:
-        found = _named(session, args.tests, args.last) if args.tests else _all(session)
+    session = Session()
+    found = _named(session, args.tests, args.last) if args.tests else _all(session)
     if args.json:
         print(json.dumps(_as_json(found)))
     elif not found:

@@ -9,10 +9,11 @@ import sys
 
 from pylit.authoring.lint import lint
 from pylit.model.errors import PylitError
-from pylit.model.options import Request
+from pylit.model.options import Request, parse_params
 from pylit.session import Session
 from pylit.system.files import shown
 from pylit.system.terminal import printable
+from pylit.system.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,14 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    params = {name: value for name, _, value in (each.partition("=") for each in args.param)}
-    with Session(Request(all_lanes=True, params=params)) as session:
-        findings, files = lint(args.paths, session, session.notes, args.portable)
+    session = Session(Request(all_lanes=True, params=parse_params(args.param)))
+    findings, files = lint(args.paths, session, session.notes, args.portable)
     if not files and not findings:
         raise PylitError(f"no tests under {', '.join(args.paths)}", hint="Give the path of a test or of a suite.")
     for file, line, rule, message in findings:
         print(printable(f"{shown(file)}:{line}: {message} [{rule}]"))
     sys.stdout.flush()
-    count = f"{len(findings) or 'No'} finding{'s' * (len(findings) != 1)}"
-    print(f"{count} in {files} file{'s' * (files != 1)}.", file=sys.stderr)
+    count = counted(len(findings), "finding") if findings else "No findings"
+    print(f"{count} in {counted(files, 'file')}.", file=sys.stderr)
     return 1 if findings else 0

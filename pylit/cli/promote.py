@@ -10,7 +10,7 @@ from pylit.model.errors import PylitError
 from pylit.model.project import Project, Tier
 from pylit.suite import lanes
 from pylit.system import clock
-from pylit.tiers import policy, result_files, timebox
+from pylit.tiers import evidence_files, policy, timebox
 from pylit.tiers.moves import Move
 from pylit.tiers.plan import Plan
 from pylit.tiers.policy import Leave
@@ -42,13 +42,13 @@ def main(args: argparse.Namespace) -> int:
         raise PylitError("--due takes no test early", hint="Name the tests: pylit promote --early TEST...")
     if args.waive or args.force:
         command.reason_of(args)
-    today, files = clock.today(), {path: result_files.read(path) for path in args.evidence}
+    today, files = clock.today(), {path: evidence_files.read(path) for path in args.evidence}
     with command.changing(args.tests, args.dry_run) as (notes, roster):
         project = roster.project
         lanes.choose(project, args.waive, every=False)
         moves, faults = _due(args, roster, today) if args.due else (_named(args, roster), [])
         for path, run in files.items():
-            result_files.admit(path, run, project, today, notes, keep=not args.dry_run)
+            evidence_files.admit(path, run, project, today, notes, keep=not args.dry_run)
         prover = Prover(roster, list(files.values()), today, notes, not (args.no_run or args.force))
         promotion = Promotion(roster, prover, Leave(args.early, args.waive, args.force), together=not args.due)
         try:

@@ -12,6 +12,7 @@ from pylit.session import Session
 from pylit.suite.project import DEFAULT_TIERS
 from pylit.system import clock
 from pylit.system.terminal import Palette, printable
+from pylit.system.wording import counted
 from pylit.tiers.evidence import Standing
 from pylit.tiers.journal import recover
 from pylit.tiers.policy import State
@@ -30,25 +31,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     today = clock.today()
-    with Session(Request(paths=(args.path or ".",))) as session:
-        project, build = project_for(session, session.request.paths)
-        recover(project, session.notes)
-        # git drops an empty directory, and with the last of the lower tiers the default ones are gone.
-        if not project.file and not os.path.isdir(os.path.join(project.root, DEFAULT_TIERS[0].name)):
-            require_tiers(project)
-        roster = Roster(session, project, build)
-        survey = Survey(roster, roster.scope(args.path), today, session.notes)
-        unreadable = [problem for problem in survey.problems if problem.kind == "unreadable"]
-        faults = sum(not p.is_warning for p in survey.problems) + sum(b.state == State.OVERDUE for b in survey.boxed)
-        if args.json:
-            print(json.dumps(_as_json(survey)))
-        else:
-            print("\n".join(_page(survey, Palette(sys.stdout))))
-        if args.check and not args.json:
-            found = {0: "nothing", 1: "1 thing"}.get(faults, f"{faults} things")
-            print(f"\nThe check found {found} to put right.")
-        for problem in unreadable:
-            session.notes.error(str(problem.error))
+    session = Session(Request(paths=(args.path or ".",)))
+    project, build = project_for(session, session.request.paths)
+    recover(project, session.notes)
+    # git drops an empty directory, and with the last of the lower tiers the default ones are gone.
+    if not project.file and not os.path.isdir(os.path.join(project.root, DEFAULT_TIERS[0].name)):
+        require_tiers(project)
+    roster = Roster(session, project, build)
+    survey = Survey(roster, roster.scope(args.path), today, session.notes)
+    unreadable = [problem for problem in survey.problems if problem.kind == "unreadable"]
+    faults = sum(not p.is_warning for p in survey.problems) + sum(b.state == State.OVERDUE for b in survey.boxed)
+    if args.json:
+        print(json.dumps(_as_json(survey)))
+    else:
+        print("\n".join(_page(survey, Palette(sys.stdout))))
+    if args.check and not args.json:
+        found = counted(faults, "thing") if faults else "nothing"
+        print(f"\nThe check found {found} to put right.")
+    for problem in unreadable:
+        session.notes.error(str(problem.error))
     return 2 if unreadable else 1 if args.check and faults else 0
 
 
@@ -80,7 +81,7 @@ def _page(survey: Survey, palette: Palette) -> Iterator[str]:
 def _entry(survey: Survey, boxed: Boxed) -> Iterator[str]:
     box = boxed.box
     days = (box.end - survey.today).days
-    span = f"{abs(days)} {'day' if abs(days) == 1 else 'days'}"
+    span = counted(abs(days), "day")
     when = f"in {span}" if days > 0 else f"{span} ago" if days else "today"
     times = len(box.extensions)
     extended = {0: "never extended", 1: "extended once"}.get(times, f"extended {times} times")

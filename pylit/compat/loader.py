@@ -46,7 +46,9 @@ class Loader:
             except (Exception, SystemExit) as error:
                 raise faults.locate(error, path) from None
         if self._lit_config.numErrors:
-            raise PylitError("the configuration reported an error, so no test was run", path)
+            raise PylitError(
+                "the configuration reported an error, so no test was run", path, hint="Mend what is named above."
+            )
         return tests
 
     def _is_native(self, config: TestingConfig) -> bool:

@@ -10,7 +10,7 @@ from pylit.compat.api.lit_config import LitConfig
 from pylit.compat.api.tests import Test, TestSuite
 from pylit.compat.suites import InSuite, Suites
 from pylit.model.errors import PylitError
-from pylit.model.project import STATE_DIR
+from pylit.model.project import STATE_DIR, TIMEBOX
 
 _NEVER_ENTERED = frozenset(("Output", ".git", ".svn", STATE_DIR))
 
@@ -123,7 +123,7 @@ class Walker:
         for test in tests:
             if not isinstance(test, Test):
                 raise PylitError(f"{kind}.{method} gave {test!r}", file, hint="It must yield lit.Test.Test objects.")
-        return [test for test in tests if not "".join(test.path_in_suite[-1:]).endswith(".timebox")]
+        return [test for test in tests if not "".join(test.path_in_suite[-1:]).endswith(TIMEBOX)]
 
 
 def _list(folder: str) -> tuple[list[str], list[os.DirEntry[str]]]:

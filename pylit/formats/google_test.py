@@ -42,7 +42,8 @@ def count_tests(command: Sequence[str], env: Mapping[str, str]) -> int:
     try:
         done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_LISTING_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise PylitError(f"cannot list the tests of {command[-1]}: {error}") from None
+        hint = "Check that it is a GoogleTest program, and that it starts when run by hand."
+        raise PylitError(f"cannot list the tests of {command[-1]}: {error}", hint=hint) from None
     if done.returncode:
         cause = f"cannot list the tests of {command[-1]}: {describe_status(done.returncode)}"
         raise PylitError(cause, hint=f"$ {shlex.join(argv)}\n{(done.stdout + done.stderr).decode(errors='replace')}")

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from pylit.model.errors import PylitError
-from pylit.model.project import MakeRules
+from pylit.model.project import MAKEFILES, MakeRules
 from pylit.model.protocols import Context
 from pylit.model.result import EXCLUDED, FAIL, PASS, TIMEOUT, UNRESOLVED, UNSUPPORTED, Attempt, Code, Step
 from pylit.model.test import Test, Variant
@@ -22,7 +22,7 @@ _OUTER_MAKE = ("MAKEFLAGS", "GNUMAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDE
 
 def is_test(directory: str) -> bool:
     """Whether the directory has a Makefile that sets TESTNAME."""
-    for name in ("GNUmakefile", "makefile", "Makefile"):  # in the order that make tries them
+    for name in MAKEFILES:
         path = f"{directory}/{name}"
         if os.path.isfile(path):
             try:

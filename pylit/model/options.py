@@ -1,6 +1,6 @@
 """What the user asked of a run. These values pickle, so that another machine can find the same tests."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 
@@ -38,6 +38,11 @@ class Request(NamedTuple):
     order: Literal["smart", "lexical", "random"] = "smart"
     debug: bool = False
     options: RunOptions = RunOptions()
+
+
+def parse_params(words: Iterable[str]) -> dict[str, str]:
+    """`Request.params`, from words such as `NAME=VALUE`."""
+    return dict(word.partition("=")[::2] for word in words)
 
 
 class Selection(NamedTuple):

@@ -1,4 +1,4 @@
-"""What `pylit.toml` says, or what stands in for it."""
+"""What `pylit.toml` says, or what stands in for it, and the names of a project's other files."""
 
 from __future__ import annotations
 
@@ -11,6 +11,11 @@ if TYPE_CHECKING:
 
 LOCAL = "local"  # the one lane of a project that names none
 STATE_DIR = ".pylit"
+MOVE_JOURNAL = "move.json"  # in that directory, while a change to the tiers is unfinished
+TIMEBOX = ".timebox"  # after a test's name, the file of its time box
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order that make tries them
+LIT_SITE_CONFIGS = ("lit.site.cfg.py", "lit.site.cfg")
+LIT_CONFIGS = ("lit.cfg.py", "lit.cfg")
 
 
 class Tier(NamedTuple):

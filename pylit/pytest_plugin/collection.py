@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from pylit.model.errors import PylitError
-from pylit.model.options import Request, RunOptions, Selection
+from pylit.model.options import Request, RunOptions, Selection, parse_params
 from pylit.model.test import Test
 from pylit.pytest_plugin import places
 from pylit.pytest_plugin.nodes import Entry, PylitFile, PylitItem
@@ -18,6 +18,7 @@ from pylit.pytest_plugin.runner import Runner
 from pylit.report.notes import StderrNotes
 from pylit.session import Session
 from pylit.system import clock
+from pylit.system.files import is_within
 from pylit.system.terminal import one_line, printable
 
 Nodes = Sequence[pytest.Collector]
@@ -117,14 +118,14 @@ class Collection:
         reach = {argument: places.path_of(argument, start) for argument in config.args}
         kept = [argument for argument, path in reach.items() if path not in paths or self._can_follow(path)]
         reached = [reach[argument] for argument in kept]
-        config.args = kept + [file for file in self._files if not places.is_under(file, reached)] or config.args
+        config.args = kept + [file for file in self._files if not is_within(file, *reached)] or config.args
 
     def _can_follow(self, path: str) -> bool:
         """False for `a.test[gpu=x]`, for a path that exists only in the sources, and for a part of a Makefile test."""
         if path in self._files:
             return True
         tests = (entry.test.file for entries in self._files.values() for entry in entries.values())
-        return os.path.isdir(path) or (os.path.exists(path) and not places.is_under(path, tests))
+        return os.path.isdir(path) or (os.path.exists(path) and not is_within(path, *tests))
 
 
 def _request(config: pytest.Config, paths: Sequence[str]) -> Request:
@@ -134,7 +135,7 @@ def _request(config: pytest.Config, paths: Sequence[str]) -> Request:
         paths=tuple(paths),
         lanes=tuple(option.pylit_lane),
         all_lanes=option.pylit_all_lanes,
-        params=dict(param.partition("=")[::2] for param in option.pylit_param),
+        params=parse_params(option.pylit_param),
         extra_path=tuple(map(os.path.abspath, option.pylit_path)),
         gtest_sharding=False,
         order="lexical",

@@ -1,16 +1,13 @@
 """Where pytest's paths lead among pylit's tests, and which file of pytest's tree holds each test."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from pylit.model.project import LIT_CONFIGS, LIT_SITE_CONFIGS, MAKEFILES
 from pylit.model.test import Test
+from pylit.system.files import is_within
 
-_LIT_CONFIGS = ("lit.site.cfg.py", "lit.site.cfg", "lit.cfg.py", "lit.cfg")
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-
-
-def is_under(path: str, folders: Iterable[str]) -> bool:
-    return any(path == folder or path.startswith(os.path.join(folder, "")) for folder in folders)
+_CONFIGS = (*LIT_SITE_CONFIGS, *LIT_CONFIGS)
 
 
 def path_of(argument: str, start: str) -> str:
@@ -20,12 +17,13 @@ def path_of(argument: str, start: str) -> str:
 
 def searched(path: str) -> str:
     """What to give discovery for a path: a lit configuration stands for its suite."""
-    return os.path.dirname(path) if os.path.basename(path) in _LIT_CONFIGS else path
+    return os.path.dirname(path) if os.path.basename(path) in _CONFIGS else path
 
 
 def narrowed(paths: Sequence[str], allowed: Sequence[str]) -> list[str]:
     """What lies under both."""
-    return [*(path for path in paths if is_under(path, allowed)), *(path for path in allowed if is_under(path, paths))]
+    inside = [path for path in paths if is_within(path, *allowed)]
+    return inside + [path for path in allowed if is_within(path, *paths)]
 
 
 def place(test: Test, paths: Sequence[str]) -> tuple[str, str]:
@@ -37,13 +35,13 @@ def place(test: Test, paths: Sequence[str]) -> tuple[str, str]:
     values = [f"{name}={value}" for name, value in test.variant] + [f"lane={test.lane}"] * test.own_lane
     case = f"[{','.join(values)}]" if values else ""
     inside = os.path.relpath(os.path.join(test.suite.source_root, test.path), os.path.dirname(test.file))
-    built_here = test.suite.entry != test.suite.source_root and is_under(test.suite.entry, paths)
-    if test.suite.temp_root is not None or (is_under(test.file, paths) and not built_here):
+    built_here = test.suite.entry != test.suite.source_root and is_within(test.suite.entry, *paths)
+    if test.suite.temp_root is not None or (is_within(test.file, *paths) and not built_here):
         if os.path.isfile(test.file):
             return test.file, (test.path if inside.startswith(os.pardir) else inside) + case
-        if makefile := _first(test.file, _MAKEFILES):
+        if makefile := _first(test.file, MAKEFILES):
             return makefile, inside + case
-    return _first(test.suite.entry, _LIT_CONFIGS) or test.file, test.path + case
+    return _first(test.suite.entry, _CONFIGS) or test.file, test.path + case
 
 
 def _first(folder: str, names: Sequence[str]) -> str | None:

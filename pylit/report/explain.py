@@ -12,9 +12,10 @@ from pylit.model.test import Test
 from pylit.system.files import current_prefix, is_within, shown
 from pylit.system.processes import describe_status
 from pylit.system.terminal import Palette, printable
+from pylit.system.wording import elided
 
-_FOLDED_WIDTH = 100
-_HEAD, _TAIL, _LINE_WIDTH = 20, 25, 400
+_HEAD, _TAIL = 20, 25  # lines from the two ends of a stream
+_FOLDED_ENDS, _LINE_ENDS = (67, 33), (267, 133)  # characters from the two ends of a line
 
 
 class Style(NamedTuple):
@@ -85,7 +86,7 @@ def _step(step: Step, test: Test, style: Style) -> Iterator[str]:
     text = printable(step.text.strip())
     if step.ok and not (style.whole and step.commands):
         folded = " ".join(_from_here(text).split())
-        yield f"{palette.green('ok  ')} {palette.dim(f'{place}: {_clipped(folded, _FOLDED_WIDTH)}')}"
+        yield f"{palette.green('ok  ')} {palette.dim(f'{place}: {elided(folded, *_FOLDED_ENDS)}')}"
         return
     mark = palette.green("ok  ") if step.ok else palette.red("FAIL")
     yield f"{mark} {palette.bold(place)}:{' RUN:' if step.line else ''} {text}"
@@ -120,8 +121,4 @@ def _lines(data: bytes, whole: bool) -> list[str]:
         return lines
     if len(lines) > _HEAD + _TAIL + 1:
         lines[_HEAD:-_TAIL] = [f"[... {len(lines) - _HEAD - _TAIL} lines left out; -v shows more ...]"]
-    return [_clipped(line, _LINE_WIDTH) for line in lines]
-
-
-def _clipped(line: str, width: int) -> str:
-    return line if len(line) <= width else f"{line[: width * 2 // 3]} [...] {line[-(width // 3) :]}"
+    return [elided(line, *_LINE_ENDS) for line in lines]

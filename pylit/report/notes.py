@@ -8,12 +8,11 @@ LEVELS = ("error", "warning", "note", "debug")
 
 
 class StderrNotes:
-    """The `Notes` of a command. It counts errors and warnings, shown or not."""
+    """The `Notes` of a command. It counts the errors."""
 
     def __init__(self, level: str = "note") -> None:
         self._shown = LEVELS[: LEVELS.index(level) + 1]
         self.errors = 0
-        self.warnings = 0
 
     def debug(self, text: str) -> None:
         self._say("debug", text)
@@ -22,7 +21,6 @@ class StderrNotes:
         self._say("note", text)
 
     def warning(self, text: str) -> None:
-        self.warnings += 1
         self._say("warning", text)
 
     def error(self, text: str) -> None:

@@ -86,6 +86,8 @@ def _remarks(run: RunEnded, by_code: list[Group]) -> Iterator[str]:
         count = f"{len(excused)} failures do" if len(excused) > 1 else "1 failure does"
         yield f"{count} not block the run{f' (in {tiers})' if tiers else ''}."
     if leaks := sum(record.result.leaked for record in run.records):
-        yield f"{leaks} test{'s' * (leaks > 1)} leaked processes, which were ended."
+        from pylit.system.wording import counted
+
+        yield f"{counted(leaks, 'test')} leaked processes, which were ended."
     if run.cut_short:
         yield f"The run was cut short: {run.cut_short}."

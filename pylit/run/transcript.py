@@ -9,13 +9,12 @@ import re
 from _blake2 import blake2b  # hashlib would load OpenSSL
 from collections.abc import Iterator, Sequence
 
-from pylit.builtins import tool_named
+from pylit.builtins import FILECHECK, tool_named
 from pylit.model.protocols import Context
 from pylit.model.result import Command, Result, Step
 from pylit.model.test import Test
 from pylit.system.capture import KEEP
 
-_CHECKERS = ("FileCheck", "filecheck")
 _NAME = rb"[\w.+-]"
 _SHOWN = KEEP // 4  # bytes from each end of a stream, as in a run that is not observed
 _GAP = rb"\n\[\.\.\. (\d[\d,]{0,25}) bytes left out, CRC-32 \w{8} \.\.\.\]\n"
@@ -37,7 +36,7 @@ def with_transcript(result: Result, test: Test, context: Context) -> Result:
 
 def _is_checker(command: Command) -> bool:
     program = next((word for word in command.argv if word not in ("not", "env", "!") and "=" not in word), "")
-    return tool_named(program) in _CHECKERS
+    return tool_named(program) in FILECHECK
 
 
 def _hides_text(step: Step) -> bool:

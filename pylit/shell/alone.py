@@ -52,4 +52,6 @@ def _echo(stage: Stage, redirects: tuple[Redirect, ...], pipes: Pipes) -> None:
         cause = getattr(error, "reason", error)
         raise PylitError(f"echo -e has a bad escape: {cause}", hint="Write a backslash itself as \\\\.") from None
     except OSError as error:
-        raise PylitError(f"echo cannot write: {error.strerror}") from None
+        raise PylitError(
+            f"echo cannot write: {error.strerror}", hint="Check its redirect, and the free disk space."
+        ) from None

@@ -121,7 +121,8 @@ def _save(script: str, test: Test) -> str:
         with open(path, "wb") as file:
             file.write(script.encode("utf-8", "surrogateescape"))
     except OSError as error:
-        raise PylitError(f"cannot write the test's script: {error.strerror}", path) from None
+        hint = "Check the directory's permissions and the free disk space."
+        raise PylitError(f"cannot write the test's script: {error.strerror}", path, hint=hint) from None
     return path
 
 

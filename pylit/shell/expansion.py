@@ -39,7 +39,7 @@ def _contents(path: str) -> str:
     except FileNotFoundError:
         raise Refusal(f"%{{readfile:}} names {path}, which does not exist") from None
     except OSError as error:
-        raise PylitError(f"%{{readfile:}} cannot read {path}: {error.strerror}") from None
+        raise PylitError(f"%{{readfile:}} cannot read {path}: {error.strerror}", hint="Name a readable file.") from None
 
 
 def match_globs(words: list[str], cwd: str) -> list[str]:

@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from pylit.model.project import LIT_SITE_CONFIGS
 from pylit.model.test import Test
 from pylit.suite import content, inputs
+from pylit.suite.project import CONFIG_FILE
 from pylit.system.files import read_bytes
 
 Stamp = tuple[int, int, int] | None
-_CONFIGS = (*inputs.FOLDER_FILES, "lit.site.cfg", "lit.site.cfg.py", "pylit.toml", "pyproject.toml")
+_CONFIGS = (*inputs.FOLDER_FILES, *LIT_SITE_CONFIGS, CONFIG_FILE, "pyproject.toml")
 
 
 class State(NamedTuple):

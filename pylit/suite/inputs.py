@@ -7,12 +7,12 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from pylit.model.project import LIT_CONFIGS, MAKEFILES, STATE_DIR, TIMEBOX
 from pylit.system.files import read_bytes
 
 T = TypeVar("T")
-TIMEBOX = ".timebox"
 # These belong to their folder, and to no test in it.
-FOLDER_FILES = ("lit.local.cfg", "lit.local.cfg.py", "lit.cfg", "lit.cfg.py", "Makefile.rules")
+FOLDER_FILES = ("lit.local.cfg", "lit.local.cfg.py", *LIT_CONFIGS, "Makefile.rules")
 
 _COMPILED = (".o", ".obj", ".s", ".ll", ".bc", ".i", ".ii", ".a", ".so", ".d", ".exe", ".gcno", ".gcda", ".mod")
 _LITTER = (*_COMPILED, ".out", ".log", ".tmp", ".profraw", ".orig", ".rej", ".bak", "~")
@@ -25,7 +25,6 @@ _SHARED = rb"(?:\.\./)+Inputs(?:/[^\s'\"|;&<>=,():\0]*)?"
 _SOURCE_ABOVE = rb"(?:\.\./)+[\w./+-]+\.(?:[ch](?:pp|xx)?|cc|cu|hh|hip|[fF](?:90|95)?|sh|py)(?![\w./-])"
 _SEARCHED_ABOVE = rb"-I[ \t]*((?:\.\./)+[\w./+-]+)"
 _INNER_REDIRECT = r"(?:^|[\s\d&])>>?\s*([^\s|;&<>()]+)"
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _COARSEST_CLOCK = 2.0  # seconds, of any file system
 
 _listings: dict[str, tuple[int, frozenset[str], dict[str, list[str]]]] = {}
@@ -67,7 +66,7 @@ def of_directory(directory: str, files: list[str], root: str) -> set[str]:
         names = re.findall(_SHARED, data) if b"../Inputs" in data else []
         if b"../" in data:
             names += [name for name in re.findall(_INCLUDE, data) if name.startswith(b"../")]
-            if os.path.basename(file) in _MAKEFILES:
+            if os.path.basename(file) in MAKEFILES:
                 code = re.sub(rb"#.*", b"", data)
                 names += re.findall(_SOURCE_ABOVE, code) + re.findall(_SEARCHED_ABOVE, code)
         for name in map(os.fsdecode, names):
@@ -79,7 +78,7 @@ def of_directory(directory: str, files: list[str], root: str) -> set[str]:
 def makefile_in(directory: str) -> str:
     """The file that make would read there, if there is one."""
     names = _listing(directory)[0]
-    return next((os.path.join(directory, name) for name in _MAKEFILES if name in names), "")
+    return next((os.path.join(directory, name) for name in MAKEFILES if name in names), "")
 
 
 def namesakes(file: str) -> list[str]:
@@ -103,7 +102,7 @@ def files_under(folder: str) -> list[str]:
     found = []
     for parent, folders, names in os.walk(folder):
         links = [name for name in folders if os.path.islink(f"{parent}/{name}")]
-        folders[:] = [name for name in folders if name not in (".git", ".pylit", "__pycache__")]
+        folders[:] = [name for name in folders if name not in (".git", STATE_DIR, "__pycache__")]
         found += [f"{parent}/{name}" for name in names + links]
     return found
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pylit.model.errors import PylitError
-from pylit.model.project import Lane, MakeRules, Project
+from pylit.model.project import TIMEBOX, Lane, MakeRules, Project
 from pylit.model.protocols import Format
 from pylit.model.test import Settings, Substitution, Suite, Test
 from pylit.script.directives import has_run_line
@@ -110,7 +110,7 @@ class Tree:
         return self._settings[lane.name]
 
     def _ignored(self, name: str, path: str) -> bool:
-        if name.startswith(".") or name.endswith(".timebox") or name in _NEVER:
+        if name.startswith(".") or name.endswith(TIMEBOX) or name in _NEVER:
             return True
         if not self._project.excludes:
             return False

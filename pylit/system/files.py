@@ -92,5 +92,6 @@ def current_prefix() -> str:
         return ""
 
 
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(os.path.join(folder, ""))
+def is_within(path: str, *folders: str) -> bool:
+    """Whether a path is one of the folders, or lies under one."""
+    return any(path == folder or path.startswith(os.path.join(folder, "")) for folder in folders)

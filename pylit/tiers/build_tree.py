@@ -7,13 +7,10 @@ from collections.abc import Sequence
 
 from pylit.model.events import Consumer, RunEnded
 from pylit.model.options import Pace, RunOptions
-from pylit.model.project import Lane, Project
+from pylit.model.project import LIT_CONFIGS, LIT_SITE_CONFIGS, Lane, Project
 from pylit.model.protocols import Harness
 from pylit.model.test import Test
 from pylit.system.files import is_within
-
-_SITE_FILES = ("lit.site.cfg.py", "lit.site.cfg")
-_SOURCE_FILES = ("lit.cfg.py", "lit.cfg")
 
 
 class BuildTree:
@@ -33,7 +30,7 @@ class BuildTree:
 
     def find(self, paths: Sequence[str], lanes: Sequence[str] = ()) -> list[Test]:
         found = self._harness.find(list(dict.fromkeys(map(self._way_to, paths))), lanes)
-        return [test for test in found if any(is_within(test.file, path) for path in paths)]
+        return [test for test in found if is_within(test.file, *paths)]
 
     def toolchain(self, project: Project, lane: Lane) -> str:
         return self._harness.toolchain(project, lane)
@@ -56,8 +53,8 @@ class BuildTree:
 def build_tree(harness: Harness, path: str) -> BuildTree | None:
     """The build directory that holds a path, if a site configuration there leads to sources elsewhere."""
     folder = os.path.abspath(path)
-    while not _has(folder, _SITE_FILES):
-        if _has(folder, _SOURCE_FILES) or folder == (folder := os.path.dirname(folder)):
+    while not _has(folder, LIT_SITE_CONFIGS):
+        if _has(folder, LIT_CONFIGS) or folder == (folder := os.path.dirname(folder)):
             return None
     roots = {test.suite.source_root for test in harness.find([folder])}
     source = min(roots, key=len, default=folder)  # the others are of suites within this one

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, get_args
 
 from pylit.model.errors import PylitError
-from pylit.model.project import Project
+from pylit.model.project import MOVE_JOURNAL, Project
 from pylit.model.protocols import Notes
 from pylit.system import git
 from pylit.system.files import ensure_state_dir, read_bytes, shown
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from filelock import FileLock
 
 VERSION = 1
-NAME = "move.json"
 _KINDS = {kind.__name__: kind for kind in get_args(Step)}
 _INDEX_TRIES = 10  # an editor, or the git of a killed command, may hold the index for a moment
 
@@ -204,4 +203,4 @@ def _lock(project: Project) -> FileLock:
 
 
 def _path(project: Project) -> str:
-    return os.path.join(project.state_dir, NAME)
+    return os.path.join(project.state_dir, MOVE_JOURNAL)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from pylit.model.project import TIMEBOX
 from pylit.model.result import EXCLUDED
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ def notices(run: RunEnded, notes: Notes) -> list[str]:
     boxed: dict[str, list[Record]] = {}
     for record in run.records:
         test = record.test
-        if test.tier and os.access(test.file + ".timebox", os.F_OK):
+        if test.tier and os.access(test.file + TIMEBOX, os.F_OK):
             boxed.setdefault(test.file, []).append(record)
     tests = [records for records in boxed.values() if any(record.result.code != EXCLUDED for record in records)]
     if not tests:

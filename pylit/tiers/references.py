@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from pylit.model.project import Project, Tier
+from pylit.model.project import TIMEBOX, Project, Tier
 from pylit.suite import inputs
 from pylit.system import git
 from pylit.system.files import is_within, read_bytes, shown
@@ -77,7 +77,7 @@ class References:
     def _tier_texts(self, tier: Tier) -> dict[str, bytes]:
         if tier not in self._texts:
             files = inputs.files_under(self._project.tier_dir(tier))
-            written = (f"{os.sep}Output{os.sep}", inputs.TIMEBOX)
+            written = (f"{os.sep}Output{os.sep}", TIMEBOX)
             self._texts[tier] = {file: _text(file) for file in files if not any(mark in file for mark in written)}
         return self._texts[tier]
 
@@ -100,7 +100,7 @@ def mentions(project: Project, members: Iterable[Member], but_in: Iterable[str] 
     files = git.mentions(project.root, names) if git.index(project.root) else _visible_files(project.root)
     places = []
     for file in sorted(set(files) - set(map(os.path.abspath, but_in))):
-        if not file.endswith(inputs.TIMEBOX) and not is_within(file, project.state_dir):
+        if not file.endswith(TIMEBOX) and not is_within(file, project.state_dir):
             text = _text(file)
             lines = {text.count(b"\n", 0, found.start()) + 1 for found in pattern.finditer(text)}
             places += [f"{shown(file)}:{line}" for line in sorted(lines)]

@@ -9,11 +9,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pylit.model.errors import PylitError, did_you_mean
-from pylit.model.project import Project, Tier
+from pylit.model.project import TIMEBOX, Project, Tier
 from pylit.model.protocols import Harness
 from pylit.model.test import Test
 from pylit.report.explain import rerun_path
-from pylit.suite import content, inputs
+from pylit.suite import content
 from pylit.system import git
 from pylit.system.files import is_within, shown
 from pylit.system.terminal import printable
@@ -104,7 +104,7 @@ class Roster:
         return os.path.normpath(os.path.join(root, os.path.relpath(real, os.path.realpath(root)))) if inside else path
 
     def _named(self, name: str) -> list[Member]:
-        path = self._path(name).removesuffix(inputs.TIMEBOX)
+        path = self._path(name).removesuffix(TIMEBOX)
         if path in self.members:
             return [self.members[path]]
         if self.project.locate(path) and (inside := self.under(path)):

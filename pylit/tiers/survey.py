@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from pylit.history import outcomes
 from pylit.model.errors import PylitError
-from pylit.model.project import Lane, Skip, Tier
+from pylit.model.project import TIMEBOX, Lane, Skip, Tier
 from pylit.model.protocols import Notes
-from pylit.suite import inputs, skips
+from pylit.suite import skips
 from pylit.system.files import is_within, shown
 from pylit.system.terminal import printable
 from pylit.tiers import policy, timebox
@@ -71,7 +71,7 @@ class Survey:
                     and name not in ("Inputs", "Output")
                     and f"{parent}/{name}" not in self._roster.members
                 ]
-                found.update(f"{parent}/{name}" for name in names if name.endswith(inputs.TIMEBOX) and name[0] != ".")
+                found.update(f"{parent}/{name}" for name in names if name.endswith(TIMEBOX) and name[0] != ".")
         return found
 
     def _read_boxes(self) -> list[tuple[Member, Box]]:
@@ -85,7 +85,7 @@ class Survey:
             elif policy.wants_boxes(self.project.tiers, member.tier):
                 self._complain("no-box", member.file, "has no time box", "`pylit adopt` gives it one.")
         for path in sorted(self._box_files):
-            if is_within(path, self._scope) and path.removesuffix(inputs.TIMEBOX) not in self._roster.members:
+            if is_within(path, self._scope) and path.removesuffix(TIMEBOX) not in self._roster.members:
                 self._complain("no-test", path, "is the time box of no test", "Put it beside its test, or delete it.")
         return boxes
 

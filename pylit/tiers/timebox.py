@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from pylit.model.errors import PylitError
-from pylit.suite.inputs import TIMEBOX
+from pylit.model.project import TIMEBOX
 from pylit.system import toml_table
 from pylit.system.files import read_bytes
 from pylit.system.toml_table import Table

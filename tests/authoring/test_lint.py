@@ -211,8 +211,8 @@ def unmark(name, text):
 
 
 def findings(root, *paths, portable=False):
-    with Session(Request(all_lanes=True)) as session:
-        return lint([str(root / path) for path in paths], session, session.notes, portable)[0]
+    session = Session(Request(all_lanes=True))
+    return lint([str(root / path) for path in paths], session, session.notes, portable)[0]
 
 
 def check(root, samples, paths=(".",), extra=None, portable=False):

@@ -1,3 +1,5 @@
+"""The builtins as programs, written once."""
+
 import pytest
 
 from pylit.builtins import programs

@@ -1,3 +1,5 @@
+"""`with-tty`, on real terminals."""
+
 import sys
 
 import pytest

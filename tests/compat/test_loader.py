@@ -1,3 +1,5 @@
+"""From lit configurations to pylit's own tests."""
+
 import os
 import sys
 

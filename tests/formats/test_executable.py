@@ -1,3 +1,5 @@
+"""Programs that are their own tests."""
+
 from tests.compat.support import SHTEST, codes, report
 from tests.support import write
 

@@ -1,3 +1,5 @@
+"""Makefile directories, under a real make."""
+
 import json
 
 import pytest

@@ -1,3 +1,5 @@
+"""What the history keeps, and what `pylit history` makes of it."""
+
 import sqlite3
 import subprocess
 import sys

@@ -1,7 +1,6 @@
 """The plug-in, under a real pytest."""
 
 import json
-import os
 import re
 import signal
 import subprocess
@@ -10,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.run.watching import alive
 from tests.support import environment, pylit, run, tool, wait_until, write
 from tests.tiered_suite import BUILD_TREE, MAKEFILE, TIERS, TODAY, tiered_suite
 
@@ -171,8 +171,7 @@ def test_ctrl_c_ends_the_running_test(tmp_path):
         pid = int(wait_until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text()))
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == pytest.ExitCode.INTERRUPTED
-    with pytest.raises(ProcessLookupError):
-        os.kill(pid, 0)
+    assert not alive(pid)
 
 
 def test_installed_but_not_asked_for_it_collects_and_imports_nothing(suite):

@@ -1,3 +1,5 @@
+"""What a run prints."""
+
 import re
 import shlex
 

@@ -1,3 +1,5 @@
+"""The report files, beside lit's."""
+
 import json
 import os
 import xml.etree.ElementTree as ET

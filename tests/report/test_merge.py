@@ -1,3 +1,5 @@
+"""`pylit merge` on the files of a matrix, whole and with gaps."""
+
 import xml.etree.ElementTree as ET
 
 import pytest

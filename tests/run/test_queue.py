@@ -1,9 +1,10 @@
+"""The queue keeps the limits of groups."""
+
 from collections import Counter
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pylit.run import wire
 from pylit.run.queue import Queue
 
 LIMITS = st.lists(st.sampled_from([("a", 1), ("b", 2), ("c", 1), ("d", 3)]), unique=True).map(tuple)
@@ -19,15 +20,3 @@ def test_every_job_runs_once_and_no_group_passes_its_limit(limits, workers, rand
         ran.append(running.pop(random.randrange(len(running))))
         queue.done(ran[-1])
     assert sorted(ran) == list(range(len(limits)))
-
-
-@given(st.lists(st.binary(max_size=50), max_size=5), st.integers(1, 40))
-def test_values_survive_being_read_in_pieces(tmp_path_factory, values, size):
-    path = tmp_path_factory.mktemp("wire") / "stream"
-    with path.open("wb") as file:
-        for value in values:
-            wire.send(file.fileno(), value)
-    data, decoder = path.read_bytes(), wire.Decoder()
-    assert [
-        value for start in range(0, len(data), size) for value in decoder.feed(data[start : start + size])
-    ] == values

@@ -1,3 +1,5 @@
+"""Reading a test's directives, however its file was saved."""
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -1,3 +1,5 @@
+"""Substitutions, and paths that stay one word."""
+
 import re
 import shlex
 import sys

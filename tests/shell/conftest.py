@@ -1,3 +1,5 @@
+"""A shell to run lines in."""
+
 import pytest
 
 from tests.shell.support import Runner

@@ -1,3 +1,5 @@
+"""The shell's grammar."""
+
 import shlex
 
 import pytest

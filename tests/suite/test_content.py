@@ -1,3 +1,5 @@
+"""A test's inputs, and its content hash."""
+
 import os
 import shutil
 import time

@@ -1,3 +1,5 @@
+"""What is found as a test."""
+
 import os
 
 import pytest

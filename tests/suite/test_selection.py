@@ -1,3 +1,5 @@
+"""Shards, order and skips."""
+
 import json
 
 import pytest

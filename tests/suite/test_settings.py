@@ -1,3 +1,5 @@
+"""Reading `pylit.toml`."""
+
 from datetime import date
 
 import pytest

@@ -1,3 +1,5 @@
+"""Keeping a program's output within a bound."""
+
 import os
 import zlib
 

@@ -1,3 +1,5 @@
+"""Dates and lengths of time."""
+
 from datetime import date
 
 import pytest

@@ -1,3 +1,5 @@
+"""The two ways to list processes agree."""
+
 import subprocess
 
 from pylit.system import process_table

@@ -1,3 +1,5 @@
+"""Properties of the evidence and of the rules for promotion."""
+
 from datetime import date, timedelta
 
 import pytest

@@ -1,3 +1,5 @@
+"""Reading and writing time box files."""
+
 from datetime import date
 
 import pytest

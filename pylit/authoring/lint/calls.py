@@ -8,12 +8,11 @@ from typing import NamedTuple
 from filecheck.arguments import parse_arguments, split_words
 from filecheck.lint import Finding
 from filecheck.syntax.source import Options, Refusal
-from pylit.builtins import tool_named
+from pylit.builtins import FILECHECK, tool_named
 from pylit.script.protect import restore
 from pylit.shell.nodes import SimpleCommand
 from pylit.shell.parser import ShellSyntaxError, parse
 
-_FILECHECK = ("FileCheck", "filecheck")
 _PREFIX = re.compile(r"!|env|--crash|\w+=.*", re.DOTALL)
 # What may run FileCheck, or read check lines itself, out of sight.
 _WRAPPER = re.compile(r"(?i).*check.*|(?:ba|z|da)?sh|python[\d.]*|perl|make|.*\.(?:sh|py|pl)|%python")
@@ -49,7 +48,7 @@ class Calls:
             for before, command in zip((None, *pipeline), pipeline, strict=False):
                 words = [restore(word) for word in command.words]
                 self.commands.append((line, words))
-                at = next((at for at, word in enumerate(words) if tool_named(word) in _FILECHECK), None)
+                at = next((at for at, word in enumerate(words) if tool_named(word) in FILECHECK), None)
                 if at is None:
                     self.opaque |= _may_check(words, own)
                     continue

@@ -4,10 +4,11 @@ import os
 import re
 
 from pylit.authoring.lint.calls import Calls
+from pylit.model.project import MAKEFILES
 from pylit.model.test import Test
 from pylit.script.scan import read_test
+from pylit.suite.inputs import makefile_in
 
-_NAMES = ("GNUmakefile", "makefile", "Makefile")
 _ASSIGNMENT = re.compile(r"(?:(?:export|override)\s+)*([-\w.]+)\s*(:{0,3}|[?+])=\s*(.*)")
 _VARIABLE = re.compile(r"\$(?:\(([-\w.]+)\)|\{([-\w.]+)\})")
 _CALL = re.compile(r"(?:\$[({]FILECHECK[)}]|\bFileCheck(?:-\d+)?)[ \t]+([^|;&>#\n]*)")
@@ -16,7 +17,7 @@ _MAX_DEPTH = 8
 
 def makefile_calls(test: Test) -> Calls:
     folder, calls = test.file, Calls()
-    makefile = next(filter(os.path.isfile, (os.path.join(folder, name) for name in _NAMES)), None)
+    makefile = makefile_in(folder)
     lines = _lines(makefile, folder, _MAX_DEPTH) if makefile else []
     variables = _variables(lines)
     for line in lines:
@@ -36,7 +37,7 @@ def makefile_calls(test: Test) -> Calls:
 def sources(folder: str) -> list[str]:
     """The files of a Makefile directory that may hold checks."""
     paths = [entry.path for entry in os.scandir(folder) if entry.is_file() and not entry.name.startswith(".")]
-    return sorted(path for path in paths if os.path.basename(path) not in _NAMES and os.access(path, os.R_OK))
+    return sorted(path for path in paths if os.path.basename(path) not in MAKEFILES and os.access(path, os.R_OK))
 
 
 def _is_script(path: str) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from pylit.compat import served
+from pylit.model.project import TIMEBOX
 
 if TYPE_CHECKING:
     from pylit.compat.api.config import TestingConfig
@@ -23,7 +24,7 @@ def choose_files(names: Iterable[str], config: TestingConfig) -> list[str]:
     return [
         name
         for name in names
-        if name.endswith(suffixes) and name[0] != "." and name not in excludes and not name.endswith(".timebox")
+        if name.endswith(suffixes) and name[0] != "." and name not in excludes and not name.endswith(TIMEBOX)
     ]
 
 

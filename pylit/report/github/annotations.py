@@ -4,16 +4,20 @@ import os
 from collections.abc import Iterator
 
 from pylit.model.events import Record, RunEnded
+from pylit.model.project import STATE_DIR
 from pylit.model.result import CheckCall
 from pylit.report.exhibits import failed_check, with_exhibit
 from pylit.report.explain import Style, explain
 from pylit.report.github.log import defused
 from pylit.report.kinds import Kind, kind_of
+from pylit.suite.inputs import makefile_in
 from pylit.system.files import read_bytes
+from pylit.system.git import work_tree
 from pylit.system.terminal import one_line, printable
+from pylit.system.wording import elided
 
 _MOST = 50  # of each level; GitHub shows no more than this for a job
-_LONGEST = 4000  # GitHub cuts a message off at 4096 characters
+_ENDS = 1000, 3000  # GitHub cuts a message off at 4096 characters
 _IN_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
@@ -36,15 +40,14 @@ def _annotation(level: str, record: Record, flags: tuple[str, ...]) -> str:
     lane = f" @{test.lane}" if test.own_lane and not test.show_lane else ""
     title = f"{result.code.name}{'' if test.blocking else ', not blocking'}: {test.name}{lane}"
     text = "\n\n".join(filter(None, (check and check.message, explain(record, Style(flags=flags)))))
-    if len(text) > _LONGEST:
-        text = f"{text[: _LONGEST // 4]}\n[...]\n{text[-_LONGEST * 3 // 4 :]}"
+    text = elided(text, *_ENDS, gap="\n[...]\n")
     return _command(level, text, file=_in_repository(file), line=str(line or ""), title=title)
 
 
 def _place(record: Record, check: CheckCall | None) -> tuple[str, int | None]:
     """The failing check line, or else the failing RUN line. A check file that the test made is in no repository."""
     test, result, _ = record
-    file = next(filter(os.path.isfile, [os.path.join(test.file, "Makefile")]), test.file)
+    file = makefile_in(test.file) or test.file
     if check and check.check_file and check.line:
         if check.check_file == test.file or not _is_generated(check.check_file):
             return check.check_file, check.line
@@ -55,7 +58,7 @@ def _place(record: Record, check: CheckCall | None) -> tuple[str, int | None]:
 
 def _is_generated(path: str) -> bool:
     inside = _in_repository(path)
-    return os.path.isabs(inside) or not {".pylit", "Output"}.isdisjoint(inside.split(os.sep))
+    return os.path.isabs(inside) or not {STATE_DIR, "Output"}.isdisjoint(inside.split(os.sep))
 
 
 def _origin(record: Record, file: str) -> int | None:
@@ -74,10 +77,7 @@ def _origin(record: Record, file: str) -> int | None:
 def _in_repository(path: str) -> str:
     """From the root of the checkout, or absolute for a path outside it."""
     path = os.path.realpath(path)
-    folder = os.getcwd()
-    while not os.path.exists(os.path.join(folder, ".git")) and folder != os.sep:
-        folder = os.path.dirname(folder)
-    for root in (folder.rstrip(os.sep), os.environ.get("GITHUB_WORKSPACE"), os.getcwd()):
+    for root in (work_tree(os.getcwd()), os.environ.get("GITHUB_WORKSPACE"), os.getcwd()):
         if root and path.startswith(prefix := os.path.join(os.path.realpath(root), "")):
             return path.removeprefix(prefix)
     return path

@@ -12,12 +12,12 @@ from pylit.report.explain import Style, explain
 from pylit.report.kinds import LABELS, Kind, headline, kind_of
 from pylit.report.outlook import Outlook, Timebox
 from pylit.system.terminal import one_line, printable
+from pylit.system.wording import elided
 
 # These keep a summary well below the 1 MiB above which GitHub drops it whole.
 _MOST_FAILURES = 20
 _MOST_ROWS = 50
-_LONGEST_BLOCK = 5000
-_LONGEST_SPAN = 300
+_BLOCK_ENDS, _SPAN_ENDS = (2500, 2500), (150, 150)  # characters
 
 
 def job_summary(run: RunEnded, outlook: Outlook) -> str:
@@ -51,7 +51,7 @@ def _failures(records: Sequence[Record], flags: Sequence[str]) -> Iterator[str]:
         if failures:
             yield f"### {title} ({len(failures)})"
         for name in sorted(failures)[:_MOST_FAILURES]:
-            label = html.escape(_clipped(one_line(f"{failures[name].result.code.name}: {name}"), _LONGEST_SPAN))
+            label = html.escape(elided(one_line(f"{failures[name].result.code.name}: {name}"), *_SPAN_ENDS))
             text = _block(explain(failures[name], Style(flags=flags)))
             yield f"<details><summary><code>{label}</code></summary>\n\n{text}\n\n</details>"
         if len(failures) > _MOST_FAILURES:
@@ -92,20 +92,16 @@ def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 def _span(text: str) -> str:
     """A backslash before a bar is parted from it, since parsers differ on whether that bar ends a table's cell."""
-    text = _clipped(" ".join(printable(text).split()), _LONGEST_SPAN).replace("\\|", "\\ |")
+    text = elided(" ".join(printable(text).split()), *_SPAN_ENDS).replace("\\|", "\\ |")
     fence, space = _fence(text, 1), " " * ("`" in text)
     return f"{fence}{space}{text}{space}{fence}" if text else ""
 
 
 def _block(text: str) -> str:
-    text = _clipped(printable(text), _LONGEST_BLOCK)
+    text = elided(printable(text), *_BLOCK_ENDS)
     fence = _fence(text, 3)
     return f"{fence}text\n{text}\n{fence}"
 
 
 def _fence(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def _clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most // 2]} [...] {text[-most // 2 :]}"

@@ -12,11 +12,12 @@ from pylit.report.kinds import LABELS, Kind, headline, kind_of
 from pylit.report.outlook import Outlook
 from pylit.system.files import shown
 from pylit.system.terminal import one_line, printable
+from pylit.system.wording import elided
 
 VERSION = 1
 # The characters of explanation that a page holds: whole ones at first, then ones of a screen each, then none.
 _ROOM_FOR_WHOLE, _ROOM = 2_000_000, 8_000_000
-_LONGEST = 100_000
+_END = 50_000  # characters from each end of one explanation
 _HINT, _MOST_HINTS = r"(?m)^    \| help: (.{1,300})$", 5  # what FileCheck makes of a failure
 _NO_ROOM = "[The page has no room for more output. Run this test alone, or see the log.]"
 
@@ -105,9 +106,7 @@ class _Details:
         result, whole = record.result, self._size < _ROOM_FOR_WHOLE
         style = Style(whole=whole, every_attempt=whole or not result.code.is_failure, flags=self._flags)
         text = explain(record, style) if self._size < _ROOM or not result.code.is_failure else _NO_ROOM
-        if len(text) > _LONGEST:
-            half = _LONGEST // 2
-            text = f"{text[:half]}\n[... {len(text) - _LONGEST} characters left out ...]\n{text[-half:]}"
+        text = elided(text, _END, _END, f"\n[... {len(text) - 2 * _END} characters left out ...]\n")
         if not result.code.is_failure and text in self._places:
             return self._places[text]
         hints = re.findall(_HINT, text)[:_MOST_HINTS]

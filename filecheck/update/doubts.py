@@ -8,7 +8,7 @@ from itertools import groupby
 
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import DAG, EACH, EMPTY, NEXT, NOT, SAME, Directive
-from filecheck.syntax.pattern import LITERAL
+from filecheck.syntax.pattern import LITERAL, REUSE, USE
 from filecheck.update.align import Alignment, Trail
 from filecheck.update.atoms import pieces_of
 from filecheck.update.edits import AMBIGUOUS, NO_LINE, Edit, NoEdit
@@ -35,6 +35,8 @@ def check_edits(checks: Checks, alignment: Alignment) -> None:
     for index, link in enumerate(trail):
         if edit := link.place.edit:
             _check_wording(edit)
+            _check_variables(edit)
+            _check_anchors(index, edit, trail)
             _check_guards(link, edit, guards.get(link.directive, ()), alignment)
             _check_name_is_gone(link, edit, claimed, alignment)
             if edit.deleted:
@@ -68,13 +70,38 @@ def _check_wording(edit: Edit) -> None:
             raise NoEdit(reason, directive.line)
 
 
+def _check_variables(edit: Edit) -> None:
+    """A variable that loses the text in front of it, or has some glued to it, no longer holds what it did."""
+    pieces = [piece for piece in pieces_of(edit.directive) if piece.defines or piece.kind in (USE, REUSE)]
+    for change in edit.changes:
+        for piece in pieces:
+            bared = piece.defines and change.end == piece.start and change.old.strip() and not change.new
+            glued = (change.start == piece.end and change.new[:1].isalnum() and not change.old[:1].isalnum()) or (
+                change.end == piece.start and change.new[-1:].isalnum() and not change.old[-1:].isalnum()
+            )
+            if bared or glued:
+                raise NoEdit(NO_LINE, edit.directive.line)
+
+
+def _check_anchors(index: int, edit: Edit, trail: Sequence[Trail]) -> None:
+    """A -NEXT that becomes another instruction is believed only between two that stay, and confirms no deletion."""
+    if edit.directive.kind == NEXT and _changes_opcode(edit):
+        earlier = trail[index - 1].place.edit
+        if (earlier and earlier.deleted) or all(each.directive.kind != NEXT for each in trail[index + 1 : index + 2]):
+            raise NoEdit(NO_LINE, edit.directive.line)
+
+
+def _changes_opcode(edit: Edit) -> bool:
+    first = _plain_words(edit.directive)[:1]
+    return any([change.old] == first and are_strangers(change.old, change.new) for change in edit.changes)
+
+
 def _check_subject(edit: Edit) -> None:
     """Text that found its line alone must keep its subject: its opcode, its options with their signs, whole strings."""
     old, new = edit.directive.source.text[edit.directive.start : edit.directive.end], edit.spelling
-    first = _plain_words(edit.directive)[:1]
-    opcode = any([change.old] == first and are_strangers(change.old, change.new) for change in edit.changes)
     options = Counter(_SIGN.findall(old)) - Counter(_SIGN.findall(new))
-    if (opcode and len(edit.changes) > 1) or options or old.count(b'"') % 2 < new.count(b'"') % 2:
+    halved = old.count(b'"') % 2 < new.count(b'"') % 2
+    if (_changes_opcode(edit) and len(edit.changes) > 1) or options or halved:
         raise NoEdit(NO_LINE, edit.directive.line)
 
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from filecheck.syntax.source import Options
 from filecheck.update.atoms import BLOCKS, LIST, VALUE, WILD, Atom, ends_of
-from filecheck.update.tokens import MARK, NUMBER, SOLID, SPACE, TOKEN, WORD, kind_of, swap_cost, weight
+from filecheck.update.tokens import MARK, NUMBER, SIGILS, SOLID, SPACE, TOKEN, WORD, kind_of, swap_cost, weight
 
 _INSERTION = {WORD: 0.3, NUMBER: 0.3, MARK: 0.1, SPACE: 0.05}  # cheap, since it only makes a check stricter
 _PART_OF_A_TOKEN = 0.35  # a pattern may start or end inside a word, as `@test` does in `@test1`
 _NEW_BRANCH = 0.6
-_FRAME = 2.0  # for giving up what frames the rest: a first word that is still there, a last `)`, a wildcard's quote
+_FRAME = 2.0  # for giving up a first word that is still there, a last `)`, or a block's sigil or quote
 _LOCAL_NAME = 0.6  # for taking in a `%name`, which will change again
 
 Move = tuple[float, int, int, bool]  # its cost, the atoms that it takes, where it ends, and whether it keeps the atom
@@ -113,7 +113,8 @@ class Line:
         if atom.kind != VALUE:
             closes = atom.text in b")]}" if not following else atom.text == b'"' and atoms[index - 1].kind == WILD
             opens = not index and atom.kind == WORD and atom.text in self.tokens.values()
-            extra = _FRAME * (opens or closes)
+            sigil = atom.text in SIGILS and following is not None and following.kind in BLOCKS
+            extra = _FRAME * (opens or closes or sigil)
             yield weight(atom.text) + extra, 1, pos, False
             if token and token != atom.text and (cost := swap_cost(atom.text, token)):
                 yield cost + extra, 1, pos + len(token), False

@@ -7,7 +7,19 @@ from itertools import groupby
 from filecheck.update.atoms import LIST, SHAPE, VALUE, WILD, Atom
 from filecheck.update.edits import Change
 from filecheck.update.fit import Line, Part
-from filecheck.update.tokens import MARK, NUMBER, SOLID, SPACE, WORD, likeness, may_be_number, solids, stem, words
+from filecheck.update.tokens import (
+    MARK,
+    NUMBER,
+    SIGILS,
+    SOLID,
+    SPACE,
+    WORD,
+    likeness,
+    may_be_number,
+    solids,
+    stem,
+    words,
+)
 
 _KEPT = {WORD: 1.0, VALUE: 1.0, NUMBER: 0.5, SHAPE: 0.5, LIST: 0.5, MARK: 0.15, WILD: 0.0, SPACE: 0.0}
 _ALIKE = 0.5
@@ -119,7 +131,7 @@ def _displaces(parts: Sequence[Part], index: int, line: Line) -> bool:
     part = parts[index]
     before = [atom for each in parts[max(index - 1, 0) : index + 1] for atom in each.atoms][-1:]
     block = parts[index + 1].atoms[0] if index + 1 < len(parts) and parts[index + 1].kept else None
-    if not (before and block and block.kind in (SHAPE, LIST, VALUE)) or before[0].text not in b"%@!$":
+    if not (before and block and block.kind in (SHAPE, LIST, VALUE)) or before[0].text not in SIGILS:
         return False
     return bool(solids(line.text[part.start : part.end])) and not line.text.endswith(before[0].text, 0, part.end)
 

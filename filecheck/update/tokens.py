@@ -5,6 +5,7 @@ from functools import lru_cache
 
 WORD, NUMBER, MARK, SPACE = "word", "number", "mark", "space"
 SOLID = (WORD, NUMBER)
+SIGILS = b"%@!$"
 
 TOKEN = re.compile(rb"[0-9]+(?:\.[0-9]+)+(?:[eE][-+]?[0-9]+)?(?!\w)|[\w\x80-\xff]+|[ \t]+|.", re.DOTALL)
 _NUMBER = re.compile(rb"0[xX][0-9a-fA-F]+|(?=[a-fA-F]*[0-9])[0-9a-fA-F]+|[0-9]+\.[0-9].*|[0-9]+[A-Za-z]{1,3}")

@@ -107,7 +107,9 @@ class _Command:
                 path = os.path.realpath(path)
                 if path in parents or len(parents) > 100:
                     raise Refusal(Fault(f"filecheck: recursive expansion of: '{path}'"))
-                text = decode(self.read(path, "response")).removeprefix("\ufeff")
+                data = self.read(path, "response")
+                wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+                text = data.decode("utf-16", "replace") if wide else decode(data).removeprefix("\ufeff")
                 expanded += self.expand(split_words(text), (*parents, path))
             else:
                 expanded.append(word)

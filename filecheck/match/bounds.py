@@ -9,6 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from filecheck.syntax.pattern import Piece
 
+_HEX_REACH = 256  # digits to look back over for a `0x`, so that a search of a hex dump stays linear
+
 
 def holds(value: int, comparison: str, limit: int) -> bool:
     if comparison == "!=":
@@ -17,20 +19,23 @@ def holds(value: int, comparison: str, limit: int) -> bool:
 
 
 class Bound:
-    """With no limit, any whole number matches. `after` is the plain text that the pattern has just before it."""
+    """`after` is the plain text that the pattern has just before it.
 
-    __slots__ = ("comparison", "digits", "format", "glue", "limit", "own_digits")
+    With no limit it matches what the bare format would, even the `0` of `0x400`, so that a budget cannot overlook that.
+    """
+
+    __slots__ = ("comparison", "format", "glue", "limit", "own_digits")
 
     def __init__(self, piece: Piece, limit: int | None, fold: bool, after: bytes) -> None:
         assert piece.number
         self.format = piece.number.format
         self.comparison = piece.number.bound
         self.limit = limit
-        self.digits = HEX_DIGITS if self.format.is_hex else DIGITS
+        digits = HEX_DIGITS if self.format.is_hex else DIGITS
         other_case = b"" if fold else b"abcdef" if self.format.kind == "X" else b"ABCDEF"
-        self.own_digits = self.digits.translate(None, other_case)
+        self.own_digits = digits.translate(None, other_case)
         # The bytes that, just before a number, make it the tail of another. The pattern's own `-` or `e` does not.
-        self.glue = DIGITS if after else self.digits + b"-" * (self.format.kind == "d")
+        self.glue = DIGITS if after else digits + b"-" * (self.format.kind == "d")
 
     def end(self, text: bytes, start: int) -> int:
         """Where the number that starts here ends, or -1."""
@@ -41,16 +46,24 @@ class Bound:
         if number_format.prefixed and not text.startswith(b"0x", start):
             return -1
         first = start + negative + 2 * number_format.prefixed
-        end = skip(text, self.digits, first, len(text))
-        digits = text[first:end]
-        spare = len(digits) - (number_format.precision or 1)
-        if spare < 0 or digits.strip(self.own_digits) or (spare and number_format.precision and digits[0] == 48):
+        end = skip(text, self.own_digits, first, len(text))
+        spare = end - first - (number_format.precision or 1)
+        if spare < 0:
             return -1
-        if _starts_hex(text, end - 1) or (not number_format.is_hex and start > 1 and _starts_hex(text, start - 2)):
-            return -1
-        if self.limit is None or holds(number_format.read(text[start:end]), self.comparison, self.limit):
+        if self.limit is None:
             return end
-        return -1
+        if _starts_hex(text, end - 1) or (spare and number_format.precision and text[first] == 48):
+            return -1
+        if skip(text, HEX_DIGITS, end, len(text)) > end if number_format.is_hex else _is_in_hex(text, start):
+            return -1
+        return end if holds(number_format.read(text[start:end]), self.comparison, self.limit) else -1
+
+
+def _is_in_hex(text: bytes, pos: int) -> bool:
+    """Whether this is among the digits of a number such as `0xf00`."""
+    first = pos - _HEX_REACH if pos > _HEX_REACH else 0
+    first += len(text[first:pos].rstrip(HEX_DIGITS))
+    return first > 1 and _starts_hex(text, first - 2)
 
 
 def _starts_hex(text: bytes, pos: int) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from filecheck.match.bounds import holds
+from filecheck.match.bounds import Bound
 from filecheck.match.trace import MATCHED, MISSING, OVER_BUDGET, STALE, Offence
 from filecheck.syntax.pattern import BOUND
 
@@ -95,14 +95,14 @@ class _Rule:
         """Matches with the bounds left out, and returns each number that breaks one."""
         inputs = list(zip(self.pattern.inputs, self.values, strict=True))
         limits = {piece: value for piece, value in inputs if piece.kind == BOUND}
+        # What may stand before a number was settled by the match, so each is tested as if after plain text.
+        bounds = {piece: Bound(piece, limit, self.finder.fold, b" ") for piece, limit in limits.items()}
         offences: list[Offence] = []
         for start, end, spans in self.matches([None if piece in limits else value for piece, value in inputs]):
             before = len(offences)
             for piece, span in zip(self.pattern.outputs, spans, strict=True):
-                if piece.number and piece in limits:
-                    value = piece.number.format.read(self.state.text[span[0] : span[1]])
-                    if not holds(value, piece.number.bound, limits[piece]):
-                        offences.append(Offence(self.directive, piece, limits[piece], span))
+                if piece in bounds and bounds[piece].end(self.state.text, span[0]) != span[1]:
+                    offences.append(Offence(self.directive, piece, limits[piece], span))
             if len(offences) == before:
                 self.trace(start, end)
         return offences

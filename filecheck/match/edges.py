@@ -39,7 +39,7 @@ class EdgeBuilder:
             elif op == RUN:
                 self.add_run(*arg)
             elif op == NUMBER:
-                self.add_run(arg.digits + b"x-", 1, UNBOUNDED)
+                self.add_run(arg.own_digits + b"x-", 1, UNBOUNDED)
             elif op == SAME_AS:
                 self.add(self.group(arg))
             elif op == JUMP:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from filecheck.match.bounds import holds
 from filecheck.match.engine import line_breaks
 from filecheck.match.trace import (
     ABSENT,
@@ -20,7 +21,7 @@ from filecheck.render.dump import Annotation
 from filecheck.render.fuzzy import intended_match
 from filecheck.render.printer import Printer
 from filecheck.syntax.directives import EACH, EMPTY, END, EXCEPT, NOT, SAME
-from filecheck.syntax.source import Source, decode
+from filecheck.syntax.source import WORD, Source, decode, skip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -169,9 +170,14 @@ def describe_offence(offence: Offence, text: bytes) -> str:
     """Such as `404 is not <= 0`."""
     number = offence.piece.number
     assert number
+    start, end = offence.span
+    if holds(number.format.read(text[start:end]), number.bound, offence.limit):
+        line = text.rfind(b"\n", 0, start) + 1
+        word = text[line + len(text[line:start].rstrip(WORD)) : skip(text, WORD, end, len(text))]
+        return f"{decode(word)} is not a number in the format {number.format.spelling}"
     limit = "-" * (offence.limit < 0) + decode(number.format.write(abs(offence.limit)) or b"")
     excepted = f", the bound of its exception on line {offence.directive.line}" * (offence.directive.kind == EXCEPT)
-    return f"{decode(text[offence.span[0] : offence.span[1]])} is not {number.bound} {limit}{excepted}"
+    return f"{decode(text[start:end])} is not {number.bound} {limit}{excepted}"
 
 
 def _escaped(text: bytes) -> str:

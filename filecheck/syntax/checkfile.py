@@ -198,7 +198,8 @@ class _Reader:
         start = directive.start
         if body.startswith(b"[[@E"):
             start = self.read_marker(directive, body)
-        directive.pattern = self.pattern_reader(directive.source).read(start, directive.end, directive.line, margin)
+        reader = self.pattern_reader(directive.source)
+        directive.pattern = reader.read(start, directive.end, directive.line, margin, start != directive.start)
 
     def read_marker(self, directive: Directive, body: bytes) -> int:
         """Makes an EACH or an EXCEPT of a plain directive that starts with its marker. Returns where the rest is."""

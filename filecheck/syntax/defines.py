@@ -62,7 +62,7 @@ def _define_number(source: Source, start: int, end: int, names: Names, numbers: 
 
     known = {*names.numbers}
     block = parse_block(source, start, end, names, 0)
-    if block.bound or not block.expression or not block.defines:
+    if block.bound not in ("", "==") or not block.expression or not block.defines:
         raise Refusal(Fault("a numeric definition needs a value", source, start, "write -D#NAME=EXPRESSION"))
     problems: list[tuple[bytes, int]] = []
     value = block.evaluate(numbers, problems)

@@ -19,7 +19,7 @@ _COMPARISONS = (b"==", b"<=", b">=", b"!=", b"<", b">")
 
 
 class NumericBlock:
-    """`bound` is a comparison other than `==`, or empty. With no expression, any number matches."""
+    """`bound` is its comparison, if it has one. With no expression, any number matches."""
 
     __slots__ = ("bound", "defines", "expression", "format")
 
@@ -59,7 +59,7 @@ def parse_block(source: Source, pos: int, end: int, names: Names, line: int, leg
         raise Refusal(block_fault("empty numeric expression should not have a constraint", source, start))
     number_format = explicit or implicit or (Format("u", precision) if precision else UNSIGNED)
     name = _define(source, skip(text, _BLANKS, pos, colon), colon, names, number_format, line) if colon >= 0 else b""
-    return NumericBlock(number_format, name, "" if comparison == b"==" else comparison.decode(), expression)
+    return NumericBlock(number_format, name, comparison.decode(), expression)
 
 
 def _parse_format(source: Source, pos: int, end: int) -> tuple[Format | None, int]:

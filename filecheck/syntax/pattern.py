@@ -103,13 +103,15 @@ class PatternReader:
         self.pattern = Pattern()
         self.groups = 0
         self.in_group = False
+        self.in_budget = False  # where `==` is a bound too, or a number that differs would just be passed over
         self.line = 0
 
-    def read(self, pos: int, end: int, line: int, margin: bytes | None) -> Pattern:
+    def read(self, pos: int, end: int, line: int, margin: bytes | None, in_budget: bool = False) -> Pattern:
         text = self.source.text
         self.pattern = pattern = Pattern(margin)
         self.groups = 0
         self.in_group = False
+        self.in_budget = in_budget
         self.line = line
         braces, brackets = text.find(b"{{", pos, end), self.next_block(pos, end)
         while pos < end:
@@ -249,7 +251,7 @@ class PatternReader:
             piece.text = block.format.wildcard
             self.add_regex(piece, piece.start + 3, grouped=bool(block.defines))
             return
-        if block.bound:
+        if block.bound and (block.bound != "==" or self.in_budget):
             piece.kind = BOUND
         if block.defines:
             self.groups += 1

@@ -31,6 +31,7 @@ CHECK: [[@EXCEPT]] big_2 scratch=[[#<=512]]
         ("tile-[[#%d,>0]]", "tile-3", "tile--3"),
         ("n=[[#<=0]]", "n=0", "n=0x400"),
         ("{{.*}}[[#<=500]]", "10x20", "0x400"),
+        ("{{.*}}[[#<=500]]", "f00", "0xf00"),
         ("[[#%x,<16]]", "0xf", "0xff"),
         ("[[#%x,<16]]", "f", "1F"),
         ("size[[#%#X,>=0x10]]", "size0x1F", "size0xF"),
@@ -90,6 +91,27 @@ def test_each_sees_every_match_on_a_line_and_every_bound():
     assert "2 values" in check("CHECK: [[@EACH]] v=[[#<5]]", "v=1 v=7 v=9\n").message
     assert "2 values" in check("CHECK: [[@EACH]] [[#<5]]/[[#>5]]", "1/9\n7/2\n").message
     assert check("CHECK: [[@EACH]] {{^}}v[[#<5]]", "v1v7\n")
+
+
+@pytest.mark.parametrize("dialect", ["llvm", "python"])
+def test_equality_is_a_bound_in_a_budget(dialect):
+    checks = "CHECK: [[@EACH]] n=[[#==0]]\nCHECK: [[@EXCEPT]] big n=[[#==8]]\n"
+    assert check(checks, "a n=0\nbig n=8\n", dialect=dialect)
+    assert "4 is not == 0" in check(checks, "a n=0\nb n=4\nbig n=8\n", dialect=dialect).explanation
+    assert not check(checks, "a n=0\nbig n=80\n", dialect=dialect)
+
+
+@pytest.mark.parametrize("dialect", ["llvm", "python"])
+@pytest.mark.parametrize(
+    ("pattern", "odd", "complaint"),
+    [
+        ("n=[[#N:<=16]]", "n=0x400", "0x400 is not a number in the format %u"),
+        ("[[#<=16]] B", "0xf00 B", "0xf00 is not a number in the format %u"),
+        ("n=[[#%x,<=16]]", "n=1FF", "1FF is not a number in the format %x"),
+    ],
+)
+def test_each_does_not_overlook_a_number_in_another_format(pattern, odd, complaint, dialect):
+    assert complaint in check(f"CHECK: [[@EACH]] {pattern}", f"n=0 B\n{odd}\n", dialect=dialect).explanation
 
 
 def test_each_scans_the_stretch_of_a_not():

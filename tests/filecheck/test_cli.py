@@ -60,6 +60,7 @@ ACCEPTED = [
     ["-check-prefix=A", "--input-file=absent", "--input-file", "-", "--"],
     ["-check-prefix=A", "--dump-input-context=0x10", "--dump-input", "never", "--stats", "--rng-seed=1"],
     ["@flags"],
+    ["@utf16"],
 ]
 REJECTED = {
     "--check-prefx=A": "Did you mean '--check-prefix=A'?",
@@ -82,7 +83,7 @@ REJECTED = {
 
 
 def test_spellings_that_llvm_accepts(tmp_path, llvm_bin):
-    write(tmp_path, {"flags": "--check-prefix\n'A'\n"})
+    write(tmp_path, {"flags": "--check-prefix\n'A'\n", "utf16": "--check-prefix=A\r\n".encode("utf-16")})
     for args in ACCEPTED:
         each = case("A: a\n", "a", *args)
         assert ours(each, tmp_path)[:2] == llvm(each, tmp_path, llvm_bin / "FileCheck")[:2] == (0, b""), args

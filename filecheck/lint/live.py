@@ -102,6 +102,18 @@ def mistaken_patterns(reading: Reading) -> Iterator[Finding]:
                     message = f"'{found[0]}' is plain text outside {{{{ }}}}, so this {directive.name}: finds nothing"
                     yield Finding(directive.line, "braces", f"{message}; put the expression in double braces")
                     break
+        if problem := _idle_bound(directive):
+            yield Finding(directive.line, "bound", problem)
+
+
+def _idle_bound(directive: Directive) -> str | None:
+    bounds = [piece.number for piece in directive.pattern.inputs if piece.kind == BOUND] if directive.pattern else []
+    if directive.kind == EACH and not bounds:
+        return "this [[@EACH]] has no bound, so one match is enough; write one, as in [[#<=0]] or [[#==0]]"
+    for bound in bounds if directive.kind == NOT else ():
+        if bound and bound.format.kind != "d" and bound.bound == "<" and bound.evaluate({}, []) == 0:
+            return f"only %d reads a sign, so this {directive.name}: finds nothing; write [[#%d,<0]]"
+    return None
 
 
 def _perl_escape(regex: str) -> str | None:

@@ -148,6 +148,21 @@ SAMPLES = {
     >refused // CHECK: {{a*?}}
     >refused // CHECK:
     """,
+    "bounds": RUN
+    + """
+    >bound // CHECK: [[@EACH]] scratch=[[#0]]
+    // CHECK: [[@EACH]] scratch=[[#==0]]
+    >bound // CHECK-NOT: offset [[#<0]]
+    // CHECK-NOT: offset [[#%d,<0]] [[#<1]] [[#<N]]
+    """,
+    "dialogue": """
+    // RUN: with-tty --dialogue %s tool
+    // AWAIT: >
+    >colon // SEND quit
+    >misspelled // AWIAT: bye
+    >misspelled // Send: y
+    // Send the word, and await its echo.
+    """,
     "python dialect": "// RUN: tool | env FILECHECK_OPTS=--dialect=python filecheck %s\n// CHECK: {{\\d}}",
     "input": """
     >input // RUN: FileCheck %s

@@ -12,6 +12,7 @@ from pylit.script.directives import ALLOW_RETRIES, CONDITIONS, DEFINE, END, KEYW
 from pylit.script.scan import RUN, RUN_EACH, scan, starts_word
 
 _WORDS = [keyword.removesuffix(":") for keyword in KEYWORDS if keyword != END]
+_TURNS = ("AWAIT", "SEND")
 # What the text after each keyword looks like.
 _SHAPES = {
     RUN: r".*(?:%[a-zA-Z{]|\||\\$)",
@@ -37,9 +38,21 @@ def keyword_findings(data: bytes) -> Iterator[Finding]:
         if keyword != END and not starts_word(source, source.find(keyword.encode())):
             message = f"'{keyword}' is read even at the end of a longer word; to switch it off, remove its colon"
             yield Finding(line, "keyword", message)
+    has_dialogue = re.search(rb"--dialogue[ =]%s\s", data)
     for label in labels(data.decode("utf-8", "replace")):
-        if label.line not in taken and (end is None or label.line < end) and (finding := _near_miss(label)):
+        finding = _near_miss(label) if label.line not in taken and (end is None or label.line < end) else None
+        if finding := finding or (_lost_turn(label) if has_dialogue else None):
             yield finding
+
+
+def _lost_turn(label: Label) -> Finding | None:
+    """A line of a `with-tty` dialogue that would be passed over."""
+    if label.word in _TURNS and not label.has_colon:
+        return Finding(label.line, "colon", f"'{label.word}' needs a colon right after it, or it is ignored")
+    for turn in _TURNS if label.has_colon and label.word not in _TURNS else ():
+        if label.word.upper() == turn or (label.word.isupper() and one_typo_apart(label.word, turn)):
+            return Finding(label.line, "misspelled", f"'{label.word}:' is not a directive; write '{turn}:'")
+    return None
 
 
 def _near_miss(label: Label) -> Finding | None:

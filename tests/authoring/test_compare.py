@@ -55,6 +55,11 @@ def test_lanes_and_result_files_give_the_same_lists(suite, args):
     assert (done.returncode, lists(done)) == (1, EXPECTED)
 
 
+def test_a_test_that_fails_alike_on_both_lanes_says_so(tmp_path):
+    write(tmp_path, {"pylit.toml": LANES, "a.test": "RUN: sh -c 'echo no GPU; exit 1'\n"})
+    assert "IDENTICAL: a.test: it is FAIL on both\n" in pylit(tmp_path, "compare", *BOTH, ".").stdout
+
+
 def test_the_report_has_diffs_and_reasons(suite):
     out = pylit(suite, "compare", "old.json", "new.json").stdout
     assert "--- checked.test (old.json)\n+++ checked.test (new.json)\n" in out

@@ -30,7 +30,7 @@ def as_text(findings: Sequence[Finding], names: tuple[str, str], whole: bool, pa
     for finding in not_compared:
         yield f"{palette.yellow('NOT COMPARED')}: {one_line(f'{finding.id}: {finding.reason}')}\n"
     for finding in identical:
-        yield f"{palette.green('IDENTICAL')}: {one_line(finding.id)}\n"
+        yield f"{palette.green('IDENTICAL')}: {one_line(finding.id)}{finding.reason and f': {finding.reason}'}\n"
     yield from _times(findings, names, palette)
     yield (
         f"\n{one_line(' and '.join(names))} are identical on {len(identical)} of {len(findings)} tests: "

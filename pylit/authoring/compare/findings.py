@@ -53,7 +53,7 @@ def _outcome(first: Sequence[Record], second: Sequence[Record], names: tuple[str
         return "different", f"its output changes from run to run on {varying[0]}" if varying else "the output differs"
     if digests[0] == {""}:
         return "not_compared", "no text of it was seen"
-    return "identical", ""
+    return "identical", f"it is {verdicts[0]} on both" if first[0].result.code.is_failure else ""
 
 
 def _differing_texts(first: Sequence[Record], second: Sequence[Record]) -> tuple[str, str] | None:

@@ -21,6 +21,7 @@ _BAD_NEWS = re.compile(
     rb"|incorrect|invalid|corrupt(?:ed)?|timeout|timed out|not ok|nan|inf)(?![\w(-]|\.\w)"
 )
 _GOOD_NEWS = re.compile(rb"(?i)(?<![\w.%@$-])(?:pass(?:ed)?|ok|success(?:ful)?|succeeded|correct)(?![\w(-]|\.\w)")
+_CLEAN_EXIT = re.compile(rb"(?i)\b(?:rc|exit(?:ed)?(?: with)?(?:[ _]?(?:code|status))?|return[ _]?code)[ :=]+0\b")
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 _OF_THIS_RUN = (
     re.compile(rb"(?<![\w./<}\]-])/[\w.+-]+/[\w.+-]"),
@@ -71,6 +72,8 @@ def news_in(old: bytes, new: bytes) -> str | None:
         return f"the edit would no longer expect '{decode(good[0])}'"
     if known and _zeros(old) > _zeros(new):
         return "the edit would accept a count of errors that is no longer 0"
+    if len(_CLEAN_EXIT.findall(old)) > len(_CLEAN_EXIT.findall(new)):
+        return "the edit would accept an exit code that is no longer 0"
     return None
 
 

@@ -199,6 +199,18 @@ def test_a_blocking_lane_that_would_break_is_named_with_a_demote_command_that_wo
     assert (tmp_path / "smoke-dev/a.c").exists()
 
 
+def test_a_test_that_shares_the_check_file_and_would_break_is_named(tmp_path):
+    line = "RUN: echo size {} | FileCheck %S/Inputs/sizes\n"
+    tests = {"a.test": line.format(288), "b.test": line.format(257), "broken.test": line.format(1)}
+    write(tmp_path, {"pylit.toml": "", "Inputs/sizes": "CHECK: size 257\n", **tests})
+    out = pylit(tmp_path, "update", "a.test").stdout
+    assert "warning: this edit would break b.test" in out
+    assert "broken.test" not in out
+    command = next(line for line in out.splitlines() if "To keep both" in line).partition(": ")[2]
+    assert run([*shlex.split(command), "--write"], tmp_path).returncode == 0
+    assert (tmp_path / "Inputs/sizes").read_text() == "CHECK: size {{288|257}}\n"
+
+
 @pytest.mark.parametrize(("runs", "number"), [(2, signal.SIGKILL), (3, signal.SIGINT), (3, signal.SIGTERM)])
 def test_a_signal_leaves_the_file_as_it_was(tmp_path, runs, number):
     """The second run is the draft's, and the third the written file's."""

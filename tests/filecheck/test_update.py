@@ -156,6 +156,7 @@ REFUSALS = {
     "bad news": ("CHECK: test result: PASS", "test result: FAIL", "expect 'FAIL'"),
     "not a number": ("CHECK: the sum is 1.5", "the sum is nan", "expect 'nan'"),
     "a count of errors": ("CHECK: errors: 0", "errors: 3", "no longer 0"),
+    "an exit code": ("CHECK: child exit code: 0", "child exit code: 139", "exit code that is no longer 0"),
     "a gained failure": ("CHECK: a / CHECK-NEXT: b", "a / mismatch at 3 / b", "expect 'mismatch'"),
     "a lost success": ("CHECK: a / CHECK-NEXT: PASSED / CHECK-NEXT: b", "a / b", "no longer expect"),
     "garbage": ("CHECK: the name is abc", "the name is ab\udcff\udcfe", "not text"),

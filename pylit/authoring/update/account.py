@@ -38,14 +38,15 @@ def _warning(breakages: Sequence[Breakage], written: bool) -> Iterator[str]:
     test = breakages[0].test
     path = shown(path_of(test))
     blocks = f"which the tier {test.tier} blocks on" if test.tier else "where a failure blocks"
-    for _, lane, case, certain in breakages:
+    for _, lane, case, certain, _ in breakages:
         if certain:
             verb = "breaks" if written else "would break"
             yield f"warning: this edit {verb} {path}{case} on the lane {lane}, {blocks}"
         else:
             yield f"warning: this edit may break {path} on the lane {lane}, {blocks}; that lane cannot run here"
     certain = all(breakage.certain for breakage in breakages)
-    both = ["pylit", "update", path, *(["--all-lanes"] if certain else ["--lane", test.lane, "--widen"])]
+    paths = dict.fromkeys(shown(path_of(each)) for each in (*breakages[0].beside, test))
+    both = ["pylit", "update", *paths, *(["--all-lanes"] if certain else ["--lane", test.lane, "--widen"])]
     yield f"  To keep both values{', undo the edit and run' if written else ''}: {shlex.join(both)}"
     if test.tier:
         yield f"  To let it wait in a lower tier: {shlex.join(['pylit', 'demote', path, '--reason', _REASON])}"

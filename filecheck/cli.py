@@ -1,4 +1,4 @@
-"""The `filecheck` command, and all of the package's I/O."""
+"""The `filecheck` command, and all of the package's I/O but for that of `--update`."""
 
 from __future__ import annotations
 

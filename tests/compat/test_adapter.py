@@ -3,7 +3,8 @@
 import pytest
 
 from tests.compat.support import SHTEST, codes, find, report
-from tests.support import pylit, run, verdicts, write
+from tests.run.watching import alive, pid_in
+from tests.support import pylit, verdicts, write
 
 FORMATS = """
     import os, time
@@ -177,7 +178,7 @@ def test_the_timeout_holds_inside_a_format(tmp_path):
     local = "import own\nconfig.test_format, config.names = own.Generated(), 'hangs'"
     write(tmp_path, {"lit.cfg": CONFIG, "own.py": FORMATS, "lit.local.cfg": local})
     assert verdicts(pylit(tmp_path, ".", "--timeout=1").stdout) == {"made/hangs": "TIMEOUT"}
-    assert not run(["ps", "-o", "stat=", "-p", (tmp_path / "pid").read_text().strip()], tmp_path).stdout.strip("Z \n")
+    assert not alive(pid_in(tmp_path / "pid"))
 
 
 def test_lanes_cases_and_odd_paths_work_through_a_format(tmp_path):

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from filecheck.update import Choice
 from filecheck.update.diff import unified
 from pylit.authoring.diffs import coloured
-from pylit.authoring.update.bystanders import Breakage, path_of
+from pylit.authoring.update.bystanders import Breakage
 from pylit.authoring.update.proposal import Proposal
+from pylit.report.explain import rerun_path
 from pylit.system.files import shown
 from pylit.system.terminal import Palette, one_line, printable
+from pylit.system.wording import counted
 
 _REASON = "its checks follow a newer toolchain"
 
@@ -36,7 +38,7 @@ def _choice(file: str, choice: Choice) -> str:
 
 def _warning(breakages: Sequence[Breakage], written: bool) -> Iterator[str]:
     test = breakages[0].test
-    path = shown(path_of(test))
+    path = shown(rerun_path(test))
     blocks = f"which the tier {test.tier} blocks on" if test.tier else "where a failure blocks"
     for _, lane, case, certain, _ in breakages:
         if certain:
@@ -45,7 +47,7 @@ def _warning(breakages: Sequence[Breakage], written: bool) -> Iterator[str]:
         else:
             yield f"warning: this edit may break {path} on the lane {lane}, {blocks}; that lane cannot run here"
     certain = all(breakage.certain for breakage in breakages)
-    paths = dict.fromkeys(shown(path_of(each)) for each in (*breakages[0].beside, test))
+    paths = dict.fromkeys(shown(rerun_path(each)) for each in (*breakages[0].beside, test))
     both = ["pylit", "update", *paths, *(["--all-lanes"] if certain else ["--lane", test.lane, "--widen"])]
     yield f"  To keep both values{', undo the edit and run' if written else ''}: {shlex.join(both)}"
     if test.tier:
@@ -59,14 +61,10 @@ def _summary(proposal: Proposal, written: bool) -> Iterator[str]:
         yield "No test fails, so there is nothing to update."
     if mended:
         lanes = ", ".join(dict.fromkeys(t.lane for r in proposal.revisions for t in r.tests if t.own_lane))
-        files, tests = _count(len(proposal.revisions), "file"), _count(len({test.file for test in mended}), "test")
+        files, tests = counted(len(proposal.revisions), "file"), counted(len({test.file for test in mended}), "test")
         outcome = f"mends {tests}{lanes and f' on {lanes}'}"
         yield (
             f"Wrote {files}, which {outcome}." if written else f"This edit of {files} {outcome}. Make it with --write."
         )
     if left:
-        yield f"{_count(len(left), 'test')} still failing, and left as before. `pylit PATH` explains the failure."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+        yield f"{counted(len(left), 'test')} still failing, and left as before. `pylit PATH` explains the failure."

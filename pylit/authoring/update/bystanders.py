@@ -9,6 +9,7 @@ from pylit.authoring.update.trial import Trial, key_of
 from pylit.model.errors import PylitError
 from pylit.model.project import Lane, Project
 from pylit.model.test import Test
+from pylit.report.explain import rerun_path
 from pylit.system.files import read_bytes
 
 
@@ -37,7 +38,7 @@ def breakages(trial: Trial, asked: Sequence[Test], proposal: Proposal) -> list[B
                 continue
             try:
                 trial.harness.toolchain(project, lane)
-                others += trial.harness.find([path_of(test)], [lane.name] if lane.declared else [])
+                others += trial.harness.find([rerun_path(test)], [lane.name] if lane.declared else [])
             except PylitError:
                 found.append(Breakage(test, lane.name, certain=False))
     others = [test for test in others if key_of(test) not in tried and test.file in edited]
@@ -62,11 +63,6 @@ def _mentions(test: Test, name: bytes) -> bool:
         return name in read_bytes(os.path.join(test.file, "Makefile") if os.path.isdir(test.file) else test.file)
     except OSError:
         return False
-
-
-def path_of(test: Test) -> str:
-    """What to type for a test."""
-    return os.path.join(test.suite.entry, test.path) if test.suite.entry else test.file
 
 
 def _lanes(project: Project, test: Test) -> Sequence[Lane]:

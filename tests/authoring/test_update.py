@@ -91,6 +91,18 @@ def test_what_make_and_bash_hide(tmp_path):
     assert {(tmp_path / name).read_text() for name in ("golden/expected", "Inputs/pipe")} == {"size 288\n"}
 
 
+def test_a_failure_that_an_earlier_line_shrugged_off_is_not_fitted(tmp_path):
+    check = "RUN: FileCheck %s < %t\nCHECK: size 257\n"
+    files = {
+        "died.test": f"RUN: sh -c 'echo size 288; exit 3' > %t || true\n{check}",
+        "unrelated.test": f"RUN: false 2> /dev/null || true\nRUN: echo size 288 > %t\n{check}",
+        "expected.test": f"RUN: not sh -c 'echo size 288; exit 3' > %t\n{check}",
+    }
+    done = pylit(write(tmp_path, files), "update", ".", "--write")
+    assert (done.returncode, "failed (exit code 3)" in done.stdout) == (1, True)
+    assert [name for name, text in files.items() if (tmp_path / name).read_text() == text] == ["died.test"]
+
+
 # Each file before, and the replacements that give it afterwards.
 MENDED = {
     "prefixes.test": (

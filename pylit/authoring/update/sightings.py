@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from filecheck.arguments import parse_arguments, split_words
@@ -18,6 +18,7 @@ from pylit.system.files import read_bytes, shown
 from pylit.system.processes import describe_status
 
 _NEVER = "and checks are never fitted to the output of a tool that failed"
+_WRITTEN = re.compile(r"(?:>|\s-o)\s*([^\s&;|>][^\s;|]*)")
 
 
 class Sighting(NamedTuple):
@@ -68,6 +69,7 @@ class Reader:
         if len(found) != 1:
             raise NoEdit(_why_no_target(last))
         _check_outputs(step, found[0])
+        _check_producers(result.steps[:-1], step)
         if not last.args:
             _check_is_only_compared(record, found[0].target, last.cwd)
         return found[0]
@@ -97,6 +99,14 @@ def _check_outputs(step: Step, sighting: Sighting) -> None:
     printed = b"\n".join(text for command in step.commands for text in (command.stdout, command.stderr))
     if sign := crash_in(printed, read_bytes(sighting.target.file)):
         raise NoEdit(f"a tool has crashed ('{sign}'), {_NEVER}")
+
+
+def _check_producers(earlier: Sequence[Step], step: Step) -> None:
+    """`tool > %t || true` passes whatever becomes of the tool, and a later step then checks what it left."""
+    for producer in earlier:
+        failed = next((command for command in producer.commands if command.status), None)
+        if failed and any(file in step.text for file in _WRITTEN.findall(producer.text) if file != os.devnull):
+            raise NoEdit(f"`{shlex.join(failed.argv)}` failed ({describe_status(failed.status)}), {_NEVER}")
 
 
 def _check_is_only_compared(record: Record, target: Target, cwd: str) -> None:

@@ -1,6 +1,7 @@
 """What counts as a test in a tree that no lit configuration governs."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,12 @@ from pylit.system.files import read_bytes, shown
 _DATA, _OUTPUT = "Inputs", "Output"
 _NEVER = frozenset((_DATA, _OUTPUT, CONFIG_FILE))
 _RECURSION_LIMIT = 10
+_REPORT_STARTS = (
+    rb'\{\n  "__version__": \[',
+    rb"<\?xml [^>]*>\n<testsuites ",
+    rb"(?s:<!doctype html>.{,1000}<title>pylit</title>)",
+    rb"-- Testing: [0-9of ]+ tests, [0-9]+ workers --",
+)
 
 
 class Formats(NamedTuple):
@@ -125,10 +132,15 @@ class Tree:
         if self._project.suffixes is not None:
             return path.endswith(self._project.suffixes)
         try:
-            return os.path.isfile(path) and has_run_line(read_bytes(path))
+            return os.path.isfile(path) and has_run_line(data := read_bytes(path)) and not _is_report(data)
         except OSError:
             return True  # it may be a test, so running it reports that it cannot be read
 
     def _is_makefile_test(self, folder: str) -> bool:
         place = self._project.locate(folder)
         return not (place and not place[1]) and self._formats.is_makefile_test(folder)
+
+
+def _is_report(data: bytes) -> bool:
+    """Whether pylit or lit wrote this. A report or a log quotes RUN lines, and running those would do harm."""
+    return data.startswith((b"{", b"<", b"-")) and re.match(b"|".join(_REPORT_STARTS), data) is not None

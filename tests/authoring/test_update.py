@@ -239,11 +239,11 @@ def test_a_signal_leaves_the_file_as_it_was(tmp_path, runs, number):
     assert (test.read_text(), test.stat().st_mtime_ns) == (text, before)
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write to anything")
 def test_a_read_only_file_is_refused(tmp_path):
     write(tmp_path, {"a.test": "RUN: echo size 288 | FileCheck %s\nCHECK: size 257\n"})
     (tmp_path / "a.test").chmod(0o444)
-    done = pylit(tmp_path, "update", "a.test", "--write")
+    no_override = [tool("setpriv", "util-linux"), "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    done = run([*no_override, "pylit", "update", "a.test", "--write"], tmp_path)
     assert (done.returncode, "a.test: is read-only" in done.stderr) == (2, True)
 
 

@@ -38,6 +38,13 @@ def test_with_no_configuration_a_test_is_a_file_with_a_run_line_or_a_makefile_di
     assert listed(root, "built") == ["s :: built"]
 
 
+def test_the_reports_of_one_run_are_not_tests_in_the_next(tmp_path):
+    root = write(tmp_path / "s", {"a.t": "-- Testing: loops\n-- RUN: false"})
+    done = pylit(root, ".", "-o", "r.json", "--xunit-xml-output", "r.xml", "--html", "r.html")
+    write(root, {"log": done.stdout})
+    assert listed(root, ".") == ["s :: a.t"]
+
+
 def test_suffixes_and_excludes(tmp_path):
     files = dict.fromkeys(["a.t", "b.c", "old/c.t", "x/slow-d.t", "x/e.t", "y/e.t"], "")
     write(tmp_path, {**files, "pylit.toml": 'name = "s"\nsuffixes = [".t"]\nexcludes = ["old", "slow-*", "y/e.t"]'})

@@ -39,7 +39,9 @@ def test_colour_follows_the_terminal(tmp_path):
     write(tmp_path, {"c": "CHECK: a\n", "i": "b\n"})
 
     def on_terminal(flags="", **env):
-        return pexpect.run(f"{FILECHECK} c --input-file=i {flags}", cwd=tmp_path, env=environment(TERM="xterm", **env))
+        return pexpect.run(
+            f"'{FILECHECK}' c --input-file=i {flags}", cwd=tmp_path, env=environment(TERM="xterm", **env)
+        )
 
     assert b"\x1b[0;1;31merror: " in on_terminal()
     assert b"\x1b" not in on_terminal("--color=0") + on_terminal(NO_COLOR="1")

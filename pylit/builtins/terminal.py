@@ -4,6 +4,7 @@ import os
 import re
 import select
 import signal
+import sys
 import termios
 from collections.abc import Callable, Mapping
 
@@ -11,6 +12,7 @@ import pexpect
 
 _ESCAPE = rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\)|[ -/]*[0-Z\\^-~])"
 _UNFINISHED = rb"(?:\r{1,8}|\x1b(?:\[[0-?]{0,64}[ -/]{0,8}|\][^\a\x1b]{0,256}\x1b?|[ -/]{0,8}))\Z"
+LONGEST_LINE = 4095 if sys.platform == "linux" else 1023
 _GLANCE = 0.1  # seconds between looks at whether the command is still there
 
 
@@ -43,6 +45,10 @@ class Terminal:
         text = text[: len(text) - len(self._held)]
         self._show(re.sub(rb"(?<!\r)\r++\n", b"\n", re.sub(_ESCAPE, b"", text) if self._plain else text))
         return bool(data)
+
+    def would_cut(self, line: bytes) -> bool:
+        """Whether the terminal gathers whole lines just now, and has no room for this one."""
+        return len(line) > LONGEST_LINE and bool(termios.tcgetattr(self._child.child_fd)[3] & termios.ICANON)
 
     def type(self, keys: bytes) -> bytes:
         """Types what the terminal has room for, and returns the rest."""

@@ -12,7 +12,7 @@ from time import monotonic
 from filecheck.syntax.directives import Directive
 from pylit.builtins.call import Call
 from pylit.builtins.dialogue import AWAIT, Dialogue, text_of
-from pylit.builtins.terminal import Terminal
+from pylit.builtins.terminal import LONGEST_LINE, Terminal
 from pylit.model.errors import PylitError
 from pylit.system.lookup import find_executable
 
@@ -122,6 +122,9 @@ def _await(turn: Directive, dialogue: Dialogue, terminal: Terminal, patience: fl
 
 def _send(turn: Directive, dialogue: Dialogue, terminal: Terminal, patience: float) -> None:
     deadline = monotonic() + patience
+    if not terminal.ended and terminal.would_cut(text_of(turn)):
+        cause = f"SEND: has more than the {LONGEST_LINE} bytes that a terminal keeps of a line"
+        raise PylitError(cause, dialogue.path, turn.line, "Split it, or have the command read it from a file.")
     keys = text_of(turn) + b"\r"
     while not terminal.ended and (keys := terminal.type(keys)):
         if monotonic() >= deadline:

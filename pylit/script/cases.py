@@ -20,6 +20,8 @@ def add_axis(axes: Axes, text: str) -> Axes:
         raise PylitError("RUN-EACH: has no '='", hint=_EXAMPLE)
     if not (name.isascii() and name.replace("-", "_").isidentifier()) or name.startswith("-"):
         raise PylitError(f"RUN-EACH: needs a name of letters, digits, '_' and '-', not '{name}'", hint=_EXAMPLE)
+    if name == "lane":
+        raise PylitError("RUN-EACH: cannot give 'lane', as `lane=NAME` says which lane runs", hint="Use another name.")
     if name in axes:
         raise PylitError(f"RUN-EACH: gives '{name}' a second time", hint="List its values once; '\\' continues a line.")
     if not all(values):

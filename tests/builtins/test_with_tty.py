@@ -88,6 +88,7 @@ def test_much_typing_does_not_deadlock(with_tty):
     ("args", "dialogue", "status", "message"),
     [
         ([], None, 2, "no command to run"),
+        pytest.param(["cat"], "SEND: " + "x" * 5000, 2, "talk:1: SEND: has more than", id="a line too long"),
         (["--size=big", "true"], None, 2, "not a size such as 120x40"),
         (["--timeout=0", "true"], None, 2, "not a number of seconds"),
         (["gone"], None, 127, "gone: command not found"),

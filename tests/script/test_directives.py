@@ -91,6 +91,7 @@ def test_scan_takes_the_first_keyword_of_each_line():
         ("RUN: x\nRUN-EACH: a, b", 2, "no '='", "gpu = gfx90a"),
         ("RUN: x\nRUN-EACH: %{a} = b", 2, "not '%{a}'", "gpu = gfx90a"),
         ("RUN: x\nRUN-EACH: a = 1,,2", 2, "empty value", "gpu = gfx90a"),
+        ("RUN: x\nRUN-EACH: lane = next", 2, "cannot give 'lane'", "another name"),
         ("RUN: x\nRUN-EACH: a = 1, 1", 2, "'1' twice", "Remove one"),
         ("RUN: x\nRUN-EACH: a = 1\nRUN-EACH: a = 2", 3, "second time", "once"),
         ("RUN: x\nRUN-EACH: a = 1, \\", 2, "not continued", "starts with RUN-EACH:"),

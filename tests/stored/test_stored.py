@@ -1,0 +1,36 @@
+"""Files that a released pylit wrote, which every later one must open whole. Never regenerate them: add a version."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support import pylit
+
+LATER = {"PYLIT_TODAY": "2027-01-08"}
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("version-*")), ids=lambda folder: folder.name)
+def suite(request, tmp_path):
+    root = shutil.copytree(request.param, tmp_path / "suite")
+    (root / ".pylit").mkdir()
+    with closing(sqlite3.connect(root / ".pylit/history.db")) as database:
+        database.executescript((root / "history.sql").read_text())
+    return root
+
+
+def test_the_time_box_is_read(suite):
+    tests = json.loads(pylit(suite, "status", "--json", env=LATER).stdout)["tests"]
+    (box,) = [test["timebox"] for test in tests if test["timebox"]]
+    expected = {"state": "due", "from": "smoke", "since": "2026-12-25", "reason": 'the size "moved"'}
+    assert {key: box[key] for key in expected} == expected
+
+
+def test_the_history_and_a_result_file_are_still_evidence(suite):
+    assert pylit(suite, "promote", "--due", "--no-run", env=LATER).returncode == 1
+    done = pylit(suite, "promote", "--due", "--no-run", "--evidence", "gpu.json", env=LATER)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert (suite / "smoke/size.test").exists()

@@ -78,7 +78,10 @@ class Diagnostics:
         notes: list[tuple[str, Span]] = [
             (f'with "{_escaped(piece.text)}" equal to {_quoted(value)}', (at, at)) for piece, value in step.values
         ]
-        captures = sorted(step.captures, key=lambda capture: (capture[1][0], capture[0]))
+        outputs = step.directive.pattern.outputs if step.directive.pattern else ()
+        numbers = {piece.defines for piece in outputs if piece.number}
+        # Of those that start at one place, LLVM lists the strings first, by name.
+        captures = sorted(step.captures, key=lambda capture: (capture[1][0], capture[0] in numbers, capture[0]))
         notes += [(f'captured var "{decode(name)}"', span) for name, span in captures]
         for text, span in notes:
             self.annotations.append(Annotation(step.directive, marker, span, text))

@@ -92,6 +92,7 @@ CORNERS = {
     "a copied anchor fails in a small pattern": (1, 1, "CHECK: a[[V:$]][[V]]\n", "a\n"),
     "and passes in a large one": (0, None, f"CHECK: {'a' * 70}[[V:$]][[V]]\n", "a" * 70),
     "a branch after an empty one loses its start": (0, None, "CHECK: [[V:a*|b]]c\nCHECK: =[[V]]=\n", "bc =="),
+    "an empty string is listed before a number at its place": (0, None, "CHECK: a[[S:x*]][[#N:]]\n", "a7"),
 }
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -63,16 +62,23 @@ def rows(
         return
     runs = {number: rest for number, *rest in db.execute("SELECT id, name, toolchain, day FROM runs")}
     query = f"SELECT series, run, repeat, code, content, start, seconds FROM results WHERE {among(series)}"
-    found: Iterable[Any] = db.execute(query)
-    if most:
-        latest: dict[int, deque[Any]] = {number: deque(maxlen=most) for number in series}
-        for row in found:
-            latest[row[0]].append(row)
-        found = (row for some in latest.values() for row in some)
+    found = _latest(db.execute(f"{query} ORDER BY id DESC"), series, most) if most else db.execute(query)
     for number, run, repeat, code, content, start, seconds in found:
         if run in runs:
             (case, lane, tier), (name, toolchain, day) = series[number], runs[run]
             yield number, Outcome(start, name, repeat, case, lane, code, content, toolchain, day, seconds, tier)
+
+
+def _latest(newest_first: Iterable[Any], series: Collection[int], most: int) -> Iterable[Any]:
+    """The last `most` rows of each series. It reads no further back than it must."""
+    kept: dict[int, list[Any]] = {number: [] for number in series}
+    room = most * len(kept)
+    for row in newest_first:
+        if len(kept[row[0]]) < most:
+            kept[row[0]].append(row)
+            if not (room := room - 1):
+                break
+    return (row for some in kept.values() for row in reversed(some))
 
 
 def among(series: Iterable[int]) -> str:

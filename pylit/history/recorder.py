@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from pylit.history import database
 from pylit.model.events import Event, Record, RunEnded, RunInfo, RunStarted, TestEnded, Waiting
-from pylit.model.result import FLAKYPASS, NOT_RUN, PASS
+from pylit.model.result import NOT_RUN
 from pylit.system.terminal import printable
 
 if TYPE_CHECKING:
@@ -40,10 +40,7 @@ class Recorder:
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, TestEnded):
-            record = event.record
-            if event.rerun and record.result.code == PASS:
-                record = record._replace(result=record.result._replace(code=FLAKYPASS))
-            self._pending.append(record)
+            self._pending.append(event.record)
         elif isinstance(event, RunStarted):
             self._info = event.info
         elif isinstance(event, RunEnded) or (

@@ -1,17 +1,16 @@
 """Values on a byte stream: each a pickle, after its length."""
 
-import os
 import pickle
 from typing import Any
+
+from pylit.builtins.call import write_all
 
 _LENGTH = 8
 
 
 def send(fd: int, value: object) -> None:
     body = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    data = memoryview(len(body).to_bytes(_LENGTH, "little") + body)
-    while data:
-        data = data[os.write(fd, data) :]
+    write_all(fd, len(body).to_bytes(_LENGTH, "little") + body)
 
 
 class Decoder:

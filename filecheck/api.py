@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from filecheck.match.engine import match
 from filecheck.syntax.checkfile import check_options, read_checks
-from filecheck.syntax.source import Fault, Options, Refusal, decode, encode
+from filecheck.syntax.source import CannotCheck, Fault, Options, decode, encode
 
 
 class Result(NamedTuple):
@@ -85,8 +85,8 @@ def _run(checks: bytes, text: bytes, options: Options, checks_name: str, text_na
         check_options(options)
         parsed = read_checks(checks_name, checks, options)
         if not text and not options.allow_empty:
-            raise Refusal(Fault(f"error: '{text_name}' is empty", hint="allow_empty=True accepts that"))
-    except Refusal as refusal:
+            raise CannotCheck(Fault(f"error: '{text_name}' is empty", hint="allow_empty=True accepts that"))
+    except CannotCheck as refusal:
         code, report = refusal.code, report_refusal(refusal, style)
     else:
         verdict = match(parsed, text)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from filecheck.syntax.source import Fault, Options, Refusal, encode
+from filecheck.syntax.source import CannotCheck, Fault, Options, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Arguments:
 
 
 def parse_arguments(words: Sequence[str]) -> Arguments:
-    """Raises Refusal for a flag that is unknown or has a bad value."""
+    """Raises CannotCheck for a flag that is unknown or has a bad value."""
     arguments = Arguments()
     rest = iter(words)
     files: list[str] = []
@@ -76,7 +76,7 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
                     return arguments
     if len(files) > 1:
         hint = f"got {', '.join(files)}; the input comes on standard input, or from --input-file"
-        raise Refusal(Fault("filecheck: Too many positional arguments specified!", hint=hint))
+        raise CannotCheck(Fault("filecheck: Too many positional arguments specified!", hint=hint))
     if arguments.options.reject_empty_vars and not arguments.options.python_dialect:
         raise _bad("reject-empty-vars", "needs --dialect=python")
     arguments.check_file = files[0] if files else ""
@@ -98,7 +98,7 @@ def _flags(word: str) -> list[tuple[str, str | None]]:
     from difflib import get_close_matches
 
     hint = "".join(f"Did you mean '--{near}{equals}{value}'?" for near in get_close_matches(name, sorted(_KNOWN), 1))
-    raise Refusal(Fault(f"filecheck: Unknown command line argument '{word}'.  Try: 'filecheck --help'", hint=hint))
+    raise CannotCheck(Fault(f"filecheck: Unknown command line argument '{word}'.  Try: 'filecheck --help'", hint=hint))
 
 
 def _apply(arguments: Arguments, name: str, value: str | None, rest: Iterator[str]) -> None:
@@ -154,8 +154,8 @@ def _unsigned(name: str, value: str) -> int:
     return integer(digits, radix)
 
 
-def _bad(name: str, problem: str, hint: str = "") -> Refusal:
-    return Refusal(Fault(f"filecheck: for the {'-' * min(len(name), 2)}{name} option: {problem}", hint=hint))
+def _bad(name: str, problem: str, hint: str = "") -> CannotCheck:
+    return CannotCheck(Fault(f"filecheck: for the {'-' * min(len(name), 2)}{name} option: {problem}", hint=hint))
 
 
 def split_words(text: str) -> list[str]:

@@ -9,7 +9,7 @@ import sys
 from filecheck.arguments import Arguments, parse_arguments, split_words
 from filecheck.match.engine import match
 from filecheck.syntax.checkfile import check_options, read_checks
-from filecheck.syntax.source import Fault, Refusal, decode, encode
+from filecheck.syntax.source import CannotCheck, Fault, decode, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def run(
             write_stderr(b"warning: no check file, so nothing was checked; PyPI's filecheck calls that a pass\n")
             return command.invocation
         report = command.check(args)
-    except Refusal as refusal:
+    except CannotCheck as refusal:
         from filecheck.render.report import report_refusal
 
         report = report_refusal(refusal, command.style())
@@ -106,7 +106,7 @@ class _Command:
             if word.startswith("@") and os.path.exists(path := os.path.join(self.cwd, word[1:])):
                 path = os.path.realpath(path)
                 if path in parents or len(parents) > 100:
-                    raise Refusal(Fault(f"filecheck: recursive expansion of: '{path}'"))
+                    raise CannotCheck(Fault(f"filecheck: recursive expansion of: '{path}'"))
                 data = self.read(path, "response")
                 wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
                 text = data.decode("utf-16", "replace") if wide else decode(data).removeprefix("\ufeff")
@@ -119,7 +119,7 @@ class _Command:
         """Returns what there is to print, which for most passes is nothing."""
         arguments, invocation = self.arguments, self.invocation
         if not arguments.check_file:
-            raise Refusal(Fault("<check-file> not specified", hint="see `filecheck --help`"))
+            raise CannotCheck(Fault("<check-file> not specified", hint="see `filecheck --help`"))
         if arguments.check_file != "-":
             invocation.check_path = os.path.abspath(os.path.join(self.cwd, arguments.check_file))
         check_options(arguments.options)
@@ -128,8 +128,8 @@ class _Command:
             text = invocation.input = self.read(arguments.input_file, "input")
             if not text and not arguments.options.allow_empty:
                 raise _empty_input(arguments, args)
-        except Refusal as refusal:
-            raise Refusal(*checks.warnings, *refusal.faults) from None
+        except CannotCheck as refusal:
+            raise CannotCheck(*checks.warnings, *refusal.faults) from None
         verbose = arguments.verbose or arguments.very_verbose
         verdict = match(checks, text, trace=verbose)
         if verdict.passed and not (verbose or checks.warnings or arguments.dump_when == "always"):
@@ -156,7 +156,7 @@ class _Command:
                 os.close(descriptor)
         except (OSError, ValueError) as problem:
             reason = problem.strerror if isinstance(problem, OSError) else problem
-            raise Refusal(Fault(f"Could not open {role} file '{_label(name)}': {reason}")) from None
+            raise CannotCheck(Fault(f"Could not open {role} file '{_label(name)}': {reason}")) from None
 
     def style(self) -> Style:
         from filecheck.render.report import Style
@@ -179,9 +179,9 @@ def _label(name: str) -> str:
     return "<stdin>" if name == "-" else name
 
 
-def _empty_input(arguments: Arguments, args: Sequence[str]) -> Refusal:
+def _empty_input(arguments: Arguments, args: Sequence[str]) -> CannotCheck:
     hint = "the tool may have failed, or written to standard error (add `2>&1`); --allow-empty accepts an empty input"
-    return Refusal(
+    return CannotCheck(
         Fault(f"FileCheck error: '{_label(arguments.input_file)}' is empty.", hint=hint),
         Fault(f"FileCheck command line:  filecheck {' '.join(args)}"),
     )

@@ -9,7 +9,7 @@ from filecheck.lint.labels import one_typo_apart
 from filecheck.syntax.checkfile import DEFAULT_PREFIXES, check_options, read_checks
 from filecheck.syntax.directives import EACH, END, EXCEPT, NOT, Directive
 from filecheck.syntax.pattern import BOUND, LITERAL, REGEX
-from filecheck.syntax.source import Fault, Options, Refusal, decode
+from filecheck.syntax.source import CannotCheck, Fault, Options, decode
 
 _MAX_REFUSALS = 20
 _PERL_CLASSES = {
@@ -42,7 +42,7 @@ def read(text: bytes, options: Options) -> Reading:
         try:
             check_options(options)
             checks = read_checks("this file", text, options)
-        except Refusal as refusal:
+        except CannotCheck as refusal:
             fault = refusal.faults[-1]
             if fault.source is None or fault.source.name != "this file":
                 return Reading(options, _despite_unused_prefixes(text, options), refused, _describe(fault))

@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 
     from filecheck.match.finder import Match
     from filecheck.match.program import Values
-    from filecheck.match.state import State
+    from filecheck.match.state import MatchState
     from filecheck.syntax.directives import Directive
 
 
-def run_budget(state: State, each: Directive, lo: int, hi: int) -> bool:
+def run_budget(state: MatchState, each: Directive, lo: int, hi: int) -> bool:
     """Runs an EACH and its exceptions on text[lo:hi]. One step lists the offenders; a stale exception has its own."""
     rules = []
     for directive in (each, *each.exceptions):
@@ -52,7 +52,7 @@ def _line_start(text: bytes, pos: int) -> int:
 class _Rule:
     """An EACH or an EXCEPT, with the values that its pattern has on entering the stretch."""
 
-    def __init__(self, state: State, directive: Directive, lo: int, hi: int) -> None:
+    def __init__(self, state: MatchState, directive: Directive, lo: int, hi: int) -> None:
         assert directive.pattern
         self.state = state
         self.directive = directive

@@ -10,14 +10,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from filecheck.match.state import State
+    from filecheck.match.state import MatchState
     from filecheck.match.trace import Span, Step
     from filecheck.syntax.directives import Directive
 
 _MANY = 8  # matches in a group, from which on a pattern's searches are remembered
 
 
-def run_group(state: State, directives: Sequence[Directive], lo: int, hi: int) -> Span | None:
+def run_group(state: MatchState, directives: Sequence[Directive], lo: int, hi: int) -> Span | None:
     """The span from the group's earliest match to its latest, or None if a directive has no match."""
     group = _Group(state, lo, hi)
     for index, directive in enumerate(directives):
@@ -28,7 +28,7 @@ def run_group(state: State, directives: Sequence[Directive], lo: int, hi: int) -
 
 
 class _Group:
-    def __init__(self, state: State, lo: int, hi: int) -> None:
+    def __init__(self, state: MatchState, lo: int, hi: int) -> None:
         self.state = state
         self.lo = lo
         self.hi = hi

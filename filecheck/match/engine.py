@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from filecheck.match.state import State
+from filecheck.match.state import MatchState
 from filecheck.match.trace import ABSENT, EXCLUDED, MATCHED, MISSING, WRONG_LINE, Verdict
 from filecheck.syntax.directives import DAG, EACH, EMPTY, LABEL, NEXT, SAME
 from filecheck.syntax.source import canonical
@@ -27,9 +27,9 @@ def match(checks: Checks, text: bytes, trace: bool = False) -> Verdict:
     if checks.options.python_dialect:
         from filecheck.match.python_finder import PythonState
 
-        state: State = PythonState(checks, text, trace)
+        state: MatchState = PythonState(checks, text, trace)
     else:
-        state = State(checks, text, trace)
+        state = MatchState(checks, text, trace)
     ordered = checks.ordered
     labels = [index for index, directive in enumerate(ordered) if directive.kind == LABEL]
     first = lo = 0
@@ -61,7 +61,7 @@ def line_breaks(text: bytes, start: int, end: int) -> int:
     return count
 
 
-def _run_block(state: State, directives: Sequence[Directive], lo: int, hi: int) -> None:
+def _run_block(state: MatchState, directives: Sequence[Directive], lo: int, hi: int) -> None:
     text = state.text
     absent: Sequence[Directive]
     for directive in directives:
@@ -82,7 +82,7 @@ def _run_block(state: State, directives: Sequence[Directive], lo: int, hi: int) 
         lo = span[1]
 
 
-def _find(state: State, directive: Directive, lo: int, hi: int) -> Span | None:
+def _find(state: MatchState, directive: Directive, lo: int, hi: int) -> Span | None:
     """Finds an ordered directive as often as it asks for. The span runs from the first match to the last."""
     nth = 1
     start = -1
@@ -101,7 +101,9 @@ def _find(state: State, directive: Directive, lo: int, hi: int) -> Span | None:
     return None
 
 
-def _run_unordered(state: State, directives: Sequence[Directive], lo: int, hi: int) -> tuple[int, Sequence[Directive]]:
+def _run_unordered(
+    state: MatchState, directives: Sequence[Directive], lo: int, hi: int
+) -> tuple[int, Sequence[Directive]]:
     """Runs the DAG groups, and what must be absent before each. Returns where they end (-1: failed), and the rest."""
     absent: list[Directive] = []
     group: list[Directive] = []
@@ -117,7 +119,7 @@ def _run_unordered(state: State, directives: Sequence[Directive], lo: int, hi: i
     return lo, absent
 
 
-def _run_absent(state: State, directives: Sequence[Directive], lo: int, hi: int) -> bool:
+def _run_absent(state: MatchState, directives: Sequence[Directive], lo: int, hi: int) -> bool:
     """Runs NOT and EACH directives on the stretch between two matches. All of them run, even after a failure."""
     passed = True
     for directive in directives:

@@ -6,7 +6,7 @@ import re
 
 from filecheck.match.bounds import Bound
 from filecheck.match.finder import Finder
-from filecheck.match.state import State
+from filecheck.match.state import MatchState
 from filecheck.syntax.directives import EMPTY, NEXT, NOT
 from filecheck.syntax.pattern import BOUND, LITERAL, REGEX, REUSE, Pattern, plain_pattern
 from filecheck.syntax.python_dialect import compile_python, python_regex
@@ -87,7 +87,7 @@ class PythonFinder(Finder):
         return at, at + len(encode(self.decoded[start:end]))
 
 
-class PythonState(State):
+class PythonState(MatchState):
     """A NEXT looks only beyond the current line, a first one at line 1, and an EMPTY also matches the input's end."""
 
     def search(self, directive: Directive, lo: int, hi: int) -> Span | None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _SNAPSHOT = 1000
 
 
-class State:
+class MatchState:
     finder: Finder | None = None
     resolve: Callable[[Directive, Mapping[bytes, bytes], Mapping[bytes, int], list[Fault]], Values]
     faults: Sequence[Fault] = ()  # why the last search could not be made

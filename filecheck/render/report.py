@@ -6,7 +6,7 @@ from filecheck.render.diagnostics import Diagnostics
 from filecheck.render.dump import dump_input
 from filecheck.render.printer import Printer
 from filecheck.syntax.directives import EACH, EXCEPT
-from filecheck.syntax.source import Fault, Refusal, Source, encode
+from filecheck.syntax.source import CannotCheck, Fault, Source, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Report:
         self.line = line if source and source.name in (style.check_name, "<stdin>") else None
 
 
-def report_refusal(refusal: Refusal, style: Style) -> Report:
+def report_refusal(refusal: CannotCheck, style: Style) -> Report:
     printer = Printer(style.color, clip=style.brief)
     _print_faults(printer, refusal.faults)
     printer.parts += [

@@ -17,7 +17,7 @@ from filecheck.syntax.directives import (
     Directive,
     scan,
 )
-from filecheck.syntax.source import Fault, Options, Refusal, Source, canonical, decode
+from filecheck.syntax.source import CannotCheck, Fault, Options, Source, canonical, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,17 +69,17 @@ def check_options(options: Options) -> None:
                 continue
             hint = "--check-prefixes takes a list" if role == "check" and b"," in prefix else ""
             quoted = f": '{decode(prefix)}'" if prefix else ""
-            raise Refusal(Fault(f"error: supplied {role} prefix must {rule}{quoted}", hint=hint))
+            raise CannotCheck(Fault(f"error: supplied {role} prefix must {rule}{quoted}", hint=hint))
 
 
 def read_checks(name: str, text: bytes, options: Options) -> Checks:
-    """Raises Refusal for a file that cannot be run. The options must have passed `check_options`."""
+    """Raises CannotCheck for a file that cannot be run. The options must have passed `check_options`."""
     reader = _Reader(Checks(Source(name, canonical(text, options)), options))
     try:
         reader.read_command_line()
         reader.read_file()
-    except Refusal as refusal:
-        raise Refusal(*reader.checks.warnings, *refusal.faults, code=refusal.code) from None
+    except CannotCheck as refusal:
+        raise CannotCheck(*reader.checks.warnings, *refusal.faults, code=refusal.code) from None
     return reader.checks
 
 
@@ -118,7 +118,7 @@ class _Reader:
             directive = Directive(NOT, b"IMPLICIT-CHECK", source, 0, 0, end - len(text), end)
             try:
                 self.read_pattern(directive, text)
-            except Refusal as refusal:
+            except CannotCheck as refusal:
                 if refusal.code != 2:
                     raise
                 self.checks.warnings += refusal.faults
@@ -190,7 +190,7 @@ class _Reader:
             hint = "" if body or not directive.line else f"{decode(directive.prefix)}-EMPTY: matches an empty line"
             hint = "end the file with a line break" if body.startswith(b"-EMPTY") else hint
             message = f"found {what} with prefix '{decode(directive.prefix)}:'"
-            raise Refusal(Fault(message, directive.source, directive.start, hint))
+            raise CannotCheck(Fault(message, directive.source, directive.start, hint))
         margin = None if directive.kind == NOT else self.margin
         if directive.literal or not body or (margin is None and body.find(b"{{") < 0 and body.find(b"[[") < 0):
             directive.fixed = body
@@ -223,7 +223,7 @@ class _Reader:
             hint = f"start with a plain {prefix}: line"
         else:
             return
-        raise Refusal(Fault(message, directive.source, directive.head, hint))
+        raise CannotCheck(Fault(message, directive.source, directive.head, hint))
 
     def check_unused(self, prefixes: Sequence[bytes], used: set[bytes]) -> None:
         options = self.options
@@ -239,7 +239,7 @@ class _Reader:
         elif used:
             hint += "; --allow-unused-prefixes permits that"
         message = f"error: no check strings found with prefix{'es' * (len(unused) > 1)} {', '.join(unused)}"
-        raise Refusal(Fault(message, hint=hint))
+        raise CannotCheck(Fault(message, hint=hint))
 
 
 def _attach_exception(directive: Directive, pending: list[Directive]) -> None:
@@ -250,4 +250,6 @@ def _attach_exception(directive: Directive, pending: list[Directive]) -> None:
         if earlier.kind == DAG:
             break
     hint = "an exception goes directly after the [[@EACH]] line that it is an exception to"
-    raise Refusal(Fault("found '[[@EXCEPT]]' without previous '[[@EACH]]'", directive.source, directive.start, hint))
+    raise CannotCheck(
+        Fault("found '[[@EXCEPT]]' without previous '[[@EACH]]'", directive.source, directive.start, hint)
+    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from filecheck.syntax.names import Names, read_name
-from filecheck.syntax.source import Fault, Refusal, Source, block_fault, decode
+from filecheck.syntax.source import CannotCheck, Fault, Source, block_fault, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,10 +30,10 @@ def read_defines(defines: Sequence[bytes], names: Names) -> tuple[dict[bytes, by
                 name, _, value = define.partition(b"=")
                 _declare_string(source, start, name, names)
                 strings.setdefault(name, value)
-        except Refusal as refusal:
+        except CannotCheck as refusal:
             faults += refusal.faults
     if faults:
-        raise Refusal(*faults)
+        raise CannotCheck(*faults)
     return strings, numbers
 
 
@@ -46,14 +46,14 @@ def check_defines(defines: Sequence[bytes]) -> None:
         if text.find(b"=") <= 0
     ]
     if faults:
-        raise Refusal(*faults)
+        raise CannotCheck(*faults)
 
 
 def _declare_string(source: Source, start: int, name: bytes, names: Names) -> None:
     if read_name(source, start, start + len(name)) != name or name.startswith(b"@"):
-        raise Refusal(block_fault(f"invalid name in string variable definition '{decode(name)}'", source, start))
+        raise CannotCheck(block_fault(f"invalid name in string variable definition '{decode(name)}'", source, start))
     if name in names.numbers:
-        raise Refusal(block_fault(f"numeric variable with name '{decode(name)}' already exists", source, start))
+        raise CannotCheck(block_fault(f"numeric variable with name '{decode(name)}' already exists", source, start))
     names.strings.add(name)
 
 
@@ -63,13 +63,13 @@ def _define_number(source: Source, start: int, end: int, names: Names, numbers: 
     known = {*names.numbers}
     block = parse_block(source, start, end, names, 0)
     if block.bound not in ("", "==") or not block.expression or not block.defines:
-        raise Refusal(Fault("a numeric definition needs a value", source, start, "write -D#NAME=EXPRESSION"))
+        raise CannotCheck(Fault("a numeric definition needs a value", source, start, "write -D#NAME=EXPRESSION"))
     problems: list[tuple[bytes, int]] = []
     value = block.evaluate(numbers, problems)
     if value is None:
         if block.defines not in known and all(block.defines != name for name, _ in problems):
             del names.numbers[block.defines]
-        raise Refusal(
+        raise CannotCheck(
             *(Fault(f"undefined variable: {decode(name)}" if name else "overflow error") for name, _ in problems)
         )
     numbers[block.defines] = value

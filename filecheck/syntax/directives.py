@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from filecheck.syntax.source import DIGITS, WORD, Fault, Refusal, Source, decode, skip
+from filecheck.syntax.source import DIGITS, WORD, CannotCheck, Fault, Source, decode, skip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -138,10 +138,10 @@ def _unusual_suffix(source: Source, head: int, after: int) -> tuple[str | None, 
         return None, 0, 0, False
     if joint == b"_":
         message = f"misspelled directive '{decode(text[head:start])}'"
-        raise Refusal(Fault(message, source, head, "a hyphen, not an underscore, comes after the prefix"))
+        raise CannotCheck(Fault(message, source, head, "a hyphen, not an underscore, comes after the prefix"))
     if problem:
         offset = pos if pos < len(text) else after
-        raise Refusal(Fault(f"{problem} on prefix '{decode(text[head:after])}'", source, offset))
+        raise CannotCheck(Fault(f"{problem} on prefix '{decode(text[head:after])}'", source, offset))
     return kind, start, count, start > pos + 1
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from filecheck.syntax.formats import HEX_DIGITS, UNSIGNED, Format, integer, split_radix
 from filecheck.syntax.names import Names, name_end, read_name
-from filecheck.syntax.source import DIGITS, Fault, Refusal, Source, block_fault, decode, skip
+from filecheck.syntax.source import DIGITS, CannotCheck, Fault, Source, block_fault, decode, skip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -95,8 +95,8 @@ class ExpressionParser:
             raise self.error(f"unexpected characters at end of expression '{decode(self.text[self.pos : self.end])}'")
         return term.format
 
-    def error(self, message: str, offset: int | None = None, hint: str = "") -> Refusal:
-        return Refusal(block_fault(message, self.source, self.pos if offset is None else offset, hint))
+    def error(self, message: str, offset: int | None = None, hint: str = "") -> CannotCheck:
+        return CannotCheck(block_fault(message, self.source, self.pos if offset is None else offset, hint))
 
     def peek(self) -> bytes:
         """Skips blanks, and returns the next byte, or nothing at the end."""

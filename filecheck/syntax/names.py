@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from filecheck.syntax.source import DIGITS, WORD, Refusal, Source, block_fault
+from filecheck.syntax.source import DIGITS, WORD, CannotCheck, Source, block_fault
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,5 +35,5 @@ def read_name(source: Source, pos: int, end: int) -> bytes:
     hint = hint if source.text.endswith(b"[[", 0, pos) else ""
     empty = {b"": "empty", b"$": "empty global", b"@": "empty pseudo"}.get(source.text[pos:end])
     if empty:
-        raise Refusal(block_fault(f"{empty} variable name", source, end, hint))
-    raise Refusal(block_fault("invalid variable name", source, pos, hint))
+        raise CannotCheck(block_fault(f"{empty} variable name", source, end, hint))
+    raise CannotCheck(block_fault("invalid variable name", source, pos, hint))

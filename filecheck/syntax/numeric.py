@@ -5,7 +5,7 @@ from __future__ import annotations
 from filecheck.syntax.expression import ExpressionParser, evaluate
 from filecheck.syntax.formats import UNSIGNED, Format
 from filecheck.syntax.names import Names, read_name
-from filecheck.syntax.source import DIGITS, Refusal, Source, block_fault, decode, skip
+from filecheck.syntax.source import DIGITS, CannotCheck, Source, block_fault, decode, skip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,10 +53,10 @@ def parse_block(source: Source, pos: int, end: int, names: Names, line: int, leg
         parser = ExpressionParser(source, start, start + len(text[start:end].rstrip(_BLANKS)), names, line)
         implicit = parser.parse_legacy() if legacy else parser.parse(bool(comparison))
         if parser.conflicts and not explicit:
-            raise Refusal(*parser.conflicts)
+            raise CannotCheck(*parser.conflicts)
         expression = parser.postfix
     elif comparison:
-        raise Refusal(block_fault("empty numeric expression should not have a constraint", source, start))
+        raise CannotCheck(block_fault("empty numeric expression should not have a constraint", source, start))
     number_format = explicit or implicit or (Format("u", precision) if precision else UNSIGNED)
     name = _define(source, skip(text, _BLANKS, pos, colon), colon, names, number_format, line) if colon >= 0 else b""
     return NumericBlock(number_format, name, comparison.decode(), expression)
@@ -69,7 +69,7 @@ def _parse_format(source: Source, pos: int, end: int) -> tuple[Format | None, in
     end = pos + len(text[pos:end].rstrip(_BLANKS))
     malformed = "invalid matching format specification in expression"
     if not text.startswith(b"%", pos, end):
-        raise Refusal(block_fault(malformed, source, pos))
+        raise CannotCheck(block_fault(malformed, source, pos))
     flag = pos + 1
     prefixed = text.startswith(b"#", flag, end)
     pos = flag + prefixed
@@ -78,28 +78,28 @@ def _parse_format(source: Source, pos: int, end: int) -> tuple[Format | None, in
         first, pos = pos + 1, skip(text, DIGITS, pos + 1, end)
         precision = int(text[first:pos].lstrip(b"0")[:12] or b"0")
         if pos == first or precision > MAX_PRECISION:
-            raise Refusal(block_fault("invalid precision in format specifier", source, first))
+            raise CannotCheck(block_fault("invalid precision in format specifier", source, first))
     kind = chr(text[pos]) if pos < end else ""
     if kind not in "udxX":
-        raise Refusal(block_fault("invalid format specifier in expression", source, pos, "use %u, %d, %x or %X"))
+        raise CannotCheck(block_fault("invalid format specifier in expression", source, pos, "use %u, %d, %x or %X"))
     if prefixed and kind not in ("x", "X"):
-        raise Refusal(block_fault("alternate form only supported for hex values", source, flag))
+        raise CannotCheck(block_fault("alternate form only supported for hex values", source, flag))
     if pos + 1 < end:
-        raise Refusal(block_fault(malformed, source, skip(text, _BLANKS, pos + 1, end)))
+        raise CannotCheck(block_fault(malformed, source, skip(text, _BLANKS, pos + 1, end)))
     return Format(kind, precision, prefixed) if kind else None, precision
 
 
 def _define(source: Source, pos: int, end: int, names: Names, number_format: Format, line: int) -> bytes:
     name = read_name(source, pos, end)
     if name.startswith(b"@"):
-        raise Refusal(block_fault("definition of pseudo numeric variable unsupported", source, pos))
+        raise CannotCheck(block_fault("definition of pseudo numeric variable unsupported", source, pos))
     if name in names.strings:
-        raise Refusal(block_fault(f"string variable with name '{decode(name)}' already exists", source, pos))
+        raise CannotCheck(block_fault(f"string variable with name '{decode(name)}' already exists", source, pos))
     rest = skip(source.text, _BLANKS, pos + len(name), end)
     if rest < end:
-        raise Refusal(block_fault("unexpected characters after numeric variable name", source, rest))
+        raise CannotCheck(block_fault("unexpected characters after numeric variable name", source, rest))
     known, _ = names.numbers.setdefault(name, (number_format, line))
     if known.spelling != number_format.spelling:
         hint = f"`{decode(name)}` has the format {known.spelling}, and here {number_format.spelling}: use another name"
-        raise Refusal(block_fault("format different from previous variable definition", source, end, hint))
+        raise CannotCheck(block_fault("format different from previous variable definition", source, end, hint))
     return name

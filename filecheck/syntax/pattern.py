@@ -14,7 +14,7 @@ from filecheck.syntax.regex import (
     escape,
     parse_regex,
 )
-from filecheck.syntax.source import LETTERS, Fault, Options, Refusal, Source, decode
+from filecheck.syntax.source import LETTERS, CannotCheck, Fault, Options, Source, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -133,8 +133,8 @@ class PatternReader:
             self.disentangle()
         return pattern
 
-    def error(self, message: str, offset: int, hint: str = "", code: int = 2) -> Refusal:
-        return Refusal(Fault(message, self.source, offset, hint), code=code)
+    def error(self, message: str, offset: int, hint: str = "", code: int = 2) -> CannotCheck:
+        return CannotCheck(Fault(message, self.source, offset, hint), code=code)
 
     def next_block(self, pos: int, end: int) -> int:
         """Where the next `[[` block opens, or -1. Of three brackets in a row, the first is text."""

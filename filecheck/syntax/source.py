@@ -54,7 +54,7 @@ class Fault:
         self.hint = hint
 
 
-class Refusal(Exception):
+class CannotCheck(Exception):
     """The checks cannot be run. `code` is the exit code."""
 
     def __init__(self, *faults: Fault, code: int = 2) -> None:

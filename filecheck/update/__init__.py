@@ -11,12 +11,12 @@ from typing import NamedTuple
 from filecheck.match.engine import match
 from filecheck.match.trace import EXCLUDED, OVER_BUDGET, STALE, Verdict
 from filecheck.syntax.checkfile import Checks, read_checks
-from filecheck.syntax.source import Options, Refusal
+from filecheck.syntax.source import CannotCheck, Options
 from filecheck.update.align import align
 from filecheck.update.atoms import has_bound
-from filecheck.update.doubts import check_edits
+from filecheck.update.bad_output import check_input
+from filecheck.update.edit_guards import check_edits
 from filecheck.update.edits import OUT_OF_BOUNDS, NoEdit
-from filecheck.update.harm import check_input
 from filecheck.update.merge import Choice, Wish, merge
 from filecheck.update.rewrite import CheckText
 
@@ -83,7 +83,7 @@ def _wish(text: bytes, sample: Sample) -> Wish:
 def _read(text: bytes, options: Options) -> Checks:
     try:
         return read_checks("", text, options)
-    except Refusal as refusal:
+    except CannotCheck as refusal:
         raise NoEdit(f"the check file would not be valid: {refusal}") from None
 
 

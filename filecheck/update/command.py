@@ -6,7 +6,7 @@ import tempfile
 
 from filecheck.match.trace import Verdict
 from filecheck.render.report import Report
-from filecheck.syntax.source import Fault, Refusal, encode
+from filecheck.syntax.source import CannotCheck, Fault, encode
 from filecheck.update import NoEdit, Sample, update
 from filecheck.update.diff import unified
 
@@ -15,7 +15,9 @@ def update_file(path: str | None, verdict: Verdict, text: bytes, report: Report)
     """Fits the file to the input `text` that it failed on, and amends the report. Gives the exit code."""
     name = verdict.checks.source.name
     if path is None or not os.path.isfile(path):
-        raise Refusal(Fault("filecheck: --update needs the checks in a regular file", hint="name one that it can edit"))
+        raise CannotCheck(
+            Fault("filecheck: --update needs the checks in a regular file", hint="name one that it can edit")
+        )
     try:
         with open(path, "rb") as file:
             old = file.read()
@@ -27,7 +29,7 @@ def update_file(path: str | None, verdict: Verdict, text: bytes, report: Report)
         return 1
     except OSError as error:
         hint = "it is unchanged; check its permissions, its directory's, and the free disk space"
-        raise Refusal(Fault(f"filecheck: cannot update '{name}': {error.strerror}", hint=hint)) from None
+        raise CannotCheck(Fault(f"filecheck: cannot update '{name}': {error.strerror}", hint=hint)) from None
     report.text, report.line, report.message = encode("".join(unified(name, old, new))), None, ""
     return 0
 

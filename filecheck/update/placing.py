@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from filecheck.match.finder import resolve
 from filecheck.match.python_finder import PythonState
-from filecheck.match.state import State
+from filecheck.match.state import MatchState
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import Directive
 from filecheck.syntax.source import Fault
@@ -46,7 +46,7 @@ class Placer:
     def __init__(self, checks: Checks, text: bytes) -> None:
         self.text = text
         self.lines = Lines(text, checks.options)
-        self._state = (PythonState if checks.options.python_dialect else State)(checks, text, False)
+        self._state = (PythonState if checks.options.python_dialect else MatchState)(checks, text, False)
         self._effort = _EFFORT
         self._fits: dict[tuple[object, ...], tuple[float, Fit | None]] = {}
 

@@ -1,9 +1,9 @@
 """The `AWAIT:` and `SEND:` lines that `with-tty` follows."""
 
-from filecheck.match.state import State
+from filecheck.match.state import MatchState
 from filecheck.syntax.checkfile import read_checks
 from filecheck.syntax.directives import END, PLAIN, Directive, scan
-from filecheck.syntax.source import Fault, Options, Refusal, Source, canonical, decode
+from filecheck.syntax.source import CannotCheck, Fault, Options, Source, canonical, decode
 from pylit.model.errors import PylitError
 
 AWAIT, SEND = b"AWAIT", b"SEND"
@@ -23,7 +23,7 @@ class Dialogue:
         if path is not None:
             try:
                 self._read(Source(path, b"\n".join([*data.splitlines(), b""])))
-            except Refusal as refusal:
+            except CannotCheck as refusal:
                 raise self._error(refusal.faults[-1]) from None
 
     def _read(self, source: Source) -> None:
@@ -52,7 +52,7 @@ class Dialogue:
 
     def has_come(self, turn: Directive) -> bool:
         """Whether the pattern is in the unread output, which is then read as far as the match's end."""
-        state = State(self._checks, self.unread, False)
+        state = MatchState(self._checks, self.unread, False)
         span = state.search(turn, 0, len(self.unread))
         if state.faults:
             raise self._error(state.faults[0])

@@ -3,7 +3,7 @@
 import os
 
 from pylit.builtins.options import OptionError, read_options
-from pylit.builtins.state import Refusal
+from pylit.builtins.state import CommandError
 from pylit.model.errors import PylitError
 
 
@@ -51,7 +51,7 @@ def _read(name: str, args: list[str], letters: str) -> tuple[dict[str, str], lis
     try:
         options, operands = read_options(name, args, letters)
     except OptionError as error:
-        raise Refusal(str(error)) from None
+        raise CommandError(str(error)) from None
     if not operands:
-        raise Refusal(f"{name} is missing an operand")
+        raise CommandError(f"{name} is missing an operand")
     return options, operands

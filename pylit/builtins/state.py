@@ -6,11 +6,11 @@ from collections.abc import Callable
 from pylit.builtins.env import apply_settings
 
 
-class Refusal(Exception):
+class CommandError(Exception):
     """A command that cannot run as written. As in lit, it fails the test at once, even after `not` or before `||`."""
 
 
-class State:
+class ShellState:
     __slots__ = ("cwd", "env", "limits", "stack", "umask")
 
     def __init__(self, cwd: str, env: dict[str, str]) -> None:
@@ -21,38 +21,38 @@ class State:
         self.limits: tuple[tuple[int, int], ...] = ()
 
 
-def _cd(state: State, args: list[str]) -> None:
+def _cd(state: ShellState, args: list[str]) -> None:
     """Never fails: with no such directory, the next command does."""
     target = _only("cd", args, "a directory")
     state.cwd = target if os.path.isabs(target) else os.path.realpath(os.path.join(state.cwd, target))
 
 
-def _pushd(state: State, args: list[str]) -> None:
+def _pushd(state: ShellState, args: list[str]) -> None:
     _only("pushd", args, "a directory")
     state.stack += (state.cwd,)
     _cd(state, args)
 
 
-def _popd(state: State, args: list[str]) -> None:
+def _popd(state: ShellState, args: list[str]) -> None:
     if args:
-        raise Refusal("popd takes no arguments")
+        raise CommandError("popd takes no arguments")
     if not state.stack:
-        raise Refusal("popd: directory stack empty: no pushd came before it")
+        raise CommandError("popd: directory stack empty: no pushd came before it")
     state.cwd, state.stack = state.stack[-1], state.stack[:-1]
 
 
-def _export(state: State, args: list[str]) -> None:
+def _export(state: ShellState, args: list[str]) -> None:
     apply_settings(state.env, [_only("export", args, "NAME=value")])
 
 
-def _umask(state: State, args: list[str]) -> None:
+def _umask(state: ShellState, args: list[str]) -> None:
     try:
         state.umask = int(_only("umask", args, "an octal number"), 8) & 0o777
     except ValueError:
-        raise Refusal(f"umask takes an octal number, such as 022, and not '{args[0]}'") from None
+        raise CommandError(f"umask takes an octal number, such as 022, and not '{args[0]}'") from None
 
 
-def _ulimit(state: State, args: list[str]) -> None:
+def _ulimit(state: ShellState, args: list[str]) -> None:
     import resource
 
     kinds = {
@@ -66,17 +66,17 @@ def _ulimit(state: State, args: list[str]) -> None:
         kind, unit = kinds[flag]
         value = resource.RLIM_INFINITY if amount == "unlimited" else int(amount) * unit
     except (KeyError, ValueError):
-        raise Refusal("ulimit takes one of -v, -s, -n and -f, and then a number or 'unlimited'") from None
+        raise CommandError("ulimit takes one of -v, -s, -n and -f, and then a number or 'unlimited'") from None
     state.limits = tuple({**dict(state.limits), kind: value}.items())
 
 
 def _only(name: str, args: list[str], what: str) -> str:
     if len(args) != 1:
-        raise Refusal(f"{name} takes exactly one argument, {what}, but has {len(args)}")
+        raise CommandError(f"{name} takes exactly one argument, {what}, but has {len(args)}")
     return args[0]
 
 
-COMMANDS: dict[str, Callable[[State, list[str]], None]] = {
+COMMANDS: dict[str, Callable[[ShellState, list[str]], None]] = {
     ":": lambda state, args: None,
     "cd": _cd,
     "export": _export,

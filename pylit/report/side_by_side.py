@@ -8,7 +8,7 @@ from filecheck.render import dump
 from filecheck.render.diagnostics import Diagnostics
 from filecheck.render.printer import Lines, Printer
 from filecheck.syntax.checkfile import read_checks
-from filecheck.syntax.source import Refusal, Source
+from filecheck.syntax.source import CannotCheck, Source
 from pylit.model.result import CheckCall, Exhibit, ExhibitLine
 from pylit.system.files import read_bytes
 from pylit.system.terminal import printable
@@ -70,7 +70,7 @@ def _trace(call: CheckCall, source: bytes) -> tuple[Sequence[dump.Annotation], b
     try:
         options = parse_arguments([*split_words(call.options), *call.args]).options
         verdict = match(read_checks("", source, options), call.input, trace=True)
-    except Refusal:
+    except CannotCheck:
         return (), b""
     if verdict.passed or (call.line and call.line not in {step.directive.line for step in verdict.failures}):
         return (), b""

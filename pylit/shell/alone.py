@@ -3,7 +3,7 @@
 import os
 
 from pylit.builtins.call import write_all
-from pylit.builtins.state import COMMANDS, Refusal, State
+from pylit.builtins.state import COMMANDS, CommandError, ShellState
 from pylit.model.errors import PylitError
 from pylit.shell.expansion import match_globs
 from pylit.shell.nodes import Redirect
@@ -14,13 +14,13 @@ from pylit.system.pipes import Pipes
 NAMES = frozenset((*COMMANDS, "echo", "@echo", "mkdir", "rm"))
 
 
-def run_alone(stage: Stage, redirects: tuple[Redirect, ...], state: State, pipes: Pipes) -> None:
+def run_alone(stage: Stage, redirects: tuple[Redirect, ...], state: ShellState, pipes: Pipes) -> None:
     """As in lit, all but `echo` ignore their redirects."""
     name = stage.words[0]
     if stage.under_env:
-        raise Refusal(f"'env' cannot call the builtin '{name}'")
+        raise CommandError(f"'env' cannot call the builtin '{name}'")
     if stage.crash_words:
-        raise Refusal(f"'not --crash' cannot call the builtin '{name}'")
+        raise CommandError(f"'not --crash' cannot call the builtin '{name}'")
     stage.words = match_globs(stage.words, stage.cwd)
     args = stage.words[1:]
     errors = []
@@ -41,7 +41,7 @@ def _echo(stage: Stage, redirects: tuple[Redirect, ...], pipes: Pipes) -> None:
 
     (stdin, stdout, stderr), _ = open_streams(redirects, stage.cwd, pipes)
     if stdin != INPUT or stderr != ERRORS:
-        raise Refusal("the builtin echo takes only >, >> and 1>&2; for other redirects, run /bin/echo")
+        raise CommandError("the builtin echo takes only >, >> and 1>&2; for other redirects, run /bin/echo")
     try:
         text = alone(stage.words[1:])
         if stdout >= 0:

@@ -4,7 +4,7 @@ import os
 from time import monotonic
 
 from pylit.builtins.check_log import CheckLog, kept
-from pylit.builtins.state import Refusal, State
+from pylit.builtins.state import CommandError, ShellState
 from pylit.model.errors import PylitError, Stopped, TimedOut
 from pylit.model.protocols import Context
 from pylit.model.result import CheckCall, Command
@@ -31,13 +31,13 @@ class Shell:
         self._pipefail = test.settings.pipefail
         self._log = CheckLog(context)
         self._home = test.exec_dir
-        self.state = State(self._home, {**context.env, "LIT_CURRENT_TESTCASE": test.plain_name, **self._log.env})
+        self.state = ShellState(self._home, {**context.env, "LIT_CURRENT_TESTCASE": test.plain_name, **self._log.env})
         self.stages: list[Stage] = []  # of the present line, as are the two below
         self._checks: list[tuple[object, ...]] = []
         self.began = 0.0
 
     def run(self, text: str, line: Line) -> int:
-        """The line's status. Raises `Refusal`, `PylitError` or `TimedOut`, with its processes ended."""
+        """The line's status. Raises `CommandError`, `PylitError` or `TimedOut`, with its processes ended."""
         self.stages, self._checks, self.began = [], [], monotonic()
         if len(line) > 1 and any(joiner == "&" for joiner, _ in line):
             raise PylitError("the internal shell cannot run a command in the background")
@@ -91,15 +91,15 @@ class Shell:
                 stage.words = [matches(name, state.cwd)[0], *stage.words[1:]]
             if stage.words and stage.words[0] in alone.NAMES and not (piped and stage.words[0] == "echo"):
                 if piped:
-                    raise Refusal(f"the builtin '{stage.words[0]}' cannot be part of a pipeline")
+                    raise CommandError(f"the builtin '{stage.words[0]}' cannot be part of a pipeline")
                 alone.run_alone(stage, command.redirects, state, pipes)
                 return stage
             if command.redirects:
                 stage.streams, stage.errors_file = open_streams(command.redirects, state.cwd, pipes)
             resolve(stage, state, self._context)
             if stage.builtin and state.cwd != self._home and not os.path.isdir(state.cwd):
-                raise Refusal(f"cannot run {stage.builtin}: the working directory {state.cwd} does not exist")
-        except Refusal:
+                raise CommandError(f"cannot run {stage.builtin}: the working directory {state.cwd} does not exist")
+        except CommandError:
             stage.negations, stage.status = (), 127
             self.stages.append(stage)
             raise

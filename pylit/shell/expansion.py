@@ -3,7 +3,7 @@
 import os
 import re
 
-from pylit.builtins.state import Refusal
+from pylit.builtins.state import CommandError
 from pylit.model.errors import PylitError
 from pylit.script.protect import restore
 from pylit.shell.nodes import Glob
@@ -15,7 +15,9 @@ def require_files(text: str, cwd: str) -> None:
     """As in lit, each file that a line reads must be there before any of its commands runs."""
     for name in re.findall(READFILE, text):
         if not os.path.exists(path := os.path.join(cwd, restore(name))):
-            raise Refusal(f"%{{readfile:}} names {path}, which does not exist. An earlier RUN line has to make it.")
+            raise CommandError(
+                f"%{{readfile:}} names {path}, which does not exist. An earlier RUN line has to make it."
+            )
 
 
 def read_files(words: list[str], cwd: str) -> list[str]:
@@ -37,7 +39,7 @@ def _contents(path: str) -> str:
         with open(path, encoding="utf-8", errors="surrogateescape") as file:
             return file.read()
     except FileNotFoundError:
-        raise Refusal(f"%{{readfile:}} names {path}, which does not exist") from None
+        raise CommandError(f"%{{readfile:}} names {path}, which does not exist") from None
     except OSError as error:
         raise PylitError(f"%{{readfile:}} cannot read {path}: {error.strerror}", hint="Name a readable file.") from None
 

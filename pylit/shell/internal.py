@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from time import monotonic
 
-from pylit.builtins.state import Refusal
+from pylit.builtins.state import CommandError
 from pylit.model.errors import PylitError, TimedOut
 from pylit.model.protocols import Context
 from pylit.model.result import FAIL, PASS, TIMEOUT, UNRESOLVED, Attempt, Step
@@ -37,7 +37,7 @@ def run_internally(lines: Sequence[ScriptLine], test: Test, context: Context) ->
             steps.append(Step(restore(line.text), True, elapsed, line.line, commands, checks))
         else:
             return Attempt(PASS, tuple(steps))
-    except Refusal as error:
+    except CommandError as error:
         refusal = str(error)
     except PylitError as error:
         code, message = UNRESOLVED, str(PylitError(error.cause, test.file, line.line, error.hint))

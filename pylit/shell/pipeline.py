@@ -11,7 +11,7 @@ from functools import partial
 from pylit.builtins import load
 from pylit.builtins.call import Call, write_all
 from pylit.builtins.process import SIGABRT, SIGPIPE, describe_fault, exit_as, run_builtin
-from pylit.builtins.state import Refusal
+from pylit.builtins.state import CommandError
 from pylit.model.errors import PylitError
 from pylit.model.protocols import Context
 from pylit.shell.redirects import ERRORS, INPUT, OUTPUT
@@ -123,7 +123,7 @@ class PipelineRun:
             load(stage.builtin)  # once for the worker, and not once for each child
             return launcher.fork(partial(self._be_builtin, stage, fds), fds, self.group)
         except (OSError, ValueError) as error:
-            raise Refusal(why_not_started(error, stage.program or stage.builtin, stage.cwd)) from None
+            raise CommandError(why_not_started(error, stage.program or stage.builtin, stage.cwd)) from None
 
     def _be_builtin(self, stage: Stage, fds: tuple[int, int, int]) -> int:
         """The whole life of a forked builtin."""

@@ -1,7 +1,7 @@
 """Takes `env`, `NAME=value`, `not` and `!` off the front of a command, in any order and to any depth."""
 
 from pylit.builtins.env import apply_settings
-from pylit.builtins.state import Refusal
+from pylit.builtins.state import CommandError
 from pylit.shell.stage import BANG, NOT, Stage
 
 _PREFIXES = frozenset(("env", "not", "!"))
@@ -21,7 +21,7 @@ def take_prefixes(stage: Stage) -> None:
             if first == "not" and words[:1] == ["--crash"]:
                 nots.append(words.pop(0))
             if not words:
-                raise Refusal(f"'{first}' needs a command after it")
+                raise CommandError(f"'{first}' needs a command after it")
             continue
         if stage.env is shared:
             stage.env = dict(shared)
@@ -34,7 +34,9 @@ def take_prefixes(stage: Stage) -> None:
         elif words:
             apply_settings(stage.env, [first])
         else:
-            raise Refusal(f"{first} has no command after it; to set it for the rest of the test, write export {first}")
+            raise CommandError(
+                f"{first} has no command after it; to set it for the rest of the test, write export {first}"
+            )
     stage.prefix, stage.words = stage.words[: len(stage.words) - len(words)], words
     _set_negations(stage, nots)
 
@@ -49,8 +51,8 @@ def _set_negations(stage: Stage, nots: list[str]) -> None:
     if "--crash" not in nots:
         stage.negations = (NOT,) if nots == ["not"] else (BANG,) * len(nots)
     elif "!" in nots:
-        raise Refusal("'!' cannot be combined with 'not --crash'; write 'not' in its place")
+        raise CommandError("'!' cannot be combined with 'not --crash'; write 'not' in its place")
     elif stage.builtin:
-        raise Refusal("'not --crash' needs a program to run")
+        raise CommandError("'not --crash' needs a program to run")
     else:
         stage.crash_words = nots

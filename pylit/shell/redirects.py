@@ -2,7 +2,7 @@
 
 import os
 
-from pylit.builtins.state import Refusal
+from pylit.builtins.state import CommandError
 from pylit.model.errors import PylitError
 from pylit.script.protect import restore
 from pylit.shell.expansion import matches
@@ -47,7 +47,7 @@ def open_streams(redirects: tuple[Redirect, ...], cwd: str, pipes: Pipes) -> tup
         elif operator in ("1>&", "2>&") and target in ("1", "2"):
             ends[int(operator[0])] = ends[int(target)]
         else:
-            raise Refusal(f"the internal shell has no redirect {operator}{restore(target)}")
+            raise CommandError(f"the internal shell has no redirect {operator}{restore(target)}")
     stdin, stdout, stderr = (_open(end, cwd, pipes) for end in (*ends[:2], ERRORS if ends[2] is ends[1] else ends[2]))
     errors_file = _path(ends[2].target, cwd) if isinstance(ends[2], Redirect) else ""
     return (stdin, stdout, stdout if ends[2] is ends[1] else stderr), errors_file
@@ -58,7 +58,7 @@ def _path(target: str, cwd: str) -> str:
         return os.path.join(cwd, restore(target))
     found = matches(target, cwd)
     if len(found) > 1:
-        raise Refusal(f"a redirect takes one file, but {restore(target)} matches {len(found)}")
+        raise CommandError(f"a redirect takes one file, but {restore(target)} matches {len(found)}")
     return os.path.join(cwd, found[0])
 
 

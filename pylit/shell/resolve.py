@@ -3,7 +3,7 @@
 import os
 
 from pylit.builtins import TOOLS, tool_named
-from pylit.builtins.state import Refusal, State
+from pylit.builtins.state import CommandError, ShellState
 from pylit.model.protocols import Context
 from pylit.shell.expansion import match_globs
 from pylit.shell.stage import LLVM_NOT, NOT, Stage
@@ -12,7 +12,7 @@ from pylit.system.lookup import find_executable
 _ALWAYS_BUILTIN = frozenset(("cat", "diff", "echo"))
 
 
-def resolve(stage: Stage, state: State, context: Context) -> None:
+def resolve(stage: Stage, state: ShellState, context: Context) -> None:
     """Sets the stage's `argv`, and its `builtin` or its `program`."""
     stage.words = stage.argv = match_globs(stage.words, stage.cwd)
     if stage.builtin:
@@ -36,7 +36,7 @@ def resolve(stage: Stage, state: State, context: Context) -> None:
             stage.negations, stage.argv, stage.program = (), ["not", stage.program, *stage.argv[1:]], path
 
 
-def _through_not(stage: Stage, nots: list[str], state: State, context: Context) -> None:
+def _through_not(stage: Stage, nots: list[str], state: ShellState, context: Context) -> None:
     """Leaves the command to LLVM's `not`, or to pylit's copy of it."""
     stage.argv = [*nots, *context.options.valgrind, *stage.argv]
     if context.options.builtin_tools == "never" and (path := _outside_tool("not", stage, state, context)):
@@ -45,7 +45,7 @@ def _through_not(stage: Stage, nots: list[str], state: State, context: Context) 
         stage.builtin, stage.forked = "not", True
 
 
-def _tool_by_path(stage: Stage, state: State, context: Context) -> None:
+def _tool_by_path(stage: Stage, state: ShellState, context: Context) -> None:
     """Stands in for one of LLVM's binaries. What its `not` runs is a program, and never the shell's own builtin."""
     while (tool := tool_named(stage.argv[0])) == "not":
         if len(stage.argv) == 1 or stage.argv[1] == "--crash":
@@ -59,10 +59,10 @@ def _tool_by_path(stage: Stage, state: State, context: Context) -> None:
         stage.argv = [path if "/" in stage.argv[0] else stage.argv[0], *stage.argv[1:]]
         _program(stage, state, context)
     else:
-        raise Refusal(f"{stage.argv[0]}: command not found")
+        raise CommandError(f"{stage.argv[0]}: command not found")
 
 
-def _program(stage: Stage, state: State, context: Context) -> None:
+def _program(stage: Stage, state: ShellState, context: Context) -> None:
     name = stage.argv[0]
     if name in TOOLS:
         path = _outside_tool(name, stage, state, context)
@@ -71,21 +71,21 @@ def _program(stage: Stage, state: State, context: Context) -> None:
     else:
         path = _find(name, stage.cwd, _search_path(stage, state))
     if path is None:
-        raise Refusal(_not_found(name, stage.cwd))
+        raise CommandError(_not_found(name, stage.cwd))
     if valgrind := context.options.valgrind:
         stage.argv = [*valgrind, path, *stage.argv[1:]]
         path = _find(valgrind[0], stage.cwd, _search_path(stage, state))
         if path is None:
-            raise Refusal(f"{valgrind[0]}: command not found; --vg needs it on PATH")
+            raise CommandError(f"{valgrind[0]}: command not found; --vg needs it on PATH")
     stage.program = path
 
 
-def _outside_tool(name: str, stage: Stage, state: State, context: Context) -> str | None:
+def _outside_tool(name: str, stage: Stage, state: ShellState, context: Context) -> str | None:
     """A binary of that name on PATH that is not one of pylit's own."""
     return _find(name, stage.cwd, [folder for folder in _search_path(stage, state) if folder != context.tools_dir])
 
 
-def _search_path(stage: Stage, state: State) -> list[str]:
+def _search_path(stage: Stage, state: ShellState) -> list[str]:
     """After `env -i`, lit still looks along the shell's PATH."""
     path = stage.env["PATH"] if "PATH" in stage.env else state.env.get("PATH")
     return (path or os.defpath).split(os.pathsep)

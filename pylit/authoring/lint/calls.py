@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from filecheck.arguments import parse_arguments, split_words
 from filecheck.lint import Finding
-from filecheck.syntax.source import Options, Refusal
+from filecheck.syntax.source import CannotCheck, Options
 from pylit.builtins import FILECHECK, tool_named
 from pylit.script.protect import restore
 from pylit.shell.nodes import SimpleCommand
@@ -71,7 +71,7 @@ class Calls:
             return
         try:
             arguments = parse_arguments([*split_words(env.get("FILECHECK_OPTS", "")), *args])
-        except Refusal as refusal:
+        except CannotCheck as refusal:
             self.opaque = True
             if must_pass and line:
                 cause = refusal.faults[0].message.removeprefix("filecheck: ").partition("  Try:")[0]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from filecheck.syntax.checkfile import DEFAULT_PREFIXES
 from filecheck.update import Choice, NoEdit, Sample, update
-from filecheck.update.harm import crash_in, is_text, news_in
+from filecheck.update.bad_output import is_text, new_failure_in, sign_of_crash
 from pylit.authoring.update.sightings import Sighting
 from pylit.authoring.update.targets import is_separator
 from pylit.system.files import shown
@@ -50,11 +50,11 @@ def _refreshed(old: bytes, sightings: Sequence[tuple[Sighting, str]], widen: boo
         raise NoEdit(f"{sides} differ, and a file that diff compares against holds one text; FileCheck can take both")
     if not new.strip():
         raise NoEdit("the tool printed nothing")
-    if sign := crash_in(new, old):
+    if sign := sign_of_crash(new, old):
         raise NoEdit(f"the output shows a crash ('{sign}'), and no file is fitted to that")
     if is_text(old) and not is_text(new):
         raise NoEdit("the output is no longer text")
-    if reason := news_in(old, new):
+    if reason := new_failure_in(old, new):
         raise NoEdit(reason)
     if any(os.fsencode(each.test.temp_dir) in new for each, _ in sightings):
         raise NoEdit("the output names the test's temporary directory, which differs from one machine to the next")

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from filecheck.arguments import parse_arguments, split_words
-from filecheck.syntax.source import Options, Refusal
+from filecheck.syntax.source import CannotCheck, Options
 from filecheck.update import NoEdit
-from filecheck.update.harm import crash_in
+from filecheck.update.bad_output import sign_of_crash
 from pylit.authoring.update.targets import Target, target_of
 from pylit.model.events import Record
 from pylit.model.result import FAIL, CheckCall, Step
@@ -78,7 +78,7 @@ class Reader:
         target = target_of(self._file_of(call.check_file), test, self._since) if call.check_file else None
         try:
             options = parse_arguments([*split_words(call.options), *call.args]).options if call.args else None
-        except Refusal:
+        except CannotCheck:
             return None
         negated = "not" in step.text.split()
         return (
@@ -97,7 +97,7 @@ def _why_no_target(call: CheckCall) -> str:
 def _check_outputs(step: Step, sighting: Sighting) -> None:
     """A shell may only mention a crash, and go on."""
     printed = b"\n".join(text for command in step.commands for text in (command.stdout, command.stderr))
-    if sign := crash_in(printed, read_bytes(sighting.target.file)):
+    if sign := sign_of_crash(printed, read_bytes(sighting.target.file)):
         raise NoEdit(f"a tool has crashed ('{sign}'), {_NEVER}")
 
 

@@ -11,8 +11,8 @@ from filecheck.syntax.directives import DAG, EACH, EMPTY, NEXT, NOT, SAME, Direc
 from filecheck.syntax.pattern import LITERAL, REUSE, USE
 from filecheck.update.align import Alignment, Trail
 from filecheck.update.atoms import pieces_of
+from filecheck.update.bad_output import objection
 from filecheck.update.edits import AMBIGUOUS, NO_LINE, Edit, NoEdit
-from filecheck.update.harm import objection
 from filecheck.update.judge import are_strangers, is_credible
 from filecheck.update.placing import Span
 from filecheck.update.tokens import may_be_number, words

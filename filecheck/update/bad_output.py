@@ -30,7 +30,7 @@ _OF_THIS_RUN = (
 )
 
 
-def crash_in(text: bytes, expected: bytes) -> str | None:
+def sign_of_crash(text: bytes, expected: bytes) -> str | None:
     """The sign of a crash in a tool's output, unless the text that was expected has it too."""
     return next((decode(found[0]) for found in _CRASH.finditer(text) if found[0][:9] not in expected), None)
 
@@ -47,7 +47,7 @@ def check_input(checks: Checks, text: bytes, negated: bool) -> None:
     source = checks.source.text
     directives = [each for ordered in checks.ordered for each in (ordered, *ordered.before) if each.line]
     expected = b"\n".join(source[each.start : each.end] for each in directives if each.kind != NOT)
-    if sign := crash_in(text, expected):
+    if sign := sign_of_crash(text, expected):
         raise NoEdit(f"the input shows a crash ('{sign}'), and checks are never fitted to that")
     if not negated and _ERROR.search(text) and b"error" not in expected.lower():
         raise NoEdit("the input reports an error that no directive expects")
@@ -60,10 +60,10 @@ def objection(old: bytes, new: bytes, added: bytes) -> str | None:
     for sign in _OF_THIS_RUN:
         if (found := sign.search(new)) and not sign.search(old):
             return f"the edit would name a path or an address of this run ('{decode(found[0])}'): write an expression"
-    return news_in(old, new)
+    return new_failure_in(old, new)
 
 
-def news_in(old: bytes, new: bytes) -> str | None:
+def new_failure_in(old: bytes, new: bytes) -> str | None:
     """How the new text reports a failure that the old one did not."""
     known = {word.lower() for word in _BAD_NEWS.findall(old)}
     if news := [word for word in _BAD_NEWS.findall(new) if word.lower() not in known]:

@@ -17,7 +17,7 @@ from statistics import median
 from pylit.history.recorder import Recorder
 from pylit.history.timings import last_runs
 from pylit.model.events import Record, RunEnded, RunInfo, RunStarted, TestEnded
-from pylit.model.result import PASS, Result
+from pylit.model.outcome import PASS, Outcome
 from pylit.model.test import Test
 from pylit.session import Session
 from pylit.suite.content import fingerprint
@@ -41,7 +41,7 @@ def make_suite(root: Path) -> None:
 def a_run(tests: Sequence[Test], contents: dict[str, str]) -> Callable[[], None]:
     """What records one run of those tests."""
     info = RunInfo(os.urandom(16).hex(), time.time(), {lane: lane for lane in LANES})
-    results = (Result(PASS, elapsed=0.01, start=info.start, content=contents[test.file]) for test in tests)
+    results = (Outcome(PASS, elapsed=0.01, start=info.start, content=contents[test.file]) for test in tests)
     ended = [TestEnded(Record(test, result)) for test, result in zip(tests, results, strict=True)]
 
     def record() -> None:

@@ -11,8 +11,8 @@ from typing import Any
 
 from pylit.builtins.process import CHECK_LOG, FAILURES_ONLY
 from pylit.model.options import RunOptions
+from pylit.model.outcome import CheckCall
 from pylit.model.protocols import Context
-from pylit.model.result import CheckCall
 from pylit.system.capture import clip
 
 _VERSION = 1

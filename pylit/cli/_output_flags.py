@@ -9,8 +9,8 @@ from typing import Any
 from pylit.cli._parser import SLOWEST_FLAG, positive, seconds
 from pylit.model.events import Consumer
 from pylit.model.options import Request
+from pylit.model.outcome import CODES
 from pylit.model.protocols import Notes
-from pylit.model.result import CODES
 from pylit.report.console import LEVELS, Console, Verbosity
 from pylit.report.summary import SummaryStyle
 

@@ -12,7 +12,7 @@ import os
 import sys
 
 from pylit.authoring.compare.account import as_json, as_text
-from pylit.authoring.compare.findings import judge
+from pylit.authoring.compare.comparisons import judge
 from pylit.authoring.compare.sides import Side, interleaved, on_lane, pairs
 from pylit.authoring.diffs import emit
 from pylit.cli._parser import positive
@@ -49,9 +49,9 @@ def main(args: argparse.Namespace) -> int:
             return 128 + run.signal
         first, second = (on_lane(run, lane) for lane in lanes)
     names = first.name, second.name
-    findings = [judge(pair, names) for pair in pairs(first, second)]
-    emit([as_json(findings, names)] if args.json else as_text(findings, names, args.verbose, Palette(sys.stdout)))
-    return 1 if any(finding.outcome == "different" for finding in findings) else 0
+    comparisons = [judge(pair, names) for pair in pairs(first, second)]
+    emit([as_json(comparisons, names)] if args.json else as_text(comparisons, names, args.verbose, Palette(sys.stdout)))
+    return 1 if any(comparison.agreement == "different" for comparison in comparisons) else 0
 
 
 def _is_results(path: str) -> bool:

@@ -57,6 +57,6 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _show(record: Record, flags: tuple[str, ...]) -> None:
-    print(f"{record.result.code.name}: {one_line(record.test.name)}")
+    print(f"{record.outcome.code.name}: {one_line(record.test.name)}")
     if text := explain(record, Style(flags=flags)):
         print(text)

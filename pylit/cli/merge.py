@@ -11,7 +11,7 @@ import os
 from pylit.cli import _output_flags
 from pylit.model.events import Event, RunStarted, TestEnded
 from pylit.model.options import Request
-from pylit.model.result import NOT_RUN
+from pylit.model.outcome import NOT_RUN
 from pylit.report import result_file
 from pylit.report.merge import merged
 from pylit.report.notes import StderrNotes
@@ -34,8 +34,8 @@ def main(args: argparse.Namespace) -> int:
         required.update(lane for run in runs for lane in run.info.project_lanes)
         required.update(lane.name for lane in find_project(os.curdir).lanes if lane.declared)
     run = merged(runs, required)
-    ran = [record for record in run.records if record.result.code not in NOT_RUN]
-    started = RunStarted(run.info, len(ran), len(run.records), len({record.result.pid for record in ran}))
+    ran = [record for record in run.records if record.outcome.code not in NOT_RUN]
+    started = RunStarted(run.info, len(ran), len(run.records), len({record.outcome.pid for record in ran}))
     events: list[Event] = [started, *map(TestEnded, ran), run]
     consumers = _output_flags.consumers(args, notes, Request())
     for consumer in reversed(consumers):  # the files first: a closed pipe ends the command

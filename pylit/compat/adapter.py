@@ -14,9 +14,9 @@ from pylit.compat.realm import Realm
 from pylit.compat.running import CURRENT, Running, transcript
 from pylit.compat.settings import not_overridden
 from pylit.model.errors import PylitError, TimedOut
+from pylit.model.outcome import SELF_SKIPPED, TIMEOUT, Attempt, Code, Outcome, Step
 from pylit.model.project import Lane
 from pylit.model.protocols import Context
-from pylit.model.result import SELF_SKIPPED, TIMEOUT, Attempt, Code, Result, Step
 from pylit.model.test import Test, Variant
 
 
@@ -123,9 +123,9 @@ def _bare_attempt(result: results.Result) -> Attempt:
     )
 
 
-def _micro_result(result: results.Result) -> Result:
+def _micro_result(result: results.Result) -> Outcome:
     attempt = _bare_attempt(result)
-    return Result(attempt.code, (attempt,), elapsed=result.elapsed or 0.0)
+    return Outcome(attempt.code, (attempt,), elapsed=result.elapsed or 0.0)
 
 
 def _steps(now: Running) -> tuple[Step, ...]:

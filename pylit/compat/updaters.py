@@ -7,8 +7,8 @@ from typing import cast
 from pylit.builtins.process import DRAFTS
 from pylit.compat.api import tests as lit
 from pylit.compat.api.lit_config import LitConfig
+from pylit.model.outcome import FAIL, FIXED, PASS, Attempt
 from pylit.model.protocols import Context
-from pylit.model.result import FAIL, FIXED, PASS, Attempt
 
 Updater = Callable[[object, lit.Test, list[str]], object]
 

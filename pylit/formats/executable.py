@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from shlex import join
 
+from pylit.model.outcome import FAIL, PASS, TIMEOUT, UNRESOLVED, Attempt, Step
 from pylit.model.protocols import Context
-from pylit.model.result import FAIL, PASS, TIMEOUT, UNRESOLVED, Attempt, Step
 from pylit.model.test import Test, Variant
 from pylit.system.capture import NOT_FOUND, NOT_STARTED, run_program
 

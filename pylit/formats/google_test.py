@@ -9,8 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pylit.model.errors import PylitError
-from pylit.model.protocols import Context
-from pylit.model.result import (
+from pylit.model.outcome import (
     EXCLUDED,
     FAIL,
     PASS,
@@ -22,9 +21,10 @@ from pylit.model.result import (
     Attempt,
     Code,
     Command,
-    Result,
+    Outcome,
     Step,
 )
+from pylit.model.protocols import Context
 from pylit.model.test import Test, Variant
 from pylit.system.capture import run_program
 from pylit.system.processes import describe_status
@@ -98,9 +98,9 @@ class Shard(NamedTuple):
             attempt = Attempt(PASS, (step._replace(ok=True),))
         code = {PASS: XPASS, FAIL: XFAIL}[attempt.code] if test.xfail else attempt.code
         if code.is_failure and parts:
-            parts.append((test.path, "", Result(code, (attempt,), elapsed=step.elapsed, start=start)))
+            parts.append((test.path, "", Outcome(code, (attempt,), elapsed=step.elapsed, start=start)))
         elif code == PASS and not parts:
-            parts.append((test.path, "", Result(EXCLUDED, message="GTEST_FILTER leaves this shard no case")))
+            parts.append((test.path, "", Outcome(EXCLUDED, message="GTEST_FILTER leaves this shard no case")))
         return attempt._replace(parts=tuple(parts))
 
     def _variables(self) -> dict[str, str]:
@@ -111,7 +111,7 @@ class Shard(NamedTuple):
 
     def _parts(
         self, cases: list[_Case], command: Command, start: float, xfail: bool
-    ) -> Iterator[tuple[str, str, Result]]:
+    ) -> Iterator[tuple[str, str, Outcome]]:
         for case in cases:
             message, name = case.failures, f"{case.group}.{case.name}"
             if case.code.is_failure:
@@ -121,7 +121,7 @@ class Shard(NamedTuple):
             code = XFAIL if xfail and case.code == FAIL else case.code
             path = "/".join(filter(None, (self.folder, case.group, case.name)))
             leaf = case.name if "/" in case.name else ""
-            yield path, leaf, Result(code, (attempt,), elapsed=case.seconds, start=start, pid=os.getpid())
+            yield path, leaf, Outcome(code, (attempt,), elapsed=case.seconds, start=start, pid=os.getpid())
             start += case.seconds
 
     def _unfinished(self, command: Command) -> str:

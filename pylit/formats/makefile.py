@@ -6,9 +6,9 @@ import time
 from collections.abc import Mapping, Sequence
 
 from pylit.model.errors import PylitError
+from pylit.model.outcome import EXCLUDED, FAIL, PASS, TIMEOUT, UNRESOLVED, UNSUPPORTED, Attempt, Code, Step
 from pylit.model.project import MAKEFILES, MakeRules
 from pylit.model.protocols import Context
-from pylit.model.result import EXCLUDED, FAIL, PASS, TIMEOUT, UNRESOLVED, UNSUPPORTED, Attempt, Code, Step
 from pylit.model.test import Test, Variant
 from pylit.system.files import read_bytes, shown
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable, Sequence
 
 from pylit.model.errors import PylitError
+from pylit.model.outcome import EXCLUDED, PASS, UNSUPPORTED, Attempt
 from pylit.model.protocols import Context
-from pylit.model.result import EXCLUDED, PASS, UNSUPPORTED, Attempt
 from pylit.model.test import Substitution, Test, Variant
 from pylit.script.cases import is_case, variants
 from pylit.script.directives import Script, parse

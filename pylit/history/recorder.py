@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from pylit.history import database
 from pylit.model.events import Event, Record, RunEnded, RunInfo, RunStarted, TestEnded, Waiting
-from pylit.model.result import NOT_RUN
+from pylit.model.outcome import NOT_RUN
 from pylit.system.terminal import printable
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Recorder:
 
 def was_run(record: Record) -> bool:
     """Whether a result says anything of its test. One that `--unsupported` dictated does not."""
-    return record.result.code not in NOT_RUN and not record.test.unsupported
+    return record.outcome.code not in NOT_RUN and not record.test.unsupported
 
 
 def day_of(info: RunInfo) -> str:
@@ -86,10 +86,10 @@ def _append(db: Connection, info: RunInfo, records: Sequence[Record], own: bool)
     """Only this machine's `own` results say how long a test takes here, and whether it failed last time."""
     runs = {lane: _run_id(db, info, lane) for lane in {record.test.lane for record in records}}
     changes, results = [], []
-    for test, result, repeat in records:
-        series, run, code, seconds = database.series_id(test), runs[test.lane], result.code, result.elapsed
+    for test, outcome, repeat in records:
+        series, run, code, seconds = database.series_id(test), runs[test.lane], outcome.code, outcome.elapsed
         changes.append((series, run, seconds, int(code.is_failure)) if own else (series, run))
-        results.append((series, run, repeat, code.name, result.content, result.start or info.start, seconds))
+        results.append((series, run, repeat, code.name, outcome.content, outcome.start or info.start, seconds))
     update = _OWN_SERIES if own else _FOREIGN_SERIES
     if db.executemany(update, changes).rowcount < len(changes):
         keys = (database.key(record.test) for record in records)

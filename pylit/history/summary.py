@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from pylit.history import database, outcomes
-from pylit.history.outcomes import Outcome
-from pylit.model.result import CODES, FLAKYPASS, PASS
+from pylit.history import database, past_results
+from pylit.history.past_results import PastResult
+from pylit.model.outcome import CODES, FLAKYPASS, PASS
 from pylit.system.terminal import printable
 
 if TYPE_CHECKING:
@@ -30,8 +30,8 @@ class Past:
         self.counts: dict[str, int] = {}  # by result code
         self.seconds = 0.0  # in all
         self.flaky = False
-        self.recent: deque[Outcome] = deque(maxlen=keep)
-        self._decisive: Outcome | None = None  # the latest pass or failure
+        self.recent: deque[PastResult] = deque(maxlen=keep)
+        self._decisive: PastResult | None = None  # the latest pass or failure
         self._turns = 0  # how often the verdict has changed while nothing else is known to have
 
     @property
@@ -59,15 +59,15 @@ class Past:
         self.seconds += seconds
         self.flaky = self.flaky or code == FLAKYPASS.name
 
-    def follow(self, outcome: Outcome) -> None:
+    def follow(self, past: PastResult) -> None:
         """Takes the next result, in the order in which they came."""
-        self.recent.append(outcome)
-        if outcome.code == PASS.name or outcome.code in _FAILURES:
+        self.recent.append(past)
+        if past.code == PASS.name or past.code in _FAILURES:
             if self._decisive:
-                self._compare(self._decisive, outcome)
-            self._decisive = outcome
+                self._compare(self._decisive, past)
+            self._decisive = past
 
-    def _compare(self, before: Outcome, after: Outcome) -> None:
+    def _compare(self, before: PastResult, after: PastResult) -> None:
         """A changed verdict is flaky at once if nothing else can have changed. Otherwise it has to keep changing."""
         if before.content != after.content or before.toolchain != after.toolchain:
             self._turns = 0
@@ -90,11 +90,13 @@ def _read(db: Connection, ids: Collection[str] | None, keep: int) -> list[Past]:
         if names is None or test in names or test + case in names:
             key = (test, case, lane, suite)
             series[number] = found.get(key) or found.setdefault(key, Past(*key, keep)), tier
-    totals = f"SELECT series, code, count(*), sum(seconds) FROM results WHERE {outcomes.among(series)} GROUP BY 1, 2"
+    totals = (
+        f"SELECT series, code, count(*), sum(seconds) FROM results WHERE {past_results.among(series)} GROUP BY 1, 2"
+    )
     for number, *tally in db.execute(totals):
         series[number][0].tally(*tally)
     # Only a test that has both passed and failed needs its results gone through, unless some are to be listed.
     followed = {n: (p.case, p.lane, tier) for n, (p, tier) in series.items() if keep or (p.passes and p.failures)}
-    for number, outcome in outcomes.rows(db, followed):
-        series[number][0].follow(outcome)
+    for number, past in past_results.rows(db, followed):
+        series[number][0].follow(past)
     return [past for _, past in sorted(found.items()) if past.counts]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from pylit.model.result import SKIPPED, Result
+from pylit.model.outcome import SKIPPED, Outcome
 from pylit.model.test import Test
 
 
@@ -11,13 +11,13 @@ class Record(NamedTuple):
     """One result of one test."""
 
     test: Test
-    result: Result
+    outcome: Outcome
     repeat: int = 0  # which of `--repeat`, from 0
 
     @property
     def blocks(self) -> bool:
         """Whether this keeps the run from succeeding."""
-        return self.test.blocking and (self.result.code.is_failure or self.result.code == SKIPPED)
+        return self.test.blocking and (self.outcome.code.is_failure or self.outcome.code == SKIPPED)
 
 
 class RunInfo(NamedTuple):

@@ -15,10 +15,10 @@ class RunOptions(NamedTuple):
     valgrind: tuple[str, ...] = ()  # the command that goes in front of each program
     per_test_coverage: bool = False
     detail: bool = False  # keep the commands and output of steps that pass
-    observe: bool = False  # see every FileCheck's input and all that is printed, for `Result.digest`
-    keep_output: bool = False  # with `observe`: fill in `Result.transcript`
+    observe: bool = False  # see every FileCheck's input and all that is printed, for `Outcome.digest`
+    keep_output: bool = False  # with `observe`: fill in `Outcome.transcript`
     keep_checks: bool = False  # with `observe`: send back every `CheckCall` whole; make is given pylit's FileCheck
-    fingerprint: bool = False  # fill in `Result.content` outside the tiers too
+    fingerprint: bool = False  # fill in `Outcome.content` outside the tiers too
 
 
 class Request(NamedTuple):

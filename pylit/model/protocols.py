@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 if TYPE_CHECKING:
     from pylit.model.events import Consumer, RunEnded
     from pylit.model.options import Pace, RunOptions
+    from pylit.model.outcome import Attempt
     from pylit.model.project import Lane, Project
-    from pylit.model.result import Attempt
     from pylit.model.test import Test, Variant
 
 

@@ -46,8 +46,8 @@ class PylitItem(pytest.Item):
             record = self._entry.excluded or self._runner.run(self._entry.job)
         except PylitError as error:
             raise pytest.fail.Exception(printable(str(error)), pytrace=False) from None
-        kind, code, whole = kind_of(record), record.result.code, self.config.option.verbose > 1
-        if kind == Kind.PASSED and not record.result.leaked and not whole:
+        kind, code, whole = kind_of(record), record.outcome.code, self.config.option.verbose > 1
+        if kind == Kind.PASSED and not record.outcome.leaked and not whole:
             return
         text = explain(record, Style(whole=whole, every_attempt=kind == Kind.FLAKY, flags=self._runner.flags))
         if kind == Kind.SKIPPED:

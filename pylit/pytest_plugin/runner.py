@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pylit.history.recorder import Recorder
 from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded, RunInfo, RunStarted, TestEnded, Waiting
-from pylit.model.result import PASS, SELF_SKIPPED, Result
+from pylit.model.outcome import PASS, SELF_SKIPPED, Outcome
 from pylit.model.test import Test
 from pylit.run.pool import Pool
 from pylit.session import Session
@@ -88,7 +88,7 @@ class Runner:
                 held[-1].take_name(test.suite.state_dir, f"group {group} {int(worker) % max(limit, 1)}")
         return held
 
-    def _result(self, job: int) -> Result:
+    def _result(self, job: int) -> Outcome:
         self._pool = self._pool or Pool(self._tests, 1, self._session.request.options)
         with warnings.catch_warnings():
             # xdist's workers have a thread for messages, and nothing of it is used after the fork.
@@ -104,7 +104,9 @@ class Runner:
             pool.close()
 
 
-def _as_a_whole(result: Result) -> Result:
+def _as_a_whole(outcome: Outcome) -> Outcome:
     """A GoogleTest program has not passed if every case in it skipped itself."""
-    parts = result.attempts[-1].parts if result.code == PASS and result.attempts else ()
-    return result._replace(code=SELF_SKIPPED) if parts and all(p.code == SELF_SKIPPED for _, _, p in parts) else result
+    parts = outcome.attempts[-1].parts if outcome.code == PASS and outcome.attempts else ()
+    return (
+        outcome._replace(code=SELF_SKIPPED) if parts and all(p.code == SELF_SKIPPED for _, _, p in parts) else outcome
+    )

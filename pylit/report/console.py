@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from pylit.model.events import Event, Record, RunEnded, RunStarted, TestEnded, TestSlow, Waiting
-from pylit.model.result import PASS, Result
+from pylit.model.outcome import PASS, Outcome
 from pylit.report.summary import SummaryStyle, summary
 from pylit.system.terminal import Palette, is_terminal, one_line, printable
 
@@ -43,7 +43,7 @@ class Console:
             case TestEnded(record, rerun):
                 self._done += not rerun
                 self._failed += record.blocks and not rerun
-                if record.result.code != PASS or record.result.leaked or self._verbosity.results == "all":
+                if record.outcome.code != PASS or record.outcome.leaked or self._verbosity.results == "all":
                     self._pending += self._result(record, rerun)
             case Waiting(running):
                 self._flush()
@@ -68,31 +68,31 @@ class Console:
             self._pending.append(f"-- Testing: {event.selected}{of} tests, {event.workers} workers --")
 
     def _result(self, record: Record, rerun: bool) -> Iterator[str]:
-        test, result, _ = record
+        test, outcome, _ = record
         name = one_line(test.name)
-        if _reaches(result, self._verbosity.results):
-            tries = len(result.attempts)
-            allowed = max(tries, result.attempts[-1].retries + 1) if tries > 1 else 1
+        if _reaches(outcome, self._verbosity.results):
+            tries = len(outcome.attempts)
+            allowed = max(tries, outcome.attempts[-1].retries + 1) if tries > 1 else 1
             count = f"{self._done} of {self._total}" + (f", {tries} of {allowed} attempts" if tries > 1 else "")
             if rerun:
                 yield f"-- Ran again, alone: {name}"
             yield f"{self._painted_code(record)}: {name} ({count})"
-            details = [*self._explanation(record), *_metrics(name, result)]
+            details = [*self._explanation(record), *_metrics(name, outcome)]
             yield from (*details, _RULE) if details else ()
-        if result.leaked and self._verbosity.results != "off" and not _reaches(result, self._verbosity.explanations):
-            yield self._palette.yellow(f"-- Leak: {name}: {one_line(result.message)}")
+        if outcome.leaked and self._verbosity.results != "off" and not _reaches(outcome, self._verbosity.explanations):
+            yield self._palette.yellow(f"-- Leak: {name}: {one_line(outcome.message)}")
 
     def _explanation(self, record: Record) -> Iterator[str]:
         level = self._verbosity.explanations
-        if _reaches(record.result, level):
+        if _reaches(record.outcome, level):
             from pylit.report.explain import Style, explain
 
-            if record.result.code.is_failure:
+            if record.outcome.code.is_failure:
                 yield f"{_RULE} TEST '{one_line(record.test.name)}' FAILED {_RULE}"
             yield explain(record, Style(self._palette, self._verbosity.whole, level != "failed", self._flags))
 
     def _painted_code(self, record: Record) -> str:
-        code, palette = record.result.code, self._palette
+        code, palette = record.outcome.code, self._palette
         return (palette.red if record.blocks else palette.green if code == PASS else palette.yellow)(code.name)
 
     def _flush(self) -> None:
@@ -111,14 +111,14 @@ class Console:
                 raise
 
 
-def _reaches(result: Result, level: str) -> bool:
-    needed = "failed" if result.code.is_failure else "failed-or-flaky" if len(result.attempts) > 1 else "all"
+def _reaches(outcome: Outcome, level: str) -> bool:
+    needed = "failed" if outcome.code.is_failure else "failed-or-flaky" if len(outcome.attempts) > 1 else "all"
     return LEVELS.index(level) >= LEVELS.index(needed)
 
 
-def _metrics(name: str, result: Result) -> Iterator[str]:
+def _metrics(name: str, outcome: Outcome) -> Iterator[str]:
     """What a suite's own format measured, in lit's form."""
-    for attempt in result.attempts[-1:]:
+    for attempt in outcome.attempts[-1:]:
         if attempt.metrics:
             yield f"{'*' * 10} TEST '{name}' RESULTS {'*' * 10}"
             yield from (printable(f"{key}: {_metric(value)} ") for key, value in sorted(attempt.metrics))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pylit.model.events import Record
-from pylit.model.result import XPASS, Attempt, Command, Step
+from pylit.model.outcome import XPASS, Attempt, Command, Step
 from pylit.model.test import Test
 from pylit.system.files import current_prefix, is_within, shown
 from pylit.system.processes import describe_status
@@ -26,22 +26,22 @@ class Style(NamedTuple):
 
 
 def explain(record: Record, style: Style | None = None) -> str:
-    test, result, _ = record
-    if result.explanation is not None:
-        return printable(result.explanation)
+    test, outcome, _ = record
+    if outcome.explanation is not None:
+        return printable(outcome.explanation)
     style = style or Style()
     lines: list[str] = []
-    count = len(result.attempts)
-    for number, attempt in enumerate(result.attempts, 1):
+    count = len(outcome.attempts)
+    for number, attempt in enumerate(outcome.attempts, 1):
         if count > 1:
             lines.append(style.palette.bold(f"Attempt {number} of {count}: {attempt.code.name}"))
         if number == count or style.every_attempt:
             lines += _attempt(attempt, test, style)
-    if result.message:
-        lines.append(printable(result.message))
-    if result.code == XPASS:
+    if outcome.message:
+        lines.append(printable(outcome.message))
+    if outcome.code == XPASS:
         lines.append("The test passed, but is expected to fail. If it is mended, remove its XFAIL.")
-    if result.code.is_failure:
+    if outcome.code.is_failure:
         if not test.blocking:
             lines.append(style.palette.yellow("This failure does not block the run."))
         lines.append(f"Rerun: {style.palette.cyan(printable(rerun_command(test, style.flags)))}")

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from pylit.model.errors import PylitError
 from pylit.model.events import Event, RunEnded
+from pylit.model.outcome import OTHER_SHARD
 from pylit.model.protocols import Notes
-from pylit.model.result import OTHER_SHARD
 from pylit.system.files import write_atomically
 
 
@@ -36,8 +36,8 @@ class ReportFile:
         records = [
             record
             for record in event.records
-            if record.result.message != OTHER_SHARD
-            and (not self._failures_only or record.result.code.is_failure or record.blocks)
+            if record.outcome.message != OTHER_SHARD
+            and (not self._failures_only or record.outcome.code.is_failure or record.blocks)
         ]
         try:
             write_atomically(self._path, self._render(event._replace(records=tuple(records))).encode())

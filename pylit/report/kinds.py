@@ -4,7 +4,7 @@ from collections import Counter
 from enum import IntEnum
 
 from pylit.model.events import Record, RunEnded
-from pylit.model.result import FIXED, FLAKYPASS, PASS, SKIPPED, XFAIL
+from pylit.model.outcome import FIXED, FLAKYPASS, PASS, SKIPPED, XFAIL
 
 
 class Kind(IntEnum):
@@ -32,9 +32,9 @@ LABELS = {
 
 
 def kind_of(record: Record) -> Kind:
-    if record.result.code.is_failure:
+    if record.outcome.code.is_failure:
         return Kind.FAILED if record.test.blocking else Kind.EXCUSED
-    return _BY_CODE.get(record.result.code, Kind.SKIPPED)
+    return _BY_CODE.get(record.outcome.code, Kind.SKIPPED)
 
 
 def headline(run: RunEnded) -> str:

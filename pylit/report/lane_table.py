@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from pylit.model.events import Record
-from pylit.model.result import EXCLUDED, PASS, Code
+from pylit.model.outcome import EXCLUDED, PASS, Code
 from pylit.system.terminal import Palette, one_line
 
 
 def lane_table(records: Sequence[Record], palette: Palette) -> Iterator[str]:
     lanes = sorted({record.test.lane for record in records})
     rows: dict[str, dict[str, set[Code]]] = {}
-    for test, result, _ in records:
-        rows.setdefault(one_line(test.plain_name), {lane: set() for lane in lanes})[test.lane].add(result.code)
+    for test, outcome, _ in records:
+        rows.setdefault(one_line(test.plain_name), {lane: set() for lane in lanes})[test.lane].add(outcome.code)
     differing = {name: row for name, row in sorted(rows.items()) if _differs(row)}
     if not differing:
         yield f"\nThe lanes agree on every test: {', '.join(lanes)}."

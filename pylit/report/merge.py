@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 from pylit.model.events import Record, RunEnded, RunInfo
-from pylit.model.result import EXCLUDED
+from pylit.model.outcome import EXCLUDED
 
 
 def merged(runs: Sequence[RunEnded], required_lanes: Collection[str]) -> RunEnded:
@@ -38,13 +38,13 @@ def merged(runs: Sequence[RunEnded], required_lanes: Collection[str]) -> RunEnde
 def _records(runs: Sequence[RunEnded], show_lane: bool, mixed: Collection[str]) -> Iterator[Record]:
     """Every result. A test that was left out appears once, and only if no other run has it."""
     records = [record for run in runs for record in run.records]
-    seen = {(test.plain_name, test.lane) for test, result, _ in records if result.code != EXCLUDED}
-    for test, result, repeat in records:
-        if result.code == EXCLUDED:
+    seen = {(test.plain_name, test.lane) for test, outcome, _ in records if outcome.code != EXCLUDED}
+    for test, outcome, repeat in records:
+        if outcome.code == EXCLUDED:
             if (test.plain_name, test.lane) in seen:
                 continue
             seen.add((test.plain_name, test.lane))
-        evidence = result._replace(content="") if test.lane in mixed else result
+        evidence = outcome._replace(content="") if test.lane in mixed else outcome
         yield Record(test._replace(show_lane=show_lane), evidence, repeat)
 
 

@@ -6,20 +6,20 @@ from typing import Any, TypeVar
 
 from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded, RunInfo
-from pylit.model.result import (
+from pylit.model.outcome import (
     CODES,
     EXCLUDED,
     SELF_SKIPPED,
     Attempt,
     CheckCall,
     Code,
-    Exhibit,
-    ExhibitLine,
-    Result,
+    ExcerptLine,
+    Excerpts,
+    Outcome,
     Step,
 )
 from pylit.model.test import Suite, Test
-from pylit.report.exhibits import failed_check, with_exhibits
+from pylit.report.excerpts import failed_check, with_excerpts
 from pylit.report.explain import full_text
 from pylit.system.files import read_bytes, shown
 from pylit.system.terminal import printable
@@ -32,7 +32,7 @@ _KNOWN_CODES = {code.name: code for code in CODES}
 
 
 def render(run: RunEnded) -> str:
-    info, run = run.info, with_exhibits(run)
+    info, run = run.info, with_excerpts(run)
     document = {
         "__version__": LIT_VERSION,
         "version": FORMAT_VERSION,
@@ -49,45 +49,45 @@ def render(run: RunEnded) -> str:
             "cut_short": run.cut_short or None,
         },
         "tests": [
-            entry for record in run.records if record.result.code not in _LEFT_OUT for entry in _entries(record, info)
+            entry for record in run.records if record.outcome.code not in _LEFT_OUT for entry in _entries(record, info)
         ],
-        "excluded": [_entry(record, info) for record in run.records if record.result.code in _LEFT_OUT],
+        "excluded": [_entry(record, info) for record in run.records if record.outcome.code in _LEFT_OUT],
     }
     return json.dumps(document, indent=2, sort_keys=True) + "\n"
 
 
 def _entries(record: Record, info: RunInfo) -> Iterator[dict[str, object]]:
-    for name, micro in record.result.attempts[-1].micro if record.result.attempts else ():
-        entry = _lit_entry(record._replace(result=micro), info)
+    for name, micro in record.outcome.attempts[-1].micro if record.outcome.attempts else ():
+        entry = _lit_entry(record._replace(outcome=micro), info)
         yield entry | {"name": printable(f"{record.test.name}:{name}"), "micro": name}
     yield _entry(record, info)
 
 
 def _lit_entry(record: Record, info: RunInfo) -> dict[str, object]:
-    test, result, _ = record
-    metrics = result.attempts[-1].metrics if result.attempts else ()
+    test, outcome, _ = record
+    metrics = outcome.attempts[-1].metrics if outcome.attempts else ()
     return {
         "name": printable(test.name),
-        "code": result.code.name,
+        "code": outcome.code.name,
         "output": full_text(record, info.flags),
-        "elapsed": result.elapsed,
+        "elapsed": outcome.elapsed,
         **({"metrics": dict(metrics)} if metrics else {}),
     }
 
 
 def _entry(record: Record, info: RunInfo) -> dict[str, object]:
-    test, result, repeat = record
-    failed = failed_check(result)
+    test, outcome, repeat = record
+    failed = failed_check(outcome)
     optional = {
         "case": test.variant,
         "leaf": printable(test.leaf),
-        "transcript": result.transcript,
-        "leaked": result.leaked,
+        "transcript": outcome.transcript,
+        "leaked": outcome.leaked,
         "forced_unsupported": test.unsupported,
-        "label": result.code not in CODES and result.code.label,
+        "label": outcome.code not in CODES and outcome.code.label,
         "check": failed
         and {"file": _path(failed.check_file), "line": failed.line, "message": printable(failed.message)},
-        "exhibit": failed and failed.exhibit and failed.exhibit._asdict(),
+        "exhibit": failed and failed.excerpts and failed.excerpts._asdict(),
     }
     return {
         **_lit_entry(record, info),
@@ -99,18 +99,18 @@ def _entry(record: Record, info: RunInfo) -> dict[str, object]:
         "tier": test.tier,
         "lane": test.lane,
         "blocking": test.blocking,
-        "failure": result.code.is_failure,
+        "failure": outcome.code.is_failure,
         "repeat": repeat,
-        "start": result.start,
-        "pid": result.pid,
-        "attempts": len(result.attempts),
-        "content": result.content or None,
+        "start": outcome.start,
+        "pid": outcome.pid,
+        "attempts": len(outcome.attempts),
+        "content": outcome.content or None,
         "toolchain": info.toolchains.get(test.lane) or None,
         "steps": [
             {"line": step.line, "text": printable(step.text), "ok": step.ok, "elapsed": step.elapsed}
-            for step in result.steps
+            for step in outcome.steps
         ],
-        "digest": result.digest or None,
+        "digest": outcome.digest or None,
     }
 
 
@@ -185,7 +185,7 @@ def _record(entry: dict[str, Any], show_lane: bool) -> Record:
     if "label" not in entry:
         code = _KNOWN_CODES.get(name, code)
     last = Attempt(code, _steps(entry), metrics=tuple(_field(entry, "metrics", dict, {}).items()))
-    result = Result(
+    outcome = Outcome(
         code=code,
         attempts=(last,) * min(_field(entry, "attempts", int, 1), 1000),
         elapsed=_field(entry, "elapsed", float),
@@ -198,15 +198,15 @@ def _record(entry: dict[str, Any], show_lane: bool) -> Record:
         explanation=_field(entry, "output", str),
     )
     base_id = _field(entry, "id", str).removesuffix(test.case)
-    return Record(test._replace(base_id=base_id), result, _field(entry, "repeat", int, 0))
+    return Record(test._replace(base_id=base_id), outcome, _field(entry, "repeat", int, 0))
 
 
 def _steps(entry: dict[str, Any]) -> tuple[Step, ...]:
     checks: tuple[CheckCall, ...] = ()
     if check := _field(entry, "check", dict, {}):
         file, line = _field(check, "file", str, ""), _field(check, "line", int, 0)
-        message, exhibit = _field(check, "message", str, ""), _exhibit(_field(entry, "exhibit", dict, {}))
-        checks = (CheckCall((), "", file or None, b"", 1, line or None, message, exhibit=exhibit),)
+        message, excerpts = _field(check, "message", str, ""), _excerpts(_field(entry, "exhibit", dict, {}))
+        checks = (CheckCall((), "", file or None, b"", 1, line or None, message, excerpts=excerpts),)
     return tuple(
         Step(
             _field(step, "text", str),
@@ -219,10 +219,10 @@ def _steps(entry: dict[str, Any]) -> tuple[Step, ...]:
     )
 
 
-def _exhibit(sides: dict[str, Any]) -> Exhibit | None:
-    def line(number: int, text: str, mark: str, check: int, note: str) -> ExhibitLine:
-        return ExhibitLine(int(number), str(text), str(mark), int(check), str(note))
+def _excerpts(sides: dict[str, Any]) -> Excerpts | None:
+    def line(number: int, text: str, mark: str, check: int, note: str) -> ExcerptLine:
+        return ExcerptLine(int(number), str(text), str(mark), int(check), str(note))
 
     if not sides:
         return None
-    return Exhibit(*(tuple(line(*each) for each in _field(sides, side, list)) for side in Exhibit._fields))
+    return Excerpts(*(tuple(line(*each) for each in _field(sides, side, list)) for side in Excerpts._fields))

@@ -9,7 +9,7 @@ from filecheck.render.diagnostics import Diagnostics
 from filecheck.render.printer import Lines, Printer
 from filecheck.syntax.checkfile import read_checks
 from filecheck.syntax.source import CannotCheck, Source
-from pylit.model.result import CheckCall, Exhibit, ExhibitLine
+from pylit.model.outcome import CheckCall, ExcerptLine, Excerpts
 from pylit.system.files import read_bytes
 from pylit.system.terminal import printable
 
@@ -25,29 +25,29 @@ class _Side:
 
     def __init__(self, data: bytes) -> None:
         self._lines = data.removesuffix(b"\n").split(b"\n") if data else []
-        self._marks: dict[int, ExhibitLine] = {}
+        self._marks: dict[int, ExcerptLine] = {}
         self.places: list[int] = []  # the lines that the excerpt is made around
 
     def mark(self, number: int, mark: str, check: int = 0, note: str = "") -> None:
         number = min(number, len(self._lines))
-        old = self._marks.get(number, ExhibitLine(number, ""))
+        old = self._marks.get(number, ExcerptLine(number, ""))
         graver = _MARKS.index(mark) > _MARKS.index(old.mark)
         notes = "\n".join(filter(None, (old.note, printable(note)[:_WIDTH]))) if len(old.note) < _WIDTH else old.note
         self._marks[number] = (old._replace(mark=mark, check=check) if graver else old)._replace(note=notes)
         if note or mark == "bad":
             self.places.append(number)
 
-    def excerpt(self) -> tuple[ExhibitLine, ...]:
+    def excerpt(self) -> tuple[ExcerptLine, ...]:
         places: Collection[int] = list(dict.fromkeys(self.places))[:_MOST_PLACES] or (1, len(self._lines))
         wanted = {n for at in places for n in range(max(at - _CONTEXT, 1), min(at + _CONTEXT, len(self._lines)) + 1)}
-        return tuple(self._marks.get(n, ExhibitLine(n, ""))._replace(text=self._text(n)) for n in sorted(wanted))
+        return tuple(self._marks.get(n, ExcerptLine(n, ""))._replace(text=self._text(n)) for n in sorted(wanted))
 
     def _text(self, number: int) -> str:
         line = self._lines[number - 1].removesuffix(b"\r")
         return printable(line[:_WIDTH]) + " [...]" * (len(line) > _WIDTH)
 
 
-def side_by_side(call: CheckCall) -> Exhibit:
+def side_by_side(call: CheckCall) -> Excerpts:
     try:
         source = read_bytes(call.check_file) if call.check_file else b""
     except OSError:
@@ -60,7 +60,7 @@ def side_by_side(call: CheckCall) -> Exhibit:
     for each in annotations:
         first, last = lines.number(each.span[0]), lines.number(max(each.span[1] - 1, each.span[0]))
         _apply(each, range(first, last + 1), checks, text)
-    return Exhibit(checks.excerpt(), text.excerpt())
+    return Excerpts(checks.excerpt(), text.excerpt())
 
 
 def _trace(call: CheckCall, source: bytes) -> tuple[Sequence[dump.Annotation], bytes]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pylit.model.events import Record, RunEnded
-from pylit.model.result import CODES, FLAKYPASS, SELF_SKIPPED, SKIPPED, Code
+from pylit.model.outcome import CODES, FLAKYPASS, SELF_SKIPPED, SKIPPED, Code
 from pylit.system.files import current_prefix
 from pylit.system.terminal import Palette, one_line, printable
 
@@ -31,7 +31,7 @@ def groups(records: Sequence[Record]) -> list[Group]:
     """The records by code, in lit's order. A suite's own codes come last."""
     sorted_out: dict[tuple[Code, bool], list[Record]] = {}
     for record in records:
-        code = SKIPPED if record.result.code == SELF_SKIPPED else record.result.code
+        code = SKIPPED if record.outcome.code == SELF_SKIPPED else record.outcome.code
         sorted_out.setdefault((code, code.is_failure and not record.test.blocking), []).append(record)
     order = sorted(sorted_out, key=lambda key: (key[1], CODES.index(key[0]) if key[0] in CODES else len(CODES)))
     return [Group(*key, sorted_out[key]) for key in order]
@@ -85,7 +85,7 @@ def _remarks(run: RunEnded, by_code: list[Group]) -> Iterator[str]:
         tiers = ", ".join(sorted({test.tier for test in excused if test.tier}))
         count = f"{len(excused)} failures do" if len(excused) > 1 else "1 failure does"
         yield f"{count} not block the run{f' (in {tiers})' if tiers else ''}."
-    if leaks := sum(record.result.leaked for record in run.records):
+    if leaks := sum(record.outcome.leaked for record in run.records):
         from pylit.system.wording import counted
 
         yield f"{counted(leaks, 'test')} leaked processes, which were ended."

@@ -13,7 +13,7 @@ _STEPS = [factor * 10.0**power for power in range(-3, 8) for factor in (1, 2, 5)
 
 
 def slowest_and_histogram(records: Sequence[Record], most: int) -> Iterator[str]:
-    times = sorted(((result.elapsed, test.name) for test, result, _ in records if result.elapsed), reverse=True)
+    times = sorted(((outcome.elapsed, test.name) for test, outcome, _ in records if outcome.elapsed), reverse=True)
     if not times:
         return
     slowest = times[: most or None]

@@ -5,7 +5,7 @@ from itertools import groupby
 from xml.sax.saxutils import quoteattr
 
 from pylit.model.events import Record, RunEnded
-from pylit.model.result import FLAKYPASS, NOT_RUN, SELF_SKIPPED, UNSUPPORTED
+from pylit.model.outcome import FLAKYPASS, NOT_RUN, SELF_SKIPPED, UNSUPPORTED
 from pylit.report.explain import full_text
 from pylit.system.terminal import printable
 
@@ -20,21 +20,21 @@ def render(run: RunEnded) -> str:
 
 def _suite(name: str, records: list[Record], flags: Sequence[str]) -> Iterator[str]:
     counts = f'tests="{len(records)}" failures="{sum(map(_failed, records))}" skipped="{sum(map(_skipped, records))}"'
-    yield f'<testsuite name={_quoted(name)} {counts} time="{sum(record.result.elapsed for record in records):.2f}">'
+    yield f'<testsuite name={_quoted(name)} {counts} time="{sum(record.outcome.elapsed for record in records):.2f}">'
     for record in records:
-        test, result, _ = record
+        test, outcome, _ = record
         base = test.leaf or test.path.rpartition("/")[2]
         folder = test.path.removesuffix(base).removesuffix("/")
         title = base + test.case + (f" @{test.lane}" if test.show_lane else "")
         group = f"{name}.{folder.replace('.', '_') or name}"
-        opening = f'<testcase classname={_quoted(group)} name={_quoted(title)} time="{result.elapsed:.2f}"'
+        opening = f'<testcase classname={_quoted(group)} name={_quoted(title)} time="{outcome.elapsed:.2f}"'
         inner = list(_outcome(record, flags))
         yield from (f"{opening}>", *inner, "</testcase>") if inner else (f"{opening}/>",)
     yield "</testsuite>"
 
 
 def _outcome(record: Record, flags: Sequence[str]) -> Iterator[str]:
-    code = record.result.code
+    code = record.outcome.code
     if _failed(record):
         yield f"  <failure>{_cdata(full_text(record, flags))}</failure>"
     elif code.is_failure:  # no CI system has a place for a failure that does not block, so it is a skip that says why
@@ -46,11 +46,11 @@ def _outcome(record: Record, flags: Sequence[str]) -> Iterator[str]:
 
 
 def _failed(record: Record) -> bool:
-    return record.result.code.is_failure and record.test.blocking
+    return record.outcome.code.is_failure and record.test.blocking
 
 
 def _skipped(record: Record) -> bool:
-    code = record.result.code
+    code = record.outcome.code
     return code in (*NOT_RUN, SELF_SKIPPED, UNSUPPORTED) or (code.is_failure and not record.test.blocking)
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
-from pylit.model.result import Result
+from pylit.model.outcome import Outcome
 from pylit.model.test import Test
 
-Finished = list[tuple[int, Result]]
+Finished = list[tuple[int, Outcome]]
 
 
 class Backend(Protocol):

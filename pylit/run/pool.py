@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from pylit.model.errors import PylitError
 from pylit.model.options import RunOptions
-from pylit.model.result import TIMEOUT, UNRESOLVED, Result
+from pylit.model.outcome import TIMEOUT, UNRESOLVED, Outcome
 from pylit.model.test import Test
 from pylit.run import wire
 from pylit.run.backend import Finished
@@ -162,12 +162,12 @@ class Pool:
             return []
         if child.overdue:
             message = "The test reached its time limit, and its worker had to be killed."
-            return [(job, Result(TIMEOUT, message=message, start=time.time(), pid=child.pid))]
+            return [(job, Outcome(TIMEOUT, message=message, start=time.time(), pid=child.pid))]
         message = (
             f"The worker died while it ran this test: {describe_status(status) if status else 'told to stop'}.\n"
             "  Run the test alone. If it happens again, it may be signalling its parent, or using up the memory."
         )
-        return [(job, Result(UNRESOLVED, message=message, start=time.time(), pid=child.pid))]
+        return [(job, Outcome(UNRESOLVED, message=message, start=time.time(), pid=child.pid))]
 
 
 def _enlarge(pipe: int) -> None:

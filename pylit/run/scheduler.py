@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pylit.model.errors import PylitError
 from pylit.model.events import Consumer, Record, TestEnded, TestSlow, Waiting
 from pylit.model.options import Pace
-from pylit.model.result import FAIL, FLAKYPASS, PASS, SKIPPED, TIMEOUT, Attempt, Result
+from pylit.model.outcome import FAIL, FLAKYPASS, PASS, SKIPPED, TIMEOUT, Attempt, Outcome
 from pylit.model.test import Test
 from pylit.run.backend import Backend, Finished, OpenBackend
 from pylit.run.interrupts import Interrupts
@@ -25,7 +25,7 @@ class Scheduler:
         self._interrupts = interrupts
         rounds = [(test, repeat) for repeat in range(pace.repeat) for test in tests]
         self._jobs = sorted(rounds, key=lambda job: not job[0].blocking) if pace.repeat > 1 else rounds
-        self._results: list[Result | None] = [None] * len(self._jobs)
+        self._results: list[Outcome | None] = [None] * len(self._jobs)
         self._failures = 0
         self._deadline = time.monotonic() + pace.max_time if pace.max_time else None
         self._announce_at: dict[int, tuple[float, float]] = {}  # by running job: when it began, and its next notice
@@ -35,13 +35,13 @@ class Scheduler:
     def run(self, open_backend: OpenBackend, workers: int) -> list[Record]:
         self._drive(range(len(self._jobs)), open_backend, workers)
         if self._pace.rerun_failures:
-            failed = [n for n, result in enumerate(self._results) if result and result.code in (FAIL, TIMEOUT)]
+            failed = [n for n, outcome in enumerate(self._results) if outcome and outcome.code in (FAIL, TIMEOUT)]
             self._drive(failed, open_backend, 1)
-        unrun = Result(SKIPPED, message=f"not run: {self._reason_to_stop()}")
+        unrun = Outcome(SKIPPED, message=f"not run: {self._reason_to_stop()}")
         if None in self._results or self._interrupts.received:
             self.cut_short = self._reason_to_stop()
         records = (
-            Record(test, result or unrun, n) for (test, n), result in zip(self._jobs, self._results, strict=True)
+            Record(test, outcome or unrun, n) for (test, n), outcome in zip(self._jobs, self._results, strict=True)
         )
         return [part for record in records for part in _parts(record)]
 
@@ -82,17 +82,17 @@ class Scheduler:
         return min(_TICK, max(0.0, self._deadline - time.monotonic())) if self._deadline else _TICK
 
     def _accept(self, finished: Finished, jobs: Sequence[int]) -> None:
-        for index, result in finished:
+        for index, outcome in finished:
             if self._failures == self._pace.max_failures:
                 return
             job = jobs[index]
             (test, repeat), earlier = self._jobs[job], self._results[job]
             if earlier:
-                result = _after_rerun(earlier, result)
-            elif result.code.is_failure and test.blocking:
+                outcome = _after_rerun(earlier, outcome)
+            elif outcome.code.is_failure and test.blocking:
                 self._failures += 1
-            self._results[job] = result
-            self._emit(TestEnded(Record(test, result, repeat), earlier is not None))
+            self._results[job] = outcome
+            self._emit(TestEnded(Record(test, outcome, repeat), earlier is not None))
 
     def _watch(self, backend: Backend, tests: Sequence[Test]) -> None:
         """Announces each test that has become slow, and again whenever its time doubles."""
@@ -116,7 +116,7 @@ class Scheduler:
         return ""
 
 
-def _after_rerun(first: Result, second: Result) -> Result:
+def _after_rerun(first: Outcome, second: Outcome) -> Outcome:
     """Only a pass changes the verdict, and then to a flaky one."""
     attempts = (first.attempts or (Attempt(first.code, message=first.message),)) + second.attempts
     if second.code in (PASS, FLAKYPASS):
@@ -126,13 +126,13 @@ def _after_rerun(first: Result, second: Result) -> Result:
 
 def _parts(record: Record) -> list[Record]:
     """The tests that stand in for a GoogleTest shard. A failure that none of them shows keeps the shard's record."""
-    test, result, repeat = record
-    if not result.attempts or not result.attempts[-1].parts:
+    test, outcome, repeat = record
+    if not outcome.attempts or not outcome.attempts[-1].parts:
         return [record]
     prefix = test.path.removesuffix(test.base_id)
     parts = [
         Record(test._replace(path=path, base_id=path.removeprefix(prefix), leaf=leaf), part, repeat)
-        for path, leaf, part in result.attempts[-1].parts
+        for path, leaf, part in outcome.attempts[-1].parts
     ]
-    shown = not result.code.is_failure or any(part.result.code.is_failure for part in parts)
+    shown = not outcome.code.is_failure or any(part.outcome.code.is_failure for part in parts)
     return parts if shown else [*parts, record]

@@ -10,8 +10,8 @@ from _blake2 import blake2b  # hashlib would load OpenSSL
 from collections.abc import Iterator, Sequence
 
 from pylit.builtins import FILECHECK, tool_named
+from pylit.model.outcome import Command, Outcome, Step
 from pylit.model.protocols import Context
-from pylit.model.result import Command, Result, Step
 from pylit.model.test import Test
 from pylit.system.capture import KEEP
 
@@ -20,14 +20,14 @@ _SHOWN = KEEP // 4  # bytes from each end of a stream, as in a run that is not o
 _GAP = rb"\n\[\.\.\. (\d[\d,]{0,25}) bytes left out, CRC-32 \w{8} \.\.\.\]\n"
 
 
-def with_transcript(result: Result, test: Test, context: Context) -> Result:
+def with_transcript(outcome: Outcome, test: Test, context: Context) -> Outcome:
     """Adds the digest, and drops what was kept only to make it."""
-    text = b"" if any(map(_hides_text, result.steps)) else b"".join(_sections(result.steps, os.path.isdir(test.file)))
+    text = b"" if any(map(_hides_text, outcome.steps)) else b"".join(_sections(outcome.steps, os.path.isdir(test.file)))
     text = text and _evened_out(text, test, context)
     attempts = tuple(
-        attempt._replace(steps=tuple(_trimmed(step, context) for step in attempt.steps)) for attempt in result.attempts
+        attempt._replace(steps=tuple(_trimmed(step, context) for step in attempt.steps)) for attempt in outcome.attempts
     )
-    return result._replace(
+    return outcome._replace(
         attempts=attempts,
         digest=blake2b(text, digest_size=16).hexdigest() if text else "",
         transcript=text.decode("utf-8", "backslashreplace") if context.options.keep_output else None,

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 
 from pylit.model.errors import PylitError, TimedOut
 from pylit.model.options import RunOptions
+from pylit.model.outcome import FAIL, FLAKYPASS, PASS, TIMEOUT, UNRESOLVED, XFAIL, XPASS, Attempt, Code, Outcome
 from pylit.model.protocols import Context
-from pylit.model.result import FAIL, FLAKYPASS, PASS, TIMEOUT, UNRESOLVED, XFAIL, XPASS, Attempt, Code, Result
 from pylit.model.test import Test
 from pylit.run.workspace import Workspace
 from pylit.system.locks import Locks
@@ -35,7 +35,7 @@ class Worker:
         self._pid = os.getpid()
         signal.signal(signal.SIGALRM, self._on_timer)
 
-    def run(self, test: Test) -> Result:
+    def run(self, test: Test) -> Outcome:
         if self._options.no_execute:
             return self._run_locked(test)
         place = test.suite.temp_root or test.suite.exec_root
@@ -49,11 +49,11 @@ class Worker:
             self._locks.take_directory(test.file)
         else:  # by its real path, since another run may reach the checkout through a link
             self._locks.take_name(test.suite.state_dir, (real or "") + test.temp_base.removeprefix(place))
-        result = self._run_locked(test)
+        outcome = self._run_locked(test)
         self._locks.release()  # a worker that is stopped keeps the lock until it has ended the test, and exits
-        return result
+        return outcome
 
-    def _run_locked(self, test: Test) -> Result:
+    def _run_locked(self, test: Test) -> Outcome:
         options = self._options
         content = _fingerprint(test) if test.tier or options.fingerprint else ""
         limit = test.settings.timeout if options.timeout is None else options.timeout
@@ -69,12 +69,12 @@ class Worker:
         if leaked:
             remarks.append(f"The test left processes running, which were ended: {', '.join(leaked[:10])}.")
         elapsed, content = time.perf_counter() - began, attempts[-1].content or content
-        result = Result(code, tuple(attempts), "\n".join(remarks), elapsed, start, self._pid, bool(leaked), content)
+        outcome = Outcome(code, tuple(attempts), "\n".join(remarks), elapsed, start, self._pid, bool(leaked), content)
         if options.observe:
             from pylit.run.transcript import with_transcript
 
-            return with_transcript(result, test, context)
-        return result
+            return with_transcript(outcome, test, context)
+        return outcome
 
     def _attempt(self, test: Test, context: Context, limit: float) -> Attempt:
         if not limit:

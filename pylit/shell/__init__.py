@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from pylit.model.outcome import Attempt
 from pylit.model.protocols import Context
-from pylit.model.result import Attempt
 from pylit.model.test import Test
 from pylit.script.line import ScriptLine
 from pylit.shell.internal import run_internally

@@ -11,8 +11,8 @@ from time import monotonic
 from pylit.builtins.check_log import CheckLog
 from pylit.builtins.process import CHECK_LOG
 from pylit.model.errors import PylitError
+from pylit.model.outcome import FAIL, PASS, TIMEOUT, Attempt, Command, Step
 from pylit.model.protocols import Context
-from pylit.model.result import FAIL, PASS, TIMEOUT, Attempt, Command, Step
 from pylit.model.test import Test
 from pylit.script.line import ScriptLine
 from pylit.script.protect import restore

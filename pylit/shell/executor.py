@@ -6,8 +6,8 @@ from time import monotonic
 from pylit.builtins.check_log import CheckLog, kept
 from pylit.builtins.state import CommandError, ShellState
 from pylit.model.errors import PylitError, Stopped, TimedOut
+from pylit.model.outcome import CheckCall, Command
 from pylit.model.protocols import Context
-from pylit.model.result import CheckCall, Command
 from pylit.model.test import Test
 from pylit.shell import alone
 from pylit.shell.expansion import matches, read_files, require_files

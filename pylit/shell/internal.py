@@ -5,8 +5,8 @@ from time import monotonic
 
 from pylit.builtins.state import CommandError
 from pylit.model.errors import PylitError, TimedOut
+from pylit.model.outcome import FAIL, PASS, TIMEOUT, UNRESOLVED, Attempt, Step
 from pylit.model.protocols import Context
-from pylit.model.result import FAIL, PASS, TIMEOUT, UNRESOLVED, Attempt, Step
 from pylit.model.test import Test
 from pylit.script.line import ScriptLine
 from pylit.script.protect import restore

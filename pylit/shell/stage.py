@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from time import monotonic
 
 from pylit.builtins.process import SIGPIPE
-from pylit.model.result import Command
+from pylit.model.outcome import Command
 from pylit.shell.redirects import UNREDIRECTED
 from pylit.system.capture import Capture
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pylit.model.errors import PylitError
 from pylit.model.events import Record
 from pylit.model.options import Selection
-from pylit.model.result import EXCLUDED, OTHER_SHARD, Result
+from pylit.model.outcome import EXCLUDED, OTHER_SHARD, Outcome
 from pylit.model.test import Test
 from pylit.suite import skips
 
@@ -27,8 +27,8 @@ def choose(found: Sequence[Test], selection: Selection, order: str, last_runs: L
     excluded: list[Record] = []
 
     def keep(tests: Sequence[Test], wanted: Sequence[object], why: str) -> list[Test]:
-        result = Result(EXCLUDED, message=why)
-        excluded.extend(Record(test, result) for test, stays in zip(tests, wanted, strict=True) if not stays)
+        outcome = Outcome(EXCLUDED, message=why)
+        excluded.extend(Record(test, outcome) for test, stays in zip(tests, wanted, strict=True) if not stays)
         return [test for test, stays in zip(tests, wanted, strict=True) if stays]
 
     tests = _with_expectations(found, selection)
@@ -53,7 +53,7 @@ def without_skipped(tests: Sequence[Test]) -> tuple[list[Test], list[Record]]:
         if why is None:
             kept.append(test)
         else:
-            skipped.append(Record(test, Result(EXCLUDED, message=why)))
+            skipped.append(Record(test, Outcome(EXCLUDED, message=why)))
     return kept, skipped
 
 
@@ -104,7 +104,7 @@ def shard_pool(tests: Sequence[Test], excluded: Sequence[Record]) -> str:
     """A digest of the ids that were dealt out. Shards make a whole only if theirs are the same."""
     from _blake2 import blake2b  # hashlib would load OpenSSL
 
-    dealt = [*tests, *(record.test for record in excluded if record.result.message != _FILTERED)]
+    dealt = [*tests, *(record.test for record in excluded if record.outcome.message != _FILTERED)]
     ids = sorted(test.id for test in {(test.suite.name, test.path, test.id): test for test in dealt}.values())
     return blake2b(b"\0".join(map(os.fsencode, ids)), digest_size=8).hexdigest()
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 
 from pylit.model.errors import TimedOut
+from pylit.model.outcome import Command
 from pylit.model.protocols import Launcher
-from pylit.model.result import Command
 from pylit.system.lookup import find_executable
 from pylit.system.pipes import Pipes, Sink
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from pylit.history.outcomes import Outcome
-from pylit.model.result import PASS, UNSUPPORTED
+from pylit.history.past_results import PastResult
+from pylit.model.outcome import PASS, UNSUPPORTED
 
 
 class Standing(StrEnum):
@@ -39,7 +39,7 @@ class Evidence(NamedTuple):
     lane: str
     standing: Standing
     streak: int = 0  # passes in a row, in the case that has fewest
-    setback: Outcome | None = None  # the latest of the last `passes` results, of any age, that was no pass
+    setback: PastResult | None = None  # the latest of the last `passes` results, of any age, that was no pass
 
     def in_brief(self, passes: int) -> str:
         if self.standing == Standing.UNSUPPORTED:
@@ -51,9 +51,11 @@ class Evidence(NamedTuple):
         return f"{text} ({' '.join(filter(None, [code, case, day and f'on {day}']))})"
 
 
-def weigh(outcomes: Iterable[Outcome], demand: Demand, lane: str, toolchain: str | None) -> Evidence:
+def weigh(past_results: Iterable[PastResult], demand: Demand, lane: str, toolchain: str | None) -> Evidence:
     """The evidence on a lane. With no toolchain nothing speaks for the test, and any toolchain's failure against it."""
-    mine = [o for o in outcomes if o.lane == lane and o.content == demand.content and toolchain in (None, o.toolchain)]
+    mine = [
+        o for o in past_results if o.lane == lane and o.content == demand.content and toolchain in (None, o.toolchain)
+    ]
     results = _once(mine) if demand.content else []
     cases = [_weigh_case([o for o in results if o.case == case], demand, lane) for case in demand.cases]
     setback = max((case.setback for case in cases if case.setback), default=None)
@@ -69,9 +71,9 @@ def weigh(outcomes: Iterable[Outcome], demand: Demand, lane: str, toolchain: str
     return Evidence(lane, standing, min(case.streak for case in needed), setback)
 
 
-def discount(outcomes: Iterable[Outcome], demand: Demand, lane: str, toolchain: str | None) -> Discount | None:
+def discount(past_results: Iterable[PastResult], demand: Demand, lane: str, toolchain: str | None) -> Discount | None:
     """Why the latest result on a lane does not count; None if it does, or if there is none."""
-    latest = max((outcome for outcome in outcomes if outcome.lane == lane), default=None)
+    latest = max((past for past in past_results if past.lane == lane), default=None)
     if latest is None:
         return None
     if latest.content != demand.content:
@@ -87,7 +89,7 @@ def is_setback(code: str) -> bool:
     return code not in (PASS.name, UNSUPPORTED.name)
 
 
-def _weigh_case(results: list[Outcome], demand: Demand, lane: str) -> Evidence:
+def _weigh_case(results: list[PastResult], demand: Demand, lane: str) -> Evidence:
     last = results[::-1][: demand.passes]
     setback = next((o for o in last if is_setback(o.code)), None)
     streak = next((n for n, o in enumerate(last) if o.code != PASS.name or o.day < demand.oldest), len(last))
@@ -102,16 +104,16 @@ def _weigh_case(results: list[Outcome], demand: Demand, lane: str) -> Evidence:
     return Evidence(lane, standing, streak, setback)
 
 
-def _once(outcomes: Iterable[Outcome]) -> list[Outcome]:
+def _once(past_results: Iterable[PastResult]) -> list[PastResult]:
     """The results in order of time, each once, though it came from the history, its own file and a merged one.
 
     Two are the same if they share a run and a repeat, or else their start. A setback is never dropped.
     """
     seen: set[tuple[object, ...]] = set()
     kept = []
-    for outcome in sorted(set(outcomes), key=lambda o: (not is_setback(o.code), o)):
-        names = {(outcome.case, outcome.run, outcome.repeat), (outcome.case, outcome.repeat, round(outcome.start, 3))}
-        if is_setback(outcome.code) or not names & seen:
-            kept.append(outcome)
+    for past in sorted(set(past_results), key=lambda o: (not is_setback(o.code), o)):
+        names = {(past.case, past.run, past.repeat), (past.case, past.repeat, round(past.start, 3))}
+        if is_setback(past.code) or not names & seen:
+            kept.append(past)
         seen |= names
     return sorted(kept)

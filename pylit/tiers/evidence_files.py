@@ -16,10 +16,10 @@ from pylit.tiers import policy
 def read(path: str) -> RunEnded:
     """A run from a machine whose clock is ahead is set back to now, so that no later failure seems older than it."""
     run = result_file.read(path)
-    ahead = max([run.info.start, *(record.result.start for record in run.records)]) - time.time()
+    ahead = max([run.info.start, *(record.outcome.start for record in run.records)]) - time.time()
     if ahead <= 0:
         return run
-    records = (r._replace(result=r.result._replace(start=max(r.result.start - ahead, 0))) for r in run.records)
+    records = (r._replace(outcome=r.outcome._replace(start=max(r.outcome.start - ahead, 0))) for r in run.records)
     return run._replace(info=run.info._replace(start=run.info.start - ahead), records=tuple(records))
 
 

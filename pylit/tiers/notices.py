@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from pylit.model.outcome import EXCLUDED
 from pylit.model.project import TIMEBOX
-from pylit.model.result import EXCLUDED
 
 if TYPE_CHECKING:
     from pylit.model.events import Record, RunEnded
@@ -20,7 +20,7 @@ def notices(run: RunEnded, notes: Notes) -> list[str]:
         test = record.test
         if test.tier and os.access(test.file + TIMEBOX, os.F_OK):
             boxed.setdefault(test.file, []).append(record)
-    tests = [records for records in boxed.values() if any(record.result.code != EXCLUDED for record in records)]
+    tests = [records for records in boxed.values() if any(record.outcome.code != EXCLUDED for record in records)]
     if not tests:
         return []
     from pylit.tiers.reminders import reminders

@@ -8,14 +8,14 @@ from datetime import date
 from typing import NamedTuple
 
 from pylit.formats.makefile import Makefile
-from pylit.history import outcomes
-from pylit.history.outcomes import Outcome
+from pylit.history import past_results
+from pylit.history.past_results import PastResult
 from pylit.history.recorder import day_of
 from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded
+from pylit.model.outcome import EXCLUDED, PASS
 from pylit.model.project import Lane
 from pylit.model.protocols import Notes
-from pylit.model.result import EXCLUDED, PASS
 from pylit.model.test import Test
 from pylit.system.terminal import printable
 from pylit.tiers import policy
@@ -51,16 +51,16 @@ class Prover:
         self._oldest = policy.oldest_day(today, self._project.timebox)
         self._files = [run for run in files if run.info.executed]
         self._probed: dict[str, tuple[str | None, str]] = {}
-        self._past: outcomes.Outcomes = {}
-        self._fresh: outcomes.Outcomes = {}
+        self._past: past_results.PastResults = {}
+        self._fresh: past_results.PastResults = {}
         self._latest: dict[tuple[str, str], list[Record]] = {}  # by file and lane
         self._contents: dict[str, list[str]] = {}  # each that a test has had since the command began
 
     def gather(self, moves: Sequence[Move]) -> dict[str, list[Finding]]:
         """For each test's file, a finding on each lane of its destination. A lane runs until it passes or fails."""
-        self._past = outcomes.stored(self._project.state_dir, (move.member.id for move in moves), self._notes)
+        self._past = past_results.stored(self._project.state_dir, (move.member.id for move in moves), self._notes)
         for run in self._files:
-            for name, found in outcomes.of_run(run).items():
+            for name, found in past_results.of_run(run).items():
                 self._past.setdefault(name, []).extend(found)
         self._contents = {move.member.file: [self._content(move.member)] for move in moves}
         pairs = [(move.member, lane) for move in moves for lane in self._project.lanes_of(move.to)]
@@ -81,10 +81,10 @@ class Prover:
         records = self._run([(file, lane) for file, move in targets.items() for lane in self.runnable_lanes(move)])
         failed = {}
         for file, move in targets.items():
-            ran = [record for record in records if record.test.file == file and record.result.code != EXCLUDED]
-            passed = {record.test.lane for record in ran if record.result.code == PASS}
+            ran = [record for record in records if record.test.file == file and record.outcome.code != EXCLUDED]
+            passed = {record.test.lane for record in ran if record.outcome.code == PASS}
             before = {f.evidence.lane for f in findings[move.member.file] if f.evidence.standing == Standing.PASSED}
-            against = [r for r in ran if is_setback(r.result.code.name) or r.test.lane in before - passed]
+            against = [r for r in ran if is_setback(r.outcome.code.name) or r.test.lane in before - passed]
             if against or not passed:
                 failed[move.member.file] = against or ran
         return failed
@@ -112,11 +112,11 @@ class Prover:
             old = weigh(self._past.get(name, []), demand, evidence.lane, None)
             evidence = evidence._replace(setback=old.setback)  # old passes count for nothing, but a failure does
         latest = self._latest.get((member.file, lane.name))
-        ran = [record for record in latest or () if record.result.code != EXCLUDED]
-        if failure := next((record for record in ran if is_setback(record.result.code.name)), None):
-            setback = Outcome(0, "", 0, failure.test.case, lane.name, failure.result.code.name, "", "", "")
+        ran = [record for record in latest or () if record.outcome.code != EXCLUDED]
+        if failure := next((record for record in ran if is_setback(record.outcome.code.name)), None):
+            setback = PastResult(0, "", 0, failure.test.case, lane.name, failure.outcome.code.name, "", "", "")
             return Finding(Evidence(evidence.lane, Standing.FAILED, 0, setback), failure=failure)
-        skipped = [record.result.message for record in latest or () if record.result.code == EXCLUDED]
+        skipped = [record.outcome.message for record in latest or () if record.outcome.code == EXCLUDED]
         if skipped or latest == []:
             obstacle = f"the test is {skipped[0]}" if skipped else "the test is not found under this lane"
         why = discount(self._past.get(name, []), demand, evidence.lane, toolchain)
@@ -140,7 +140,7 @@ class Prover:
         run = self._harness.run(tests)
         if run.signal:
             raise InterruptedRunError(run.signal)
-        for name, found in outcomes.of_run(run).items():
+        for name, found in past_results.of_run(run).items():
             self._fresh.setdefault(name, []).extend(found)
         return run.records
 

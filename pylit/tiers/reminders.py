@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from datetime import date
 
-from pylit.history import outcomes
-from pylit.history.outcomes import Outcome
+from pylit.history import past_results
+from pylit.history.past_results import PastResult
 from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded
+from pylit.model.outcome import EXCLUDED
 from pylit.model.project import Project
 from pylit.model.protocols import Notes
-from pylit.model.result import EXCLUDED
 from pylit.model.test import Test
 from pylit.system import clock
 from pylit.system.files import shown
@@ -30,7 +30,7 @@ def reminders(run: RunEnded, tests: list[list[Record]], notes: Notes) -> list[st
         today = clock.today()
     except PylitError as error:
         return [str(error)]
-    fresh, past = outcomes.of_run(run), _past(run, tests, notes)
+    fresh, past = past_results.of_run(run), _past(run, tests, notes)
     faults, lines = [], []
     for records in tests:
         test, project = records[0].test, records[0].test.suite.project
@@ -60,10 +60,10 @@ def _line(test: Test, box: Box, project: Project, today: date, passing: bool) ->
 
 
 def _all_well(records: list[Record]) -> bool:
-    return not any(is_setback(record.result.code.name) for record in records if record.result.code != EXCLUDED)
+    return not any(is_setback(record.outcome.code.name) for record in records if record.outcome.code != EXCLUDED)
 
 
-def _past(run: RunEnded, tests: list[list[Record]], notes: Notes) -> dict[tuple[str, str], list[Outcome]]:
+def _past(run: RunEnded, tests: list[list[Record]], notes: Notes) -> dict[tuple[str, str], list[PastResult]]:
     """The history, by project and test, of the tests for which a lane outside this run could decide."""
     wanted: dict[str, tuple[Project, list[str]]] = {}
     for records in filter(_all_well, tests):
@@ -73,12 +73,12 @@ def _past(run: RunEnded, tests: list[list[Record]], notes: Notes) -> dict[tuple[
     return {
         (root, name): found
         for root, (project, ids) in wanted.items()
-        for name, found in outcomes.stored(project.state_dir, ids, notes, most=10).items()
+        for name, found in past_results.stored(project.state_dir, ids, notes, most=10).items()
     }
 
 
-def _passes_everywhere(records: list[Record], box: Box, known: list[Outcome], today: date) -> bool:
-    project, content = records[0].test.suite.project, max(record.result.content for record in records)
+def _passes_everywhere(records: list[Record], box: Box, known: list[PastResult], today: date) -> bool:
+    project, content = records[0].test.suite.project, max(record.outcome.content for record in records)
     home = next((tier for tier in project.tiers if tier.name == box.origin), None) if project else None
     if project is None or home is None:
         return False

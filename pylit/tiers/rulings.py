@@ -49,7 +49,7 @@ class Rulings:
             yield f"  It {candidate.blocked.cause}."
             yield from (f"    {shown(old)} and {shown(new)} differ" for old, new in candidate.rules)
             for record in candidate.trial:
-                yield from _indented(f"lane {record.test.lane}: {record.result.code.name}\n{_why(record)}")
+                yield from _indented(f"lane {record.test.lane}: {record.outcome.code.name}\n{_why(record)}")
             yield f"  {candidate.blocked.hint}"
         elif decision.granted:
             yield "  Nothing is wrong with it, but the tests that are named together all move or none does."
@@ -103,7 +103,7 @@ def _steadying(candidate: Candidate) -> str:
 
 def _why(record: Record) -> str:
     """The failure blocks the promotion, whatever it would do to a run in the test's present tier."""
-    return explain(record._replace(test=record.test._replace(blocking=True))).rstrip() or record.result.code.label
+    return explain(record._replace(test=record.test._replace(blocking=True))).rstrip() or record.outcome.code.label
 
 
 def _indented(text: str) -> list[str]:

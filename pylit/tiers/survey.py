@@ -8,7 +8,7 @@ from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
-from pylit.history import outcomes
+from pylit.history import past_results
 from pylit.model.errors import PylitError
 from pylit.model.project import TIMEBOX, Lane, Skip, Tier
 from pylit.model.protocols import Notes
@@ -91,7 +91,7 @@ class Survey:
 
     def _boxed(self, boxes: list[tuple[Member, Box]]) -> list[Boxed]:
         project, rules = self.project, self.project.timebox
-        past = outcomes.stored(
+        past = past_results.stored(
             project.state_dir, (member.id for member, _ in boxes), self._notes, rules.passes + _SPARE
         )
         found = []
@@ -117,7 +117,7 @@ class Survey:
             self._complain("no-home", member.file, error.cause, error.hint)
             return None
 
-    def _toolchain(self, lane: Lane, known: list[outcomes.Outcome]) -> str | None:
+    def _toolchain(self, lane: Lane, known: list[past_results.PastResult]) -> str | None:
         """The lane's present toolchain; where it cannot run, that of its latest result."""
         if lane.name not in self._toolchains and lane.name not in self.absent_lanes:
             try:
@@ -126,7 +126,7 @@ class Survey:
                 self.absent_lanes.add(lane.name)
         if lane.name in self._toolchains:
             return self._toolchains[lane.name]
-        latest = max((outcome for outcome in known if outcome.lane == lane.name), default=None)
+        latest = max((past for past in known if past.lane == lane.name), default=None)
         return latest and latest.toolchain
 
     def _twins(self) -> Iterator[Problem]:

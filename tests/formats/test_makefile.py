@@ -80,8 +80,8 @@ def test_pylits_filecheck_is_given_to_make_when_the_checks_are_wanted(tmp_path):
     write(tmp_path, {"t/Makefile": text, "t/t.c": "// CHECK: 257\n"})
     session = Session()
     (record,) = session.run(session.find([str(tmp_path)]), RunOptions(observe=True, keep_checks=True)).records
-    (call,) = record.result.steps[-1].checks
-    assert (call.input, call.status, record.result.code.name) == (b"288\n", 1, "FAIL")
+    (call,) = record.outcome.steps[-1].checks
+    assert (call.input, call.status, record.outcome.code.name) == (b"288\n", 1, "FAIL")
 
 
 def test_outside_git_the_content_is_what_clean_leaves(tmp_path):

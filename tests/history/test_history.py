@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
-from pylit.history import outcomes, recorder
+from pylit.history import past_results, recorder
 from pylit.history.recorder import Recorder
 from pylit.history.summary import pasts
 from pylit.history.timings import last_runs
 from pylit.model import events, test
-from pylit.model.result import FAIL, PASS, SKIPPED, Result
+from pylit.model.outcome import FAIL, PASS, SKIPPED, Outcome
 from pylit.report.notes import StderrNotes
 from tests.support import BIN, environment, run
 from tests.tiers.suites import PASSING, Suite
@@ -28,7 +28,7 @@ def record(name, results, toolchain="1", content="c"):
     info, consumer = events.RunInfo(name, 1.0, {"local": toolchain}), Recorder(NOTES)
     consumer(events.RunStarted(info, 0, 0, 1))
     for one, code in results:
-        consumer(events.TestEnded(events.Record(one, Result(code, elapsed=2.0, content=content))))
+        consumer(events.TestEnded(events.Record(one, Outcome(code, elapsed=2.0, content=content))))
     consumer(events.RunEnded(info, (), 0))
 
 
@@ -53,7 +53,9 @@ def test_it_stays_bounded_and_keeps_the_newest(tmp_path, monkeypatch, most_resul
     )
     db.close()
     assert 40 <= results <= 44 and runs <= 22 and series <= 23
-    assert [o.run for o in outcomes.stored(str(tmp_path), ["a"], NOTES)["a"]][-20:] == [str(n) for n in range(80, 100)]
+    assert [o.run for o in past_results.stored(str(tmp_path), ["a"], NOTES)["a"]][-20:] == [
+        str(n) for n in range(80, 100)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from pylit.model import test as model
 from pylit.model.events import Record, RunEnded, RunInfo
-from pylit.model.result import FAIL, PASS, SKIPPED, Attempt, Result
+from pylit.model.outcome import FAIL, PASS, SKIPPED, Attempt, Outcome
 from pylit.report import html
 from pylit.report.outlook import Outlook
 from tests.support import missing, pylit, tool
@@ -146,8 +146,8 @@ def made_up(path, results, **info):
 
 
 def test_twenty_thousand_tests_make_a_small_page_on_which_each_can_be_found(tmp_path, show):
-    flood = Result(FAIL, (Attempt(FAIL, message="a line of output\n" * 1000),), elapsed=2.0)
-    path = made_up(tmp_path / "large.html", [Result(PASS, elapsed=0.01)] * 19_000 + [flood] * 1000)
+    flood = Outcome(FAIL, (Attempt(FAIL, message="a line of output\n" * 1000),), elapsed=2.0)
+    path = made_up(tmp_path / "large.html", [Outcome(PASS, elapsed=0.01)] * 19_000 + [flood] * 1000)
     assert path.stat().st_size < 10_000_000
     page = show(path)
     assert page.title() == "large: 1,000 failed"
@@ -161,8 +161,8 @@ def test_twenty_thousand_tests_make_a_small_page_on_which_each_can_be_found(tmp_
 
 
 def test_a_test_that_did_not_run_is_never_shown_as_passed(tmp_path, show):
-    page = show(made_up(tmp_path / "cut.html", [Result(PASS), Result(SKIPPED, message="not run: interrupted")]))
+    page = show(made_up(tmp_path / "cut.html", [Outcome(PASS), Outcome(SKIPPED, message="not run: interrupted")]))
     assert page.title() == "large: incomplete"
     assert texts(page, ".chip:not([hidden])") == ["1 never ran", "1 passed"]
-    page = show(made_up(tmp_path / "dry.html", [Result(PASS)], executed=False))
+    page = show(made_up(tmp_path / "dry.html", [Outcome(PASS)], executed=False))
     assert (page.title(), rows(page)) == ("large: no test ran", {"t00000.s": "NOT RUN"})

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from pylit import builtins
-from pylit.model.result import FAIL, PASS, TIMEOUT, UNRESOLVED
+from pylit.model.outcome import FAIL, PASS, TIMEOUT, UNRESOLVED
 from tests.shell.support import both_shells
 from tests.support import BIN, run, verdicts, write
 

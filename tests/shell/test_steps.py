@@ -2,7 +2,7 @@
 
 import pytest
 
-from pylit.model.result import FAIL, PASS, UNRESOLVED
+from pylit.model.outcome import FAIL, PASS, UNRESOLVED
 from pylit.script.protect import protect
 from tests.shell.support import both_shells
 from tests.support import write

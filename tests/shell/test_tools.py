@@ -2,7 +2,7 @@
 
 import pytest
 
-from pylit.model.result import FAIL, PASS
+from pylit.model.outcome import FAIL, PASS
 from tests.shell.support import both_shells
 from tests.support import write
 

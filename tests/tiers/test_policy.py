@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pylit.history.outcomes import Outcome
+from pylit.history.past_results import PastResult
 from pylit.model.errors import PylitError
 from pylit.model.project import Tier, TimeboxRules
 from pylit.tiers import policy
@@ -18,7 +18,7 @@ TODAY = date(2027, 3, 19)
 BOX = Box("smoke", date(2026, 12, 25), TODAY, "why")
 TIERS = [Tier("smoke"), Tier("limbo"), Tier("dev", blocking=False), Tier("lab", blocking=False)]
 DEMAND = Demand("now", ["", "[x=1]"], 2, "2027-03-01")
-FAILURE = Outcome(0, "r", 0, "", "a", "FAIL", "now", "new", "2027-03-19")
+FAILURE = PastResult(0, "r", 0, "", "a", "FAIL", "now", "new", "2027-03-19")
 
 days = st.dates(date(2026, 1, 1), date(2028, 1, 1))
 histories = st.lists(
@@ -31,7 +31,7 @@ histories = st.lists(
         st.sampled_from(["2027-03-19"] * 5 + ["2027-02-28"]),
     ),
     max_size=20,
-).map(lambda rows: [Outcome(n, f"run{n}", 0, *row) for n, row in enumerate(rows)])
+).map(lambda rows: [PastResult(n, f"run{n}", 0, *row) for n, row in enumerate(rows)])
 lanes = st.lists(st.tuples(st.sampled_from(Standing), st.booleans()), max_size=4).map(
     lambda rows: [
         Evidence(f"l{n}", standing, 0, FAILURE if failed or standing == Standing.FAILED else None)
@@ -65,7 +65,7 @@ def test_order_and_repetition_change_nothing(history, random):
 @given(histories)
 def test_nothing_passes_on_an_unknown_toolchain_or_content(history):
     assert weigh(history, DEMAND, "a", None).standing in (Standing.SHORT, Standing.FAILED)
-    unhashed = [outcome._replace(content="") for outcome in history]
+    unhashed = [past._replace(content="") for past in history]
     assert weigh(unhashed, DEMAND._replace(content=""), "a", "new").standing == Standing.SHORT
 
 

@@ -1,1 +1,1 @@
-"""Says how two runs of the same tests differ: `sides` pairs their results, `findings` and `timing` judge each pair."""
+"""Says how two runs of the same tests differ, for `pylit compare`."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from filecheck.update.diff import labelled
-from pylit.authoring.compare.findings import OUTCOMES, Finding
+from pylit.authoring.compare.comparisons import AGREEMENTS, Comparison
 from pylit.authoring.compare.timing import FEWEST, StepTimes, Times
 from pylit.authoring.diffs import coloured
 from pylit.system.terminal import Palette, one_line, printable
@@ -17,30 +17,33 @@ _STEP_WIDTH = 60
 _NOT_KEPT = "the output differs (for a diff, make both files with --keep-output)"
 
 
-def as_text(findings: Sequence[Finding], names: tuple[str, str], whole: bool, palette: Palette) -> Iterator[str]:
+def as_text(comparisons: Sequence[Comparison], names: tuple[str, str], whole: bool, palette: Palette) -> Iterator[str]:
     """Lines, with their line ends."""
-    identical, different, not_compared = ([each for each in findings if each.outcome == kind] for kind in OUTCOMES)
-    for finding in different:
-        reason = finding.reason if finding.texts or len(set(finding.verdicts)) > 1 else _NOT_KEPT
-        yield f"{palette.red('DIFFERENT')}: {one_line(f'{finding.id}: {reason}')}\n"
-        diff = _diff(finding, names)
+    identical, different, not_compared = (
+        [each for each in comparisons if each.agreement == kind] for kind in AGREEMENTS
+    )
+    for comparison in different:
+        reason = comparison.reason if comparison.texts or len(set(comparison.verdicts)) > 1 else _NOT_KEPT
+        yield f"{palette.red('DIFFERENT')}: {one_line(f'{comparison.id}: {reason}')}\n"
+        diff = _diff(comparison, names)
         yield from coloured(islice(diff, None if whole else _DIFF_LINES), palette)
         if rest := sum(1 for _ in diff):
             yield f"[... {rest} more lines of this diff; -v shows them ...]\n"
-    for finding in not_compared:
-        yield f"{palette.yellow('NOT COMPARED')}: {one_line(f'{finding.id}: {finding.reason}')}\n"
-    for finding in identical:
-        yield f"{palette.green('IDENTICAL')}: {one_line(finding.id)}{finding.reason and f': {finding.reason}'}\n"
-    yield from _times(findings, names, palette)
+    for comparison in not_compared:
+        yield f"{palette.yellow('NOT COMPARED')}: {one_line(f'{comparison.id}: {comparison.reason}')}\n"
+    for comparison in identical:
+        reason = f": {comparison.reason}" if comparison.reason else ""
+        yield f"{palette.green('IDENTICAL')}: {one_line(comparison.id)}{reason}\n"
+    yield from _times(comparisons, names, palette)
     yield (
-        f"\n{one_line(' and '.join(names))} are identical on {len(identical)} of {len(findings)} tests: "
+        f"\n{one_line(' and '.join(names))} are identical on {len(identical)} of {len(comparisons)} tests: "
         f"{len(different)} different, {len(not_compared)} not compared.\n"
     )
 
 
-def _diff(finding: Finding, names: tuple[str, str]) -> Iterator[str]:
-    old, new = finding.texts or ("", "")
-    return map(_safe, labelled(f"{finding.id} ({names[0]})", old, f"{finding.id} ({names[1]})", new))
+def _diff(comparison: Comparison, names: tuple[str, str]) -> Iterator[str]:
+    old, new = comparison.texts or ("", "")
+    return map(_safe, labelled(f"{comparison.id} ({names[0]})", old, f"{comparison.id} ({names[1]})", new))
 
 
 def _safe(line: str) -> str:
@@ -48,14 +51,14 @@ def _safe(line: str) -> str:
     return printable(line.replace("\x1b", "\\x1b").replace("\r", "\\r"))
 
 
-def _times(findings: Sequence[Finding], names: tuple[str, str], palette: Palette) -> Iterator[str]:
-    timed = [each for each in findings if any(len(step.first.runs) > 1 for step in each.times)]
+def _times(comparisons: Sequence[Comparison], names: tuple[str, str], palette: Palette) -> Iterator[str]:
+    timed = [each for each in comparisons if any(len(step.first.runs) > 1 for step in each.times)]
     if not timed:
         return
     yield f"\nMedian time of each step, and its spread: {one_line(names[0])}, then {one_line(names[1])}\n"
-    for finding in timed:
-        yield f"{one_line(finding.id)}\n"
-        for step in finding.times:
+    for comparison in timed:
+        yield f"{one_line(comparison.id)}\n"
+        for step in comparison.times:
             yield f"  {_time(step.first)} {_time(step.second)}  {_change(step, palette)}  {_step(step)}\n"
 
 
@@ -78,21 +81,24 @@ def _step(step: StepTimes) -> str:
     return f"line {step.line}: {text}" if step.line else text
 
 
-def as_json(findings: Sequence[Finding], names: tuple[str, str]) -> str:
+def as_json(comparisons: Sequence[Comparison], names: tuple[str, str]) -> str:
     document = {
         "version": FORMAT_VERSION,
         "sides": names,
-        **{str(kind): [finding.id for finding in findings if finding.outcome == kind] for kind in OUTCOMES},
+        **{
+            str(kind): [comparison.id for comparison in comparisons if comparison.agreement == kind]
+            for kind in AGREEMENTS
+        },
         "tests": [
             {
-                "id": finding.id,
-                "outcome": finding.outcome,
-                "reason": finding.reason or None,
-                "verdicts": [verdict or None for verdict in finding.verdicts],
-                "diff": "".join(_diff(finding, names)) or None,
-                "steps": [_step_json(step) for step in finding.times],
+                "id": comparison.id,
+                "outcome": comparison.agreement,
+                "reason": comparison.reason or None,
+                "verdicts": [verdict or None for verdict in comparison.verdicts],
+                "diff": "".join(_diff(comparison, names)) or None,
+                "steps": [_step_json(step) for step in comparison.times],
             }
-            for finding in findings
+            for comparison in comparisons
         ],
     }
     return json.dumps(document, indent=2) + "\n"

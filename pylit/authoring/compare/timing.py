@@ -5,7 +5,7 @@ from statistics import median
 from typing import NamedTuple
 
 from pylit.model.events import Record
-from pylit.model.result import Step
+from pylit.model.outcome import Step
 
 FEWEST = 3  # runs on each side, without which there is no telling a change from noise
 _SPREADS = 3.0
@@ -62,7 +62,7 @@ def step_times(first: Sequence[Record], second: Sequence[Record]) -> list[StepTi
 def _by_step(records: Sequence[Record]) -> dict[int, list[Step]]:
     steps: dict[int, list[Step]] = {}
     for record in records:
-        for index, step in enumerate(record.result.steps):
+        for index, step in enumerate(record.outcome.steps):
             if step.ok:
                 steps.setdefault(index, []).append(step)
     return steps

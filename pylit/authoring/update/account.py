@@ -62,9 +62,9 @@ def _summary(proposal: Proposal, written: bool) -> Iterator[str]:
     if mended:
         lanes = ", ".join(dict.fromkeys(t.lane for r in proposal.revisions for t in r.tests if t.own_lane))
         files, tests = counted(len(proposal.revisions), "file"), counted(len({test.file for test in mended}), "test")
-        outcome = f"mends {tests}{lanes and f' on {lanes}'}"
+        summary = f"mends {tests}{lanes and f' on {lanes}'}"
         yield (
-            f"Wrote {files}, which {outcome}." if written else f"This edit of {files} {outcome}. Make it with --write."
+            f"Wrote {files}, which {summary}." if written else f"This edit of {files} {summary}. Make it with --write."
         )
     if left:
         yield f"{counted(len(left), 'test')} still failing, and left as before. `pylit PATH` explains the failure."

@@ -9,7 +9,7 @@ from pylit.authoring.update.drafting import Draft, draft
 from pylit.authoring.update.sightings import Reader, Sighting
 from pylit.authoring.update.trial import Key, Trial, key_of
 from pylit.model.events import Record
-from pylit.model.result import SKIPPED
+from pylit.model.outcome import SKIPPED
 from pylit.model.test import Test
 from pylit.system.files import read_bytes, shown
 
@@ -40,7 +40,7 @@ def propose(trial: Trial, tests: Sequence[Test], widen: bool) -> Proposal:
 
 
 def fails(record: Record) -> bool:
-    return record.result.code.is_failure or record.result.code == SKIPPED
+    return record.outcome.code.is_failure or record.outcome.code == SKIPPED
 
 
 class _Rounds:

@@ -12,7 +12,7 @@ from filecheck.update import NoEdit
 from filecheck.update.bad_output import sign_of_crash
 from pylit.authoring.update.targets import Target, target_of
 from pylit.model.events import Record
-from pylit.model.result import FAIL, CheckCall, Step
+from pylit.model.outcome import FAIL, CheckCall, Step
 from pylit.model.test import Test
 from pylit.system.files import read_bytes, shown
 from pylit.system.processes import describe_status
@@ -41,17 +41,17 @@ class Reader:
 
     def accepted(self, record: Record) -> Iterator[Sighting]:
         """The calls that passed. An edit for the sake of another must not break them."""
-        for number, step in enumerate(record.result.steps):
+        for number, step in enumerate(record.outcome.steps):
             for nth, call in enumerate(step.checks):
                 if call.status == 0 and (sighting := self._sighting(record.test, step, (number, nth), call)):
                     yield sighting
 
     def culprit(self, record: Record) -> Sighting:
         """The call that made the test fail. Raises `NoEdit` if the test failed in a way that no edit should mend."""
-        test, result, _ = record
-        step = result.steps[-1] if result.steps else None
-        if result.code != FAIL or step is None:
-            raise NoEdit(f"its result is {result.code.name}, which is no matter of its checks")
+        test, outcome, _ = record
+        step = outcome.steps[-1] if outcome.steps else None
+        if outcome.code != FAIL or step is None:
+            raise NoEdit(f"its result is {outcome.code.name}, which is no matter of its checks")
         calls = [(nth, call) for nth, call in enumerate(step.checks) if call.status]
         failed = [command for command in step.commands if command.status]
         if len(failed) > 1 or (failed and not calls and failed[0].argv[0] != "make"):
@@ -64,12 +64,12 @@ class Reader:
         if last.status != 1:
             raise NoEdit(last.message or "diff could not compare the files")
         sides = calls[-1:] if last.args else [(nth, call) for nth, call in calls[-2:] if not call.args]
-        place = len(result.steps) - 1
+        place = len(outcome.steps) - 1
         found = [each for nth, call in sides if (each := self._sighting(test, step, (place, nth), call))]
         if len(found) != 1:
             raise NoEdit(_why_no_target(last))
         _check_outputs(step, found[0])
-        _check_producers(result.steps[:-1], step)
+        _check_producers(outcome.steps[:-1], step)
         if not last.args:
             _check_is_only_compared(record, found[0].target, last.cwd)
         return found[0]
@@ -111,7 +111,7 @@ def _check_producers(earlier: Sequence[Step], step: Step) -> None:
 
 def _check_is_only_compared(record: Record, target: Target, cwd: str) -> None:
     """A file that a tool also reads is a source, and its difference from the output is the test's very finding."""
-    commands = [command for step in record.result.steps for command in step.commands if "diff" not in command.argv]
+    commands = [command for step in record.outcome.steps for command in step.commands if "diff" not in command.argv]
     words = {os.path.realpath(os.path.join(cwd, word)) for command in commands for word in command.argv[1:]}
     if target.part is None and target.file in (*words, os.path.realpath(record.test.file)):
         raise NoEdit(f"diff compares with {shown(target.file)}, which is also an input of the test")

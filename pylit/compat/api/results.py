@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pylit.model import result as model
+from pylit.model import outcome as model
 
 __all__ = [
     *("EXCLUDED", "FAIL", "FIXED", "FLAKYPASS", "PASS", "SKIPPED", "TIMEOUT", "UNRESOLVED", "UNSUPPORTED", "XFAIL"),

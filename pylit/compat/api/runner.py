@@ -12,8 +12,8 @@ from pylit.compat import running, served
 from pylit.compat.api.directives import buildPdbgCommand, script_line
 from pylit.compat.api.results import PASS, UNSUPPORTED, Result
 from pylit.formats.run_lines import with_coverage
+from pylit.model.outcome import TIMEOUT, UNRESOLVED, Attempt
 from pylit.model.protocols import Context
-from pylit.model.result import TIMEOUT, UNRESOLVED, Attempt
 from pylit.model.test import Test as OwnTest
 from pylit.shell import run_script
 
@@ -30,7 +30,7 @@ class ScriptFatal(Exception):
     """The script cannot be run at all."""
 
 
-class Outcome(tuple[Any, ...]):
+class ScriptEnding(tuple[Any, ...]):
     """Output, errors, exit code, timeout and update. Formats for a lit that had no update unpack only four."""
 
     def __iter__(self) -> Iterator[Any]:
@@ -68,14 +68,14 @@ def _runShTest(test: Test, litConfig: LitConfig, useExternalSh: bool, script: Se
     return running.result_of(_run(test, litConfig, script, os.path.dirname(test.getExecPath()), bool(useExternalSh)))
 
 
-def executeScript(test: Test, litConfig: LitConfig, tmpBase: str, commands: Sequence[str], cwd: str) -> Outcome:
-    return _outcome(_run(test, litConfig, commands, cwd, bash=True))
+def executeScript(test: Test, litConfig: LitConfig, tmpBase: str, commands: Sequence[str], cwd: str) -> ScriptEnding:
+    return _script_ending(_run(test, litConfig, commands, cwd, bash=True))
 
 
 def executeScriptInternal(
     test: Test, litConfig: LitConfig, tmpBase: str, commands: Sequence[str], cwd: str, debug: bool = True
-) -> Outcome:
-    return _outcome(_run(test, litConfig, commands, cwd, bash=False))
+) -> ScriptEnding:
+    return _script_ending(_run(test, litConfig, commands, cwd, bash=False))
 
 
 def _run(test: Test, lit_config: LitConfig, commands: Sequence[str], cwd: str, bash: bool) -> Attempt:
@@ -91,8 +91,8 @@ def _run(test: Test, lit_config: LitConfig, commands: Sequence[str], cwd: str, b
     return running.hand_over(run, test, lit_config)
 
 
-def _outcome(attempt: Attempt) -> Outcome:
+def _script_ending(attempt: Attempt) -> ScriptEnding:
     if attempt.code == UNRESOLVED:
         raise ScriptFatal(attempt.message)
     timeout = "The test's time ran out" if attempt.code == TIMEOUT else None
-    return Outcome((*running.printed(attempt), running.exit_code(attempt), timeout, None))
+    return ScriptEnding((*running.printed(attempt), running.exit_code(attempt), timeout, None))

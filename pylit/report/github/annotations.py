@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 
 from pylit.model.events import Record, RunEnded
+from pylit.model.outcome import CheckCall
 from pylit.model.project import STATE_DIR
-from pylit.model.result import CheckCall
-from pylit.report.exhibits import failed_check, with_exhibit
+from pylit.report.excerpts import failed_check, with_excerpts_of
 from pylit.report.explain import Style, explain
 from pylit.report.github.log import defused
 from pylit.report.kinds import Kind, kind_of
@@ -34,11 +34,11 @@ def annotations(run: RunEnded) -> Iterator[str]:
 
 
 def _annotation(level: str, record: Record, flags: tuple[str, ...]) -> str:
-    test, result, _ = record
-    check = failed_check(result)
+    test, outcome, _ = record
+    check = failed_check(outcome)
     file, line = _place(record, check)
     lane = f" @{test.lane}" if test.own_lane and not test.show_lane else ""
-    title = f"{result.code.name}{'' if test.blocking else ', not blocking'}: {test.name}{lane}"
+    title = f"{outcome.code.name}{'' if test.blocking else ', not blocking'}: {test.name}{lane}"
     text = "\n\n".join(filter(None, (check and check.message, explain(record, Style(flags=flags)))))
     text = elided(text, *_ENDS, gap="\n[...]\n")
     return _command(level, text, file=_in_repository(file), line=str(line or ""), title=title)
@@ -46,14 +46,14 @@ def _annotation(level: str, record: Record, flags: tuple[str, ...]) -> str:
 
 def _place(record: Record, check: CheckCall | None) -> tuple[str, int | None]:
     """The failing check line, or else the failing RUN line. A check file that the test made is in no repository."""
-    test, result, _ = record
+    test, outcome, _ = record
     file = makefile_in(test.file) or test.file
     if check and check.check_file and check.line:
         if check.check_file == test.file or not _is_generated(check.check_file):
             return check.check_file, check.line
         if line := _origin(record, file):
             return file, line
-    return file, next((step.line for step in result.steps if not step.ok), None)
+    return file, next((step.line for step in outcome.steps if not step.ok), None)
 
 
 def _is_generated(path: str) -> bool:
@@ -63,9 +63,9 @@ def _is_generated(path: str) -> bool:
 
 def _origin(record: Record, file: str) -> int | None:
     """The one line of the test that the failing check was copied from, as by split-file."""
-    check = failed_check(with_exhibit(record).result)
+    check = failed_check(with_excerpts_of(record).outcome)
     wanted = (
-        [line.text for line in check.exhibit.checks if line.number == check.line] if check and check.exhibit else []
+        [line.text for line in check.excerpts.checks if line.number == check.line] if check and check.excerpts else []
     )
     try:
         lines = [n for n, text in enumerate(printable(read_bytes(file)).split("\n"), 1) if text in wanted]

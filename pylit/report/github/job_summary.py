@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from pylit.model.events import Record, RunEnded
-from pylit.model.result import OTHER_SHARD
+from pylit.model.outcome import OTHER_SHARD
 from pylit.report.explain import Style, explain
 from pylit.report.kinds import LABELS, Kind, headline, kind_of
 from pylit.report.outlook import Outlook, Timebox
@@ -21,7 +21,7 @@ _BLOCK_ENDS, _SPAN_ENDS = (2500, 2500), (150, 150)  # characters
 
 
 def job_summary(run: RunEnded, outlook: Outlook) -> str:
-    records = [record for record in run.records if record.result.message != OTHER_SHARD]
+    records = [record for record in run.records if record.outcome.message != OTHER_SHARD]
     shard = f" (shard {run.info.shard[0]} of {run.info.shard[1]})" if run.info.shard else ""
     parts = [
         f"## pylit{shard}: {headline(run)}",
@@ -51,7 +51,7 @@ def _failures(records: Sequence[Record], flags: Sequence[str]) -> Iterator[str]:
         if failures:
             yield f"### {title} ({len(failures)})"
         for name in sorted(failures)[:_MOST_FAILURES]:
-            label = html.escape(elided(one_line(f"{failures[name].result.code.name}: {name}"), *_SPAN_ENDS))
+            label = html.escape(elided(one_line(f"{failures[name].outcome.code.name}: {name}"), *_SPAN_ENDS))
             text = _block(explain(failures[name], Style(flags=flags)))
             yield f"<details><summary><code>{label}</code></summary>\n\n{text}\n\n</details>"
         if len(failures) > _MOST_FAILURES:

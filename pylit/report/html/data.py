@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pylit import __version__
 from pylit.model.events import Record, RunEnded
-from pylit.report.exhibits import failed_check, with_exhibits
+from pylit.report.excerpts import failed_check, with_excerpts
 from pylit.report.explain import Style, explain
 from pylit.report.kinds import LABELS, Kind, headline, kind_of
 from pylit.report.outlook import Outlook
@@ -25,7 +25,7 @@ Cell = list[Record]  # one test's results on one lane
 
 
 def page_data(run: RunEnded, outlook: Outlook) -> dict[str, object]:
-    info, records = run.info, with_exhibits(run).records
+    info, records = run.info, with_excerpts(run).records
     lanes = [*info.project_lanes, *info.toolchains, *(record.test.lane for record in records)]
     ran = {record.test.lane for record in records}
     lanes = [lane for lane in dict.fromkeys(lanes) if lane in ran]
@@ -95,24 +95,24 @@ class _Details:
     def cell(self, results: Cell) -> list[object]:
         """The kind, the code, the seconds and the detail of the gravest result, and its share of the repeats."""
         record = min(results, key=kind_of)
-        kind, result = kind_of(record), record.result
+        kind, outcome = kind_of(record), record.outcome
         if kind == Kind.PASSED and not self._executed:
             return [Kind.SKIPPED, "NOT RUN", 0, -1]
-        detail = -1 if kind == Kind.PASSED and not result.leaked else self._place(record)
+        detail = -1 if kind == Kind.PASSED and not outcome.leaked else self._place(record)
         share = [f"{sum(kind_of(each) == kind for each in results)}/{len(results)}"] if len(results) > 1 else []
-        return [kind, one_line(result.code.name), round(result.elapsed, 3), detail, *share]
+        return [kind, one_line(outcome.code.name), round(outcome.elapsed, 3), detail, *share]
 
     def _place(self, record: Record) -> int:
-        result, whole = record.result, self._size < _ROOM_FOR_WHOLE
-        style = Style(whole=whole, every_attempt=whole or not result.code.is_failure, flags=self._flags)
-        text = explain(record, style) if self._size < _ROOM or not result.code.is_failure else _NO_ROOM
+        outcome, whole = record.outcome, self._size < _ROOM_FOR_WHOLE
+        style = Style(whole=whole, every_attempt=whole or not outcome.code.is_failure, flags=self._flags)
+        text = explain(record, style) if self._size < _ROOM or not outcome.code.is_failure else _NO_ROOM
         text = elided(text, _END, _END, f"\n[... {len(text) - 2 * _END} characters left out ...]\n")
-        if not result.code.is_failure and text in self._places:
+        if not outcome.code.is_failure and text in self._places:
             return self._places[text]
         hints = re.findall(_HINT, text)[:_MOST_HINTS]
         entry: dict[str, object] = {"text": text, "gist": one_line(_gist(record, text, hints))[:300], "hints": hints}
-        if (check := failed_check(result)) and check.exhibit:
-            entry |= {"file": one_line(shown(check.check_file or "-")), **check.exhibit._asdict()}
+        if (check := failed_check(outcome)) and check.excerpts:
+            entry |= {"file": one_line(shown(check.check_file or "-")), **check.excerpts._asdict()}
         self._places[text] = len(self.entries)
         self._size += len(text)
         self.entries.append(entry)
@@ -121,11 +121,11 @@ class _Details:
 
 def _gist(record: Record, text: str, hints: Sequence[str]) -> str:
     """Why, on one line."""
-    result = record.result
-    step = next((step for step in result.steps if not step.ok), None)
-    if result.message or not step:
-        lines = [line for line in (result.message or text).splitlines() if line and not line.startswith("ok  ")]
+    outcome = record.outcome
+    step = next((step for step in outcome.steps if not step.ok), None)
+    if outcome.message or not step:
+        lines = [line for line in (outcome.message or text).splitlines() if line and not line.startswith("ok  ")]
         return lines[0] if lines else ""
-    if check := failed_check(result):
+    if check := failed_check(outcome):
         return (f"line {check.line}: " if check.line else "") + "; ".join([check.message, *hints[:1]])
     return (f"line {step.line}: RUN: " if step.line else "") + step.text.strip()

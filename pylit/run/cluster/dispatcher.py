@@ -7,7 +7,7 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from functools import partial
 
-from pylit.model.result import UNRESOLVED, Result
+from pylit.model.outcome import UNRESOLVED, Outcome
 from pylit.model.test import Test
 from pylit.run.backend import Finished, Machines
 from pylit.run.cluster.connection import Connection
@@ -130,11 +130,11 @@ class Dispatcher:
     def _take_in(self, batch: _Batch, report: Report) -> None:
         """Accepts the results that are new, and takes back the tests that the batch will not start."""
         held = set(batch.jobs)
-        results = {job: result for job, result in report.finished if job in held}
-        self._finished += [(job, self._placed(result, batch.member)) for job, result in results.items()]
+        results = {job: outcome for job, outcome in report.finished if job in held}
+        self._finished += [(job, self._placed(outcome, batch.member)) for job, outcome in results.items()]
         batch.jobs = [job for job in batch.jobs if job not in results]
         if results:
-            seconds = sum(result.elapsed for result in results.values()) / len(results)
+            seconds = sum(outcome.elapsed for outcome in results.values()) / len(results)
             batch.line.batch_size = min(_LARGEST_BATCH, int(0.7 * BATCH_SECONDS / (seconds + 0.001)))
         if report.running is not None or not report.lost:  # otherwise nobody knows how far it got
             batch.line.jobs.extendleft(job for job in reversed(batch.jobs) if job != report.running)
@@ -150,13 +150,13 @@ class Dispatcher:
             f"A worker was lost on each of {_MOST_LOSSES} tries of this test. The last time, {why}.\n"
             "  Run the test alone. It may be signalling other processes, or using up the machine's memory."
         )
-        self._finished.append((job, Result(UNRESOLVED, message=message, start=time.time())))
+        self._finished.append((job, Outcome(UNRESOLVED, message=message, start=time.time())))
 
-    def _placed(self, result: Result, member: Member) -> Result:
+    def _placed(self, outcome: Outcome, member: Member) -> Outcome:
         """A failure says where it happened, as the machine may be the cause."""
-        if self._connection.is_local or not result.code.is_failure:
-            return result
-        return result._replace(message=f"{result.message}\nIt ran on the worker at {member.address}.".lstrip())
+        if self._connection.is_local or not outcome.code.is_failure:
+            return outcome
+        return outcome._replace(message=f"{outcome.message}\nIt ran on the worker at {member.address}.".lstrip())
 
 
 def machines(connection: Connection) -> Machines:

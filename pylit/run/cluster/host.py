@@ -16,7 +16,7 @@ from typing import Any
 
 from pylit.model.errors import PylitError, Stopped
 from pylit.model.options import Request
-from pylit.model.result import Result
+from pylit.model.outcome import Outcome
 from pylit.model.test import Test
 from pylit.run import wire
 from pylit.run.cluster.environment import blended
@@ -88,18 +88,18 @@ class Host:
         self._pool = Pool(tests, 1, plan.request.options)
         return self._pool.scratch
 
-    def _run(self, ticket: Ticket) -> Result:
+    def _run(self, ticket: Ticket) -> Outcome:
         if self._pool is None or ticket not in self._jobs:
             raise PylitError(f"cannot see the test {ticket.path}{ticket.case} of {ticket.exec_root}", hint=_SHARE)
         self._pool.submit([self._jobs[ticket]])
         while not (finished := self._pool.poll(_TICK)):
             self._check_wanted()
-        ((_, result),) = finished
-        if _was_killed(result):
+        ((_, outcome),) = finished
+        if _was_killed(outcome):
             # A batch system that ends a job signals its processes one by one. That is no verdict on the test.
             time.sleep(_LAST_WORDS)
         self._check_signals()
-        return result
+        return outcome
 
     def _has_news(self, seconds: float = 0) -> bool:
         return bool(select.select([self._channel], [], [], seconds)[0])
@@ -142,9 +142,9 @@ def _stand_in_for_caller(plan: Plan) -> None:
     sys.path += [os.path.abspath(folder) for folder in env.get("PYTHONPATH", "").split(os.pathsep) if folder]
 
 
-def _was_killed(result: Result) -> bool:
+def _was_killed(outcome: Outcome) -> bool:
     """Whether the test's worker, or a command of its last step, may have been ended from outside."""
-    if not result.attempts:
+    if not outcome.attempts:
         return True
-    statuses = {command.status for step in result.steps[-1:] for command in step.commands if not command.timed_out}
+    statuses = {command.status for step in outcome.steps[-1:] for command in step.commands if not command.timed_out}
     return any(-number in statuses or 128 + number in statuses for number in (signal.SIGTERM, signal.SIGKILL))

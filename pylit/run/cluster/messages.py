@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from pylit.model.errors import PylitError
 from pylit.model.options import Request
+from pylit.model.outcome import Outcome
 from pylit.model.project import Lane, Project
-from pylit.model.result import Result
 from pylit.model.test import Test
 
 TOPIC = "pylit"  # of Dask's events. The scheduler keeps a topic's last events for good, so all runs share this one.
@@ -67,7 +67,7 @@ class Order(NamedTuple):
 class Report(NamedTuple):
     """What has come of an order so far. The tests that it does not name were not started, and will not be."""
 
-    finished: tuple[tuple[int, Result], ...] = ()
+    finished: tuple[tuple[int, Outcome], ...] = ()
     running: int | None = None
     toolchain: str = ""
     lost: str = ""  # how the order was broken off, if it was

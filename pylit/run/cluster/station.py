@@ -9,7 +9,7 @@ from typing import Any
 from distributed import Status, Worker, get_worker
 
 from pylit.model.errors import PylitError
-from pylit.model.result import Result
+from pylit.model.outcome import Outcome
 from pylit.run.cluster.host_process import HostLost, HostProcess
 from pylit.run.cluster.messages import BATCH_SECONDS, TOPIC, LaneKey, Order, Report
 
@@ -105,7 +105,7 @@ class _Batch:
     def __init__(self, key: str, worker: Worker) -> None:
         self._key = key
         self._worker = worker
-        self._finished: list[tuple[int, Result]] = []
+        self._finished: list[tuple[int, Outcome]] = []
         self._running: int | None = None
         self._toolchain = ""
         self._cutoff = 0.0

@@ -44,7 +44,7 @@ class Command(NamedTuple):
     timed_out: bool = False
 
 
-class ExhibitLine(NamedTuple):
+class ExcerptLine(NamedTuple):
     number: int
     text: str
     mark: str = ""  # ok, bad, guess, searched, or nothing
@@ -52,11 +52,11 @@ class ExhibitLine(NamedTuple):
     note: str = ""
 
 
-class Exhibit(NamedTuple):
+class Excerpts(NamedTuple):
     """The lines around a failed check, and around what it met in the input."""
 
-    checks: tuple[ExhibitLine, ...]
-    input: tuple[ExhibitLine, ...]
+    checks: tuple[ExcerptLine, ...]
+    input: tuple[ExcerptLine, ...]
 
 
 class CheckCall(NamedTuple):
@@ -70,7 +70,7 @@ class CheckCall(NamedTuple):
     line: int | None = None  # of the first error, in the check file
     message: str = ""
     options: str = ""  # FILECHECK_OPTS, as the call saw it
-    exhibit: Exhibit | None = None  # added for reports; a result file keeps this in place of the input
+    excerpts: Excerpts | None = None  # added for reports; a result file keeps this in place of the input
 
 
 class Step(NamedTuple):
@@ -98,12 +98,12 @@ class Attempt(NamedTuple):
     xfail: bool = False  # the test says that it is expected to fail here
     retries: int = 0  # further tries that the test allows after a FAIL
     metrics: tuple[tuple[str, object], ...] = ()  # values that JSON can hold
-    micro: tuple[tuple[str, Result], ...] = ()  # lit's micro-results, by name
-    parts: tuple[tuple[str, str, Result], ...] = ()  # tests that stand in for this one: `path`, `leaf` and result
+    micro: tuple[tuple[str, Outcome], ...] = ()  # lit's micro-results, by name
+    parts: tuple[tuple[str, str, Outcome], ...] = ()  # tests that stand in for this one: `path`, `leaf` and result
     content: str = ""  # the content hash, from a format that knows it only as it runs
 
 
-class Result(NamedTuple):
+class Outcome(NamedTuple):
     """How one run of a test ended."""
 
     code: Code

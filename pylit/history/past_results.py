@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from pylit.model.protocols import Notes
 
 
-class Outcome(NamedTuple):
+class PastResult(NamedTuple):
     """One past result. Outcomes sort by time."""
 
     start: float
@@ -32,31 +32,31 @@ class Outcome(NamedTuple):
     tier: str = ""
 
 
-Outcomes = dict[str, list[Outcome]]  # by test id, without its case, as `printable` spells it
+PastResults = dict[str, list[PastResult]]  # by test id, without its case, as `printable` spells it
 
 
-def stored(state_dir: str, ids: Iterable[str], notes: Notes, most: int | None = None) -> Outcomes:
+def stored(state_dir: str, ids: Iterable[str], notes: Notes, most: int | None = None) -> PastResults:
     """The history of those tests, in whichever tier they were; at `most` the latest so many for each case and lane."""
     names = {printable(name) for name in ids}
     return (names and database.read(state_dir, notes, lambda db: _select(db, names, most))) or {}
 
 
-def of_run(run: RunEnded) -> Outcomes:
+def of_run(run: RunEnded) -> PastResults:
     """The results of a run's tiered tests."""
-    found: Outcomes = {}
+    found: PastResults = {}
     info, day = run.info, day_of(run.info)
-    for test, result, repeat in filter(was_run, run.records if info.executed else ()):
+    for test, outcome, repeat in filter(was_run, run.records if info.executed else ()):
         if test.tier:
             name, case, lane, tier, _ = database.key(test)
-            when = (result.start or info.start, printable(info.id), repeat)
-            what = (result.code.name, result.content, printable(info.toolchains.get(test.lane, "")))
-            found.setdefault(name, []).append(Outcome(*when, case, lane, *what, day, result.elapsed, tier))
+            when = (outcome.start or info.start, printable(info.id), repeat)
+            what = (outcome.code.name, outcome.content, printable(info.toolchains.get(test.lane, "")))
+            found.setdefault(name, []).append(PastResult(*when, case, lane, *what, day, outcome.elapsed, tier))
     return found
 
 
 def rows(
     db: Connection, series: Mapping[int, tuple[str, str, str]], most: int | None = None
-) -> Iterator[tuple[int, Outcome]]:
+) -> Iterator[tuple[int, PastResult]]:
     """The results of some series, each given with its case, lane and tier, in the order in which they were kept."""
     if not series:
         return
@@ -66,7 +66,7 @@ def rows(
     for number, run, repeat, code, content, start, seconds in found:
         if run in runs:
             (case, lane, tier), (name, toolchain, day) = series[number], runs[run]
-            yield number, Outcome(start, name, repeat, case, lane, code, content, toolchain, day, seconds, tier)
+            yield number, PastResult(start, name, repeat, case, lane, code, content, toolchain, day, seconds, tier)
 
 
 def _latest(newest_first: Iterable[Any], series: Collection[int], most: int) -> Iterable[Any]:
@@ -86,13 +86,13 @@ def among(series: Iterable[int]) -> str:
     return f"series IN ({','.join(str(int(number)) for number in series)})"
 
 
-def _select(db: Connection, names: Collection[str], most: int | None) -> Outcomes:
-    found: Outcomes = {name: [] for name in names}
+def _select(db: Connection, names: Collection[str], most: int | None) -> PastResults:
+    found: PastResults = {name: [] for name in names}
     series, owners = {}, {}
     query = "SELECT id, variant, lane, tier FROM series WHERE test = ? AND tier != ''"
     for name in names:
         for number, case, lane, tier in db.execute(query, (name,)):
             series[number], owners[number] = (case, lane, tier), found[name]
-    for number, outcome in rows(db, series, most):
-        owners[number].append(outcome)
+    for number, past in rows(db, series, most):
+        owners[number].append(past)
     return found

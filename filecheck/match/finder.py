@@ -68,9 +68,12 @@ def resolve(
                 problems.append((b"", 0))
         for name, offset in problems:
             if name:
-                faults.append(Fault(f"undefined variable: {decode(name)}", directive.source, offset))
+                fault = Fault(f"undefined variable: {decode(name)}", directive.source, offset)
+                fault.undefined_variable = name
             else:
                 message = "unable to substitute variable or numeric expression: overflow error"
-                faults.append(Fault(message, directive.source, piece.end - 2 - len(piece.text)))
+                fault = Fault(message, directive.source, piece.end - 2 - len(piece.text))
+                fault.overflowed = True
+            faults.append(fault)
         values.append(value)
     return values

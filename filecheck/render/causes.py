@@ -45,10 +45,9 @@ def why_invalid(verdict: Verdict, step: Step) -> list[str]:
     assert step.outcome == INVALID
     causes = []
     for fault in step.faults:
-        problem, _, name = fault.message.partition(": ")
-        if problem == "undefined variable":
-            causes.append(_undefined(verdict, step, name))
-        elif name == "overflow error":
+        if fault.undefined_variable:
+            causes.append(_undefined(verdict, step, decode(fault.undefined_variable)))
+        elif fault.overflowed:
             causes.append("the expression divides by zero, is too large, or is negative without the format `%d,`")
     return list(dict.fromkeys(causes))
 

@@ -46,6 +46,8 @@ class Fault:
     """One thing that is wrong. With no source it has no place, and its message is printed as it stands."""
 
     spaced = False  # LLVM prints an empty line after it
+    undefined_variable = b""  # the variable's name, if the fault is that a search used one that has no value
+    overflowed = False  # whether the fault is that a search could not compute or write a numeric expression
 
     def __init__(self, message: str, source: Source | None = None, offset: int = 0, hint: str = "") -> None:
         self.message = message

@@ -77,9 +77,10 @@ def check(
 
 
 def _run(checks: bytes, text: bytes, options: Options, checks_name: str, text_name: str) -> Result:
-    from filecheck.render.report import Style, report_refusal, report_verdict
+    from filecheck.render.printer import PrintOptions
+    from filecheck.render.report import report_refusal, report_verdict
 
-    style = Style(checks_name, brief=True)
+    style = PrintOptions(checks_name, brief=True)
     variables: dict[str, str | int] = {}
     try:
         check_options(options)

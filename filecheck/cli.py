@@ -15,7 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
 
-    from filecheck.render.report import Report, Style
+    from filecheck.render.printer import PrintOptions
+    from filecheck.render.report import Printout
 
 
 class Invocation:
@@ -115,7 +116,7 @@ class _Command:
                 expanded.append(word)
         return expanded
 
-    def check(self, args: Sequence[str]) -> Report | None:
+    def check(self, args: Sequence[str]) -> Printout | None:
         """Returns what there is to print, which for most passes is nothing."""
         arguments, invocation = self.arguments, self.invocation
         if not arguments.check_file:
@@ -158,13 +159,13 @@ class _Command:
             reason = problem.strerror if isinstance(problem, OSError) else problem
             raise CannotCheck(Fault(f"Could not open {role} file '{_label(name)}': {reason}")) from None
 
-    def style(self) -> Style:
-        from filecheck.render.report import Style
+    def style(self) -> PrintOptions:
+        from filecheck.render.printer import PrintOptions
 
         arguments = self.arguments
         verbosity = 2 if arguments.very_verbose else int(arguments.verbose)
         asks_for_dump = arguments.dump_when or arguments.dump_filter or arguments.dump_context is not None
-        return Style(
+        return PrintOptions(
             color=self.color if arguments.color is None else arguments.color,
             verbosity=verbosity,
             dump_when=arguments.dump_when or "fail",

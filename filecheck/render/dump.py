@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from filecheck.match.trace import Span
-    from filecheck.render.report import Style
+    from filecheck.render.printer import PrintOptions
     from filecheck.syntax.directives import Directive
 
     Marker = tuple[bytes, bytes, str]  # the first character, the colour, and the note
@@ -60,7 +60,11 @@ class Annotation:
 
 
 def dump_input(
-    text: bytes, annotations: Sequence[Annotation], implicit: Sequence[Directive], check_lines: Lines, style: Style
+    text: bytes,
+    annotations: Sequence[Annotation],
+    implicit: Sequence[Directive],
+    check_lines: Lines,
+    style: PrintOptions,
 ) -> bytes:
     _label(annotations, implicit, check_lines)
     _locate(annotations, Lines(text))
@@ -93,7 +97,7 @@ def _locate(annotations: Sequence[Annotation], lines: Lines) -> None:
 
 
 class _Dump:
-    def __init__(self, text: bytes, annotations: Sequence[Annotation], style: Style) -> None:
+    def __init__(self, text: bytes, annotations: Sequence[Annotation], style: PrintOptions) -> None:
         self.style = style
         self.annotations = annotations
         self.lines = text.split(b"\n")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from filecheck.match.engine import line_breaks
 from filecheck.match.trace import EXCLUDED, INVALID, MISSING, OVER_BUDGET, STALE, WRONG_LINE, Step, Verdict
-from filecheck.render.causes import elsewhere, why_invalid, why_missing
 from filecheck.render.diagnostics import describe_offence
 from filecheck.render.excerpt import draw, draw_input, quote, visible
+from filecheck.render.hints import elsewhere, why_invalid, why_missing
 from filecheck.render.nearmiss import Difference, NearMiss, compare, nearest_miss
 from filecheck.render.printer import CYAN, WIDTH, Lines, paint
 from filecheck.render.probe import Probe

@@ -16,6 +16,31 @@ def paint(text: bytes, color: bytes, enabled: bool) -> bytes:
     return color + text + RESET if enabled else text
 
 
+class PrintOptions:
+    """How much to print. `check_name` is the check file as the command line gave it."""
+
+    __slots__ = ("brief", "check_name", "color", "dump_context", "dump_filter", "dump_when", "verbosity")
+
+    def __init__(
+        self,
+        check_name: str,
+        *,
+        brief: bool,
+        color: bool = False,
+        verbosity: int = 0,
+        dump_when: str = "fail",
+        dump_filter: str = "error",
+        dump_context: int = 5,
+    ) -> None:
+        self.check_name = check_name
+        self.brief = brief
+        self.color = color
+        self.verbosity = verbosity
+        self.dump_when = dump_when
+        self.dump_filter = dump_filter
+        self.dump_context = dump_context
+
+
 class Lines:
     """Line numbers in a text. It counts from the last place asked about, so places that are close are cheap."""
 

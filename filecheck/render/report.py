@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from filecheck.render.diagnostics import Diagnostics
 from filecheck.render.dump import dump_input
-from filecheck.render.printer import Printer
+from filecheck.render.printer import Printer, PrintOptions
 from filecheck.syntax.directives import EACH, EXCEPT
 from filecheck.syntax.source import CannotCheck, Fault, Source, encode
 
@@ -17,52 +17,27 @@ if TYPE_CHECKING:
 _EXPLAINED = 2
 
 
-class Style:
-    """How much to print. `check_name` is the check file as the command line gave it."""
-
-    __slots__ = ("brief", "check_name", "color", "dump_context", "dump_filter", "dump_when", "verbosity")
-
-    def __init__(
-        self,
-        check_name: str,
-        *,
-        brief: bool,
-        color: bool = False,
-        verbosity: int = 0,
-        dump_when: str = "fail",
-        dump_filter: str = "error",
-        dump_context: int = 5,
-    ) -> None:
-        self.check_name = check_name
-        self.brief = brief
-        self.color = color
-        self.verbosity = verbosity
-        self.dump_when = dump_when
-        self.dump_filter = dump_filter
-        self.dump_context = dump_context
-
-
-class Report:
+class Printout:
     """The text to print, with the first error's message and, if it is in the check file, its line."""
 
     __slots__ = ("line", "message", "text")
 
-    def __init__(self, printer: Printer, style: Style) -> None:
+    def __init__(self, printer: Printer, style: PrintOptions) -> None:
         self.text = b"".join(printer.parts)
         source, line, self.message = printer.first_error or (None, 0, "")
         self.line = line if source and source.name in (style.check_name, "<stdin>") else None
 
 
-def report_refusal(refusal: CannotCheck, style: Style) -> Report:
+def report_refusal(refusal: CannotCheck, style: PrintOptions) -> Printout:
     printer = Printer(style.color, clip=style.brief)
     _print_faults(printer, refusal.faults)
     printer.parts += [
         encode(f"help: {hint}\n") for hint in dict.fromkeys(fault.hint for fault in refusal.faults) if hint
     ]
-    return Report(printer, style)
+    return Printout(printer, style)
 
 
-def report_verdict(verdict: Verdict, input_name: str, style: Style) -> Report:
+def report_verdict(verdict: Verdict, input_name: str, style: PrintOptions) -> Printout:
     checks = verdict.checks
     printer = Printer(style.color, clip=style.brief)
     _print_faults(printer, checks.warnings)
@@ -90,11 +65,11 @@ def report_verdict(verdict: Verdict, input_name: str, style: Style) -> Report:
         printer.parts.append(
             encode(f"help: more checks failed, on lines {listed}{more}; --dump-input=fail shows all\n")
         )
-    return Report(printer, style)
+    return Printout(printer, style)
 
 
 def _explain(
-    printer: Printer, verdict: Verdict, steps: Sequence[Step], guesses: Mapping[Step, int], style: Style
+    printer: Printer, verdict: Verdict, steps: Sequence[Step], guesses: Mapping[Step, int], style: PrintOptions
 ) -> None:
     if steps:
         from filecheck.render.explain import Explainer

@@ -5,13 +5,13 @@ import shutil
 import tempfile
 
 from filecheck.match.trace import Verdict
-from filecheck.render.report import Report
+from filecheck.render.report import Printout
 from filecheck.syntax.source import CannotCheck, Fault, encode
 from filecheck.update import NoEdit, Sample, update
 from filecheck.update.diff import unified
 
 
-def update_file(path: str | None, verdict: Verdict, text: bytes, report: Report) -> int:
+def update_file(path: str | None, verdict: Verdict, text: bytes, report: Printout) -> int:
     """Fits the file to the input `text` that it failed on, and amends the report. Gives the exit code."""
     name = verdict.checks.source.name
     if path is None or not os.path.isfile(path):

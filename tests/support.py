@@ -1,6 +1,7 @@
 """What the tests share: finding outside tools, writing trees of files, and running pylit as a user does."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,15 +16,28 @@ BIN = Path(sys.executable).parent
 
 
 def missing(what, how):
-    """Skips the test for want of an outside tool. CI has them all, so there it fails instead."""
+    """Skips the test for want of an outside tool. CI has them all, so there it fails instead.
+
+    `how` reads "install PACKAGE", and the run's last line names that package (see `skip_summary`).
+    """
     message = f"needs {what}: {how}"
     if os.environ.get("PYLIT_TESTS_NEED_TOOLS"):
         pytest.fail(message)
     pytest.skip(message)
 
 
+def skip_summary(reasons):
+    """Returns one line that counts the skipped tests and says what to install, given each test's reason to skip."""
+    wanted = [match[1] for reason in reasons if (match := re.search(r"needs .+?: install (.+)", reason))]
+    line = "1 test was skipped." if len(reasons) == 1 else f"{len(reasons)} tests were skipped."
+    if not wanted:
+        return line
+    packages = ", ".join(sorted(set(wanted)))
+    return f"{line} To run {len(wanted)} more, install: {packages}"
+
+
 def tool(name, package):
-    """The path of a program, beside this Python or on PATH."""
+    """Returns the path of a program, beside this Python or on PATH. Without it, the test is skipped."""
     found = shutil.which(name, path=f"{BIN}{os.pathsep}{os.environ['PATH']}")
     return found or missing(name, f"install {package}")
 

@@ -25,6 +25,7 @@ from tests.support import REPO, run, tool
 
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
 FENCE = re.compile(r'^(`{3,})(\w*)(?: title="([^"]+)")?\n(.*?)^\1$', re.M | re.S)
+PACKAGES = {"cc": "gcc", "ctest": "cmake"}  # for the programs that are not named after theirs
 MARK = "@@ example ended with "
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -64,7 +65,7 @@ def unmatched(expected, output):
 def test_the_examples_do_what_the_page_shows(page, tmp_path):
     text = page.read_text()
     for program in " ".join(re.findall(r"<!-- needs: (.*?) -->", text)).split():
-        tool(program, program)
+        tool(program, PACKAGES.get(program, program))
     root = tmp_path / "project"
     for folder in ("smoke", "smoke-limbo", "smoke-dev", "examples"):
         shutil.copytree(REPO / folder, root / folder)

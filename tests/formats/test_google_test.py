@@ -121,6 +121,16 @@ def test_a_program_that_ends_early_fails_and_names_the_case(root, mode, code):
     assert done.returncode == 1 and "ended in Life.Ends" in done.stdout
 
 
+@pytest.mark.parametrize("flags", [[], ["--no-gtest-sharding"]])
+def test_a_shard_that_fails_though_all_its_cases_pass_is_reported_beside_them(root, flags):
+    done, entries = report(root, ".", "-Dmode=late", *flags)
+    (failed,) = (name for name, code in codes(entries).items() if code == "FAIL")
+    assert re.fullmatch(r"sub/\./MyTests(/\d+/\d+)?", failed)
+    assert list(codes(entries).values()).count("PASS") == len(CASES)
+    assert done.returncode == 1
+    assert "No case failed, but the program did." in done.stdout
+
+
 @pytest.mark.parametrize(("mode", "code"), [("fail", 0), ("", 1)])
 def test_xfail_names_the_program(root, mode, code):
     done, entries = report(root, ".", "--no-gtest-sharding", "--xfail=sub/./MyTests", f"-Dmode={mode}")

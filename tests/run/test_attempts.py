@@ -44,3 +44,12 @@ def test_each_repeat_has_its_own_result(tmp_path):
     entries = json.loads((tmp_path / "r.json").read_text())["tests"]
     assert [(entry["repeat"], entry["code"]) for entry in entries] == list(enumerate(["FAIL", "FAIL", "PASS", "FAIL"]))
     assert done.returncode == 1
+
+
+def test_a_timeout_runs_again_too(tmp_path):
+    hangs_once = "RUN: sh -c '[ -e tried ] && exit 0; touch tried; sleep 60'"
+    done = pylit(write(tmp_path, {"a.t": hangs_once}), ".", "--timeout=3", "--rerun-failures", "-o", "r.json")
+    (entry,) = json.loads((tmp_path / "r.json").read_text())["tests"]
+    assert "TIMEOUT: " in done.stdout
+    assert (entry["code"], entry["attempts"]) == ("FLAKYPASS", 2)
+    assert done.returncode == 0

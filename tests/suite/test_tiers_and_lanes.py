@@ -103,3 +103,14 @@ def test_a_lane_that_cannot_run_is_an_error(tmp_path):
         assert "no GPU here" in done.stderr
     assert pylit(tmp_path, ".", "--lane", "cpu").returncode == 0
     assert "Did you mean 'cpu'?" in pylit(tmp_path, ".", "--lane", "cpuu").stderr
+
+
+def test_two_suites_may_share_a_lane_name_only_if_they_share_its_toolchain(tmp_path):
+    for suite, release in {"a": 19, "b": 22, "c": 19}.items():
+        config = f'[lane.field]\nversion = "echo compiler {release}"'
+        write(tmp_path / suite, {"pylit.toml": config, f"{suite}.t": "RUN: true"})
+    done = pylit(tmp_path, "a", "b")
+    assert (done.returncode, verdicts(done.stdout)) == (2, {})
+    assert "two suites each have a lane 'field', with different toolchains" in done.stderr
+    done = pylit(tmp_path, "a", "c")
+    assert (done.returncode, verdicts(done.stdout)) == (0, {"a.t": "PASS", "c.t": "PASS"})

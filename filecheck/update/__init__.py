@@ -1,7 +1,20 @@
-"""Fits the directives of a check file to inputs that have moved on, or says that it has no confident edit.
+"""Edits a check file so that it accepts output that has changed, or refuses if there is no edit to be confident of.
 
-`align` decides which input line each directive stands for, `fit` which of its tokens differ there, and `doubts`
-whether a person would agree. `merge` joins what several inputs ask for, and `rewrite` spells it in the file's text.
+`filecheck --update` (see `command`) and `pylit update` call `update`. For each input that fails the checks:
+
+1. `bad_output` refuses an input that shows a crash or an error.
+2. `align` decides which input line each directive stands for. It asks `placing` where a directive could go, which uses
+   `input_index` to pick likely lines, `fit` to find the tokens that differ, and `fit_guards` to drop far-fetched fits.
+3. `edit_guards` refuses edits that a person would not agree to.
+
+Then `merge` joins what the inputs ask for, `rewrite` writes that into the file's text, and the matcher confirms that
+every input passes. `edits`, `tokens` and `atoms` define what these steps work on.
+
+Each rule has an example in this form, where ` / ` is a line break. The tests run them all.
+
+    check:  CHECK: size 257 / CHECK-NEXT: end
+    input:  size 288 / end
+    result: CHECK: size 288 / CHECK-NEXT: end
 """
 
 from collections.abc import Sequence
@@ -17,12 +30,12 @@ from filecheck.update.atoms import has_bound
 from filecheck.update.bad_output import check_input
 from filecheck.update.edit_guards import check_edits
 from filecheck.update.edits import OUT_OF_BOUNDS, NoEdit
-from filecheck.update.merge import Choice, Wish, merge
+from filecheck.update.merge import Choice, SampleEdits, merge
 from filecheck.update.rewrite import CheckText
 
 __all__ = ["Choice", "NoEdit", "Sample", "Update", "update"]
 
-_UNTOUCHABLE = {
+_NEVER_EDITED = {
     EXCLUDED: "the input has what this directive forbids, and a -NOT is never changed",
     OVER_BUDGET: OUT_OF_BOUNDS,
     STALE: "this exception matches no line, and a budget is never changed",
@@ -44,40 +57,41 @@ class Update(NamedTuple):
 
 
 def update(text: bytes, samples: Sequence[Sample], widen: bool = False) -> Update:
-    """The file's text with the fewest changes that make it accept every sample. Raises `NoEdit`.
+    """Returns the file's text with the fewest changes that make it accept every sample. Raises `NoEdit`.
 
-    `widen` keeps each old value beside the new.
+    `widen` keeps each old value beside the new, as in `{{257|288}}`.
     """
-    wishes = [_wish(text, sample) for sample in samples]
-    if not any(wish.edits for wish in wishes):
+    wanted = [_edits_for(text, sample) for sample in samples]
+    if not any(each.edits for each in wanted):
         return Update(text, ())
     source = CheckText(text)
-    plan, choices = merge(source, wishes, widen)
+    plan, choices = merge(source, wanted, widen)
     edited, old_lines = source.edited(plan)
     for sample in samples:
         verdict = match(_read(edited, sample.options), sample.input)
-        if not verdict.passed:
-            line = verdict.failures[0].directive.line
-            if line != old_lines[line] and b"@LINE" in source.line(old_lines[line]):
-                raise NoEdit(
-                    "a line has come or gone above this directive, which would move its @LINE", old_lines[line]
-                )
-            raise NoEdit(_why_not(verdict), old_lines[line])
+        if verdict.passed:
+            continue
+        new_line = verdict.failures[0].directive.line
+        old_line = old_lines[new_line]
+        if new_line != old_line and b"@LINE" in source.line(old_line):
+            raise NoEdit("a line has come or gone above this directive, which would move its @LINE", old_line)
+        raise NoEdit(_why_not(verdict), old_line)
     return Update(edited, choices)
 
 
 @lru_cache(maxsize=64)  # a caller comes back with the same samples and one more
-def _wish(text: bytes, sample: Sample) -> Wish:
+def _edits_for(text: bytes, sample: Sample) -> SampleEdits:
+    """Returns the edits that make the file accept this one sample."""
     checks = _read(text, sample.options)
     verdict = match(checks, sample.input)
     if verdict.passed:
-        return Wish(sample.label, checks, ())
+        return SampleEdits(sample.label, checks, ())
     check_input(checks, verdict.text, sample.negated)
     alignment = align(checks, verdict.text)
     if not alignment.edits:
         raise NoEdit(_why_not(verdict), verdict.failures[0].directive.line)
     check_edits(checks, alignment)
-    return Wish(sample.label, checks, alignment.edits)
+    return SampleEdits(sample.label, checks, alignment.edits)
 
 
 def _read(text: bytes, options: Options) -> Checks:
@@ -88,6 +102,10 @@ def _read(text: bytes, options: Options) -> Checks:
 
 
 def _why_not(verdict: Verdict) -> str:
+    """Returns the reason to give for a failure that no edit mends."""
     step = verdict.failures[0]
-    otherwise = OUT_OF_BOUNDS if has_bound(step.directive) else "no change of its plain text makes this directive hold"
-    return _UNTOUCHABLE.get(step.outcome, otherwise)
+    if step.outcome in _NEVER_EDITED:
+        return _NEVER_EDITED[step.outcome]
+    if has_bound(step.directive):
+        return OUT_OF_BOUNDS
+    return "no change of its plain text makes this directive hold"

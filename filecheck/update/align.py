@@ -1,263 +1,407 @@
-"""Decides which input line each directive stands for, by a beam search for the cheapest edits.
+"""Decides which input line each directive stands for, by a beam search for the cheapest set of edits.
 
-A directive that matches may be matching the wrong line, far below the one that changed, so several readings are kept
-until later directives tell them apart. Labels are placed first, as the matcher does. A -NOT and a budget take no
-part: an edit must not be chosen for getting round one.
+Taking each directive's first match is not enough, since that may be a wrong line far below the one that changed:
+
+    check:  CHECK: one / CHECK: size 257 / CHECK: two / CHECK: size 257
+    input:  one / size 288 / two / size 257
+    result: CHECK: one / CHECK: size 288 / CHECK: two / CHECK: size 257
+
+So the search keeps several hypotheses, each a way to place the directives so far, until later directives tell them
+apart. `placing` offers the places for each directive, and `edit_guards` reviews the winner. A -NOT and a budget take
+no part in the search, because an edit must not be chosen for getting round one.
 """
+
+from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from math import inf, log2
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import DAG, EMPTY, END, LABEL, NEXT, SAME, Directive
 from filecheck.update.atoms import has_blocks, has_bound
-from filecheck.update.edits import AMBIGUOUS, NO_LINE, Edit, NoEdit
-from filecheck.update.placing import DEAREST, Place, Placer, Span, Variables
+from filecheck.update.edits import AMBIGUOUS, NO_LINE, Edit, NoEdit, all_directives
+from filecheck.update.placing import MAX_FIT_COST, Place, Placer, Variables
 
-_WIDTH, _WITHIN = 4, 4.5  # the cheapest readings that are kept, and how much dearer than the best they may be
-_EARLIEST, _HOPELESS = 2, 25.0  # the same for those that are further up the input than all of them
-_EDIT, _GAINED, _LOST = 1.0, 1.1, 2.2
+if TYPE_CHECKING:
+    from filecheck.match.trace import Span
+
+# The beam keeps the cheapest few hypotheses that are within a margin of the best.
+_BEAM_WIDTH = 4
+_BEAM_MARGIN = 4.5
+# It also keeps a few dearer ones that have used up less of the input, since those may still win.
+_RESERVE_WIDTH = 2
+_RESERVE_MARGIN = 25.0
+
+# What a hypothesis pays for each kind of edit.
+_CHANGED_LINE = 1.0  # and half the cost of the fit
+_GAINED_LINE = 1.1
+_DELETED_LINE = 2.2
+_TIE = 0.1  # hypotheses that are closer than this are equally good
+
+_SMALL_FIT = 4.0  # the most that a fit may cost if an exact match lies further down, or if it follows a gained line
+_CLOSE_FIT = 1.0  # a -NEXT that fits its own line for less is not fitted to the lines below
 _MOST_GAINED = 24  # lines in one place
-_SLIGHT = 4.0  # the most that a fit may cost which passes over a line that matches, or follows a gained one
-_TIE = 0.1
+_SAME_REACH = 8  # lines that the match of a -SAME may run on for
 
 
-class Trail(NamedTuple):
-    """Where a directive was put, with the trail of those before it."""
+class Placement(NamedTuple):
+    """Where a directive was put. Placements form a linked list, whose tail hypotheses share."""
 
     directive: Directive
-    place: Place
-    earlier: "Trail | None"
-
-
-def _links(trail: Trail | None) -> Iterator[Trail]:
-    while trail:
-        yield trail
-        trail = trail.earlier
-
-
-class Reading(NamedTuple):
-    cost: float
-    pos: int  # where the next ordered directive starts looking
-    variables: Variables
-    trail: Trail | None = None
-    floor: int = 0  # where a -DAG starts looking
-    taken: tuple[Span, ...] = ()  # by the present group of -DAGs
-    lost: int = 0  # directives that were just deleted: the next one has to confirm it by standing on the next line
-    doubt: Directive | None = None  # one that another edit serves about as well
+    span: Span
+    edit: Edit | None
+    variables: Variables  # before the match
+    previous: Placement | None
 
 
 class Alignment(NamedTuple):
+    """The result of the search."""
+
     placer: Placer
-    trail: list[Trail]  # in the order of the file
+    placements: list[Placement]  # in the order of the file
 
     @property
     def edits(self) -> list[Edit]:
-        return [link.place.edit for link in self.trail if link.place.edit]
+        return [placement.edit for placement in self.placements if placement.edit]
+
+
+class _Hypothesis(NamedTuple):
+    """One way to place the directives so far."""
+
+    cost: float
+    pos: int  # the end of the furthest match
+    variables: Variables
+    latest: Placement | None = None
+    search_start: int = 0  # this is `pos`, except within a group of -DAGs, where it is the group's start
+    dag_matches: tuple[Span, ...] = ()  # of the present group of -DAGs
+    pending_deletions: int = 0  # directives just deleted; the next one must confirm that by matching the next line
+    ambiguous: Directive | None = None  # a directive that an equally good hypothesis edits in another way
+
+    def placements(self) -> Iterator[Placement]:
+        """Yields them from the latest back."""
+        placement = self.latest
+        while placement:
+            yield placement
+            placement = placement.previous
 
 
 def align(checks: Checks, text: bytes) -> Alignment:
-    """Raises `NoEdit` if a directive has no credible place, or two."""
-    search = _Search(checks, text)
+    """Places the labels first, as the matcher does, and then the directives between each two of them.
+
+    Raises `NoEdit` if a directive has no credible place, or has two.
+    """
+    search = _BeamSearch(checks, text)
     variables = Variables(checks.strings, checks.numbers)
     labels, _ = search.run([each for each in checks.ordered if each.kind == LABEL], variables, 0, len(text))
-    trail: list[Trail] = []
+    placements: list[Placement] = []
     block: list[Directive] = []
     lo = 0
     for directive in checks.ordered:
         block += [each for each in directive.before if each.kind == DAG]
         if directive.kind == LABEL:
             label = labels.pop(0)
-            placed, variables = search.run(block, variables, lo, label.place.span[0])
-            trail += [*placed, label]
-            block, lo = [], label.place.span[1]
+            placed, variables = search.run(block, variables, lo, label.span[0])
+            placements += [*placed, label]
+            block = []
+            lo = label.span[1]
             if checks.options.enable_var_scope:
                 variables = variables.globals()
         elif directive.kind != END:
             block.append(directive)
-    return Alignment(search.placer, trail + search.run(block, variables, lo, len(text))[0])
+    placed, _ = search.run(block, variables, lo, len(text))
+    return Alignment(search.placer, placements + placed)
 
 
-class _Search:
+class _BeamSearch:
     def __init__(self, checks: Checks, text: bytes) -> None:
         self.placer = Placer(checks, text)
         self.lines = self.placer.lines
-        self.limit = DEAREST  # on the cost of a fit, for the present reading
-        self.overlap = checks.options.allow_dag_overlap
-        self.last_use: dict[bytes, int] = {}
-        self.after_not: set[Directive] = set()  # the -DAGs that start a new group
-        for ordered in checks.ordered:
-            for earlier, directive in zip([None, *ordered.before], [*ordered.before, ordered], strict=True):
-                if earlier and earlier.kind != DAG:
-                    self.after_not.add(directive)
-                for piece in directive.pattern.inputs if directive.pattern else ():
-                    self.last_use.update(dict.fromkeys(re.findall(rb"\$?\w+", piece.text), directive.line))
+        self.dags_may_overlap = checks.options.allow_dag_overlap
+        self.last_use = _last_uses(checks)
+        self.starts_dag_group = {
+            directive
+            for ordered in checks.ordered
+            for earlier, directive in pairwise([*ordered.before, ordered])
+            if earlier.kind != DAG
+        }
+        self.hi = 0  # where the present block of the input ends
+        self.may_edit = False
+        self.fit_limit = MAX_FIT_COST  # for the hypothesis that is being extended
 
-    def run(self, block: Sequence[Directive], variables: Variables, lo: int, hi: int) -> tuple[list[Trail], Variables]:
-        """Places a run of directives in lo:hi. If they all hold as they are, that is the answer."""
-        start = Reading(0.0, lo, variables, floor=lo)
+    def run(
+        self, block: Sequence[Directive], variables: Variables, lo: int, hi: int
+    ) -> tuple[list[Placement], Variables]:
+        """Places a run of directives in lo:hi. Edits are tried only if the directives do not all match as they are."""
+        self.hi = hi
+        start = _Hypothesis(0.0, lo, variables, search_start=lo)
         try:
-            best = self._best(block, start, hi, edits=False)
+            best = self._best(block, start, may_edit=False)
         except NoEdit:
-            best = self._best(block, start, hi, edits=True)
-        return [*_links(best.trail)][::-1], best.variables
+            best = self._best(block, start, may_edit=True)
+        return list(best.placements())[::-1], best.variables
 
-    def _best(self, block: Sequence[Directive], start: Reading, hi: int, edits: bool) -> Reading:
+    def _best(self, block: Sequence[Directive], start: _Hypothesis, may_edit: bool) -> _Hypothesis:
+        self.may_edit = may_edit
         beam = [start]
         for directive in block:
-            following: list[Reading] = []
-            for reading in beam:
-                # Of the readings that trail, only one that is further up the input can make good a dear fit.
-                behind = reading.pos < beam[0].pos and not reading.lost
-                lead = min((new.cost for new in following if not new.lost), default=inf)
-                self.limit = min(DEAREST if behind else 2 * (lead + _WITHIN - reading.cost - _EDIT), DEAREST)
-                following += self._steps(reading, directive, hi, edits)
-            if not following:
+            extended: list[_Hypothesis] = []
+            for hypothesis in beam:
+                self.fit_limit = _fit_limit(hypothesis, beam[0], extended)
+                extended += self._extensions(hypothesis, directive)
+            if not extended:
                 raise NoEdit(NO_LINE, directive.line)
-            beam = _pruned(following)
-        ended = [reading for reading in beam if not reading.lost or self._is_last(reading, hi)]
-        if not ended:
+            beam = _pruned(extended)
+        finished = [each for each in beam if not each.pending_deletions or self._end_confirms_deletion(each)]
+        if not finished:
             raise NoEdit(NO_LINE, block[-1].line)
-        best = _winner(ended)
-        if best.doubt:
-            raise NoEdit(AMBIGUOUS, best.doubt.line)
+        best = _cheapest(finished)
+        if best.ambiguous:
+            raise NoEdit(AMBIGUOUS, best.ambiguous.line)
         return best
 
-    def _is_last(self, reading: Reading, hi: int) -> bool:
-        """Whether nothing of the block is left after a deletion, so that the line is lost and not just changed."""
-        following = self.lines.at(reading.pos) + 1
-        return reading.lost == 1 and (following >= self.lines.count or following == self.lines.at(hi))
+    def _end_confirms_deletion(self, hypothesis: _Hypothesis) -> bool:
+        """One last directive may be deleted if no input is left for it. Otherwise its line may just have changed.
 
-    def _steps(self, reading: Reading, directive: Directive, hi: int, edits: bool) -> Iterator[Reading]:
-        if directive.kind != DAG or not reading.taken or directive in self.after_not:
-            reading = reading._replace(floor=reading.pos, taken=())
+        check:  CHECK: push / CHECK-NEXT: ret / CHECK-NEXT: nop
+        input:  push / ret
+        result: CHECK: push / CHECK-NEXT: ret
+        """
+        next_line = self.lines.at(hypothesis.pos) + 1
+        at_the_end = next_line >= self.lines.count or next_line == self.lines.at(self.hi)
+        return hypothesis.pending_deletions == 1 and at_the_end
+
+    def _extensions(self, hypothesis: _Hypothesis, directive: Directive) -> list[_Hypothesis]:
+        """Returns a new hypothesis for each place that the directive can take."""
+        continues_group = directive.kind == DAG and hypothesis.dag_matches and directive not in self.starts_dag_group
+        if not continues_group:
+            hypothesis = hypothesis._replace(search_start=hypothesis.pos, dag_matches=())
         if directive.kind in (NEXT, EMPTY):
-            places = self._on_next_line(reading, directive, hi, edits)
+            places = self._on_next_line(hypothesis, directive)
         elif directive.kind == SAME:
-            places = self._on_same_line(reading, directive, hi, edits)
+            places = self._on_same_line(hypothesis, directive)
         else:
-            places = self._below(reading, directive, hi, edits)
-        for place in places:
-            yield self._advanced(reading, directive, place)
+            places = self._further_down(hypothesis, directive)
+        return [self._extended(hypothesis, directive, place) for place in places]
 
-    def _on_next_line(self, reading: Reading, directive: Directive, hi: int, edits: bool) -> Iterator[Place]:
-        placer, lines, variables = self.placer, self.lines, reading.variables
-        wanted = lines.at(reading.pos) + 1
-        reach = min(hi, lines.end(wanted + _MOST_GAINED) + 1)
-        exact = placer.exact(directive, variables, reading.pos, reach)
-        found = lines.at(exact.span[0]) if exact else -1
-        if exact and found == wanted:
+    def _on_next_line(self, hypothesis: _Hypothesis, directive: Directive) -> Iterator[Place]:
+        """A -NEXT or -EMPTY that misses its line is changed, or deleted, or gets a new -NEXT for each line in its way.
+
+        check:  CHECK: push / CHECK-NEXT: ret
+        input:  push / nop / ret
+        result: CHECK: push / CHECK-NEXT: nop / CHECK-NEXT: ret
+        """
+        lines, pos = self.lines, hypothesis.pos
+        next_line = lines.at(pos) + 1
+        reach = min(self.hi, lines.end(next_line + _MOST_GAINED) + 1)
+        exact = self.placer.exact(directive, hypothesis.variables, pos, reach)
+        if exact and lines.at(exact.span[0]) == next_line:
             yield exact
             return
-        if not edits:
+        if not self.may_edit:
             return
-        last = min(lines.at(reach), lines.count - 1, found - 1 if found > wanted else lines.count)
-        places = [exact] if exact and found > wanted else []
-        if directive.kind == NEXT and wanted <= last:
-            start = lines.starts[wanted]
-            places += placer.on_lines(directive, variables, (start, reach), [wanted], True, self.limit)
-            slight = min(self.limit - 2 * _GAINED, _SLIGHT)
-            if not any(place.edit and place.edit.cost < 1 for place in places):
-                places += placer.anywhere(directive, variables, (lines.starts[wanted + 1], reach), last, slight)
+        places = []
+        last_line = min(lines.at(reach), lines.count - 1)
+        if exact and lines.at(exact.span[0]) > next_line:
+            places.append(exact)
+            last_line = min(last_line, lines.at(exact.span[0]) - 1)
+        if directive.kind == NEXT and next_line <= last_line:
+            places += self._fits_of_next(directive, hypothesis.variables, next_line, last_line, reach)
         for place in places:
-            gained = tuple(lines.texts[wanted : lines.at(place.span[0])])
+            gained = tuple(lines.texts[next_line : lines.at(place.span[0])])
             if not gained:
                 yield place
-            elif not any(has_blocks(link.directive) for link in islice(_links(reading.trail), reading.lost)):
-                yield place._replace(edit=(place.edit or Edit(directive))._replace(gained=gained))
+            elif not _just_deleted_a_block(hypothesis):
+                edit = place.edit or Edit(directive)
+                yield place._replace(edit=edit._replace(gained=gained))
         if not has_bound(directive):
-            yield Place((reading.pos, reading.pos), variables, Edit(directive, deleted=True))
+            yield Place((pos, pos), hypothesis.variables, Edit(directive, deleted=True))
 
-    def _on_same_line(self, reading: Reading, directive: Directive, hi: int, edits: bool) -> Iterator[Place]:
-        if reading.lost:
+    def _fits_of_next(
+        self, directive: Directive, variables: Variables, next_line: int, last_line: int, reach: int
+    ) -> list[Place]:
+        """Fits a -NEXT to its own line and, unless that is a close fit, to the lines below."""
+        span = self.lines.starts[next_line], reach
+        places = list(self.placer.on_lines(directive, variables, span, [next_line], True, self.fit_limit))
+        if not any(place.edit and place.edit.cost < _CLOSE_FIT for place in places):
+            below = self.lines.starts[next_line + 1], reach
+            limit = min(self.fit_limit - 2 * _GAINED_LINE, _SMALL_FIT)
+            places += self.placer.on_likely_lines(directive, variables, below, last_line, limit)
+        return places
+
+    def _on_same_line(self, hypothesis: _Hypothesis, directive: Directive) -> Iterator[Place]:
+        """A -SAME is only ever fitted to the rest of its line.
+
+        check:  CHECK: f / CHECK-SAME: n=1
+        input:  f n=2 / g n=1
+        result: CHECK: f / CHECK-SAME: n=2
+        """
+        if hypothesis.pending_deletions:
             return
-        number = self.lines.at(reading.pos)
-        exact = self.placer.exact(directive, reading.variables, reading.pos, min(hi, self.lines.end(number + 8)))
-        if exact and self.lines.at(exact.span[0]) == number:
+        pos, variables = hypothesis.pos, hypothesis.variables
+        line = self.lines.at(pos)
+        reach = min(self.hi, self.lines.end(line + _SAME_REACH))
+        exact = self.placer.exact(directive, variables, pos, reach)
+        if exact and self.lines.at(exact.span[0]) == line:
             yield exact
-        elif edits and number < self.lines.count:
-            yield from self.placer.on_lines(directive, reading.variables, (reading.pos, hi), [number])
+        elif self.may_edit and line < self.lines.count:
+            yield from self.placer.on_lines(directive, variables, (pos, self.hi), [line])
 
-    def _below(self, reading: Reading, directive: Directive, hi: int, edits: bool) -> Iterator[Place]:
-        placer, lines, variables = self.placer, self.lines, reading.variables
-        lo = reading.floor
-        while (exact := placer.exact(directive, variables, lo, hi)) and (end := self._clash(reading, exact.span)):
-            lo = end
+    def _further_down(self, hypothesis: _Hypothesis, directive: Directive) -> Iterator[Place]:
+        """Any other directive takes its exact match, or is fitted to a line above that. It is never deleted.
+
+        check:  CHECK: one / CHECK: two / CHECK: three
+        input:  one / three
+        result: refused
+        """
+        lines, variables = self.lines, hypothesis.variables
+        exact = self._first_free_match(hypothesis, directive)
         places = [exact] if exact else []
-        if edits and not (exact and directive.kind == DAG):
-            span = reading.floor, hi
-            if exact:
-                places += placer.anywhere(
-                    directive, variables, span, lines.at(exact.span[0]) - 1, min(self.limit, _SLIGHT)
-                )
-            else:
-                places += placer.anywhere(directive, variables, span, min(lines.at(hi), lines.count - 1), self.limit)
+        span = hypothesis.search_start, self.hi
+        if self.may_edit and not exact:
+            last_line = min(lines.at(self.hi), lines.count - 1)
+            places += self.placer.on_likely_lines(directive, variables, span, last_line, self.fit_limit)
+        elif self.may_edit and exact and directive.kind != DAG:
+            last_line = lines.at(exact.span[0]) - 1
+            limit = min(self.fit_limit, _SMALL_FIT)
+            places += self.placer.on_likely_lines(directive, variables, span, last_line, limit)
         for place in places:
-            confirms = not reading.lost or lines.at(place.span[0]) == lines.at(reading.pos) + 1
-            if confirms and not self._clash(reading, place.span):
+            if hypothesis.pending_deletions and lines.at(place.span[0]) != lines.at(hypothesis.pos) + 1:
+                continue
+            if not self._end_of_overlap(hypothesis, place.span):
                 yield place
 
-    def _clash(self, reading: Reading, span: Span) -> int:
-        """The end of the match of an earlier -DAG that overlaps the span, or 0."""
-        return 0 if self.overlap else next((hi for lo, hi in reading.taken if lo < span[1] and span[0] < hi), 0)
+    def _first_free_match(self, hypothesis: _Hypothesis, directive: Directive) -> Place | None:
+        """Returns the first exact match that no earlier -DAG of the group has taken."""
+        lo = hypothesis.search_start
+        while exact := self.placer.exact(directive, hypothesis.variables, lo, self.hi):
+            lo = self._end_of_overlap(hypothesis, exact.span)
+            if not lo:
+                return exact
+        return None
 
-    def _advanced(self, reading: Reading, directive: Directive, place: Place) -> Reading:
-        cost, edit = reading.cost, place.edit
-        if edit:
-            cost += _LOST * edit.deleted + bool(edit.changes) * (_EDIT + edit.cost / 2)
-            cost += _GAINED * len(edit.gained) ** 0.7
-        if reading.pos and directive.kind != DAG:
-            cost += 0.1 * log2(max(self.lines.at(place.span[0]) - self.lines.at(reading.pos), 1))
-        variables = place.variables
-        if directive.pattern and (directive.pattern.inputs or directive.pattern.outputs):
-            live = (item for item in variables.strings.items() if self.last_use.get(item[0], 0) > directive.line)
-            variables = variables._replace(strings=dict(live))
-        return reading._replace(
+    def _end_of_overlap(self, hypothesis: _Hypothesis, span: Span) -> int:
+        """Returns the end of the match of an earlier -DAG that overlaps the span, or 0."""
+        if not self.dags_may_overlap:
+            for start, end in hypothesis.dag_matches:
+                if start < span[1] and span[0] < end:
+                    return end
+        return 0
+
+    def _extended(self, hypothesis: _Hypothesis, directive: Directive, place: Place) -> _Hypothesis:
+        """Returns the hypothesis with one more directive placed, and its cost paid."""
+        cost, edit = hypothesis.cost, place.edit
+        deleted = edit is not None and edit.deleted
+        if deleted:
+            cost += _DELETED_LINE
+        if edit and edit.changes:
+            cost += _CHANGED_LINE + edit.cost / 2
+        if edit and edit.gained:
+            cost += _GAINED_LINE * len(edit.gained) ** 0.7  # lines that come together are cheaper
+        if hypothesis.pos and directive.kind != DAG:
+            distance = self.lines.at(place.span[0]) - self.lines.at(hypothesis.pos)
+            cost += 0.1 * log2(max(distance, 1))  # a near line is a little likelier than a far one
+        return hypothesis._replace(
             cost=cost,
-            pos=max(reading.pos, place.span[1]),
-            variables=variables,
-            trail=Trail(directive, place._replace(variables=reading.variables), reading.trail),
-            taken=(*reading.taken, place.span) if directive.kind == DAG else (),
-            lost=reading.lost + 1 if edit and edit.deleted else 0,
+            pos=max(hypothesis.pos, place.span[1]),
+            variables=self._still_needed(place.variables, directive),
+            latest=Placement(directive, place.span, edit, hypothesis.variables, hypothesis.latest),
+            dag_matches=(*hypothesis.dag_matches, place.span) if directive.kind == DAG else (),
+            pending_deletions=hypothesis.pending_deletions + 1 if deleted else 0,
         )
 
-
-def _pruned(readings: list[Reading]) -> list[Reading]:
-    if len(readings) == 1:
-        return readings
-    alike: dict[object, list[Reading]] = {}
-    for reading in readings:
-        tables = (frozenset(table.items()) for table in (reading.variables.strings, reading.variables.numbers))
-        alike.setdefault((reading.pos, reading.lost, reading.taken, *tables), []).append(reading)
-    ranked = sorted(map(_winner, alike.values()), key=lambda reading: (reading.cost, reading.pos))
-    best = next((reading for reading in ranked if not reading.lost), ranked[0])
-    near = [reading for reading in ranked[:_WIDTH] if reading.cost <= best.cost + _WITHIN]
-    earliest = min((reading.pos for reading in near if not reading.lost), default=inf)
-    behind = [each for each in ranked[len(near) :] if not each.lost and each.pos < earliest]
-    return near + [each for each in behind if each.cost <= best.cost + _HOPELESS][:_EARLIEST]
+    def _still_needed(self, variables: Variables, directive: Directive) -> Variables:
+        """Forgets the strings that no later directive uses, so that hypotheses that differ only in those can merge."""
+        pattern = directive.pattern
+        if not pattern or not (pattern.inputs or pattern.outputs):
+            return variables
+        live = {name: text for name, text in variables.strings.items() if self.last_use.get(name, 0) > directive.line}
+        return variables._replace(strings=live)
 
 
-def _winner(readings: list[Reading]) -> Reading:
-    """The cheapest of readings that nothing more can tell apart."""
-    best, *rivals = sorted(readings, key=lambda reading: reading.cost)
+def _last_uses(checks: Checks) -> dict[bytes, int]:
+    """Returns the last check line that uses each variable."""
+    last_use = {}
+    for directive in all_directives(checks):
+        for piece in directive.pattern.inputs if directive.pattern else ():
+            for name in re.findall(rb"\$?\w+", piece.text):
+                last_use[name] = directive.line
+    return last_use
+
+
+def _just_deleted_a_block(hypothesis: _Hypothesis) -> bool:
+    """A directive with a variable or an expression is not deleted only to be written anew as plain text.
+
+    check:  CHECK: def [[X:r[0-9]]] / CHECK-NEXT: use [[X]] / CHECK-NEXT: ret
+    input:  def r1 / use r2 / ret
+    result: refused
+    """
+    deleted = islice(hypothesis.placements(), hypothesis.pending_deletions)
+    return any(has_blocks(placement.directive) for placement in deleted)
+
+
+def _fit_limit(hypothesis: _Hypothesis, leader: _Hypothesis, extended: Sequence[_Hypothesis]) -> float:
+    """Returns the cost above which a fit would put the hypothesis out of the beam, and so is not worth finding."""
+    may_join_reserve = hypothesis.pos < leader.pos and not hypothesis.pending_deletions
+    if may_join_reserve:
+        return MAX_FIT_COST
+    best_cost = min((each.cost for each in extended if not each.pending_deletions), default=inf)
+    room = best_cost + _BEAM_MARGIN - hypothesis.cost - _CHANGED_LINE
+    return min(2 * room, MAX_FIT_COST)  # a hypothesis pays half the cost of a fit
+
+
+def _pruned(hypotheses: list[_Hypothesis]) -> list[_Hypothesis]:
+    """Returns the next beam: the cheapest hypotheses, and then the reserve."""
+    if len(hypotheses) == 1:
+        return hypotheses
+    # Hypotheses in the same state have the same future, so only the cheapest of them goes on.
+    by_state: dict[object, list[_Hypothesis]] = {}
+    for each in hypotheses:
+        strings = frozenset(each.variables.strings.items())
+        numbers = frozenset(each.variables.numbers.items())
+        state = each.pos, each.pending_deletions, each.dag_matches, strings, numbers
+        by_state.setdefault(state, []).append(each)
+    ranked = sorted(map(_cheapest, by_state.values()), key=lambda each: (each.cost, each.pos))
+    best = next((each for each in ranked if not each.pending_deletions), ranked[0])
+    beam = [each for each in ranked[:_BEAM_WIDTH] if each.cost <= best.cost + _BEAM_MARGIN]
+    earliest = min((each.pos for each in beam if not each.pending_deletions), default=inf)
+    reserve = [
+        each
+        for each in ranked[len(beam) :]
+        if not each.pending_deletions and each.pos < earliest and each.cost <= best.cost + _RESERVE_MARGIN
+    ]
+    return beam + reserve[:_RESERVE_WIDTH]
+
+
+def _cheapest(hypotheses: list[_Hypothesis]) -> _Hypothesis:
+    """Returns the cheapest hypothesis. It is marked as ambiguous if one that is as good asks for another edit.
+
+    check:  CHECK: size 257
+    input:  size 300 / size 320
+    result: refused
+    """
+    best, *rivals = sorted(hypotheses, key=lambda each: each.cost)
     for rival in rivals:
-        if rival.cost < best.cost + _TIE and not best.doubt:
-            best = best._replace(doubt=_disputed(best.trail, rival.trail))
+        if rival.cost < best.cost + _TIE and not best.ambiguous:
+            best = best._replace(ambiguous=_disputed(best, rival))
     return best
 
 
-def _disputed(one: Trail | None, other: Trail | None) -> Directive | None:
-    """A directive whose text the two trails change in different ways."""
-    moved = False
+def _disputed(one: _Hypothesis, other: _Hypothesis) -> Directive | None:
+    """Returns the first directive whose text the two hypotheses change in different ways."""
+    lines_come_or_go = False
     disputed = None
-    while one and other and one is not other:
-        edits = [link.place.edit or Edit(link.directive) for link in (one, other)]
-        moved |= any(edit.deleted or edit.gained for edit in edits)
-        if edits[0].spelling != edits[1].spelling:
-            disputed = one.directive
-        one, other = one.earlier, other.earlier
-    # Where every line is checked, two ways to place a lost or gained line describe the same input.
-    return None if moved and disputed and disputed.kind in (NEXT, EMPTY) else disputed
+    for ours, theirs in zip(one.placements(), other.placements(), strict=False):
+        if ours is theirs:
+            break
+        our_edit = ours.edit or Edit(ours.directive)
+        their_edit = theirs.edit or Edit(theirs.directive)
+        if any(edit.deleted or edit.gained for edit in (our_edit, their_edit)):
+            lines_come_or_go = True
+        if our_edit.new_pattern != their_edit.new_pattern:
+            disputed = ours.directive
+    if lines_come_or_go and disputed and disputed.kind in (NEXT, EMPTY):
+        return None  # where every line is checked, two ways to place a lost or gained line describe the same input
+    return disputed

@@ -1,4 +1,7 @@
-"""`filecheck --update`: rewrites the check file, whole or not at all."""
+"""Carries out `filecheck --update`, which rewrites the check file whole or not at all.
+
+The command calls `update_file` after a check has failed. This is the only module of the package that touches a file.
+"""
 
 import os
 import shutil
@@ -12,7 +15,10 @@ from filecheck.update.diff import unified
 
 
 def update_file(path: str | None, verdict: Verdict, text: bytes, report: Printout) -> int:
-    """Fits the file to the input `text` that it failed on, and amends the report. Gives the exit code."""
+    """Fits the file to the input `text` that it failed on, and returns the exit code.
+
+    On success the diff replaces the failure in `report`. A refusal is added to it.
+    """
     name = verdict.checks.source.name
     if path is None or not os.path.isfile(path):
         raise CannotCheck(
@@ -30,7 +36,9 @@ def update_file(path: str | None, verdict: Verdict, text: bytes, report: Printou
     except OSError as error:
         hint = "it is unchanged; check its permissions, its directory's, and the free disk space"
         raise CannotCheck(Fault(f"filecheck: cannot update '{name}': {error.strerror}", hint=hint)) from None
-    report.text, report.line, report.message = encode("".join(unified(name, old, new))), None, ""
+    report.text = encode("".join(unified(name, old, new)))
+    report.line = None
+    report.message = ""
     return 0
 
 

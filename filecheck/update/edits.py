@@ -1,7 +1,12 @@
-"""What one input asks of a check file. Offsets are those of the file's canonical text."""
+"""Defines an edit to one directive, which `align` produces and `merge` consumes, and the refusal to make one.
 
+Offsets are in the check file's canonical text, in which a run of blanks is one space.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import Directive
 
 AMBIGUOUS = "this directive could stand for more than one line of the input"
@@ -31,6 +36,8 @@ class Change(NamedTuple):
 
 
 class Edit(NamedTuple):
+    """What one input asks of one directive."""
+
     directive: Directive
     changes: tuple[Change, ...] = ()
     gained: tuple[bytes, ...] = ()  # input lines that each need a -NEXT in front of the directive
@@ -38,9 +45,22 @@ class Edit(NamedTuple):
     cost: float = 0.0  # of the changes
 
     @property
-    def spelling(self) -> bytes:
+    def new_pattern(self) -> bytes:
         """The directive's pattern after the changes, with nothing escaped."""
-        source, text, pos = self.directive.source.text, b"", self.directive.start
+        source = self.directive.source.text
+        text, pos = b"", self.directive.start
         for change in self.changes:
-            text, pos = text + source[pos : change.start] + change.new, change.end
+            text += source[pos : change.start] + change.new
+            pos = change.end
         return text + source[pos : self.directive.end]
+
+
+def pattern_text(directive: Directive) -> bytes:
+    return directive.source.text[directive.start : directive.end]
+
+
+def all_directives(checks: Checks) -> Iterator[Directive]:
+    """Yields the directives in the order of the file, with the -DAGs and -NOTs among them."""
+    for ordered in checks.ordered:
+        yield from ordered.before
+        yield ordered

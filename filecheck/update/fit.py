@@ -1,107 +1,168 @@
-"""The cheapest change of a pattern's tokens that makes it match one line: a shortest path over (atom, position)."""
+"""Finds the cheapest change to a pattern's tokens that makes it match one line of the input.
+
+This is an edit distance over tokens, found by an A* search. A state is a pair: how many of the pattern's atoms are
+used up, and the position in the line. A step keeps an atom, drops it, replaces it, or inserts a token of the line.
+
+    check:  CHECK: load i32, align 4
+    input:  load volatile i32, align 8
+    result: CHECK: load volatile i32, align 8
+
+`placing` asks for a fit to each likely line, and then asks `fit_guards` whether to believe it.
+"""
 
 from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import accumulate
+from math import inf
 from typing import NamedTuple
 
 from filecheck.syntax.source import Options
-from filecheck.update.atoms import BLOCKS, LIST, VALUE, WILD, Atom, ends_of
-from filecheck.update.tokens import MARK, NUMBER, SIGILS, SOLID, SPACE, TOKEN, WORD, kind_of, swap_cost, weight
+from filecheck.update.atoms import ALTERNATIVES, BLOCKS, VALUE, WILDCARD, Atom, ends_of
+from filecheck.update.tokens import (
+    NUMBER,
+    PUNCTUATION,
+    SIGILS,
+    SPACE,
+    TERMS,
+    TOKEN,
+    WORD,
+    drop_cost,
+    kind_of,
+    swap_cost,
+)
 
-_INSERTION = {WORD: 0.3, NUMBER: 0.3, MARK: 0.1, SPACE: 0.05}  # cheap, since it only makes a check stricter
+# What each step costs. `tokens` has the costs of dropping and replacing.
+_INSERTION = {WORD: 0.3, NUMBER: 0.3, PUNCTUATION: 0.1, SPACE: 0.05}  # cheap, since it only makes a check stricter
+_INSERT_LOCAL_NAME = 0.6  # dearer, since a `%name` will change again
+_INSERT_END_OF_TOKEN = 0.5  # added where the insertion starts in the middle of a token
 _PART_OF_A_TOKEN = 0.35  # a pattern may start or end inside a word, as `@test` does in `@test1`
-_NEW_BRANCH = 0.6
-_FRAME = 2.0  # for giving up a first word that is still there, a last `)`, or a block's sigil or quote
-_LOCAL_NAME = 0.6  # for taking in a `%name`, which will change again
+_NEW_ALTERNATIVE = 0.6  # `{{288|320}}` meets `352`
+_LOSE_DELIMITER = 2.0  # added for dropping or replacing an atom that holds the match in place
 
-Move = tuple[float, int, int, bool]  # its cost, the atoms that it takes, where it ends, and whether it keeps the atom
+# The least that an atom can cost if the line does not have its text.
+_LEAST_FOR_A_WORD = 0.45
+_LEAST_FOR_OTHERS = 0.2
+
+_NO_STATE = -1
+
+# A step's cost, how many atoms it uses up, where in the line it ends, and whether it keeps the atom.
+# It is a plain tuple because the search makes millions of them.
+_FitStep = tuple[float, int, int, bool]
 
 
 class Part(NamedTuple):
-    """One atom that is kept, or a run of atoms (or none) that is replaced. It stands for line[start:end]."""
+    """A stretch of the pattern that stands for line[start:end].
+
+    It is one atom that is kept, or a run of atoms that is replaced. An insertion replaces a run of no atoms.
+    """
 
     kept: bool
     atoms: tuple[Atom, ...]
     start: int
     end: int
 
+    @property
+    def old_text(self) -> bytes:
+        return b"".join(atom.text for atom in self.atoms)
+
 
 class Fit(NamedTuple):
     cost: float
-    parts: list[Part]
+    parts: list[Part]  # from left to right
 
 
-class Line:
-    """A line of the input, with what the fits to it share."""
+class InputLine:
+    """One line of the input, cut into tokens once for all the patterns that are fitted to it."""
 
     def __init__(self, text: bytes, options: Options) -> None:
         self.text = text
         self.options = options
         self.folded = text.lower() if options.ignore_case else text
-        self.tokens = {found.start(): found[0] for found in TOKEN.finditer(self.folded)}
-        self.first, self.last = len(text) - len(text.lstrip(b" \t")), len(text.rstrip(b" \t"))
-        self.work = 0  # steps taken, by which a caller bounds its effort
-        self._ends: dict[tuple[bytes, int], set[int]] = {}
+        self.tokens = {found.start(): found[0] for found in TOKEN.finditer(self.folded)}  # by their start
+        # The line without the blanks at its ends is text[content_start:content_end].
+        self.content_start = len(text) - len(text.lstrip(b" \t"))
+        self.content_end = len(text.rstrip(b" \t"))
+        self.work = 0  # counts the steps taken, so that a caller can bound its effort
+        self._block_ends: dict[tuple[bytes, int], set[int]] = {}  # by the block's expression and its start
         self._reached: list[set[int]] = []  # for each block of the present fit, the ends that a cheaper path has
 
     def fit(self, atoms: Sequence[Atom], limit: float, lo: int = 0) -> Fit | None:
-        """The best fit to line[lo:], unless it costs more than the limit."""
+        """Returns the best fit to line[lo:], or None if that costs more than the limit."""
         if self.options.ignore_case:
             atoms = [atom if atom.piece else atom._replace(text=atom.text.lower()) for atom in atoms]
-        floor = [*accumulate((self._least_cost(atom) for atom in reversed(atoms)), initial=0.0)][::-1]
-        if floor[0] > limit:
+        # The estimate for A*: atoms[i:] cost at least still_to_pay[i].
+        still_to_pay = list(accumulate(map(self._least_cost, reversed(atoms)), initial=0.0))
+        still_to_pay.reverse()
+        if still_to_pay[0] > limit:
             return None
-        queue = [(cost + floor[0], 0, pos, cost, -1, False) for cost, pos in self._starts(atoms[0], lo)]
+        # The queue holds the atom's index negated, so that of equal paths the one that is furthest on goes first.
+        queue = [(cost + still_to_pay[0], 0, pos, cost, _NO_STATE, False) for cost, pos in self._starts(atoms[0], lo)]
         heapify(queue)
         width = len(self.text) + 1
-        trail: dict[int, tuple[int, bool]] = {}
+        came_from: dict[int, tuple[int, bool]] = {}  # the state before each state, and whether the step kept an atom
         self._reached = [set() for _ in atoms]
         while queue:
-            _, behind, pos, cost, previous, kept = heappop(queue)
-            index = -behind  # of equal paths, the one that is furthest on goes first
-            place = index * width + pos
-            if place in trail:
+            _, negated_index, pos, cost, previous, kept = heappop(queue)
+            index = -negated_index
+            state = index * width + pos
+            if state in came_from:
                 continue
-            trail[place] = previous, kept
+            came_from[state] = previous, kept
             self.work += 1
-            if index == len(atoms) and (not self.options.match_full_lines or pos >= self.last):
-                return Fit(cost, _parts(atoms, trail, place, width))
-            for step, taken, end, keeps in self._moves(atoms, index, pos):
-                if (bound := cost + step + floor[index + taken]) <= limit:
-                    heappush(queue, (bound, behind - taken, end, cost + step, place, keeps))
+            if index == len(atoms) and (not self.options.match_full_lines or pos >= self.content_end):
+                return Fit(cost, _parts_of_path(atoms, came_from, state, width))
+            for price, used, end, keeps in self._steps(atoms, index, pos):
+                estimate = cost + price + still_to_pay[index + used]
+                if estimate <= limit:
+                    heappush(queue, (estimate, negated_index - used, end, cost + price, state, keeps))
         return None
 
     def _least_cost(self, atom: Atom) -> float:
         if atom.piece or atom.kind == SPACE or atom.text in self.folded:
             return 0.0
-        return float("inf") if atom.kind == VALUE else 0.2 if atom.kind != WORD else 0.45
+        if atom.kind == VALUE:
+            return inf  # the use of a variable is never changed
+        return _LEAST_FOR_A_WORD if atom.kind == WORD else _LEAST_FOR_OTHERS
 
     def _starts(self, first: Atom, lo: int) -> Iterator[tuple[float, int]]:
+        """Yields the cost and the position of each place where the match may start."""
         if self.options.match_full_lines:
-            yield 0.0, 0 if self.options.strict_whitespace else self.first
+            yield 0.0, 0 if self.options.strict_whitespace else self.content_start
             return
-        yield from ((0.0, pos) for pos in (lo, *self.tokens) if pos >= lo)
-        pos = lo
-        while first.kind in SOLID and (pos := self.folded.find(first.text, pos + 1)) > 0:
-            yield _PART_OF_A_TOKEN, pos
+        for pos in (lo, *self.tokens):
+            if pos >= lo:
+                yield 0.0, pos
+        if first.kind in TERMS:
+            pos = lo
+            while (pos := self.folded.find(first.text, pos + 1)) > 0:
+                yield _PART_OF_A_TOKEN, pos
 
-    def _moves(self, atoms: Sequence[Atom], index: int, pos: int) -> Iterator[Move]:
+    def _steps(self, atoms: Sequence[Atom], index: int, pos: int) -> Iterator[_FitStep]:
+        """Yields every step that can be taken with atoms[index] at this position."""
         token = self.tokens.get(pos)
-        if token is None and pos < len(self.text) and (found := TOKEN.match(self.folded, pos)):
-            token = found[0]
-        if token and (index or self.options.match_full_lines):
-            price = _LOCAL_NAME if token == b"%" else _INSERTION[kind_of(token)]
-            yield price + 0.5 * (pos not in self.tokens), 0, pos + len(token), False
+        in_mid_token = token is None
+        if in_mid_token and (rest := TOKEN.match(self.folded, pos)):
+            token = rest[0]
+
+        # Insert the line's token. Before the first atom there is no need to, since a match can start anywhere.
+        if token and (index > 0 or self.options.match_full_lines):
+            price = _INSERT_LOCAL_NAME if token == b"%" else _INSERTION[kind_of(token)]
+            if in_mid_token:
+                price += _INSERT_END_OF_TOKEN
+            yield price, 0, pos + len(token), False
         if index == len(atoms):
             return
         atom = atoms[index]
         following = atoms[index + 1] if index + 1 < len(atoms) else None
+
+        # An expression has to match as it is, except that a list of alternatives can gain one.
         if atom.piece:
-            yield from self._block_moves(atom, following, pos, self._reached[index])
-            if atom.kind == LIST and token and kind_of(token) in SOLID:
-                yield _NEW_BRANCH, 1, pos + len(token), False
+            yield from self._steps_over_block(atom, following, pos, self._reached[index])
+            if atom.kind == ALTERNATIVES and token and kind_of(token) in TERMS:
+                yield _NEW_ALTERNATIVE, 1, pos + len(token), False
             return
+
+        # Keep the atom. In the Python dialect, a blank matches any run of blanks.
         if atom.kind == SPACE and self.options.python_dialect and token and kind_of(token) == SPACE:
             yield 0.0, 1, pos + len(token), True
         elif self.folded.startswith(atom.text, pos):
@@ -110,44 +171,69 @@ class Line:
                 yield 0.0, 1, end, True
             elif not following:
                 yield _PART_OF_A_TOKEN, 1, end, True
-        if atom.kind != VALUE:
-            closes = atom.text in b")]}" if not following else atom.text == b'"' and atoms[index - 1].kind == WILD
-            opens = not index and atom.kind == WORD and atom.text in self.tokens.values()
-            sigil = atom.text in SIGILS and following is not None and following.kind in BLOCKS
-            extra = _FRAME * (opens or closes or sigil)
-            yield weight(atom.text) + extra, 1, pos, False
-            if token and token != atom.text and (cost := swap_cost(atom.text, token)):
-                yield cost + extra, 1, pos + len(token), False
 
-    def _block_moves(self, atom: Atom, following: Atom | None, pos: int, reached: set[int]) -> Iterator[Move]:
+        # Drop the atom, or replace it with the line's token.
+        if atom.kind != VALUE:
+            extra = _LOSE_DELIMITER if self._is_delimiter(atoms, index, following) else 0.0
+            yield drop_cost(atom.text) + extra, 1, pos, False
+            if token and token != atom.text and (swap := swap_cost(atom.text, token)):
+                yield swap + extra, 1, pos + len(token), False
+
+    def _is_delimiter(self, atoms: Sequence[Atom], index: int, following: Atom | None) -> bool:
+        """Whether the atom holds the match in place, so that it is better to insert text than to lose it.
+
+        That is so for a first word that the line still has, a last bracket, the quote that closes a wildcard, and
+        the sigil before a block.
+
+            check:  CHECK: call @f(a, b)
+            input:  call @f(a, b, c)
+            result: CHECK: call @f(a, b, c)
+        """
+        atom = atoms[index]
+        if index == 0 and atom.kind == WORD:
+            return atom.text in self.tokens.values()
+        if following is None:
+            return atom.text in b")]}"
+        if atom.text == b'"':
+            return atoms[index - 1].kind == WILDCARD
+        return atom.text in SIGILS and following.kind in BLOCKS
+
+    def _steps_over_block(self, atom: Atom, following: Atom | None, pos: int, reached: set[int]) -> Iterator[_FitStep]:
+        """Yields a free step to each place where the block can end. Inside a token, the pattern must go on there."""
         assert atom.piece
-        if (atom.text, pos) not in self._ends:
-            self._ends[atom.text, pos] = {*ends_of(atom.piece, self.text, pos, self.options)}
+        key = atom.text, pos
+        if key not in self._block_ends:
+            self._block_ends[key] = set(ends_of(atom.piece, self.text, pos, self.options))
             self.work += 3
-        ends = self._ends[atom.text, pos] - reached
+        ends = self._block_ends[key] - reached
         reached |= ends
-        self.work += len(ends) >> 3
+        self.work += len(ends) // 8
         for end in ends:
-            if (
-                self._is_boundary(end)
-                or not following
-                or following.piece
-                or self.folded.startswith(following.text, end)
-            ):
+            can_go_on = not following or following.piece or self.folded.startswith(following.text, end)
+            if can_go_on or self._is_boundary(end):
                 yield 0.0, 1, end, True
 
     def _is_boundary(self, pos: int) -> bool:
         return pos in self.tokens or pos == len(self.text)
 
 
-def _parts(atoms: Sequence[Atom], trail: dict[int, tuple[int, bool]], place: int, width: int) -> list[Part]:
+def _parts_of_path(atoms: Sequence[Atom], came_from: dict[int, tuple[int, bool]], state: int, width: int) -> list[Part]:
+    """Walks back from the last state, and joins neighbouring changes of plain text into one part."""
     parts: list[Part] = []
-    while (previous := trail[place][0]) >= 0:
-        (first, start), (last, end) = divmod(previous, width), divmod(place, width)
-        part = Part(trail[place][1], tuple(atoms[first:last]), start, end)
-        if parts and not (part.kept or parts[-1].kept or any(atom.piece for atom in part.atoms + parts[-1].atoms)):
+    previous, kept = came_from[state]
+    while previous != _NO_STATE:
+        first_atom, start = divmod(previous, width)
+        next_atom, end = divmod(state, width)
+        part = Part(kept, tuple(atoms[first_atom:next_atom]), start, end)
+        if parts and _is_plain_change(part) and _is_plain_change(parts[-1]):
             later = parts.pop()
             part = Part(False, part.atoms + later.atoms, start, later.end)
         parts.append(part)
-        place = previous
-    return parts[::-1]
+        state = previous
+        previous, kept = came_from[state]
+    parts.reverse()
+    return parts
+
+
+def _is_plain_change(part: Part) -> bool:
+    return not part.kept and not any(atom.piece for atom in part.atoms)

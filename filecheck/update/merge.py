@@ -1,4 +1,13 @@
-"""Joins the edits that several inputs ask for into one plan, with `{{288|320}}` where they differ."""
+"""Joins the edits that several inputs ask for into one plan, with `{{288|320}}` where they differ.
+
+`update` calls `merge` once each input has been aligned on its own. `rewrite` then applies the plan to the file.
+In the examples, `input` is given once for each input.
+
+    check:  CHECK: Size:257 n:5
+    input:  Size:288 n:5
+    input:  Size:320 n:5
+    result: CHECK: Size:{{288|320}} n:5
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,15 +16,16 @@ from typing import NamedTuple
 
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import END
-from filecheck.update.edits import Edit, NoEdit
-from filecheck.update.rewrite import CheckText, LinePlan, Splice, spelled
+from filecheck.update.edits import Edit, NoEdit, all_directives
+from filecheck.update.rewrite import CheckText, LinePlan, Splice, any_of, pattern_for
 from filecheck.update.tokens import TOKEN
 
-OLD = "the old value"
+_OLD_VALUE = "the old value"  # the label under which --widen asks for a line to stay as it is
+_ONE_BLOCK = re.compile(rb"\{\{(?:(?!\}\}).)*\}\}")
 
 
-class Wish(NamedTuple):
-    """What one input asks for."""
+class SampleEdits(NamedTuple):
+    """The edits that one input asks for, and the check file as that input's options read it."""
 
     label: str
     checks: Checks
@@ -29,122 +39,179 @@ class Choice(NamedTuple):
     values: dict[bytes, list[str]]
 
 
-Voice = tuple[str, Edit]  # the label of an input that a directive applies to, and what it asks of it
+class _LabelledEdit(NamedTuple):
+    """What one input asks of one directive. An empty edit asks for it to stay as it is."""
+
+    label: str
+    edit: Edit
 
 
-def merge(source: CheckText, wishes: Sequence[Wish], widen: bool) -> tuple[dict[int, LinePlan], list[Choice]]:
-    """Raises `NoEdit` if the inputs differ in more than tokens."""
-    touched = {edit.directive.line for wish in wishes for edit in wish.edits}
-    voices: dict[int, list[Voice]] = {}
-    for wish in wishes:
-        edits = {edit.directive: edit for edit in wish.edits}
-        for directive in (each for ordered in wish.checks.ordered for each in (*ordered.before, ordered)):
-            if directive.line in touched and directive.kind != END:
-                voices.setdefault(directive.line, []).append((wish.label, edits.get(directive) or Edit(directive)))
-    plan, choices = {}, []
-    strict = any(wish.checks.options.strict_whitespace and wish.checks.options.match_full_lines for wish in wishes)
-    for number, said in sorted(voices.items()):
-        line = _Line(source, said, widen, len(wishes) > 1, strict)
-        plan[number] = line.plan()
-        choices += line.choices
-    return plan, choices
+class _LabelledSplices(NamedTuple):
+    label: str
+    splices: list[Splice]
 
 
-class _Line:
-    def __init__(self, source: CheckText, voices: list[Voice], widen: bool, several: bool, strict: bool) -> None:
+def merge(source: CheckText, samples: Sequence[SampleEdits], widen: bool) -> tuple[dict[int, LinePlan], list[Choice]]:
+    """Returns a plan for each line that changes, and the values at each place. Raises `NoEdit`."""
+    edited_lines = {edit.directive.line for sample in samples for edit in sample.edits}
+    by_line: dict[int, list[_LabelledEdit]] = {}
+    for sample in samples:
+        edits = {edit.directive: edit for edit in sample.edits}
+        for directive in all_directives(sample.checks):
+            if directive.line in edited_lines and directive.kind != END:
+                edit = edits.get(directive, Edit(directive))
+                by_line.setdefault(directive.line, []).append(_LabelledEdit(sample.label, edit))
+    options = [sample.checks.options for sample in samples]
+    keep_margins = any(each.strict_whitespace and each.match_full_lines for each in options)
+    plans, choices = {}, []
+    for number, requests in sorted(by_line.items()):
+        if widen:
+            unchanged = Edit(requests[0].edit.directive)
+            requests.insert(0, _LabelledEdit(_OLD_VALUE, unchanged))
+        merger = _LineMerger(source, requests, may_add_alternative=widen or len(samples) > 1, keep_margins=keep_margins)
+        plans[number] = merger.plan()
+        choices += merger.choices
+    return plans, choices
+
+
+class _LineMerger:
+    """Merges what the inputs ask of one check line. With `keep_margins`, the blanks at a line's ends count."""
+
+    def __init__(
+        self, source: CheckText, requests: list[_LabelledEdit], may_add_alternative: bool, keep_margins: bool
+    ) -> None:
         self.source = source
-        self.directive = voices[0][1].directive
+        self.requests = requests
+        self.may_add_alternative = may_add_alternative
+        self.keep_margins = keep_margins
+        self.directive = requests[0].edit.directive
         self.written = source.line(self.directive.line)
-        self.voices = [(OLD, Edit(self.directive)), *voices] if widen else voices
-        self.may_branch = widen or several
-        self.whole_lines = strict
         self.choices: list[Choice] = []
 
     def plan(self) -> LinePlan:
-        directive, first = self.directive, self.voices[0][1]
-        if len({self.source.column(edit.directive, edit.directive.head) for _, edit in self.voices}) > 1:
-            raise NoEdit("this line holds the directives of two prefixes", directive.line)
-        for label, edit in self.voices:
-            if (edit.deleted, len(edit.gained)) != (first.deleted, len(first.gained)):
-                sides = f"{self.voices[0][0] or 'one input'} and {label or 'another'}"
-                raise NoEdit(f"{sides} differ here by a whole line, so they need a prefix each", directive.line)
-        if first.deleted and not self.source.stands_alone(directive):
+        self._check_agreement()
+        directive, edit = self.directive, self.requests[0].edit
+        if edit.deleted and not self.source.stands_alone(directive):
             raise NoEdit("the input has lost this line, but the directive does not stand alone", directive.line)
-        above = [
-            self.source.new_line(directive, self._gained(index), self.whole_lines) for index in range(len(first.gained))
+        new_lines = [
+            self.source.new_line(directive, self._gained_pattern(index), self.keep_margins)
+            for index in range(len(edit.gained))
         ]
-        return LinePlan([*self._splices()], above, first.deleted)
+        return LinePlan(list(self._splices()), new_lines, edit.deleted)
+
+    def _check_agreement(self) -> None:
+        """The inputs may differ in tokens but not by whole lines, since a directive cannot be optional.
+
+        check:  CHECK: a / CHECK-NEXT: b
+        input:  a / b
+        input:  a / new / b
+        result: refused
+        """
+        columns = {self.source.column(edit.directive, edit.directive.head) for _, edit in self.requests}
+        if len(columns) > 1:
+            raise NoEdit("this line holds the directives of two prefixes", self.directive.line)
+        first_label, first = self.requests[0]
+        for label, edit in self.requests:
+            if edit.deleted != first.deleted or len(edit.gained) != len(first.gained):
+                sides = f"{first_label or 'one input'} and {label or 'another'}"
+                raise NoEdit(f"{sides} differ here by a whole line, so they need a prefix each", self.directive.line)
 
     def _splices(self) -> Iterator[Splice]:
-        column = self.source.column
-        asked = [
-            (label, [Splice(column(e.directive, c.start), column(e.directive, c.end), c.new) for c in e.changes])
-            for label, e in self.voices
-        ]
-        for start, end in _covering([splice for _, splices in asked for splice in splices]):
-            old = self.written[start:end]
-            if old.startswith(b"{{") and not self.directive.literal:
-                yield self._branched(start, end, asked)
+        """Yields one splice for each stretch of the line that any input changes."""
+        asked = [_LabelledSplices(label, self.source.splices_for(edit)) for label, edit in self.requests]
+        for start, end in _changed_stretches(asked):
+            if self.written.startswith(b"{{", start, end) and not self.directive.literal:
+                yield self._add_alternatives(start, end, asked)
                 continue
-            if self.written.endswith(b"{", 0, start) and len(asked) > 1:  # or the block would open a brace early
-                start -= 1
-            values = self._values(self.written, start, end, asked)
-            if self.directive.literal and len(values) > 1:
+            if self.written.endswith(b"{", 0, start) and len(asked) > 1:
+                start -= 1  # the brace goes inside the block, since `{{{` would open it one character early
+            values = self._choose(self.written, start, end, asked)
+            if not self.directive.literal:
+                yield Splice(start, end, pattern_for(values, before=self.written[:start], after=self.written[end:]))
+            elif len(values) == 1:
+                yield Splice(start, end, values[0])
+            else:
                 raise NoEdit("a {LITERAL} directive cannot hold alternatives", self.directive.line)
-            text = values[0] if self.directive.literal else spelled(values, self.written[:start], self.written[end:])
-            yield Splice(start, end, text)
 
-    def _branched(self, start: int, end: int, asked: Sequence[tuple[str, list[Splice]]]) -> Splice:
-        """An `{{a|b}}` keeps its branches, since another machine may need them, and gains the new values."""
-        if not self.may_branch or not re.fullmatch(rb"\{\{(?:(?!\}\}).)*\}\}", self.written[start:end]):
+    def _add_alternatives(self, start: int, end: int, asked: Sequence[_LabelledSplices]) -> Splice:
+        """A list of alternatives gains the new values, and keeps the old ones, which another machine may need.
+
+        check:  CHECK: size {{288|320}}
+        input:  size 288
+        input:  size 352
+        result: CHECK: size {{288|320|352}}
+        """
+        if not self.may_add_alternative or not _ONE_BLOCK.fullmatch(self.written, start, end):
             raise NoEdit("the value is none of this directive's alternatives; --widen adds it", self.directive.line)
-        asking = [(label, splices) for label, splices in asked if any(start <= s.start < end for s in splices)]
-        values = self._values(self.written, start, end, asking)
-        return Splice(end - 2, end, spelled([b"?", *values]).removeprefix(b"{{\\?"))
+        asking = [each for each in asked if any(start <= splice.start < end for splice in each.splices)]
+        values = self._choose(self.written, start, end, asking)
+        # Write a block whose first alternative is a placeholder, and put the rest of it in place of the old `}}`.
+        rest = any_of([b"?", *values]).removeprefix(b"{{\\?")
+        return Splice(end - len(b"}}"), end, rest)
 
-    def _gained(self, index: int) -> bytes:
-        """The pattern for a line that every input has gained."""
-        blanks = b"" if self.whole_lines else b" \t"
-        lines = [(label, edit.gained[index].strip(blanks)) for label, edit in self.voices]
-        base = lines[0][1]
-        if not all(line for _, line in lines):
-            if any(edit.gained[index] for _, edit in self.voices):
-                raise NoEdit("the input has gained a line of blanks", self.directive.line)
+    def _gained_pattern(self, index: int) -> bytes:
+        """A line that every input has gained gets one pattern, with alternatives where they differ.
+
+        check:  CHECK: a / CHECK-NEXT: b
+        input:  a / n 1 / b
+        input:  a / n 2 / b
+        result: CHECK: a / CHECK-NEXT: n {{1|2}} / CHECK-NEXT: b
+        """
+        lines = [edit.gained[index] for _, edit in self.requests]
+        if not any(lines):
             return b""
-        asked = [(label, [*_differences(base, line)]) for label, line in lines]
-        text, pos = b"", 0
-        for start, end in _covering([splice for _, splices in asked for splice in splices]):
-            text += spelled([base[pos:start]], after=b"{{") + spelled(self._values(base, start, end, asked))
+        if not self.keep_margins:
+            lines = [line.strip(b" \t") for line in lines]
+        if not all(lines):
+            raise NoEdit("the input has gained a line of blanks", self.directive.line)
+        base = lines[0]
+        asked = [
+            _LabelledSplices(request.label, _differences(base, line))
+            for request, line in zip(self.requests, lines, strict=True)
+        ]
+        pattern, pos = b"", 0
+        for start, end in _changed_stretches(asked):
+            pattern += pattern_for([base[pos:start]], after=b"{{")
+            pattern += pattern_for(self._choose(base, start, end, asked))
             pos = end
-        return text + spelled([base[pos:]])
+        return pattern + pattern_for([base[pos:]])
 
-    def _values(self, text: bytes, start: int, end: int, asked: Sequence[tuple[str, list[Splice]]]) -> list[bytes]:
-        """What each input wants in place of text[start:end], each value once."""
+    def _choose(self, text: bytes, start: int, end: int, asked: Sequence[_LabelledSplices]) -> list[bytes]:
+        """Returns each value that an input wants in place of text[start:end], and records them as a `Choice`."""
         values: dict[bytes, list[str]] = {}
         for label, splices in asked:
             value, pos = b"", start
             for splice in splices:
                 if start <= splice.start and splice.end <= end:
-                    value, pos = value + text[pos : splice.start] + splice.text, splice.end
-            labels = values.setdefault(value + text[pos:end], [])
-            labels += [label] * (label not in labels)
+                    value += text[pos : splice.start] + splice.text
+                    pos = splice.end
+            value += text[pos:end]
+            labels = values.setdefault(value, [])
+            if label not in labels:
+                labels.append(label)
         self.choices.append(Choice(self.directive.line, values))
-        return [*values]
+        return list(values)
 
 
-def _covering(splices: Sequence[Splice]) -> list[tuple[int, int]]:
-    """The fewest spans that hold every splice whole."""
-    spans: list[tuple[int, int]] = []
-    for start, end, _ in sorted(splices):
-        if spans and start <= spans[-1][1]:
-            spans[-1] = spans[-1][0], max(spans[-1][1], end)
+def _changed_stretches(asked: Sequence[_LabelledSplices]) -> list[tuple[int, int]]:
+    """Returns the columns that any input changes. Splices that touch or overlap make one stretch."""
+    stretches: list[tuple[int, int]] = []
+    for start, end, _ in sorted(splice for each in asked for splice in each.splices):
+        if stretches and start <= stretches[-1][1]:
+            earlier_start, earlier_end = stretches.pop()
+            stretches.append((earlier_start, max(earlier_end, end)))
         else:
-            spans.append((start, end))
-    return spans
+            stretches.append((start, end))
+    return stretches
 
 
-def _differences(base: bytes, other: bytes) -> Iterator[Splice]:
+def _differences(base: bytes, other: bytes) -> list[Splice]:
+    """Returns the splices of whole tokens that turn one line into the other."""
     old, new = TOKEN.findall(base), TOKEN.findall(other)
-    for tag, first, last, start, end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+    splices = []
+    for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if tag != "equal":
-            yield Splice(len(b"".join(old[:first])), len(b"".join(old[:last])), b"".join(new[start:end]))
+            start = sum(map(len, old[:old_start]))
+            end = sum(map(len, old[:old_end]))
+            splices.append(Splice(start, end, b"".join(new[new_start:new_end])))
+    return splices

@@ -1,7 +1,14 @@
-"""The places in the input where one directive can stand, as it is or with changes."""
+"""Finds the places in the input where one directive can match, as it is or with changes to its text.
+
+`align` asks a `Placer` about each directive, and chooses among the answers. To place a directive with changes, the
+placer takes likely lines from `input_index`, fits the pattern to each with `fit`, drops the fits that `fit_guards`
+rejects, and has the real matcher confirm the rest.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from filecheck.match.finder import resolve
 from filecheck.match.python_finder import PythonState
@@ -9,77 +16,93 @@ from filecheck.match.state import MatchState
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import Directive
 from filecheck.syntax.source import Fault
-from filecheck.update.atoms import BLOCKS, Atom, atoms_of, changed, has_bound
-from filecheck.update.edits import OUT_OF_BOUNDS, Edit, NoEdit
-from filecheck.update.fit import Fit
-from filecheck.update.judge import changes_of, is_credible
-from filecheck.update.lines import Lines
-from filecheck.update.tokens import weight
+from filecheck.update.atoms import BLOCKS, Atom, atoms_of, has_bound, with_changes
+from filecheck.update.edits import OUT_OF_BOUNDS, Change, Edit, NoEdit
+from filecheck.update.fit import Fit, InputLine, Part
+from filecheck.update.fit_guards import is_credible
+from filecheck.update.input_index import InputIndex
+from filecheck.update.tokens import drop_cost
 
-_EFFORT = 700_000  # steps of fitting, which is several seconds
-DEAREST = 20.0  # no fit costs more, however long the pattern
-_SLACK = 1.6  # a line that costs this much more than the best is no rival
+if TYPE_CHECKING:
+    from filecheck.match.trace import Span
 
-Span = tuple[int, int]
+MAX_FIT_COST = 20.0  # no fit costs more, however long the pattern
+_MAX_WORK = 700_000  # steps of fitting for one input, which is several seconds
+_RIVAL_MARGIN = 1.6  # a line that costs this much more than the best so far is not offered
+_BRACKETS = ((b"<", b">"), (b"(", b")"), (b"[", b"]"), (b"'", b"'"), (b'"', b'"'))
 
 
 class Variables(NamedTuple):
-    """Never changed in place, since readings share them."""
+    """The variables at one point of the check file. They are shared, and so never changed in place."""
 
     strings: dict[bytes, bytes]
     numbers: dict[bytes, int]
 
-    def globals(self) -> "Variables":
+    def globals(self) -> Variables:
+        """Returns the variables that --enable-var-scope keeps at a label."""
         return Variables(
-            {name: text for name, text in self.strings.items() if name[:1] == b"$"},
-            {name: number for name, number in self.numbers.items() if name[:1] == b"$"},
+            {name: text for name, text in self.strings.items() if name.startswith(b"$")},
+            {name: number for name, number in self.numbers.items() if name.startswith(b"$")},
         )
 
 
 class Place(NamedTuple):
+    """Somewhere that a directive could match, with the edit that it needs to match there."""
+
     span: Span
-    variables: Variables
+    variables: Variables  # after the match
     edit: Edit | None = None
 
 
 class Placer:
+    """Places directives in one input. It raises `NoEdit` once it has done too much work."""
+
     def __init__(self, checks: Checks, text: bytes) -> None:
         self.text = text
-        self.lines = Lines(text, checks.options)
-        self._state = (PythonState if checks.options.python_dialect else MatchState)(checks, text, False)
-        self._effort = _EFFORT
-        self._fits: dict[tuple[object, ...], tuple[float, Fit | None]] = {}
+        self.lines = InputIndex(text, checks.options)
+        state_class = PythonState if checks.options.python_dialect else MatchState
+        self._state = state_class(checks, text, False)
+        self._work_left = _MAX_WORK
+        self._fits: dict[tuple[object, ...], tuple[float, Fit | None]] = {}  # each with the limit that was tried
 
     def exact(self, directive: Directive, variables: Variables, lo: int, hi: int) -> Place | None:
-        """Where the matcher would put the directive."""
+        """Returns the place in lo:hi where the matcher would put the directive as it is."""
         state = self._state
         defines = directive.pattern and directive.pattern.outputs
         state.strings = dict(variables.strings) if defines else variables.strings
         state.numbers = dict(variables.numbers)
-        start = -1
-        for _ in range(min(directive.count, hi - lo + 1)):
-            if not (span := state.search(directive, lo, hi)):
+        start, end = -1, lo
+        for repeat in range(min(directive.count, hi - lo + 1)):
+            span = state.search(directive, end, hi)
+            if not span:
                 return None
-            start, lo = span[0] if start < 0 else start, span[1]
+            if repeat == 0:
+                start = span[0]
+            end = span[1]
         state.numbers.pop(b"@LINE", None)
-        return Place((start, lo), Variables(state.strings, state.numbers) if defines else variables)
+        return Place((start, end), Variables(state.strings, state.numbers) if defines else variables)
 
     def atoms(self, directive: Directive, variables: Variables) -> list[Atom]:
-        """None of them, if a variable has no value."""
+        """Returns the pattern's atoms, or none at all if it uses a variable that has no value."""
         faults: list[Fault] = []
-        values = resolve(directive, variables.strings, {**variables.numbers, b"@LINE": directive.line}, faults)
+        numbers = {**variables.numbers, b"@LINE": directive.line}
+        values = resolve(directive, variables.strings, numbers, faults)
         return [] if faults else atoms_of(directive, values)
 
-    def anywhere(
-        self, directive: Directive, variables: Variables, span: Span, last: int, limit: float = DEAREST
+    def on_likely_lines(
+        self, directive: Directive, variables: Variables, span: Span, last_line: int, limit: float = MAX_FIT_COST
     ) -> Iterator[Place]:
-        """The credible changes, up to a cost, that put the directive within the span, on a line up to `last`."""
-        lines, first = self.lines, self.lines.at(span[0])
-        if last < first or limit <= 0 or not (atoms := self.atoms(directive, variables)):
+        """Does what `on_lines` does, for the likeliest lines from the start of the span to `last_line`."""
+        first_line = self.lines.at(span[0])
+        if last_line < first_line or limit <= 0:
             return
-        scores = lines.scores(atoms, first, last)
-        self._effort -= len(scores) >> 3
-        yield from self.on_lines(directive, variables, span, lines.likeliest(scores, first, last), limit=limit)
+        atoms = self.atoms(directive, variables)
+        if not atoms:
+            return
+        scores = self.lines.scores(atoms, first_line, last_line)
+        self._work_left -= len(scores) // 8
+        numbers = self.lines.likeliest(scores, first_line, last_line)
+        yield from self.on_lines(directive, variables, span, numbers, limit=limit)
 
     def on_lines(
         self,
@@ -88,42 +111,96 @@ class Placer:
         span: Span,
         numbers: Sequence[int],
         anchored: bool = False,
-        limit: float = DEAREST,
+        limit: float = MAX_FIT_COST,
     ) -> Iterator[Place]:
-        """The same for some lines. `anchored` says that the directive's kind asks for this very line."""
-        atoms, (lo, hi) = self.atoms(directive, variables), span
-        limit = widest = min(limit, 2.5 + 0.6 * sum(weight(atom.text) for atom in atoms if atom.kind not in BLOCKS))
-        for number in numbers if atoms else ():
-            line, offset = self.lines[number], self.lines.starts[number]
-            fit = self.fit(directive, atoms, number, limit, max(lo - offset, 0))
+        """Yields a place on each of these lines where a credible change, up to a cost, makes the directive match.
+
+        `anchored` says that a -NEXT asks for this very line. If a line fails only a bound, and no better line was
+        found before it, it is the directive's own line and no other may be taken instead:
+
+            check:  CHECK: k1 scratch=[[#<=0]]
+            input:  k2 scratch=0 / k1 scratch=8
+            result: refused, and not changed to k2
+        """
+        atoms = self.atoms(directive, variables)
+        if not atoms:
+            return
+        lo, hi = span
+        limit = first_limit = min(limit, _cost_limit(atoms))
+        for number in numbers:
+            line, line_start = self.lines[number], self.lines.starts[number]
+            fit = self.fit(directive, atoms, number, limit, max(lo - line_start, 0))
             if not fit or not is_credible(fit.parts, line, anchored):
                 continue
-            changes = changes_of(fit.parts, line)
-            place = self.exact(changed(directive, changes), variables, max(lo, offset), hi)
+            changes = _with_partner_brackets(_changes(fit.parts, line), fit.parts, line)
+            place = self.exact(with_changes(directive, changes), variables, max(lo, line_start), hi)
             if not place or self.lines.at(place.span[0]) != number:
-                # The line is the directive's own, but for its bound: no other line may be taken in its place.
-                if has_bound(directive) and limit == widest:
+                if has_bound(directive) and limit == first_limit:
                     raise NoEdit(OUT_OF_BOUNDS, directive.line)
             elif changes:
-                limit = min(limit, fit.cost + _SLACK)
+                limit = min(limit, fit.cost + _RIVAL_MARGIN)
                 yield place._replace(edit=Edit(directive, changes, cost=fit.cost))
 
-    def rivals(self, directive: Directive, variables: Variables, numbers: Sequence[int]) -> Iterator[Place]:
-        """The places that the directive would have on each of these lines, were there no other directive."""
+    def ignoring_order(self, directive: Directive, variables: Variables, numbers: Sequence[int]) -> Iterator[Place]:
+        """Yields the place that the directive would have on each of these lines, were there no other directive."""
         for number in numbers:
             span = self.lines.starts[number], self.lines.end(number)
-            exact = self.exact(directive, variables, *span)
-            yield from [exact] if exact else self.on_lines(directive, variables, span, [number])
+            if exact := self.exact(directive, variables, *span):
+                yield exact
+            else:
+                yield from self.on_lines(directive, variables, span, [number])
 
     def fit(self, directive: Directive, atoms: Sequence[Atom], number: int, limit: float, lo: int = 0) -> Fit | None:
+        """Returns the best fit to a line, up to a cost. Results are kept, and lines with the same text share them."""
         line = self.lines[number]
         key = directive, line.text, lo, *(atom.text for atom in atoms)
-        tried, fit = self._fits.get(key, (0.0, None))
-        if fit is None and tried < limit:
-            before = line.work
+        limit_tried, fit = self._fits.get(key, (0.0, None))
+        if fit is None and limit_tried < limit:
+            work_before = line.work
             fit = line.fit(atoms, limit, lo)
             self._fits[key] = limit, fit
-            self._effort -= line.work - before + len(atoms)
-            if self._effort < 0:
+            self._work_left -= line.work - work_before + len(atoms)
+            if self._work_left < 0:
                 raise NoEdit("the input differs in too many places", directive.line)
         return fit if fit and fit.cost <= limit else None
+
+
+def _cost_limit(atoms: Sequence[Atom]) -> float:
+    """Returns the most that a fit may cost: a little over half of what it costs to drop all the plain text."""
+    return 2.5 + 0.6 * sum(drop_cost(atom.text) for atom in atoms if atom.kind not in BLOCKS)
+
+
+def _changes(parts: Sequence[Part], line: InputLine) -> list[Change]:
+    """Returns a change to the check file for each part that is replaced."""
+    changes = []
+    pos = next(part.atoms[0].start for part in parts if part.atoms)
+    for part in parts:
+        end = part.atoms[-1].end if part.atoms else pos
+        if not part.kept:
+            changes.append(Change(pos, end, part.old_text, line.text[part.start : part.end]))
+        pos = end
+    return changes
+
+
+def _with_partner_brackets(changes: list[Change], parts: Sequence[Part], line: InputLine) -> tuple[Change, ...]:
+    """A bracket or quote that a change brings in takes its partner along, if that is just outside the match.
+
+    check:  CHECK: _start:
+    input:  0010 <_start>:
+    result: CHECK: <_start>:
+    """
+    first, last = parts[0], parts[-1]
+    added = b"".join(change.new for change in changes)
+    for opener, closer in _BRACKETS:
+        if opener == closer:
+            lacks_opener = lacks_closer = added.count(closer) % 2 == 1
+        else:
+            lacks_opener = added.count(closer) > added.count(opener)
+            lacks_closer = added.count(opener) == added.count(closer) + 1
+        if lacks_opener and first.kept and line.text.endswith(opener, 0, first.start):
+            start = first.atoms[0].start
+            changes = [Change(start, start, b"", opener), *changes]
+        elif lacks_closer and last.kept and line.text.startswith(closer, last.end):
+            end = last.atoms[0].end
+            changes = [*changes, Change(end, end, b"", closer)]
+    return tuple(changes)

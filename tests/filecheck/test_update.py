@@ -1,7 +1,9 @@
 """`filecheck --update`, and the function under it."""
 
 import os
+import re
 import subprocess
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -188,6 +190,24 @@ def test_refusal(name):
     with pytest.raises(NoEdit) as refusal:
         updated(lines(checks), lines(text).encode(errors="surrogateescape"), flags=flags)
     assert reason in refusal.value.reason
+
+
+EXAMPLE = re.compile(r"check:  (.*)\n((?: *input:  .*\n)+) *result: (.*)")
+MODULES = sorted(Path(update.__code__.co_filename).parent.glob("*.py"))
+
+
+@pytest.mark.parametrize("module", [each for each in MODULES if "check:  " in each.read_text()], ids=lambda p: p.stem)
+def test_the_examples_in_the_docstrings_are_true(module):
+    source = module.read_text()
+    examples = EXAMPLE.findall(source)
+    assert len(examples) == source.count("check:  ")
+    for checks, input_lines, result in examples:
+        inputs = map(lines, re.findall("input:  (.*)", input_lines))
+        if result.startswith("refused"):
+            with pytest.raises(NoEdit):
+                updated(lines(checks), *inputs)
+        else:
+            assert updated(lines(checks), *inputs) == lines(result)
 
 
 def test_line_ends_and_other_bytes_stay():

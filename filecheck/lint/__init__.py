@@ -1,4 +1,8 @@
-"""Finds checks that can never fire: lines that only look like directives, and patterns that mean something else."""
+"""Finds checks that can never fire, for `pylit lint`.
+
+`live` reads a file as FileCheck does, and reports directives whose patterns do not mean what they seem to. `dead`
+reports lines that look like directives but that FileCheck never reads, using `labels` to find such lines.
+"""
 
 from filecheck.lint.dead import dead_lines
 from filecheck.lint.finding import Finding

@@ -1,4 +1,9 @@
-"""Finds lines that look like directives, and that no call of FileCheck reads."""
+"""Finds lines that look like directives, but that no call of FileCheck reads.
+
+There are three kinds: a lost colon (`CHECK-NEXT ret`), a misspelling (`CHECK-NXET: ret`), and a prefix that no RUN line
+passes (`ARM: ret`). Comments are full of words that look much the same, so each rule asks for some further sign that
+a check was meant.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -17,18 +22,21 @@ _REMARK = re.compile(
     r"FIXME|TODO|XXX|DISABLED|^(?:NOTES?|Note|NB|BROKEN|IMPORTANT|HACK|BUG|SEE|NOLINT\w*|SPDX)(?:$|-)|"
     r"^(?:RUN|XFAIL|REQUIRE|UNSUPPORTED|(?:RE)?DEFINE$|ALLOW_RETRIES|AWAIT$|SEND$|COM$)|RUN$"
 )
+# What follows the name of a directive in a sentence about it, such as "CHECK lines are generated".
 _ABOUT_A_DIRECTIVE = re.compile(
     r" (?:lines?|directives?|is|are|and|or|does|can|will|would|should|above|below)\b(?!.*%)"
 )
+# The number of a bug report or of a standards paper, such as `PR1234:`.
 _REFERENCE = re.compile(r"(?:PR|DR|CWG|LWG|GH)-?\d+|[NP]\d{4}\w*")
 
 
 def dead_lines(
     text: str, readings: Sequence[Reading], read_elsewhere: Callable[[str], bool], complete: bool
 ) -> Iterator[Finding]:
-    """`readings` are the known calls of FileCheck on the text.
+    """Reports the dead lines of a text, given a reading for each known call of FileCheck on it.
 
-    `read_elsewhere` says whether a prefix is seen to have some other use. Unless `complete`, any may have one unseen.
+    `read_elsewhere` says whether a prefix has some other use. `complete` says that every call is known; without it,
+    no prefix is reported as unused.
     """
     prefixes = {decode(each) for reading in readings for each in reading.options.prefixes or DEFAULT_PREFIXES}
     comments = {decode(each) for reading in readings for each in reading.options.comment_prefixes}
@@ -36,18 +44,19 @@ def dead_lines(
     live = {directive.line for reading in readings for directive in reading.directives}
     live.update(finding.line for reading in readings for finding in reading.refused)
     found = list(labels(text))
-    taken = live | {label.line for label in found if label.word in comments and label.has_colon}
-    styles = {(label.lead, label.gap) for label in found if label.line in taken and label.has_colon}
-    leads = {lead for lead, _ in styles}
+    # The lines that are read, as checks or as comments, show how this file lays out a directive.
+    settled = live | {label.line for label in found if label.word in comments and label.has_colon}
+    layouts = {(label.lead, label.gap) for label in found if label.line in settled and label.has_colon}
+    leads = {lead for lead, _ in layouts}
     unused: dict[str, list[Label]] = {}
     for label in found:
         prefix = _split(label.word)[0]
-        if label.line in taken or (prefix not in prefixes and _REMARK.search(label.word)):
+        if label.line in settled or (prefix not in prefixes and _REMARK.search(label.word)):
             continue
         if label.has_colon and prefix not in prefixes and read_elsewhere(prefix):
             continue
         if finding := _near_miss(label, prefixes, label.lead in leads):
-            taken.add(label.line)
+            settled.add(label.line)
             yield finding
         elif complete and label.has_colon and prefix not in prefixes:
             unused.setdefault(prefix, []).append(label)
@@ -55,49 +64,52 @@ def dead_lines(
         lines = [label for label in lines if label.word != prefix or label.lead in leads or label.in_comment]
         if not lines or _REFERENCE.fullmatch(prefix):
             continue
-        if _plainly_checks(prefix, lines) or _laid_out_as_checks(prefix, lines, prefixes, styles):
+        if _plainly_checks(prefix, lines) or _laid_out_as_checks(prefix, lines, prefixes, layouts):
             yield _unused_prefix(prefix, lines, prefixes)
 
 
 def _split(word: str) -> tuple[str, str]:
-    """A directive's prefix, and its suffix with the hyphen."""
+    """Returns a directive's prefix, and its suffix with the hyphen."""
     found = _DIRECTIVE.fullmatch(word)
     return (found[1], found[2] or "") if found else (word, "")
 
 
-def _near_miss(label: Label, prefixes: Collection[str], usual_style: bool) -> Finding | None:
-    """The finding for a line that was surely meant as a directive with one of those prefixes."""
+def _near_miss(label: Label, prefixes: Collection[str], usual_lead: bool) -> Finding | None:
+    """Returns the finding for a line that was surely meant as a directive with one of those prefixes."""
     prefix, suffix = _split(label.word)
-    plausible = bool(suffix) or (usual_style and not is_prose(label.rest))
-    if prefix in prefixes and not label.has_colon:
-        if _lacks_colon(label, prefix, suffix, plausible):
+    plausible = bool(suffix) or (usual_lead and not is_prose(label.rest))
+    if not label.has_colon:
+        if prefix in prefixes and _lacks_colon(label, prefix, suffix, plausible):
             return Finding(label.line, "colon", f"'{label.word}' needs a colon right after it, or it is not a check")
-    elif not label.has_colon:
         return None
-    elif prefix in prefixes:
+    if prefix in prefixes:
         if label.modifiers:
             return Finding(label.line, "misspelled", f"'{label.modifiers}' hides this check; write {{LITERAL}}")
-    elif meant := _meant(label, prefixes, plausible):
+        return None
+    if meant := _directive_meant(label, prefixes, plausible):
         return Finding(label.line, "misspelled", f"'{label.word}:' is not a directive; write '{meant}:'")
     return None
 
 
 def _lacks_colon(label: Label, prefix: str, suffix: str, plausible: bool) -> bool:
+    """Whether a known prefix with no colon was meant as a directive, and is not a word in a sentence."""
+    # The colon is there but misplaced or full-width, as in `CHECK :` or `CHECK NEXT:`.
     if re.match(r"\s+:(?!:)|\uff1a", label.rest) or re.match(rf" +(?:{'|'.join(_SUFFIXES)}):", label.rest):
         return label.in_comment or plausible
     if not re.match(r"$|\s|;", label.rest) or _ABOUT_A_DIRECTIVE.match(label.rest):
         return False
     if suffix:
         return bool(label.rest) or suffix == "-EMPTY"
-    if re.fullmatch(r"\s*(?:\*/)?", label.rest):
+    if re.fullmatch(r"\s*(?:\*/)?", label.rest):  # the prefix is all that the comment says
         return False
-    marked = label.rest.startswith(";") or label.has_blocks
-    return plausible and ("CHECK" in prefix or (marked and label.in_comment))
+    looks_like_a_check = label.rest.startswith(";") or label.has_blocks
+    return plausible and ("CHECK" in prefix or (looks_like_a_check and label.in_comment))
 
 
-def _meant(label: Label, prefixes: Collection[str], plausible: bool) -> str | None:
-    """The directive that a word is a slip for."""
+def _directive_meant(label: Label, prefixes: Collection[str], plausible: bool) -> str | None:
+    """Returns the directive that the label is a misspelling of, if there is one."""
     word = _DASHES.sub("-", label.word).upper().rstrip("-")
+    # The prefix is right but for its case and dashes, as in `check:` or `CHECK_NXET:`.
     for prefix in sorted(prefixes, key=lambda each: (-len(each), each)):
         start = _DASHES.sub("-", prefix).upper()
         if word == start:
@@ -106,9 +118,11 @@ def _meant(label: Label, prefixes: Collection[str], plausible: bool) -> str | No
                 return prefix
         elif word.startswith(start) and (suffix := _suffix_meant(word[len(start) :])):
             return prefix + suffix
+    # The suffix is in the middle, as in `CHECK-NEXT-ARM:`.
     for suffix in _SUFFIXES:
         if f"-{suffix}-" in label.word and (prefix := label.word.replace(f"-{suffix}-", "-", 1)) in prefixes:
             return f"{prefix}-{suffix}"
+    # CHECK itself has a typo, as in `CHEKC:`. `CHECKS:` and `XCHECK:` are likely to be deliberate.
     written, suffix = _split(word)
     if "CHECK" in prefixes and one_typo_apart(written, "CHECK") and label.word.isupper() and written.isalpha():
         return None if written.startswith("CHECK") or written.endswith("CHECK") else "CHECK" + suffix
@@ -116,6 +130,7 @@ def _meant(label: Label, prefixes: Collection[str], plausible: bool) -> str | No
 
 
 def _suffix_meant(tail: str) -> str | None:
+    """Returns the suffix that the text after a prefix was meant to be, such as `-NEXT` for `-NXET` or `NEXT`."""
     word = tail.removeprefix("-")
     if word in _SUFFIXES:
         return f"-{word}"
@@ -137,17 +152,19 @@ def _plainly_checks(prefix: str, lines: list[Label]) -> bool:
 
 
 def _laid_out_as_checks(
-    prefix: str, lines: list[Label], prefixes: Collection[str], styles: set[tuple[str, int]]
+    prefix: str, lines: list[Label], prefixes: Collection[str], layouts: set[tuple[str, int]]
 ) -> bool:
-    """Whether they are set out just as the file's live checks are, and read as neither remarks nor references."""
+    """Whether the lines of an unused prefix are laid out just as the live checks are, and do not read as prose."""
     if not prefixes or not prefix.isupper():
         return False
     if len(prefix) == 1 and all(len(each) > 1 for each in prefixes):
         return False
-    return all(
-        (label.lead, label.gap) in styles and not label.after_code and label.rest[1:] and not is_prose(label.rest)
-        for label in lines
-    ) and (all(label.in_comment for label in lines) or not any(lead for lead, _ in styles))
+    for label in lines:
+        has_pattern = bool(label.rest[1:]) and not is_prose(label.rest)
+        if (label.lead, label.gap) not in layouts or label.after_code or not has_pattern:
+            return False
+    checks_are_bare = not any(lead for lead, _ in layouts)
+    return checks_are_bare or all(label.in_comment for label in lines)
 
 
 def _unused_prefix(prefix: str, lines: list[Label], prefixes: Collection[str]) -> Finding:

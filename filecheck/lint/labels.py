@@ -1,4 +1,8 @@
-"""The words that stand where a directive would: first on a line, or first in a comment."""
+"""Finds the words that stand where a directive would: first on a line, or first in a comment.
+
+They are called labels here, whether or not they are directives, and have nothing to do with CHECK-LABEL. In
+`f(); // CHEK: call`, both `f` and `CHEK` are labels. `dead` and pylit's own lints decide which are mistakes.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +10,9 @@ from typing import NamedTuple
 
 _WORD = r"(?P<word>[A-Za-z][\w\u2010-\u2015-]*)(?P<modifiers>\{[^{}]*\})?"
 _FIRST = re.compile(rf"(?P<lead>\W*){_WORD}")
+# A comment after code opens with `//` or `/*` (but not in a URL), or with one of `#;@!` after a blank.
 _TRAILING = re.compile(rf"(?P<lead>[/#;@!](?:(?<=[^:]/)[/*]+|(?<=\s[#;@!])[#;@!]*)[ \t]*){_WORD}")
+_OPENS_CODE_OR_QUOTE = ("'", '"', "`", "(", ".", "$", "<", "[")
 _COMMENT_MARKS = frozenset("/#;@!*%-")
 # Words that are common in sentences, and rare in a tool's output and in commands.
 _PROSE = re.compile(
@@ -22,7 +28,7 @@ class Label(NamedTuple):
     modifiers: str  # such as `{LITERAL}`
     rest: str  # to the end of the line
     after_code: bool  # it is in a comment at the end of a line
-    gap: int  # the blanks just before it
+    gap: int  # how many blanks stand just before it
 
     @property
     def in_comment(self) -> bool:
@@ -42,11 +48,21 @@ def labels(text: str) -> Iterator[Label]:
     for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
         first = _FIRST.match(line)
         end = first.end() if first else 0
-        for found in filter(None, (first, None if line.startswith(": ", end) else _TRAILING.search(line, end))):
+        # After `WORD: `, a comment mark is part of a pattern or a command.
+        trailing = None if line.startswith(": ", end) else _TRAILING.search(line, end)
+        for found in filter(None, (first, trailing)):
             lead = "".join(found["lead"].split())
-            if not lead.endswith(("'", '"', "`", "(", ".", "$", "<", "[")):
-                rest, gap = line[found.end() :].rstrip(), len(found["lead"]) - len(found["lead"].rstrip())
-                yield Label(number, lead, found["word"], found["modifiers"] or "", rest, found.start() > 0, gap)
+            if lead.endswith(_OPENS_CODE_OR_QUOTE):
+                continue
+            yield Label(
+                line=number,
+                lead=lead,
+                word=found["word"],
+                modifiers=found["modifiers"] or "",
+                rest=line[found.end() :].rstrip(),
+                after_code=found.start() > 0,
+                gap=len(found["lead"]) - len(found["lead"].rstrip()),
+            )
 
 
 def is_prose(text: str) -> bool:
@@ -64,7 +80,7 @@ def one_typo_apart(first: str, second: str) -> bool:
 
 
 def difference(first: str, second: str) -> tuple[str, str]:
-    """What is left of two words without the start and the end that they share."""
+    """Returns what is left of two words without the start and the end that they share."""
     while first and second and first[0] == second[0]:
         first, second = first[1:], second[1:]
     while first and second and first[-1] == second[-1]:

@@ -1,4 +1,8 @@
-"""Lints the directives that FileCheck does read, as its own parser gives them."""
+"""Lints the directives that FileCheck does read, as its own parser gives them.
+
+`pylit lint` calls `read` once for each call of FileCheck on a file, and passes the result to `mistaken_patterns`,
+`extensions` and `dead.dead_lines`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -23,6 +27,7 @@ _PERL_CLASSES = {
 _PERL_ESCAPES = {**_PERL_CLASSES, "b": "[[:<:]] or [[:>:]]", "n": "[[:space:]]", "t": "[[:blank:]]"}
 # A set, in which a backslash is an ordinary member, or an escape.
 _SET_OR_ESCAPE = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|\\.")
+# Text such as `.*`, `\d+` or `[0-9]`, which was surely meant as an expression.
 _REGEX_AS_TEXT = re.compile(r"\.\*(?![\w(])|(?<=\w)\.\*|\\[dsw][*+]|\[(?:0-9|a-z|A-Z)[-\w]*\][*+]?")
 
 
@@ -32,11 +37,11 @@ class Reading(NamedTuple):
     options: Options
     directives: list[Directive]
     refused: list[Finding]  # lines that make it stop before it checks anything
-    fault: str  # the same, from a fault that is in no line, such as a prefix with no directive
+    fault: str  # a reason to stop that is in no one line, such as a prefix with no directive
 
 
 def read(text: bytes, options: Options) -> Reading:
-    """Reads on past each line that FileCheck refuses, by putting a harmless directive in its place."""
+    """Reads a check file. A line that FileCheck refuses is noted and replaced with a harmless one, to read on."""
     refused: list[Finding] = []
     while len(refused) < _MAX_REFUSALS:
         try:
@@ -46,15 +51,24 @@ def read(text: bytes, options: Options) -> Reading:
             fault = refusal.faults[-1]
             if fault.source is None or fault.source.name != "this file":
                 return Reading(options, _despite_unused_prefixes(text, options), refused, _describe(fault))
-            lines, line = text.split(b"\n"), fault.source.line_of(fault.offset)
+            line = fault.source.line_of(fault.offset)
             refused.append(Finding(line, "refused", f"FileCheck refuses this line: {_describe(fault)}"))
-            prefixes = options.prefixes or DEFAULT_PREFIXES
-            lines[line - 1] = max(prefixes, key=lambda prefix: (prefix in lines[line - 1], len(prefix))) + b": x"
-            text = b"\n".join(lines)
+            text = _with_harmless_line(text, line, options)
         else:
-            found = [each for last in checks.ordered for first in (*last.before, last) for each in _with_own(first)]
+            found = [
+                each for last in checks.ordered for first in (*last.before, last) for each in _with_exceptions(first)
+            ]
             return Reading(options, [each for each in found if each.line and each.kind != END], refused, "")
     return Reading(options, [], refused, "")
+
+
+def _with_harmless_line(text: bytes, number: int, options: Options) -> bytes:
+    """Replaces a line with a plain directive, of the line's own prefix so that the prefix is still in use."""
+    lines = text.split(b"\n")
+    old = lines[number - 1]
+    prefix = max(options.prefixes or DEFAULT_PREFIXES, key=lambda each: (each in old, len(each)))
+    lines[number - 1] = prefix + b": x"
+    return b"\n".join(lines)
 
 
 def read_alone(text: bytes) -> Reading:
@@ -62,6 +76,7 @@ def read_alone(text: bytes) -> Reading:
     found = set(
         re.findall(r"(?<![-\w])([A-Z][-\w]*)-(?:NEXT|SAME|EMPTY|LABEL|NOT|DAG):", text.decode("latin-1"), re.ASCII)
     )
+    # A misspelling of CHECK, or `CHECK-NEXT-NOT:`, must not pass for a prefix of its own.
     slips = {each for each in found if len(each) <= len("CHECK") and one_typo_apart(each.upper(), "CHECK")}
     slips.update(each for each in found if not each.isupper() or re.search(r"-(?:NEXT|SAME|NOT|DAG)$", each))
     options = Options()
@@ -70,11 +85,12 @@ def read_alone(text: bytes) -> Reading:
     return read(text, options)
 
 
-def _with_own(directive: Directive) -> tuple[Directive, ...]:
+def _with_exceptions(directive: Directive) -> tuple[Directive, ...]:
     return directive, *directive.exceptions
 
 
 def _despite_unused_prefixes(text: bytes, options: Options) -> list[Directive]:
+    """Returns the directives that would be read with --allow-unused-prefixes, so that they are still linted."""
     if options.allow_unused_prefixes:
         return []
     lenient = Options()
@@ -88,31 +104,48 @@ def _describe(fault: Fault) -> str:
 
 
 def mistaken_patterns(reading: Reading) -> Iterator[Finding]:
-    """Patterns that FileCheck accepts, and that do not mean what they seem to."""
+    """Reports patterns that FileCheck accepts, but that do not mean what they seem to."""
     for directive in reading.directives:
-        pieces = directive.pattern.pieces if directive.pattern else []
-        if not reading.options.python_dialect:
-            for piece in pieces:
-                if piece.kind == REGEX and b"\\" in piece.text and (problem := _perl_escape(decode(piece.text))):
-                    yield Finding(directive.line, "escape", problem)
-                    break
-        if directive.kind == NOT and not directive.literal:
-            for text in [piece.text for piece in pieces if piece.kind == LITERAL] or [directive.fixed]:
-                if found := _REGEX_AS_TEXT.search(decode(text)):
-                    message = f"'{found[0]}' is plain text outside {{{{ }}}}, so this {directive.name}: finds nothing"
-                    yield Finding(directive.line, "braces", f"{message}; put the expression in double braces")
-                    break
-        if problem := _idle_bound(directive):
+        if not reading.options.python_dialect and (problem := _perl_escape_in(directive)):
+            yield Finding(directive.line, "escape", problem)
+        if problem := _regex_without_braces(directive):
+            yield Finding(directive.line, "braces", problem)
+        if problem := _useless_bound(directive):
             yield Finding(directive.line, "bound", problem)
 
 
-def _idle_bound(directive: Directive) -> str | None:
-    bounds = [piece.number for piece in directive.pattern.inputs if piece.kind == BOUND] if directive.pattern else []
+def _regex_without_braces(directive: Directive) -> str | None:
+    """Finds a -NOT such as `CHECK-NOT: call.*free`. Any other directive would show the mistake by failing."""
+    if directive.kind != NOT or directive.literal:
+        return None
+    pieces = directive.pattern.pieces if directive.pattern else []
+    texts = [piece.text for piece in pieces if piece.kind == LITERAL]
+    for text in texts or [directive.fixed]:
+        if found := _REGEX_AS_TEXT.search(decode(text)):
+            message = f"'{found[0]}' is plain text outside {{{{ }}}}, so this {directive.name}: finds nothing"
+            return f"{message}; put the expression in double braces"
+    return None
+
+
+def _useless_bound(directive: Directive) -> str | None:
+    """Finds an [[@EACH]] with no bound, and a -NOT that looks for an unsigned number below 0."""
+    inputs = directive.pattern.inputs if directive.pattern else []
+    bounds = [piece.number for piece in inputs if piece.kind == BOUND]
     if directive.kind == EACH and not bounds:
         return "this [[@EACH]] has no bound, so one match is enough; write one, as in [[#<=0]] or [[#==0]]"
-    for bound in bounds if directive.kind == NOT else ():
+    if directive.kind != NOT:
+        return None
+    for bound in bounds:
         if bound and bound.format.kind != "d" and bound.bound == "<" and bound.evaluate({}, []) == 0:
             return f"only %d reads a sign, so this {directive.name}: finds nothing; write [[#%d,<0]]"
+    return None
+
+
+def _perl_escape_in(directive: Directive) -> str | None:
+    """Finds an escape such as the one in `{{\\d+}}`, which POSIX reads as a plain letter."""
+    for piece in directive.pattern.pieces if directive.pattern else ():
+        if piece.kind == REGEX and b"\\" in piece.text and (problem := _perl_escape(decode(piece.text))):
+            return problem
     return None
 
 
@@ -128,7 +161,7 @@ def _perl_escape(regex: str) -> str | None:
 
 
 def extensions(reading: Reading) -> Iterator[Finding]:
-    """The directives that LLVM's FileCheck would refuse."""
+    """Reports the directives that LLVM's FileCheck would refuse."""
     for directive in reading.directives:
         if directive.kind in (EACH, EXCEPT):
             yield Finding(directive.line, "portable", f"LLVM's FileCheck refuses [[@{directive.kind}]]")

@@ -1,1 +1,10 @@
-"""Turns a trace into text: LLVM's messages, the annotated input, and the explanation. Not imported by a quiet pass."""
+"""Turns the matcher's verdict into text. A run that passes quietly never imports this package.
+
+`report` is the way in, and puts three things in order:
+
+1. LLVM's messages, byte for byte. `diagnostics` words them, `printer` lays them out, and `fuzzy` finds the
+   "possible intended match".
+2. LLVM's annotated input, from `dump`.
+3. Our own `help:` lines, from `explain`. It uses `nearmiss` to find the closest input line, `hints` to suggest what went
+   wrong, and `excerpt` to draw lines. The first two try out variants of the failed pattern through `probe`.
+"""

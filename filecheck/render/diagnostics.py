@@ -1,4 +1,8 @@
-"""What LLVM says about each step of a trace: its messages, and its annotations for the input dump."""
+"""Says what LLVM says about each step of a run, byte for byte.
+
+`report` passes each step to `Diagnostics.add`, which sends its messages to the printer and collects its annotations
+for `dump`.
+"""
 
 from __future__ import annotations
 
@@ -29,11 +33,14 @@ if TYPE_CHECKING:
     from filecheck.render.dump import Marker
     from filecheck.syntax.directives import Directive
 
-_ESCAPES = {9: "\\t", 10: "\\n", 34: '\\"', 92: "\\\\"}
+_ESCAPES = {"\t": "\\t", "\n": "\\n", '"': '\\"', "\\": "\\\\"}
 
 
 class Diagnostics:
-    """Successes are reported from `verbosity` 1 or 2 on, and only as annotations where `annotate_only` is set."""
+    """Reports steps. A failure is always reported, a match with -v, and any other success with -vv.
+
+    With `annotate_only`, a success gets an annotation in the dump but no message.
+    """
 
     def __init__(self, printer: Printer, source: Source, verbosity: int, annotate_only: bool) -> None:
         self.printer = printer
@@ -45,7 +52,8 @@ class Diagnostics:
 
     def add(self, step: Step) -> None:
         if step.outcome == MATCHED:
-            if self.verbosity > (step.directive.kind == END):
+            needed = 2 if step.directive.kind == END else 1
+            if self.verbosity >= needed:
                 self.found(step, dump.GOOD)
         elif step.outcome == DISCARDED:
             if self.verbosity > 1:
@@ -57,9 +65,8 @@ class Diagnostics:
         elif step.outcome == OVER_BUDGET:
             self.over_budget(step)
         elif step.outcome == STALE:
-            self.headline(
-                step, "error", f"stale exception: no line matches it{' within its bounds' * bool(step.offences)}"
-            )
+            within = " within its bounds" if step.offences else ""
+            self.headline(step, "error", f"stale exception: no line matches it{within}")
             self.annotations.append(Annotation(step.directive, dump.NOT_FOUND, (step.lo, step.lo)))
         elif step.outcome != ABSENT or self.verbosity > 1:
             self.not_found(step)
@@ -74,7 +81,7 @@ class Diagnostics:
         self.printer.message("note", text, self.input, start, end)
 
     def details(self, step: Step, marker: Marker, at: int) -> None:
-        """The values that went into the search, and those that it captured."""
+        """Reports the values that went into the search, and those that it captured."""
         notes: list[tuple[str, Span]] = [
             (f'with "{_escaped(piece.text)}" equal to {_quoted(value)}', (at, at)) for piece, value in step.values
         ]
@@ -98,7 +105,7 @@ class Diagnostics:
             self.note("found here", *step.span)
         self.details(step, marker, step.span[0])
 
-    def remark_again(self, directive: Directive, marker: Marker) -> None:
+    def change_marker(self, directive: Directive, marker: Marker) -> None:
         """Changes the marker of the directive's latest annotations."""
         for annotation in reversed(self.annotations):
             if annotation.directive is not directive:
@@ -107,7 +114,7 @@ class Diagnostics:
 
     def discarded(self, step: Step) -> None:
         self.found(step, dump.GOOD)
-        self.remark_again(step.directive, dump.OVERLAPPING)
+        self.change_marker(step.directive, dump.OVERLAPPING)
         if not self.annotate_only:
             self.note("match discarded, overlaps earlier DAG match here", *step.overlap)
 
@@ -116,20 +123,21 @@ class Diagnostics:
         breaks = line_breaks(text, step.lo, step.span[0])
         if directive.kind == SAME:
             problem = "is not on the same line as the previous match"
+        elif breaks:
+            problem = "is not on the line after the previous match"
         else:
-            problem = (
-                "is not on the line after the previous match" if breaks else "is on the same line as previous match"
-            )
+            problem = "is on the same line as previous match"
         message = f"{decode(directive.prefix)}-{directive.kind}: {problem}"
         self.printer.message("error", message, directive.source, directive.start)
         self.note("'next' match was here", step.span[0])
         self.note("previous match ended here", step.lo)
         if breaks and directive.kind != SAME:
             after = self.printer.lines(self.input).shown_around(step.lo)[1] + 1
-            after += text[after - 1 : min(after + 1, step.span[0])] in (b"\r\n", b"\n\r")
+            if text.startswith((b"\r\n", b"\n\r"), after - 1, step.span[0]):  # one line break of two bytes
+                after += 1
             self.note("non-matching line after previous match is here", after)
         if self.verbosity:
-            self.remark_again(directive, dump.MISPLACED)
+            self.change_marker(directive, dump.MISPLACED)
         else:
             self.annotations.append(Annotation(directive, dump.MISPLACED, step.span))
 
@@ -147,14 +155,7 @@ class Diagnostics:
         self.details(step, marker, step.lo)
         if directive.kind == NOT:
             return
-        wanted = (
-            b"(\n$)"
-            if directive.kind == EMPTY
-            else directive.pattern.as_regex()
-            if directive.pattern
-            else directive.fixed
-        )
-        guess = intended_match(wanted, self.input.text, step.lo, step.hi)
+        guess = intended_match(_as_llvm_spells_it(directive), self.input.text, step.lo, step.hi)
         if guess is not None:
             self.guesses[step] = guess
             self.annotations.append(Annotation(directive, dump.GUESS, (guess, guess)))
@@ -170,7 +171,7 @@ class Diagnostics:
 
 
 def describe_offence(offence: Offence, text: bytes) -> str:
-    """Such as `404 is not <= 0`."""
+    """Says how a number breaks its bound, such as `404 is not <= 0`."""
     number = offence.piece.number
     assert number
     start, end = offence.span
@@ -178,17 +179,36 @@ def describe_offence(offence: Offence, text: bytes) -> str:
         line = text.rfind(b"\n", 0, start) + 1
         word = text[line + len(text[line:start].rstrip(WORD)) : skip(text, WORD, end, len(text))]
         return f"{decode(word)} is not a number in the format {number.format.spelling}"
-    limit = "-" * (offence.limit < 0) + decode(number.format.write(abs(offence.limit)) or b"")
-    excepted = f", the bound of its exception on line {offence.directive.line}" * (offence.directive.kind == EXCEPT)
-    return f"{decode(text[start:end])} is not {number.bound} {limit}{excepted}"
+    sign = "-" if offence.limit < 0 else ""
+    digits = decode(number.format.write(abs(offence.limit)) or b"")
+    problem = f"{decode(text[start:end])} is not {number.bound} {sign}{digits}"
+    if offence.directive.kind == EXCEPT:
+        problem += f", the bound of its exception on line {offence.directive.line}"
+    return problem
+
+
+def _as_llvm_spells_it(directive: Directive) -> bytes:
+    """Returns the text that LLVM compares with the input to guess at the intended match."""
+    if directive.kind == EMPTY:
+        return b"(\n$)"
+    return directive.pattern.as_regex() if directive.pattern else directive.fixed
 
 
 def _escaped(text: bytes) -> str:
-    return "".join(_ESCAPES.get(byte) or (chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}") for byte in text)
+    """Escapes the text as in a C string."""
+    parts = []
+    for character in text.decode("latin-1"):
+        if character in _ESCAPES:
+            parts.append(_ESCAPES[character])
+        elif " " <= character <= "~":
+            parts.append(character)
+        else:
+            parts.append(f"\\{ord(character):03o}")
+    return "".join(parts)
 
 
 def _quoted(value: bytes) -> str:
-    """A backslash alone does not call for escaping, since paths are full of them."""
-    if value.isascii() and value.decode().isprintable() and 34 not in value:
+    """Quotes a value. A backslash alone does not call for escaping, since paths are full of them."""
+    if value.isascii() and value.decode().isprintable() and b'"' not in value:
         return f'"{value.decode()}"'
     return f'"{_escaped(value)}" (escaped value)'

@@ -1,8 +1,15 @@
-"""The annotated input of --dump-input, laid out as LLVM lays it out."""
+"""Draws the annotated input of --dump-input, laid out as LLVM lays it out.
+
+`diagnostics` makes an `Annotation` for each result, and `report` passes them to `dump_input`. A row looks like this:
+
+           2: size 288
+    check:1'0 X~~~~~~~~ error: no match found
+"""
 
 from __future__ import annotations
 
 from collections import Counter
+from typing import NamedTuple
 
 from filecheck.render.printer import BLACK, BOLD, CYAN, GREEN, MAGENTA, RED, RESET, Lines, paint
 from filecheck.syntax.directives import END
@@ -16,20 +23,27 @@ if TYPE_CHECKING:
     from filecheck.render.printer import PrintOptions
     from filecheck.syntax.directives import Directive
 
-    Marker = tuple[bytes, bytes, str]  # the first character, the colour, and the note
 
-GOOD = (b"^", GREEN, "")
-UNWANTED = (b"!", RED, "error: no match expected")
-MISPLACED = (b"!", RED, "error: match on wrong line")
-OVERLAPPING = (b"!", CYAN, "discard: overlaps earlier match")
-RIGHTLY_ABSENT = (b"X", GREEN, "")
-NOT_FOUND = (b"X", RED, "error: no match found")
-NOT_TRIED = (b"X", RED, "error: match failed for invalid pattern")
-OUT_OF_BOUNDS = (b"!", RED, "error: out of bounds")
-GUESS = (b"?", MAGENTA, "possible intended match")
+class Marker(NamedTuple):
+    """How one kind of result is drawn."""
 
-_UNMATCHED = b"\x1b[0;1;46m"
-_LINE_END = 1 << 62
+    lead: bytes  # the first character; the rest are `~`
+    color: bytes
+    note: str
+
+
+GOOD = Marker(b"^", GREEN, "")
+UNWANTED = Marker(b"!", RED, "error: no match expected")
+MISPLACED = Marker(b"!", RED, "error: match on wrong line")
+OVERLAPPING = Marker(b"!", CYAN, "discard: overlaps earlier match")
+RIGHTLY_ABSENT = Marker(b"X", GREEN, "")
+NOT_FOUND = Marker(b"X", RED, "error: no match found")
+NOT_TRIED = Marker(b"X", RED, "error: match failed for invalid pattern")
+OUT_OF_BOUNDS = Marker(b"!", RED, "error: out of bounds")
+GUESS = Marker(b"?", MAGENTA, "possible intended match")
+
+_UNMATCHED = b"\x1b[0;1;46m"  # a cyan background
+_LINE_END = 1 << 62  # a column beyond the end of any line
 
 
 class Annotation:
@@ -46,15 +60,18 @@ class Annotation:
         self.note = note
 
     def columns(self, line: int) -> tuple[int, int]:
-        return self.column if line == self.first else 1, self.end_column if line == self.last else _LINE_END
+        """Returns the columns that the mark covers on one of its lines."""
+        start = self.column if line == self.first else 1
+        end = self.end_column if line == self.last else _LINE_END
+        return start, end
 
     def draw(self, line: int, width: int) -> bytes:
-        """The mark under one input line of this width."""
+        """Returns the mark under one input line of this width."""
         start, end = self.columns(line)
         lead, note = b"~", ""
         if line == self.first:
-            lead = b" " if self.note and self.is_point else self.marker[0]
-            note = self.note or self.marker[2]
+            lead = b" " if self.note and self.is_point else self.marker.lead
+            note = self.note or self.marker.note
         mark = b" " * (start - 1) + lead + b"~" * (min(end, width + 1) - start - 1)
         return mark.ljust(width) + b" " + encode(note) if note else mark
 
@@ -64,28 +81,40 @@ def dump_input(
     annotations: Sequence[Annotation],
     implicit: Sequence[Directive],
     check_lines: Lines,
-    style: PrintOptions,
+    options: PrintOptions,
 ) -> bytes:
     _label(annotations, implicit, check_lines)
     _locate(annotations, Lines(text))
-    rows = b"".join(_Dump(text, annotations, style).rows())
-    return b"Input was:\n<<<<<<\n" + paint(b"", BOLD, style.color) + rows + b">>>>>>\n"
+    rows = b"".join(_Dump(text, annotations, options).rows())
+    return b"Input was:\n<<<<<<\n" + paint(b"", BOLD, options.color) + rows + b">>>>>>\n"
 
 
 def _label(annotations: Sequence[Annotation], implicit: Sequence[Directive], check_lines: Lines) -> None:
-    """Results are numbered by the place of their pattern, which a final EMPTY shares with the end of the file."""
+    """Gives each annotation a label such as `next:7`, or `next:7'0` if its pattern has several.
+
+    They are counted by the place of the pattern, which a final -EMPTY shares with the end of the file.
+    """
     totals = Counter((each.directive.source, each.directive.start) for each in annotations)
     seen: Counter[object] = Counter()
     for annotation in annotations:
         directive = annotation.directive
         place = directive.source, directive.start
-        kind = "eof" if directive.kind == END else "count" if directive.count > 1 else directive.kind.lower() or "check"
         where = check_lines.number(directive.start) if directive.line else f"imp{implicit.index(directive) + 1}"
-        annotation.label = (f"{kind}:{where}" + f"'{seen[place]}" * (totals[place] > 1)).encode()
+        ordinal = f"'{seen[place]}" if totals[place] > 1 else ""
+        annotation.label = f"{_kind_label(directive)}:{where}{ordinal}".encode()
         seen[place] += 1
 
 
+def _kind_label(directive: Directive) -> str:
+    if directive.kind == END:
+        return "eof"
+    if directive.count > 1:
+        return "count"
+    return directive.kind.lower() or "check"
+
+
 def _locate(annotations: Sequence[Annotation], lines: Lines) -> None:
+    """Turns each span into lines and columns. One that ends just after a line break ends on the line before."""
     for annotation in annotations:
         annotation.first, annotation.column = lines.place(annotation.span[0])
         annotation.last, annotation.end_column = lines.place(annotation.span[1])
@@ -97,30 +126,32 @@ def _locate(annotations: Sequence[Annotation], lines: Lines) -> None:
 
 
 class _Dump:
-    def __init__(self, text: bytes, annotations: Sequence[Annotation], style: PrintOptions) -> None:
-        self.style = style
+    """Goes down the input once. An annotation is `waiting` until its first line, and then `active` until its last."""
+
+    def __init__(self, text: bytes, annotations: Sequence[Annotation], options: PrintOptions) -> None:
+        self.options = options
         self.annotations = annotations
         self.lines = text.split(b"\n")
-        count = len(self.lines) - (not self.lines[-1])
+        count = len(self.lines) if self.lines[-1] else len(self.lines) - 1
         self.last = max([count, *(annotation.last for annotation in annotations)])
         self.margin = max([len(str(count)), *(len(annotation.label) for annotation in annotations)]) + 3
         self.waiting = sorted(enumerate(annotations), key=lambda pair: -pair[1].first)
         self.active: list[tuple[int, Annotation]] = []
 
     def wanted(self) -> list[Span]:
-        """The ranges of lines that pass the filter, in order, without their context."""
-        chosen = self.style.dump_filter
+        """Returns the ranges of lines that pass the filter, in order, without their context."""
+        chosen = self.options.dump_filter
         if chosen == "all":
             return [(1, self.last)]
         return sorted(
             (each.first, each.last if chosen == "annotation-full" else each.first)
             for each in self.annotations
-            if chosen != "error" or each.marker[1] in (RED, MAGENTA)
+            if chosen != "error" or each.marker.color in (RED, MAGENTA)
         )
 
     def rows(self) -> Iterator[bytes]:
         done = 0
-        context = self.style.dump_context
+        context = self.options.dump_context
         for first, last in self.wanted():
             yield from self.elided(range(done + 1, first - context))
             for number in range(max(done + 1, first - context), min(last + context, self.last) + 1):
@@ -129,26 +160,28 @@ class _Dump:
         yield from self.elided(range(done + 1, self.last + 1))
 
     def elided(self, numbers: range) -> list[bytes]:
-        """Three dots, unless the lines themselves take no more room."""
+        """Returns three rows of dots in place of the lines, unless the lines themselves take no more room."""
         rows = [row for number in numbers[:4] for row in self.line(number)]
-        return rows if len(rows) <= 3 else [paint(b".".rjust(self.margin), BLACK, self.style.color) + b"\n"] * 3
+        return rows if len(rows) <= 3 else [paint(b".".rjust(self.margin), BLACK, self.options.color) + b"\n"] * 3
 
     def line(self, number: int) -> list[bytes]:
         while self.waiting and self.waiting[-1][1].first <= number:
             self.active.append(self.waiting.pop())
         self.active = sorted(pair for pair in self.active if pair[1].last >= number)
-        text = self.lines[number - 1] + b" " * (number < len(self.lines))
-        color = self.style.color
+        text = self.lines[number - 1]
+        if number < len(self.lines):
+            text += b" "  # stands for the line break, which a mark can cover
+        color = self.options.color
         shown = self.highlighted(text, number) if color else text
         rows = [paint(b"%*d: " % (self.margin, number), BLACK, color) + shown + b"\n"]
         for _, annotation in self.active:
             row = annotation.label.ljust(self.margin + 2) + annotation.draw(number, len(text)) + b"\n"
-            rows.append(paint(row, annotation.marker[1], color))
+            rows.append(paint(row, annotation.marker.color, color))
         return rows
 
     def highlighted(self, text: bytes, number: int) -> bytes:
         """With -v, what no directive matched gets a background."""
-        if not self.style.verbosity:
+        if not self.options.verbosity:
             return BOLD + text + RESET
         good = [annotation.columns(number) for _, annotation in self.active if annotation.marker is GOOD]
         parts = [BOLD, _UNMATCHED]

@@ -1,4 +1,4 @@
-"""Draws numbered lines with marks under them, clipped to the screen and with control characters made visible."""
+"""Draws numbered lines with marks under them for `explain`, clipped to the screen and with controls made visible."""
 
 from __future__ import annotations
 
@@ -6,8 +6,11 @@ from collections.abc import Sequence
 
 from filecheck.render.printer import RED, WIDTH, Lines, paint
 
-Span = tuple[int, int]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from filecheck.match.trace import Span
 
+# Unicode has a picture for each control character.
 _PICTURES = {code: 0x2400 + code for code in range(32)} | {127: 0x2421}
 
 
@@ -17,17 +20,22 @@ def visible(text: bytes) -> str:
 
 def quote(text: bytes, limit: int = 60) -> str:
     shown = visible(text)
-    return f"`{shown[:limit]}{'...' * (len(shown) > limit)}`"
+    if len(shown) > limit:
+        shown = shown[:limit] + "..."
+    return f"`{shown}`"
 
 
 def draw(label: str, text: bytes, line: Span, marks: Sequence[Span], color: bool) -> list[bytes]:
-    """One line, and under it a caret for each marked character. An empty mark points to where text is lacking."""
+    """Draws one line, and a caret under each marked character. An empty mark points to where text is lacking."""
     start, end = line
     if end - start > WIDTH:
-        start = max(start, min(marks[0][0] - WIDTH // 3, end - WIDTH)) if marks else start
+        if marks:  # show the first mark a third of the way across
+            start = max(start, min(marks[0][0] - WIDTH // 3, end - WIDTH))
         end = start + WIDTH
-    lead = "..." * (start > line[0])
-    rows = [f"{label:>8} | {lead}{visible(text[start:end])}{'...' * (end < line[1])}".rstrip(" ").encode() + b"\n"]
+    lead = "..." if start > line[0] else ""
+    tail = "..." if end < line[1] else ""
+    row = f"{label:>8} | {lead}{visible(text[start:end])}{tail}"
+    rows = [row.rstrip(" ").encode() + b"\n"]
     carets = ""
     for first, last in marks:
         if start <= first <= end:
@@ -39,17 +47,17 @@ def draw(label: str, text: bytes, line: Span, marks: Sequence[Span], color: bool
 
 
 def draw_input(lines: Lines, at: int, marks: Sequence[Span], before: int, after: int, color: bool) -> list[bytes]:
-    """The input line at offset `at`, with its marks, among its neighbours."""
+    """Draws the input line at offset `at`, with its marks, among its neighbours."""
     text = lines.text
     number = lines.number(at)
     spans = [lines.around(at)]
     while len(spans) <= before and spans[0][0]:
         spans.insert(0, lines.around(spans[0][0] - 1))
-    index = len(spans) - 1
-    while len(spans) <= index + after and spans[-1][1] + 1 < len(text):
+    marked = len(spans) - 1
+    while len(spans) <= marked + after and spans[-1][1] + 1 < len(text):
         spans.append(lines.around(spans[-1][1] + 1))
-    return [
-        row
-        for offset, span in enumerate(spans, -index)
-        for row in draw(str(number + offset), text, span, () if offset else marks, color)
-    ]
+    rows = []
+    for index, span in enumerate(spans):
+        label = str(number + index - marked)
+        rows += draw(label, text, span, marks if index == marked else (), color)
+    return rows

@@ -1,4 +1,7 @@
-"""The `help:` lines after LLVM's output: the nearest miss, the likely cause, and what else a DAG group lacks."""
+"""Writes the `help:` lines that follow LLVM's output: the nearest miss, a likely reason, and what a DAG group lacks.
+
+`report` passes each failed step to `Explainer.explain`, which has one method for each way to fail.
+"""
 
 from __future__ import annotations
 
@@ -15,10 +18,11 @@ from filecheck.syntax.source import encode
 
 _NAMED_DIFFERENCES = 3
 _LONG_WORD = 12
+_MOST_SKIPPED_LINES = 4  # that are shown between a match and a -NEXT that came too late
 
 
 class Explainer:
-    """Collects its text in `parts`. `context` is how many input lines to show on each side of one that matters."""
+    """Explains failed steps, into `parts`. `context` is how many input lines to show around one that matters."""
 
     def __init__(self, verdict: Verdict, context: int, color: bool) -> None:
         self.verdict = verdict
@@ -35,10 +39,10 @@ class Explainer:
         self.parts += draw_input(self.lines, at, marks, before + self.context, after + self.context, self.color)
 
     def explain(self, step: Step, guess: int | None) -> None:
-        """`guess` is LLVM's possible intended match."""
+        """Explains one failure. `guess` is the offset of LLVM's possible intended match."""
         if step.outcome == INVALID:
-            for cause in why_invalid(self.verdict, step):
-                self.say(cause)
+            for hint in why_invalid(self.verdict, step):
+                self.say(hint)
         elif step.outcome in (MISSING, WRONG_LINE) and step.directive.kind == EMPTY:
             self.not_empty(step)
         elif step.outcome == MISSING:
@@ -56,7 +60,7 @@ class Explainer:
         self.rest_of_group(step)
 
     def expected_line(self, step: Step) -> tuple[int, int] | None:
-        """The text that a NEXT, an EMPTY or a SAME had to match, if the block has that line."""
+        """Returns the text that a -NEXT, -EMPTY or -SAME had to match, if the searched range has that line."""
         end = min(self.lines.around(step.lo)[1], step.hi)
         if step.directive.kind == SAME:
             return step.lo, end
@@ -69,25 +73,36 @@ class Explainer:
         if step.directive.kind == EACH:
             probe.drop_bounds()
             self.say("an [[@EACH]] must match at least once, with its bounds left out, between its neighbours' matches")
-        expected = self.expected_line(step)
-        miss = compare(probe, expected) if expected else None
-        if (not miss or 2 * miss.shared < len(step.directive.fixed) or not miss.shared) and step.nth == 1:
-            other = nearest_miss(probe, guess)
-            miss = other if other and (not miss or other.shared > miss.shared) else miss
+        miss = self.best_miss(probe, guess)
         misplaced = elsewhere(probe)
-        if miss and miss.differences and not (misplaced and len(miss.differences) > 1):
+        # If the very text stands elsewhere, a line that differs in several places would only mislead.
+        if miss and miss.differences and (not misplaced or len(miss.differences) == 1):
             self.near_miss(step, miss)
         elif self.context and self.text:
             self.say(f"the search for {_name(step)} started here")
             self.show(min(step.lo, len(self.text) - 1), [(step.lo, step.lo)], after=self.context)
-        for cause in filter(None, [*why_missing(probe), misplaced]):
-            self.say(cause)
+        for hint in filter(None, [*why_missing(probe), misplaced]):
+            self.say(hint)
+
+    def best_miss(self, probe: Probe, guess: int | None) -> NearMiss | None:
+        """Returns the line that the directive had to match, unless that is a poor likeness and another is better."""
+        step = probe.step
+        expected = self.expected_line(step)
+        miss = compare(probe, expected) if expected else None
+        is_close = miss and miss.shared > 0 and 2 * miss.shared >= len(step.directive.fixed)
+        if is_close or step.nth > 1:
+            return miss
+        other = nearest_miss(probe, guess)
+        if other and (not miss or other.shared > miss.shared):
+            return other
+        return miss
 
     def near_miss(self, step: Step, miss: NearMiss) -> None:
         directive = step.directive
         checks = directive.source.text
         named = [self.describe(checks, difference) for difference in miss.differences[:_NAMED_DIFFERENCES]]
-        named += ["and more"] * (len(miss.differences) > _NAMED_DIFFERENCES)
+        if len(miss.differences) > _NAMED_DIFFERENCES:
+            named.append("and more")
         line = self.lines.number(miss.line[0])
         self.say(f"the nearest miss for {_name(step)} is input line {line}: {'; '.join(named)}")
         narrow = [self.narrowed(checks, difference) for difference in miss.differences]
@@ -98,7 +113,8 @@ class Explainer:
 
     def describe(self, checks: bytes, difference: Difference) -> str:
         wanted, found = checks[slice(*difference.wanted)], self.text[slice(*difference.found)]
-        if wanted.startswith(b"{{") and wanted.find(b"}}") == len(wanted) - 2:
+        is_one_block = wanted.startswith(b"{{") and wanted.find(b"}}") == len(wanted) - 2
+        if is_one_block:
             wanted = wanted[2:-2]
         if wanted and found:
             return f"{quote(found)} in place of {quote(wanted)}"
@@ -114,6 +130,7 @@ class Explainer:
         return Difference(*((start + head, end - tail) for start, end in difference))
 
     def misplaced(self, step: Step) -> None:
+        """Explains a -NEXT or -SAME that matched on the wrong line."""
         found, previous = self.lines.number(step.span[0]), self.lines.number(step.lo)
         expected = self.expected_line(step)
         if found == previous and line_breaks(self.text, step.lo, step.span[0]):
@@ -125,11 +142,12 @@ class Explainer:
             miss = compare(probe, expected)
             wanted = self.lines.number(expected[0])
             self.say(f"{_name(step)} had to match input line {wanted}, and first matches line {found}")
-            if miss.differences and 2 * miss.shared > expected[1] - expected[0]:
+            mostly_agrees = 2 * miss.shared > expected[1] - expected[0]
+            if miss.differences and mostly_agrees:
                 self.near_miss(step, miss)
                 return
         if self.context:
-            self.show(step.lo, [(step.lo, step.lo)], after=min(found - previous, 4))
+            self.show(step.lo, [(step.lo, step.lo)], after=min(found - previous, _MOST_SKIPPED_LINES))
 
     def not_empty(self, step: Step) -> None:
         expected = self.expected_line(step)
@@ -141,6 +159,7 @@ class Explainer:
         self.show(expected[0], [expected])
 
     def stale(self, step: Step) -> None:
+        """Explains an [[@EXCEPT]] that excuses no line."""
         for offence in step.offences:
             line = self.lines.number(offence.span[0])
             self.say(f"on input line {line}, {describe_offence(offence, self.text)}")
@@ -148,6 +167,7 @@ class Explainer:
             self.say(f"what check line {step.directive.line} excuses is gone or renamed: remove it, or correct it")
 
     def rest_of_group(self, step: Step) -> None:
+        """Lists every pattern of a DAG group that has no match, where LLVM stops at the first."""
         if step.also_missing:
             missing = [step, *step.also_missing] if step.outcome == MISSING else step.also_missing
             self.say(f"this DAG group has no match for {len(missing)} of its patterns")

@@ -1,4 +1,8 @@
-"""Names the likely cause of a failure, where one is plain. Each function tests an idea, giving a sentence or None."""
+"""Suggests why a directive failed, where there is a plain reason.
+
+`explain` prints each sentence as a `help:` line. Each private function tests one idea, often by searching again under
+looser rules, and returns a sentence if the idea holds.
+"""
 
 from __future__ import annotations
 
@@ -25,31 +29,38 @@ _PERL_ESCAPES = {
     "n": ("a line break", "[[:space:]], or a -NEXT directive"),
     "t": ("a tab", "[[:blank:]]"),
 }
+_NO_BREAK_SPACE = b"\xc2\xa0"
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
 
 
 def why_missing(probe: Probe) -> list[str]:
-    """What is wrong with the pattern itself, and then the first idea that would have made it match."""
-    ideas = (_taken, _part_of_line, _other_case, _other_spacing, _coloured, _reused)
-    fitting = next(filter(None, (idea(probe) for idea in ideas)), None)
-    plain = (idea(probe) for idea in (_perl_escape, _variable_in_regex, _anchor_after_boundary, _too_few))
-    return [cause for cause in (*plain, fitting) if cause]
+    """Returns every mistake in the pattern itself, and then the first looser rule under which it would match."""
+    hints = []
+    for find_mistake in (_perl_escape, _variable_in_regex, _anchor_after_boundary, _too_few):
+        if hint := find_mistake(probe):
+            hints.append(hint)
+    for try_looser in (_taken_by_other_dag, _part_of_line, _other_case, _other_spacing, _coloured, _capture_differs):
+        if hint := try_looser(probe):
+            hints.append(hint)
+            break
+    return hints
 
 
 def elsewhere(probe: Probe) -> str | None:
-    """Where the pattern does match, outside the stretch that was searched."""
-    return _earlier(probe) or _beyond_label(probe)
+    """Says where the pattern does match, if that is outside the range that was searched."""
+    return _before_previous_match(probe) or _beyond_label(probe)
 
 
 def why_invalid(verdict: Verdict, step: Step) -> list[str]:
+    """Explains each variable or expression that had no value, so that the search could not be made."""
     assert step.outcome == INVALID
-    causes = []
+    hints = []
     for fault in step.faults:
         if fault.undefined_variable:
-            causes.append(_undefined(verdict, step, decode(fault.undefined_variable)))
+            hints.append(_undefined(verdict, step, decode(fault.undefined_variable)))
         elif fault.overflowed:
-            causes.append("the expression divides by zero, is too large, or is negative without the format `%d,`")
-    return list(dict.fromkeys(causes))
+            hints.append("the expression divides by zero, is too large, or is negative without the format `%d,`")
+    return list(dict.fromkeys(hints))
 
 
 def _undefined(verdict: Verdict, step: Step, name: str) -> str:
@@ -60,13 +71,14 @@ def _undefined(verdict: Verdict, step: Step, name: str) -> str:
         return f"`{name}` is a string variable: write `[[{name}]]`, with no `#`"
     if name in numbers:
         return f"`{name}` is a numeric variable: write `[[#{name}]]`"
-    lines = [
+    lines = [  # those that define the variable
         directive.line
         for ordered in verdict.checks.ordered
         for directive in (*ordered.before, ordered)
         if directive.pattern and any(decode(piece.defines) == name for piece in directive.pattern.outputs)
     ]
-    if earlier := [line for line in lines if line < step.directive.line]:
+    earlier = [line for line in lines if line < step.directive.line]
+    if earlier:
         if verdict.checks.options.enable_var_scope and not name.startswith("$"):
             return f"--enable-var-scope forgets `{name}` (line {earlier[-1]}) at each label; `${name}` would be kept"
         return f"`{name}` is defined on line {earlier[-1]}, which has not matched"
@@ -77,7 +89,7 @@ def _undefined(verdict: Verdict, step: Step, name: str) -> str:
     return f"nothing defines `{name}`: capture it first, pass -D, or use `{{LITERAL}}` if the brackets are plain text"
 
 
-def _line(probe: Probe, offset: int) -> int:
+def _line_number(probe: Probe, offset: int) -> int:
     return probe.text.count(b"\n", 0, offset) + 1
 
 
@@ -86,7 +98,9 @@ def _expressions(probe: Probe) -> list[bytes]:
 
 
 def _perl_escape(probe: Probe) -> str | None:
-    for expression in () if probe.options.python_dialect else _expressions(probe):
+    if probe.options.python_dialect:
+        return None
+    for expression in _expressions(probe):
         for letter in re.findall(r"\\(.)", decode(expression)):
             if letter in _PERL_ESCAPES:
                 meaning, spelling = _PERL_ESCAPES[letter]
@@ -109,43 +123,59 @@ def _anchor_after_boundary(probe: Probe) -> str | None:
 
 
 def _too_few(probe: Probe) -> str | None:
+    """A -COUNT has matched, but not often enough."""
     found = probe.step.nth - 1
-    return f"it matches {found} time{'s' * (found > 1)}, not {probe.directive.count}" if found else None
+    if not found:
+        return None
+    times = "time" if found == 1 else "times"
+    return f"it matches {found} {times}, not {probe.directive.count}"
 
 
-def _taken(probe: Probe) -> str | None:
+def _taken_by_other_dag(probe: Probe) -> str | None:
     step = probe.step
-    if probe.directive.kind == DAG and step.lo > step.group_start and (span := probe.find(step.group_start, step.hi)):
-        return f"it matches input line {_line(probe, span[0])}, but another directive of its DAG group took that text"
-    return None
+    discarded_a_match = probe.directive.kind == DAG and step.lo > step.group_start
+    span = probe.find(step.group_start, step.hi) if discarded_a_match else None
+    if not span:
+        return None
+    line = _line_number(probe, span[0])
+    return f"it matches input line {line}, but another directive of its DAG group took that text"
 
 
 def _part_of_line(probe: Probe) -> str | None:
     if probe.pattern.margin is None or _repeats_a_capture(probe):
         return None
     span = probe.find_units(probe.units, probe.step.lo, probe.step.hi)
-    return span and f"it matches only a part of input line {_line(probe, span[0])}, and --match-full-lines is on"
+    if not span:
+        return None
+    return f"it matches only a part of input line {_line_number(probe, span[0])}, and --match-full-lines is on"
 
 
-def _in_changed_text(probe: Probe, units: list[Piece], text: bytes, fold: bool) -> int:
-    """The input line on which the units match a changed copy of the searched text, or 0."""
+def _line_in_changed_text(probe: Probe, units: list[Piece], text: bytes, fold: bool) -> int:
+    """Returns the input line on which the units match a changed copy of the searched text, or 0."""
     if probe.options.python_dialect and any(unit.kind == REGEX for unit in units):
         return 0
     span = probe.find_units(units, 0, len(text), Finder(text, text, fold))
-    return _line(probe, probe.step.lo) + text.count(b"\n", 0, span[0]) if span else 0
+    if not span:
+        return 0
+    return _line_number(probe, probe.step.lo) + text.count(b"\n", 0, span[0])
 
 
-def _searched(probe: Probe) -> bytes:
-    return b"" if _repeats_a_capture(probe) else probe.text[probe.step.lo : min(probe.step.hi, probe.step.lo + _REACH)]
+def _searched_text(probe: Probe) -> bytes:
+    """Returns the input to try an idea on. That is nothing if the units could match it for another reason."""
+    if _repeats_a_capture(probe):
+        return b""
+    step = probe.step
+    return probe.text[step.lo : min(step.hi, step.lo + _REACH)]
 
 
 def _other_case(probe: Probe) -> str | None:
-    if probe.options.ignore_case or not (text := _searched(probe)):
+    if probe.options.ignore_case or not (text := _searched_text(probe)):
         return None
     units = [copy(unit) if unit.regex else unit for unit in probe.units]
     for unit in units:
-        unit.regex = unit.regex and parse_regex(unit.text, fold=True)
-    line = _in_changed_text(probe, units, text.lower(), fold=True)
+        if unit.regex:
+            unit.regex = parse_regex(unit.text, fold=True)
+    line = _line_in_changed_text(probe, units, text.lower(), fold=True)
     return f"only upper and lower case differ on input line {line} (see --ignore-case)" if line else None
 
 
@@ -154,26 +184,31 @@ def _other_spacing(probe: Probe) -> str | None:
     if not any(unit.kind == LITERAL for unit in units):
         return None
     fold = probe.options.ignore_case
-    text = _searched(probe).translate(None, b" \t\r\v\f").replace(b"\xc2\xa0", b"")
-    line = _in_changed_text(probe, units, text.lower() if fold else text, fold)
+    text = _searched_text(probe).translate(None, b" \t\r\v\f").replace(_NO_BREAK_SPACE, b"")
+    line = _line_in_changed_text(probe, units, text.lower() if fold else text, fold)
     return f"only white space differs on input line {line}" if line else None
 
 
 def _coloured(probe: Probe) -> str | None:
-    text = _searched(probe)
-    line = 27 in text and _in_changed_text(probe, probe.units, _COLOUR.sub(b"", text), fold=False)
+    text = _searched_text(probe)
+    if b"\x1b" not in text:
+        return None
+    line = _line_in_changed_text(probe, probe.units, _COLOUR.sub(b"", text), fold=False)
     return f"only colour escapes differ on input line {line}: turn the tool's colours off" if line else None
 
 
 def _repeats_a_capture(probe: Probe) -> bool:
-    """If so, the units are looser than the pattern."""
+    """Whether the pattern uses text that it captures itself. If so, the probe's units match more than it does."""
     return any(piece.kind == REUSE for piece in probe.pattern.pieces) or probe.pattern.entangled
 
 
-def _reused(probe: Probe) -> str | None:
-    if not _repeats_a_capture(probe) or not (span := probe.find_units(probe.units, probe.step.lo, probe.step.hi)):
+def _capture_differs(probe: Probe) -> str | None:
+    if not _repeats_a_capture(probe):
         return None
-    line = _line(probe, span[0])
+    span = probe.find_units(probe.units, probe.step.lo, probe.step.hi)
+    if not span:
+        return None
+    line = _line_number(probe, span[0])
     for piece in probe.pattern.pieces:
         if piece.kind == REUSE:
             return f"input line {line} would match if `[[{decode(piece.text)}]]` were the same text in both places"
@@ -182,7 +217,7 @@ def _reused(probe: Probe) -> str | None:
     return None
 
 
-def _earlier(probe: Probe) -> str | None:
+def _before_previous_match(probe: Probe) -> str | None:
     step = probe.step
     if step.nth > 1:
         return None
@@ -192,18 +227,20 @@ def _earlier(probe: Probe) -> str | None:
         start = probe.text.rfind(b"\n", 0, max(0, step.lo - reach)) + 1
         if (span := probe.find(start, end)) and span[0] < step.lo:
             return (
-                f"the text occurs earlier, on line {_line(probe, span[0])} of the input, "
-                f"but this search starts after the previous match, on line {_line(probe, step.lo)}"
+                f"the text occurs earlier, on line {_line_number(probe, span[0])} of the input, "
+                f"but this search starts after the previous match, on line {_line_number(probe, step.lo)}"
             )
     return None
 
 
 def _beyond_label(probe: Probe) -> str | None:
     hi = probe.step.hi
-    limit = min(hi + _REACH, len(probe.text))
-    if hi == len(probe.text) or probe.directive.kind == LABEL or not (span := probe.find(probe.step.lo, limit)):
+    if hi == len(probe.text) or probe.directive.kind == LABEL:
+        return None
+    span = probe.find(probe.step.lo, min(hi + _REACH, len(probe.text)))
+    if not span:
         return None
     return (
-        f"the text occurs later, on line {_line(probe, span[0])} of the input, "
-        f"but this search ends at the next label, on line {_line(probe, hi)}"
+        f"the text occurs later, on line {_line_number(probe, span[0])} of the input, "
+        f"but this search ends at the next label, on line {_line_number(probe, hi)}"
     )

@@ -1,4 +1,8 @@
-"""Finds the input line that a failed pattern comes nearest to, and the places where the two differ."""
+"""Finds the input line that a failed pattern comes nearest to, and the places where the two record_difference.
+
+For the pattern `add r1, {{r[0-9]}}, 4` and the line `add r1, r2, 8`, the one difference is `8` in place of `4`.
+`explain` prints the result. The pattern is compared unit by unit, as `probe` cuts it up.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +12,15 @@ from filecheck.render.fuzzy import distances
 from filecheck.render.probe import TOKEN, Probe, regex_piece
 from filecheck.syntax.pattern import LITERAL, REGEX, Piece
 
-Span = tuple[int, int]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from filecheck.match.trace import Span
 
-_WORDS = 6  # of the pattern, whose occurrences suggest lines
+_CLUE_WORDS = 6  # how many of the pattern's longest words are looked for in the input
 _LINES_PER_WORD = 16
-_FINALISTS = 3
+_FINALISTS = 3  # lines that are compared in full
 _LONGEST_LINE = 8192
-_DEEPEST = 40
+_DEEPEST = 40  # levels of recursion in a comparison
 _MOST_UNITS = 2000
 
 
@@ -29,11 +35,25 @@ class NearMiss(NamedTuple):
     shared: int  # how many bytes of plain text agree
 
 
+class _Anchor(NamedTuple):
+    """The pattern's units[first:stop] agree with this span of the input."""
+
+    first: int
+    stop: int
+    span: Span
+
+
 def nearest_miss(probe: Probe, guess: int | None) -> NearMiss | None:
-    """The best of the likely lines, if any has much in common with the pattern. `guess` is LLVM's own."""
+    """Returns the best of the likely lines, if it shares a third of the pattern's text. `guess` is LLVM's own."""
     words = {unit.text for unit in probe.units if unit.kind == LITERAL and unit.text.strip()}
-    lines = sorted(_lines_with(probe, words) | ({_line_at(probe, guess)} if guess is not None else set()))
-    lines.sort(key=lambda line: -sum(map(len, words.intersection(TOKEN.findall(probe.text, *line)))))
+    candidates = _lines_with(probe, words)
+    if guess is not None:
+        candidates.add(_line_at(probe, guess))
+
+    def size_of_shared_words(line: Span) -> int:
+        return sum(map(len, words.intersection(TOKEN.findall(probe.text, *line))))
+
+    lines = sorted(candidates, key=lambda line: (-size_of_shared_words(line), line))
     best = max((compare(probe, line) for line in lines[:_FINALISTS]), key=lambda miss: miss.shared, default=None)
     if best and best.shared > 1 and 3 * best.shared >= _plain_size(probe.units):
         return best
@@ -41,15 +61,18 @@ def nearest_miss(probe: Probe, guess: int | None) -> NearMiss | None:
 
 
 def compare(probe: Probe, line: Span) -> NearMiss:
+    """Returns the differences between the pattern and one line."""
     if len(probe.units) > _MOST_UNITS:
         return NearMiss(line, [], 0)
     comparison = _Comparison(probe)
-    floating = probe.pattern.margin is None
+    free = probe.pattern.margin is None
     start, end = line
-    if probe.pattern.margin:
-        start += probe.text.startswith(b" ", start, end)
-        end -= probe.text.endswith(b" ", start, end)
-    comparison.split(0, len(probe.units), (start, min(end, start + _LONGEST_LINE)), floating, floating, 0)
+    if probe.pattern.margin:  # --match-full-lines allows a blank at each end
+        if probe.text.startswith(b" ", start, end):
+            start += 1
+        if probe.text.endswith(b" ", start, end):
+            end -= 1
+    comparison.compare(0, len(probe.units), (start, min(end, start + _LONGEST_LINE)), free, free, 0)
     return NearMiss(line, comparison.differences, comparison.shared)
 
 
@@ -58,15 +81,19 @@ def _plain_size(units: list[Piece]) -> int:
 
 
 def _line_at(probe: Probe, offset: int) -> Span:
-    """The line at `offset`, within the search; of a very long one, the part near `offset`."""
-    lo, hi = max(probe.step.lo, offset - _LONGEST_LINE // 2), min(probe.step.hi, offset + _LONGEST_LINE // 2)
-    end = probe.text.find(b"\n", offset, hi)
-    return probe.text.rfind(b"\n", lo, offset) + 1 or lo, hi if end < 0 else end
+    """Returns the searched part of the line at `offset`. Of a very long line it returns the part near `offset`."""
+    lo = max(probe.step.lo, offset - _LONGEST_LINE // 2)
+    hi = min(probe.step.hi, offset + _LONGEST_LINE // 2)
+    break_before = probe.text.rfind(b"\n", lo, offset)
+    break_after = probe.text.find(b"\n", offset, hi)
+    start = lo if break_before < 0 else break_before + 1
+    end = hi if break_after < 0 else break_after
+    return start, end
 
 
 def _lines_with(probe: Probe, words: set[bytes]) -> set[Span]:
     lines = set()
-    for word in sorted(words, key=lambda word: (-len(word), word))[:_WORDS]:
+    for word in sorted(words, key=lambda word: (-len(word), word))[:_CLUE_WORDS]:
         pos = probe.step.lo
         for _ in range(_LINES_PER_WORD):
             pos = probe.text.find(word, pos, probe.step.hi)
@@ -79,22 +106,25 @@ def _lines_with(probe: Probe, words: set[bytes]) -> set[Span]:
 
 
 def _misspelling(probe: Probe, start: int) -> NearMiss | None:
-    """For plain text with no whole word in the input: the text at `start`, if few letters differ."""
+    """For plain text with no whole word in the input: the text at `start`, if few letters record_difference."""
     line = _line_at(probe, start)
     wanted = probe.directive.fixed
-    if not 0 < len(wanted) < _MOST_UNITS or 3 * distances(
-        wanted, [probe.text[start : min(line[1], start + len(wanted))]]
-    )[0] > len(wanted):
+    if not 0 < len(wanted) < _MOST_UNITS:
+        return None
+    found = probe.text[start : min(line[1], start + len(wanted))]
+    [distance] = distances(wanted, [found])
+    if 3 * distance > len(wanted):
         return None
     comparison = _Comparison(probe)
-    comparison.differ(0, len(probe.units), (start, line[1]), False, True)
+    comparison.record_difference(0, len(probe.units), (start, line[1]), False, True)
     return NearMiss(line, comparison.differences, 0)
 
 
 class _Comparison:
-    """Pins the longest run of words that pattern and line share, and goes on with what is left on each side of it.
+    """Anchors on the longest run of words that pattern and line share, then compares what is left on each side.
 
-    A side is `free` where the line may go on beyond the pattern.
+    Each method takes units[first:stop] and a span of the line. A side is free where the line may go on beyond the
+    pattern, as it may at both ends of a plain CHECK.
     """
 
     def __init__(self, probe: Probe) -> None:
@@ -103,18 +133,20 @@ class _Comparison:
         self.differences: list[Difference] = []
         self.shared = 0
 
-    def split(self, first: int, stop: int, span: Span, free_left: bool, free_right: bool, depth: int) -> None:
+    def compare(self, first: int, stop: int, span: Span, free_left: bool, free_right: bool, depth: int) -> None:
         if self.fits(self.units[first:stop], span, free_left, free_right):
             self.shared += _plain_size(self.units[first:stop])
             return
-        pin = (self.longest_run(first, stop, span) or self.stem(first, stop, span)) if depth < _DEEPEST else None
-        if pin is None:
-            self.differ(first, stop, span, free_left, free_right)
+        anchor = None
+        if depth < _DEEPEST:
+            anchor = self.longest_run(first, stop, span) or self.stem(first, stop, span)
+        if anchor is None:
+            self.record_difference(first, stop, span, free_left, free_right)
             return
-        run_first, run_stop, (start, end) = pin
+        start, end = anchor.span
         self.shared += end - start
-        self.split(first, run_first, (span[0], start), free_left, False, depth + 1)
-        self.split(run_stop, stop, (end, span[1]), False, free_right, depth + 1)
+        self.compare(first, anchor.first, (span[0], start), free_left, False, depth + 1)
+        self.compare(anchor.stop, stop, (end, span[1]), False, free_right, depth + 1)
 
     def fits(self, units: list[Piece], span: Span, free_left: bool, free_right: bool) -> bool:
         if not units:
@@ -122,10 +154,10 @@ class _Comparison:
         found = self.probe.find_units(units if free_right else [*units, regex_piece(b"$")], *span)
         return found is not None and (free_left or found[0] == span[0])
 
-    def longest_run(self, first: int, stop: int, span: Span) -> tuple[int, int, Span] | None:
-        """The units of the longest shared run of whole words and signs, and where it is in the line."""
-        line = _fenced(self.probe.finder.folded[span[0] : span[1]]) + b"\n"
-        best = (1, 0, 0, 0)  # its size, its units, and its place in `line`
+    def longest_run(self, first: int, stop: int, span: Span) -> _Anchor | None:
+        """Returns the longest run of whole words and signs that the two share, if it has more than one byte."""
+        line = _one_token_per_line(self.probe.finder.folded[span[0] : span[1]]) + b"\n"
+        best, best_size = None, 1
         run = b""
         parts: list[bytes] = []
         for index in range(first, stop):
@@ -133,40 +165,43 @@ class _Comparison:
             if unit.kind != LITERAL:
                 run, parts = b"", []
                 continue
-            parts.append(_fenced(unit.text.lower() if self.probe.finder.fold else unit.text))
+            parts.append(_one_token_per_line(unit.text.lower() if self.probe.finder.fold else unit.text))
             run += parts[-1]
             while (at := line.find(run + b"\n")) < 0:
                 run = run[len(parts.pop(0)) :]
             size = len(run) - run.count(b"\n")
-            if size > best[0]:
-                best = (size, index + 1 - len(parts), index + 1, at)
-        size, run_first, run_stop, at = best
-        start = span[0] + at - line.count(b"\n", 0, at)
-        return (run_first, run_stop, (start, start + size)) if run_stop else None
+            if size > best_size:
+                start = span[0] + at - line.count(b"\n", 0, at)
+                best = _Anchor(index + 1 - len(parts), index + 1, (start, start + size))
+                best_size = size
+        return best
 
-    def stem(self, first: int, stop: int, span: Span) -> tuple[int, int, Span] | None:
-        """A word that runs on into an expression, like the `reg` of `reg{{[0-9]}}`, is no whole word of the line."""
+    def stem(self, first: int, stop: int, span: Span) -> _Anchor | None:
+        """Anchors on a word that runs into a block, like the `reg` of `reg{{[0-9]}}`, and so is no whole word."""
         for index in range(first, stop - 1):
             unit, following = self.units[index : index + 2]
             if unit.kind == LITERAL and len(unit.text) > 1 and following.kind != LITERAL:
                 start = self.probe.text.find(unit.text, *span)
                 if start >= 0:
-                    return index, index + 1, (start, start + len(unit.text))
+                    return _Anchor(index, index + 1, (start, start + len(unit.text)))
         return None
 
-    def differ(self, first: int, stop: int, span: Span, free_left: bool, free_right: bool) -> None:
+    def record_difference(self, first: int, stop: int, span: Span, free_left: bool, free_right: bool) -> None:
         """Records one difference, without the wildcards and the like-for-like words at its ends."""
         units, text = self.units, self.probe.text
         tokens = [token.span() for token in TOKEN.finditer(text, *span)]
         start, end = span
+        # Trim the tokens that agree at each fixed end.
         while first < stop and not free_left and tokens and units[first].text == text[slice(*tokens[0])]:
             start, first = tokens.pop(0)[1], first + 1
         while first < stop and not free_right and tokens and units[stop - 1].text == text[slice(*tokens[-1])]:
             end, stop = tokens.pop()[0], stop - 1
+        # A wildcard at an end frees that end.
         if stop - first > 1 and _is_wildcard(units[first]):
             first, free_left = first + 1, True
         if stop - first > 1 and _is_wildcard(units[stop - 1]):
             stop, free_right = stop - 1, True
+        # With one free end, blame only as many tokens as there are units, counted from the fixed end.
         if tokens and stop > first and free_left != free_right:
             tokens = tokens[: stop - first] if free_right else tokens[first - stop :]
             while len(tokens) == stop - first > 1 and units[stop - 1].text == text[slice(*tokens[-1])]:
@@ -178,8 +213,8 @@ class _Comparison:
         self.differences.append(Difference((at, units[stop - 1].end if stop > first else at), (start, end)))
 
 
-def _fenced(text: bytes) -> bytes:
-    """The text with a line break before each token, so that a search finds only whole ones."""
+def _one_token_per_line(text: bytes) -> bytes:
+    """Returns the text with a line break before each token, so that a search finds only whole ones."""
     return b"\n".join([b"", *TOKEN.findall(text)])
 
 

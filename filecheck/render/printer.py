@@ -1,4 +1,7 @@
-"""Prints a message as LLVM does: `file:line:column: error: text`, the line, and a caret under the place."""
+"""Lays out a message as LLVM does: `file:line:column: error: text`, the line, and a caret under the place.
+
+It also holds what the rest of the package shares: the options for printing, the colours, and line numbers.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,11 @@ def paint(text: bytes, color: bytes, enabled: bool) -> bytes:
 
 
 class PrintOptions:
-    """How much to print. `check_name` is the check file as the command line gave it."""
+    """How much to print.
+
+    `check_name` is the check file as the command line gave it. `brief` asks for a short explanation in place of LLVM's
+    full output. The `dump_` options are those of --dump-input, --dump-input-filter and --dump-input-context.
+    """
 
     __slots__ = ("brief", "check_name", "color", "dump_context", "dump_filter", "dump_when", "verbosity")
 
@@ -42,13 +49,13 @@ class PrintOptions:
 
 
 class Lines:
-    """Line numbers in a text. It counts from the last place asked about, so places that are close are cheap."""
+    """Finds line numbers in a text. It counts from the last place asked about, so nearby places are cheap."""
 
     def __init__(self, text: bytes) -> None:
         self.text = text
         self.offset = 0
         self.line = 1
-        self.has_returns = 13 in text
+        self.has_returns = b"\r" in text
 
     def number(self, offset: int) -> int:
         self.line += self.text.count(b"\n", self.offset, offset) - self.text.count(b"\n", offset, self.offset)
@@ -56,12 +63,12 @@ class Lines:
         return self.line
 
     def around(self, offset: int) -> tuple[int, int]:
-        """The span of the line at `offset`, without its line break."""
+        """Returns the span of the line at `offset`, without its line break."""
         end = self.text.find(b"\n", offset)
         return self.text.rfind(b"\n", 0, offset) + 1, len(self.text) if end < 0 else end
 
     def shown_around(self, offset: int) -> tuple[int, int]:
-        """The same, but cut at a lone CR too. Columns count from there."""
+        """Returns the line as LLVM shows it, which a lone CR ends too. Columns count from its start."""
         start, end = self.around(offset)
         if self.has_returns:
             start = max(start, self.text.rfind(b"\r", start, offset) + 1)
@@ -69,6 +76,7 @@ class Lines:
         return start, end
 
     def place(self, offset: int) -> tuple[int, int]:
+        """Returns the line and the column, both from 1."""
         return self.number(offset), offset - self.shown_around(offset)[0] + 1
 
 
@@ -88,12 +96,12 @@ class Printer:
         return self._lines[source]
 
     def bare(self, text: str) -> None:
-        """An error with no place."""
+        """Prints an error that has no place in any file."""
         self.first_error = self.first_error or (None, 0, text.removeprefix("error: "))
         self.parts.append(encode(text) + b"\n")
 
     def message(self, kind: str, text: str, source: Source, offset: int, end: int = 0) -> None:
-        """The mark runs from `offset` to `end`, or to the end of the line if that is nearer."""
+        """Prints a message with a mark from `offset` to `end`, or to the end of the line if that is nearer."""
         lines = self.lines(source)
         number = lines.number(offset)
         start, stop = lines.shown_around(offset)
@@ -111,8 +119,10 @@ class Printer:
         length = min(end, stop) - offset
         if self.clip and len(line) > WIDTH:
             cut = max(0, min(column - WIDTH // 4, len(line) - WIDTH))
-            line = b"..." * (cut > 0) + line[cut : cut + WIDTH] + b"..." * (cut + WIDTH < len(line))
-            column += 3 - cut if cut else 0
+            lead = b"..." if cut > 0 else b""
+            tail = b"..." if cut + WIDTH < len(line) else b""
+            line = lead + line[cut : cut + WIDTH] + tail
+            column += len(lead) - cut
             length = min(length, len(line) - column)
         self.parts.append(line.expandtabs(_TAB) + b"\n")
         if line.isascii():
@@ -121,9 +131,11 @@ class Printer:
 
 def _caret_line(line: bytes, column: int, length: int) -> bytes:
     marks = b" " * column + b"^" + b"~" * (length - 1)
-    if 9 not in line:
+    if b"\t" not in line:
         return marks
     widened = bytearray()
     for index, mark in enumerate(marks):
-        widened += bytes([mark]) * (_TAB - len(widened) % _TAB if line[index : index + 1] == b"\t" else 1)
+        under_a_tab = line.startswith(b"\t", index)
+        width = _TAB - len(widened) % _TAB if under_a_tab else 1
+        widened += bytes([mark]) * width
     return bytes(widened)

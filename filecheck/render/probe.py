@@ -1,4 +1,8 @@
-"""Asks what a failed directive, or a part of it, would have matched somewhere else or under other rules."""
+"""Asks what a failed directive, or a part of it, would have matched somewhere else or under other rules.
+
+`explain` makes one `Probe` for a failed step, and `nearmiss` and `hints` search with it. It has the variables' values
+as they were at the failure, and it never changes them.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +29,11 @@ def regex_piece(expression: bytes, start: int = 0, end: int = 0) -> Piece:
 
 
 class Probe:
-    """`units` is the pattern in small parts that stand alone: words, signs, expressions, and variables' values."""
+    """A failed directive, ready to be searched for again.
+
+    `units` is its pattern in small parts that can each be matched alone: words, signs, expressions, and the values of
+    variables. `limits` has the limit of each bound, or None where any number will do.
+    """
 
     def __init__(self, verdict: Verdict, step: Step) -> None:
         self.step = step
@@ -55,20 +63,20 @@ class Probe:
                 self.units[-1].defines = b""
 
     def drop_bounds(self) -> None:
-        """From now on any whole number fits a bound."""
+        """Makes every bound accept any whole number from now on."""
         self.limits = dict.fromkeys(self.limits)
         self.values = [None if isinstance(value, int) else value for value in self.values]
 
     def find(self, lo: int, hi: int) -> Span | None:
-        """Where the directive itself matches."""
+        """Returns where in lo:hi the directive itself matches."""
         found = self.finder.find(self.pattern, self.values, lo, hi)
-        return found and found[:2]
+        return found[:2] if found else None
 
     def find_units(self, units: Sequence[Piece], lo: int, hi: int, finder: Finder | None = None) -> Span | None:
-        """Where these units match, whether or not they fill a line."""
+        """Returns where these units match, whether or not they fill a line."""
         pattern = Pattern()
         for unit in units:
             pattern.add(unit)
         limits = [self.limits[unit] for unit in pattern.inputs]
         found = (finder or self.finder).find(pattern, limits, lo, hi, min(lo, self.step.lo))
-        return found and found[:2]
+        return found[:2] if found else None

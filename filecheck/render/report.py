@@ -1,4 +1,7 @@
-"""Everything that a run prints, in order: LLVM's messages, the annotated input, and then the explanation."""
+"""Puts together everything that a run prints: LLVM's messages, the annotated input, and then the explanation.
+
+The command and the Python API call `report_verdict` after a run, or `report_refusal` if the checks could not be run.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,8 @@ if TYPE_CHECKING:
 
     from filecheck.match.trace import Step, Verdict
 
-_EXPLAINED = 2
+_EXPLAINED = 2  # failures that get an explanation; those of a budget all do
+_LISTED = 20  # further failures whose lines a brief report lists
 
 
 class Printout:
@@ -22,59 +26,74 @@ class Printout:
 
     __slots__ = ("line", "message", "text")
 
-    def __init__(self, printer: Printer, style: PrintOptions) -> None:
+    def __init__(self, printer: Printer, options: PrintOptions) -> None:
         self.text = b"".join(printer.parts)
         source, line, self.message = printer.first_error or (None, 0, "")
-        self.line = line if source and source.name in (style.check_name, "<stdin>") else None
+        self.line = line if source and source.name in (options.check_name, "<stdin>") else None
 
 
-def report_refusal(refusal: CannotCheck, style: PrintOptions) -> Printout:
-    printer = Printer(style.color, clip=style.brief)
+def report_refusal(refusal: CannotCheck, options: PrintOptions) -> Printout:
+    printer = Printer(options.color, clip=options.brief)
     _print_faults(printer, refusal.faults)
     printer.parts += [
         encode(f"help: {hint}\n") for hint in dict.fromkeys(fault.hint for fault in refusal.faults) if hint
     ]
-    return Printout(printer, style)
+    return Printout(printer, options)
 
 
-def report_verdict(verdict: Verdict, input_name: str, style: PrintOptions) -> Printout:
+def report_verdict(verdict: Verdict, input_name: str, options: PrintOptions) -> Printout:
     checks = verdict.checks
-    printer = Printer(style.color, clip=style.brief)
+    printer = Printer(options.color, clip=options.brief)
     _print_faults(printer, checks.warnings)
-    diagnostics = Diagnostics(printer, Source(input_name, verdict.text), style.verbosity, style.dump_when != "never")
+    diagnostics = Diagnostics(
+        printer, Source(input_name, verdict.text), options.verbosity, options.dump_when != "never"
+    )
     failures = verdict.failures
-    # A budget's failures are all listed. Of the others, the first few are worth a screen.
     explained = [
         step for index, step in enumerate(failures) if index < _EXPLAINED or step.directive.kind in (EACH, EXCEPT)
     ]
-    for step in explained if style.brief else verdict.steps:
-        diagnostics.add(step)
-        if style.brief:
-            _explain(printer, verdict, [step], diagnostics.guesses, style)
-    if style.dump_when == "always" or (style.dump_when == "fail" and not verdict.passed and not style.brief):
-        heading = f"\nInput file: {input_name}\nCheck file: {style.check_name}\n\n"
-        printer.parts += (
-            encode(heading + "-dump-input=help explains the following input dump.\n\n"),
-            dump_input(verdict.text, diagnostics.annotations, checks.implicit, printer.lines(checks.source), style),
-        )
-    if not style.brief:
-        _explain(printer, verdict, explained, diagnostics.guesses, style)
-    elif unexplained := sorted({step.directive.line for step in set(failures) - set(explained)}):
-        listed = ", ".join(str(line or "--implicit-check-not") for line in unexplained[:20])
-        more = ", ..." * (len(unexplained) > 20)
-        printer.parts.append(
-            encode(f"help: more checks failed, on lines {listed}{more}; --dump-input=fail shows all\n")
-        )
-    return Printout(printer, style)
+    if options.brief:
+        for step in explained:
+            diagnostics.add(step)
+            _explain(printer, verdict, [step], diagnostics.guesses, options)
+        if options.dump_when == "always":
+            _print_dump(printer, verdict, diagnostics, options)
+        _list_unexplained(printer, set(failures) - set(explained))
+    else:
+        for step in verdict.steps:
+            diagnostics.add(step)
+        if options.dump_when == "always" or (options.dump_when == "fail" and not verdict.passed):
+            _print_dump(printer, verdict, diagnostics, options)
+        _explain(printer, verdict, explained, diagnostics.guesses, options)
+    return Printout(printer, options)
+
+
+def _print_dump(printer: Printer, verdict: Verdict, diagnostics: Diagnostics, options: PrintOptions) -> None:
+    checks = verdict.checks
+    heading = f"\nInput file: {diagnostics.input.name}\nCheck file: {options.check_name}\n\n"
+    printer.parts += (
+        encode(heading + "-dump-input=help explains the following input dump.\n\n"),
+        dump_input(verdict.text, diagnostics.annotations, checks.implicit, printer.lines(checks.source), options),
+    )
+
+
+def _list_unexplained(printer: Printer, steps: set[Step]) -> None:
+    lines = sorted({step.directive.line for step in steps})
+    if not lines:
+        return
+    listed = ", ".join(str(line or "--implicit-check-not") for line in lines[:_LISTED])
+    if len(lines) > _LISTED:
+        listed += ", ..."
+    printer.parts.append(encode(f"help: more checks failed, on lines {listed}; --dump-input=fail shows all\n"))
 
 
 def _explain(
-    printer: Printer, verdict: Verdict, steps: Sequence[Step], guesses: Mapping[Step, int], style: PrintOptions
+    printer: Printer, verdict: Verdict, steps: Sequence[Step], guesses: Mapping[Step, int], options: PrintOptions
 ) -> None:
     if steps:
         from filecheck.render.explain import Explainer
 
-        explainer = Explainer(verdict, context=2 if style.brief else 0, color=style.color)
+        explainer = Explainer(verdict, context=2 if options.brief else 0, color=options.color)
         for step in steps:
             explainer.explain(step, guesses.get(step))
         printer.parts += explainer.parts
@@ -84,6 +103,7 @@ def _print_faults(printer: Printer, faults: Sequence[Fault]) -> None:
     for fault in faults:
         if fault.source:
             printer.message("error", fault.message, fault.source, fault.offset)
-            printer.parts.append(b"\n" * fault.spaced)
+            if fault.spaced:
+                printer.parts.append(b"\n")
         else:
             printer.bare(fault.message)

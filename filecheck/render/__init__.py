@@ -5,6 +5,6 @@
 1. LLVM's messages, byte for byte. `diagnostics` words them, `printer` lays them out, and `fuzzy` finds the
    "possible intended match".
 2. LLVM's annotated input, from `dump`.
-3. Our own `help:` lines, from `explain`. It uses `nearmiss` to find the closest input line, `hints` to suggest what went
-   wrong, and `excerpt` to draw lines. The first two try out variants of the failed pattern through `probe`.
+3. Our own `help:` lines, from `explain`. It uses `nearmiss` to find the closest input line, `hints` to suggest a
+   reason, and `excerpt` to draw lines. The first two try out variants of the failed pattern through `probe`.
 """

@@ -1,4 +1,4 @@
-"""Finds the input line that a failed pattern comes nearest to, and the places where the two record_difference.
+"""Finds the input line that a failed pattern comes nearest to, and the places where the two differ.
 
 For the pattern `add r1, {{r[0-9]}}, 4` and the line `add r1, r2, 8`, the one difference is `8` in place of `4`.
 `explain` prints the result. The pattern is compared unit by unit, as `probe` cuts it up.
@@ -106,7 +106,7 @@ def _lines_with(probe: Probe, words: set[bytes]) -> set[Span]:
 
 
 def _misspelling(probe: Probe, start: int) -> NearMiss | None:
-    """For plain text with no whole word in the input: the text at `start`, if few letters record_difference."""
+    """Takes the text at `start` for a misspelling of a plain pattern, if at most a third of the letters differ."""
     line = _line_at(probe, start)
     wanted = probe.directive.fixed
     if not 0 < len(wanted) < _MOST_UNITS:

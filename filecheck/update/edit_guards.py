@@ -199,7 +199,7 @@ class _EditContext:
         A run of -NEXTs may take a new order, as long as that line is still among them.
 
             check:  CHECK: end / CHECK: 10 T begin
-            input:  5c T begin / end / 10 T start
+            input:  5c 00 00 global T main.o begin / end / 10 T start
             result: refused, since `begin` has moved
         """
         directive, lines = edit.directive, self.lines

@@ -54,9 +54,9 @@ def is_credible(parts: Sequence[Part], line: InputLine, anchored: bool) -> bool:
 def _loses_too_much(parts: Sequence[Part], line: InputLine, anchored: bool) -> bool:
     """A fit must keep about as much of the pattern's meaning as it loses. Text that is repeated counts once.
 
-    check:  CHECK: hello wide world
-    input:  goodbye cruel world
-    result: refused, since two words go and one stays
+    check:  CHECK: mov alpha, beta, gamma
+    input:  mov one, two, three
+    result: refused, since three words go and one stays
     """
     kept = [part.atoms[0] for part in parts if part.kept]
     losses = {part.old_text: _loss(part, line) for part in parts if not part.kept}

@@ -20,7 +20,6 @@ from pylit.model.events import Record, RunEnded, RunInfo, RunStarted, TestEnded
 from pylit.model.outcome import PASS, Outcome
 from pylit.model.test import Test
 from pylit.session import Session
-from pylit.suite.content import fingerprint
 
 TESTS, BOXES, RESULTS = 5_000, 500, 1_000_000
 LANES = ("field", "next")
@@ -74,7 +73,7 @@ def main() -> None:
         session = Session()
         tests = session.find([folder], LANES)
         contents: dict[str, str] = {}
-        hashing = measure(lambda: contents.update((test.file, fingerprint(test)) for test in tests))
+        hashing = measure(lambda: contents.update((test.file, test.format.content(test)) for test in tests))
         report("a test's content hash", [hashing], 1e6 / len(tests), "us")
         runs = [measure(a_run(tests, contents)) for _ in range(RESULTS // len(tests))]
         report("recording a result, history full", runs[-10:], 1e6 / len(tests), "us")

@@ -9,7 +9,7 @@ import sys
 from filecheck.arguments import Arguments, parse_arguments, split_words
 from filecheck.match.engine import match
 from filecheck.syntax.checkfile import check_options, read_checks
-from filecheck.syntax.source import CannotCheck, Fault, decode, encode
+from filecheck.syntax.source import CannotCheck, Fault, Options, decode, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,13 +22,15 @@ if TYPE_CHECKING:
 class Invocation:
     """How a run of the command ended."""
 
-    __slots__ = ("check_path", "code", "input", "line", "message")
+    __slots__ = ("check_path", "code", "hints", "input", "line", "message", "options")
 
     def __init__(self) -> None:
         self.code = 0
         self.check_path: str | None = None  # absolute
         self.line: int | None = None  # of the first error, if that is in the check file
         self.message = ""  # the first error, on one line
+        self.hints: Sequence[str] = ()  # the `help:` lines
+        self.options: Options | None = None  # None if the arguments were refused
         self.input: bytes | None = None  # as it was read
 
 
@@ -83,6 +85,7 @@ def run(
         command.invocation.code = refusal.code
     if report:
         command.invocation.line, command.invocation.message = report.line, report.message
+        command.invocation.hints = report.hints
         write_stderr(report.text)
     return command.invocation
 
@@ -123,6 +126,7 @@ class _Command:
             raise CannotCheck(Fault("<check-file> not specified", hint="see `filecheck --help`"))
         if arguments.check_file != "-":
             invocation.check_path = os.path.abspath(os.path.join(self.cwd, arguments.check_file))
+        invocation.options = arguments.options
         check_options(arguments.options)
         checks = read_checks(_label(arguments.check_file), self.read(arguments.check_file, "check"), arguments.options)
         try:

@@ -20,7 +20,7 @@ import pytest
 
 from pylit.cli import COMMANDS
 from pylit.cli._parser import Parser
-from pylit.suite.project import find_project
+from pylit.suite.project import Projects
 from tests.support import REPO, run, tool
 
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
@@ -99,7 +99,7 @@ def test_configurations_that_are_only_shown_load(page, tmp_path):
         if language == "toml" and not title and not re.search(r"^(since =|\[tool\.(?!pylit))", body, re.M):
             (folder := tmp_path / str(number)).mkdir()
             (folder / ("pyproject.toml" if "[tool." in body else "pylit.toml")).write_text(body)
-            assert find_project(str(folder)).file
+            assert Projects().governing(str(folder)).file
 
 
 @each_page

@@ -31,8 +31,10 @@ class Explainer:
         self.context = context
         self.color = color
         self.parts: list[bytes] = []
+        self.hints: list[str] = []  # the text of each `help:` line
 
     def say(self, text: str) -> None:
+        self.hints.append(text)
         self.parts.append(paint(b"help: ", CYAN, self.color) + encode(text) + b"\n")
 
     def show(self, at: int, marks: list[tuple[int, int]], before: int = 0, after: int = 0) -> None:

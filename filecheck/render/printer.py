@@ -87,6 +87,7 @@ class Printer:
         self.color = color
         self.clip = clip
         self.parts: list[bytes] = []
+        self.hints: list[str] = []  # the text of the `help:` lines among the parts
         self.first_error: tuple[Source | None, int, str] | None = None  # its source, line and text
         self._lines: dict[Source, Lines] = {}
 

@@ -24,10 +24,11 @@ _LISTED = 20  # further failures whose lines a brief report lists
 class Printout:
     """The text to print, with the first error's message and, if it is in the check file, its line."""
 
-    __slots__ = ("line", "message", "text")
+    __slots__ = ("hints", "line", "message", "text")
 
     def __init__(self, printer: Printer, options: PrintOptions) -> None:
         self.text = b"".join(printer.parts)
+        self.hints = printer.hints
         source, line, self.message = printer.first_error or (None, 0, "")
         self.line = line if source and source.name in (options.check_name, "<stdin>") else None
 
@@ -35,9 +36,8 @@ class Printout:
 def report_refusal(refusal: CannotCheck, options: PrintOptions) -> Printout:
     printer = Printer(options.color, clip=options.brief)
     _print_faults(printer, refusal.faults)
-    printer.parts += [
-        encode(f"help: {hint}\n") for hint in dict.fromkeys(fault.hint for fault in refusal.faults) if hint
-    ]
+    printer.hints += dict.fromkeys(fault.hint for fault in refusal.faults if fault.hint)
+    printer.parts += [encode(f"help: {hint}\n") for hint in printer.hints]
     return Printout(printer, options)
 
 
@@ -97,6 +97,7 @@ def _explain(
         for step in steps:
             explainer.explain(step, guesses.get(step))
         printer.parts += explainer.parts
+        printer.hints += explainer.hints
 
 
 def _print_faults(printer: Printer, faults: Sequence[Fault]) -> None:

@@ -10,16 +10,28 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
-    # The fields of a `CheckCall`, which is not imported here.
-    CheckFields = tuple[tuple[str, ...], str, str | None, bytes, int, int | None, str, str]
+    from pylit.builtins.call_log import CallLog
 
+DRAFTS_VARIABLE = "PYLIT_DRAFTS"  # names the directory of the edits that `pylit update` is trying; see `drafts`
 WHOLE_INPUT = 1 << 30  # the most that a builtin which needs all its input at once will take
 
 
 class Call:
     """One call of a builtin."""
 
-    __slots__ = ("args", "color", "cwd", "env", "on_check", "read", "reported", "scratch", "write", "write_error")
+    __slots__ = (
+        "args",
+        "color",
+        "cwd",
+        "env",
+        "log",
+        "read",
+        "scratch",
+        "stderr_is_reported",
+        "stdout_is_reported",
+        "write",
+        "write_error",
+    )
 
     def __init__(
         self,
@@ -29,7 +41,7 @@ class Call:
         read: Callable[[], bytes],
         write: Callable[[bytes], object],
         write_error: Callable[[bytes], object],
-        on_check: Callable[[CheckFields], object],
+        log: CallLog,
     ) -> None:
         self.args = args  # without the command's name
         self.cwd = cwd
@@ -37,10 +49,12 @@ class Call:
         self.read = read  # gives the next piece of input, or nothing at its end
         self.write = write
         self.write_error = write_error
-        self.on_check = on_check
+        self.log = log
         self.scratch: str | None = None  # where large input waits
         self.color = False  # stderr is a terminal
-        self.reported = (False, False)  # whether stdout and stderr go straight to the failure report
+        # A stream that goes straight to the failure report is read by a person, and by no other command.
+        self.stdout_is_reported = False
+        self.stderr_is_reported = False
 
     def path(self, name: str) -> str:
         return os.path.join(self.cwd, name)
@@ -63,9 +77,3 @@ class Call:
         """Prints the message on stderr, and returns the status."""
         self.write_error(os.fsencode(message + "\n"))
         return status
-
-
-def write_all(fd: int, data: bytes) -> None:
-    written = os.write(fd, data)
-    while written < len(data):
-        written += os.write(fd, memoryview(data)[written:])

@@ -4,15 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 
-from pylit.builtins.call import Call
+from pylit.builtins.call import DRAFTS_VARIABLE, Call
 from pylit.builtins.options import OptionError, read_options
-from pylit.builtins.process import DRAFTS
 
 _LARGE = 1 << 20
 
 
 def run(call: Call) -> int:
-    if DRAFTS in call.env:
+    if DRAFTS_VARIABLE in call.env:
         from pylit.builtins.drafts import observed_diff
 
         return observed_diff(call, _compare)
@@ -51,7 +50,7 @@ class _Comparison:
         self._call = call
         self._options = options
         # Where no command will read it, the form that people find easier.
-        self._unified = "-u" in options or "-U" in options or call.reported[0]
+        self._unified = "-u" in options or "-U" in options or call.stdout_is_reported
         if not options.get("-U", "3").strip().removeprefix("+").isdecimal():
             raise OptionError(f"diff: invalid '-U' argument: {options['-U']}")
         self._context = int(options.get("-U", "3"))
@@ -88,7 +87,7 @@ class _Comparison:
         if lines[0] != lines[1]:
             for line in form(*lines, left, right, n=self._context):
                 shown = line.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
-                unfinished = self._call.reported[0] and not shown.endswith("\n")
+                unfinished = self._call.stdout_is_reported and not shown.endswith("\n")
                 yield shown + "\n\\ No newline at end of file\n" if unfinished else shown
 
     def _read(self, path: str) -> bytes:

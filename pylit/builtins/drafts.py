@@ -4,11 +4,10 @@ The drafts are in the directory that an environment variable names, each under a
 """
 
 import os
-from _blake2 import blake2b
 from collections.abc import Callable
+from hashlib import blake2b
 
-from pylit.builtins.call import Call
-from pylit.builtins.process import DRAFTS
+from pylit.builtins.call import DRAFTS_VARIABLE, Call
 from pylit.system.files import read_bytes
 
 
@@ -18,35 +17,44 @@ def draft_path(folder: str, file: str) -> str:
 
 def with_drafts(call: Call) -> list[str]:
     """The call's arguments, with each one that names a file that has a draft replaced by that draft."""
-    drafts = (draft_path(call.env[DRAFTS], call.path(word)) for word in call.args)
+    drafts = (draft_path(call.env[DRAFTS_VARIABLE], call.path(word)) for word in call.args)
     return [draft if os.path.exists(draft) else word for word, draft in zip(call.args, drafts, strict=True)]
 
 
 def observed_diff(call: Call, diff: Callable[[Call], int]) -> int:
-    """Runs a `diff` of two files on the drafts, and reports what each file was compared with.
+    """Runs a `diff` on the drafts. If it compares two texts, and not directories, the call is recorded."""
+    from pylit.model.outcome import DiffCall, DiffSide
 
-    A report has the form of a FileCheck's, with no arguments: the file stands for the checks, and the other side for
-    the input.
-    """
-    names, call.args = call.args[-2:], with_drafts(call)
-    if len(names) < 2 or any(name.startswith("-") and name != "-" for name in names):
+    operands = call.args[-2:]
+    call.args = with_drafts(call)
+    if len(operands) < 2 or not all(_is_text_operand(call, word) for word in call.args[-2:]):
         return diff(call)
-    paths = [None if word == "-" else call.path(word) for word in call.args[-2:]]
-    if any(path and (os.path.isdir(path) or not os.path.exists(path)) for path in paths):
-        return diff(call)
-    texts = [read_bytes(path) if path else call.read_all() for path in paths]
-    files = [path and os.path.isfile(path) and not path.startswith("/dev/") for path in paths]
-    for side in (0, 1):
-        if not files[side]:  # a pipe can be read only once
-            call.args[side - 2] = os.path.join(call.env[DRAFTS], f"stream-{os.urandom(8).hex()}")
-            with open(call.args[side - 2], "wb") as copy:
-                copy.write(texts[side])
+    sides = []
+    for index in (-2, -1):
+        word = call.args[index]
+        path = call.path(word)
+        text = call.read_all() if word == "-" else read_bytes(path)
+        if word != "-" and os.path.isfile(path) and not path.startswith("/dev/"):
+            sides.append(DiffSide(os.path.abspath(call.path(operands[index])), text))
+        else:
+            sides.append(DiffSide(None, text))
+            call.args[index] = _saved_copy(call, text)  # a pipe can be read only once
     status = diff(call)
-    for side in (0, 1):
-        if files[side]:
-            file = os.path.abspath(call.path(names[side]))
-            call.on_check(((), call.cwd, file, texts[1 - side], status, None, "", ""))
+    call.log.add(DiffCall(sides[0], sides[1], status))
     return status
+
+
+def _is_text_operand(call: Call, word: str) -> bool:
+    if word.startswith("-"):
+        return word == "-"
+    return os.path.exists(call.path(word)) and not os.path.isdir(call.path(word))
+
+
+def _saved_copy(call: Call, text: bytes) -> str:
+    path = os.path.join(call.env[DRAFTS_VARIABLE], f"stream-{os.urandom(8).hex()}")
+    with open(path, "wb") as copy:
+        copy.write(text)
+    return path
 
 
 def run(call: Call) -> int:
@@ -57,6 +65,6 @@ def run(call: Call) -> int:
 def _outside_diff(call: Call) -> int:
     import subprocess
 
-    own = os.path.join(call.env[DRAFTS], "bin")
+    own = os.path.join(call.env[DRAFTS_VARIABLE], "bin")
     path = os.pathsep.join(folder for folder in call.env.get("PATH", os.defpath).split(os.pathsep) if folder != own)
     return subprocess.run(["diff", *call.args], env={**call.env, "PATH": path}, close_fds=False).returncode

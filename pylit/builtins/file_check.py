@@ -1,16 +1,23 @@
-"""`FileCheck`: the `filecheck` package, on a call's streams."""
+"""The `FileCheck` builtin: runs the `filecheck` package on a call's streams, and records the call for the outcome."""
 
+from __future__ import annotations
+
+from filecheck.cli import Invocation
 from filecheck.cli import run as run_filecheck
-from pylit.builtins.call import Call
-from pylit.builtins.process import DRAFTS
+from filecheck.syntax.source import Options
+from pylit.builtins.call import DRAFTS_VARIABLE, Call
+
+TYPE_CHECKING = False  # this is also a program, and `typing` would double its start-up
+if TYPE_CHECKING:
+    from pylit.model.outcome import CheckCall
 
 
 def run(call: Call) -> int:
-    if DRAFTS in call.env:
+    if DRAFTS_VARIABLE in call.env:
         from pylit.builtins.drafts import with_drafts
 
         call.args = with_drafts(call)
-    done = run_filecheck(
+    invocation = run_filecheck(
         call.args,
         cwd=call.cwd,
         env=call.env,
@@ -18,10 +25,33 @@ def run(call: Call) -> int:
         write_stdout=call.write,
         write_stderr=call.write_error,
         color=call.color,
-        brief=call.reported[1],
+        brief=call.stderr_is_reported,
     )
-    options = call.env.get("FILECHECK_OPTS", "")
-    call.on_check(
-        (tuple(call.args), call.cwd, done.check_path, done.input or b"", done.code, done.line, done.message, options)
+    if call.log.wants(invocation.code):
+        _record(invocation, call)
+    return invocation.code
+
+
+def options_of(check: CheckCall) -> Options | None:
+    """Returns the options that a recorded call ran with, or None if it refused its flags."""
+    if check.options is None:
+        return None
+    options = Options()
+    vars(options).update(check.options)
+    return options
+
+
+def _record(invocation: Invocation, call: Call) -> None:
+    from pylit.model.outcome import CheckCall
+
+    call.log.add(
+        CheckCall(
+            check_file=invocation.check_path,
+            input=call.log.clipped(invocation.input or b""),
+            status=invocation.code,
+            options=vars(invocation.options) if invocation.options else None,
+            line=invocation.line,
+            message=invocation.message,
+            hints=tuple(invocation.hints),
+        )
     )
-    return done.code

@@ -3,8 +3,7 @@
 import os
 
 from pylit.builtins.options import OptionError, read_options
-from pylit.builtins.state import CommandError
-from pylit.model.errors import PylitError
+from pylit.model.errors import CommandError, PylitError
 
 
 def mkdir(cwd: str, args: list[str]) -> list[str]:

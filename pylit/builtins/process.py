@@ -6,29 +6,20 @@ import os
 import sys
 
 from pylit.builtins import load
-from pylit.builtins.call import Call, write_all
+from pylit.builtins.call import Call
+from pylit.builtins.call_log import CallLog
+from pylit.system.files import write_all
 from pylit.system.spool import SpoolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from pylit.builtins.call import CheckFields
-
-CHECK_LOG = "PYLIT_CHECK_LOG"  # the file to which FileCheck reports; see `check_log`
-DRAFTS = "PYLIT_DRAFTS"  # the directory of the edits that `pylit update` is trying; see `drafts`
-FAILURES_ONLY = ".failed"  # how the name of that file ends, unless calls that pass are wanted too
 SIGABRT, SIGPIPE = 6, 13  # on Linux and macOS; `signal` is slow to import
 
 
-def run_builtin(name: str, args: list[str], cwd: str, env: Mapping[str, str], log: str, scratch: str | None) -> int:
+def run_builtin(name: str, args: list[str], cwd: str, env: Mapping[str, str], log: CallLog, scratch: str | None) -> int:
     """The builtin's exit code, or minus the signal of which it should die."""
-
-    def on_check(fields: CheckFields) -> None:
-        if log and (fields[4] or not log.endswith(FAILURES_ONLY)):
-            from pylit.builtins.check_log import append
-
-            append(log, fields)
 
     call = Call(
         args,
@@ -37,7 +28,7 @@ def run_builtin(name: str, args: list[str], cwd: str, env: Mapping[str, str], lo
         lambda: os.read(0, 1 << 16),
         lambda data: write_all(1, data),
         lambda data: write_all(2, data),
-        on_check,
+        log,
     )
     call.scratch = scratch
     call.color = os.isatty(2) and not env.get("NO_COLOR")
@@ -80,7 +71,7 @@ def main(name: str) -> None:
     """The whole of a program that `programs.install` wrote."""
     env = _given_environment()
     try:
-        status = run_builtin(name, sys.argv[1:], os.getcwd(), env, env.get(CHECK_LOG, ""), None)
+        status = run_builtin(name, sys.argv[1:], os.getcwd(), env, CallLog.from_environment(env), None)
     except KeyboardInterrupt:
         status = -2
     except FileNotFoundError:

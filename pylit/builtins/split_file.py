@@ -3,8 +3,7 @@
 import os
 import stat
 
-from pylit.builtins.call import Call
-from pylit.builtins.process import DRAFTS
+from pylit.builtins.call import DRAFTS_VARIABLE, Call
 
 _USAGE = """\
 usage: split-file [--leading-lines | --no-leading-lines] FILE DIRECTORY
@@ -19,7 +18,7 @@ class _Error(Exception):
 
 
 def run(call: Call) -> int:
-    if DRAFTS in call.env:
+    if DRAFTS_VARIABLE in call.env:
         from pylit.builtins.drafts import with_drafts
 
         call.args = with_drafts(call)

@@ -4,12 +4,10 @@ import os
 
 from pylit.model.errors import PylitError
 from pylit.model.events import RunEnded
-from pylit.model.options import Request
 from pylit.model.project import Project
 from pylit.report.notes import StderrNotes
 from pylit.report.outlook import Outlook, Timebox
 from pylit.session import Session
-from pylit.suite.project import Projects
 from pylit.system import clock
 from pylit.system.files import shown
 from pylit.tiers import policy
@@ -21,14 +19,15 @@ from pylit.tiers.survey import Boxed, Survey
 class Surveyor:
     """A `LookOut` that surveys once. What it cannot read is a line in the report, and never changes a verdict."""
 
-    def __init__(self, request: Request) -> None:
-        self._session = Session(request._replace(lanes=request.lanes[:1], all_lanes=False), StderrNotes("error"))
+    def __init__(self, session: Session) -> None:
+        one_lane = session.request._replace(lanes=session.request.lanes[:1], all_lanes=False)
+        self._session = Session(one_lane, StderrNotes("error"), session.projects)
         self._outlook: Outlook | None = None
 
     def __call__(self, run: RunEnded) -> Outlook:
         if self._outlook is None:
             try:
-                self._outlook = self._survey(_projects(run))
+                self._outlook = self._survey(_projects(run, self._session))
             except (PylitError, OSError) as error:
                 self._outlook = Outlook(problems=(f"The time boxes cannot be shown. {error}",))
         return self._outlook
@@ -47,11 +46,10 @@ class Surveyor:
         )
 
 
-def _projects(run: RunEnded) -> list[Project]:
+def _projects(run: RunEnded, session: Session) -> list[Project]:
     """Those with tiers. A result from a file names no project, so its test is looked for from here."""
-    known = Projects()
     tests = {os.path.dirname(test.file): test for test, _, _ in run.records if test.tier}
-    found = [test.suite.project or known.governing(os.path.abspath(folder)) for folder, test in tests.items()]
+    found = [test.suite.project or session.project(folder) for folder, test in tests.items()]
     return list({project.root: project for project in found if project.tiers}.values())
 
 

@@ -8,11 +8,10 @@ from typing import Any
 
 from pylit.cli._parser import SLOWEST_FLAG, positive, seconds
 from pylit.model.events import Consumer
-from pylit.model.options import Request
 from pylit.model.outcome import CODES
-from pylit.model.protocols import Notes
 from pylit.report.console import LEVELS, Console, Verbosity
 from pylit.report.summary import SummaryStyle
+from pylit.session import Session
 
 # Each flag's module in `pylit.report`, which has `render`.
 _REPORTS = {
@@ -84,7 +83,7 @@ def guard_streams(args: argparse.Namespace) -> None:
         guarded_log()
 
 
-def consumers(args: argparse.Namespace, notes: Notes, request: Request) -> Sequence[Consumer]:
+def consumers(args: argparse.Namespace, session: Session) -> Sequence[Consumer]:
     summary = SummaryStyle(args.terse, tuple(args.shown), args.relative_paths, args.slowest)
     verbosity = Verbosity(args.results, args.explanations, args.whole, args.progress, args.min_output_interval, summary)
     found: list[Consumer] = [Console(sys.stdout, verbosity)]
@@ -93,20 +92,24 @@ def consumers(args: argparse.Namespace, notes: Notes, request: Request) -> Seque
             from pylit.report.files import ReportFile
 
             render = import_module(f"pylit.report.{module}").render
-            found.append(ReportFile(path, render, notes, args.report_failures_only, args.use_unique_output_file_name))
-    return [*found, *_with_time_boxes(args, notes, request)] if args.html or args.github else found
+            found.append(
+                ReportFile(path, render, session.notes, args.report_failures_only, args.use_unique_output_file_name)
+            )
+    return [*found, *_with_time_boxes(args, session)] if args.html or args.github else found
 
 
-def _with_time_boxes(args: argparse.Namespace, notes: Notes, request: Request) -> Iterator[Consumer]:
+def _with_time_boxes(args: argparse.Namespace, session: Session) -> Iterator[Consumer]:
     from functools import partial
 
     from pylit.cli._outlook import Surveyor
     from pylit.report import github, html
     from pylit.report.files import ReportFile
 
-    look_out = Surveyor(request)
+    look_out = Surveyor(session)
     if args.html:
         render = partial(html.render, look_out=look_out)
-        yield ReportFile(args.html, render, notes, failures_only=False, unique_name=args.use_unique_output_file_name)
+        yield ReportFile(
+            args.html, render, session.notes, failures_only=False, unique_name=args.use_unique_output_file_name
+        )
     if args.github:
-        yield github.GitHub(look_out, notes)
+        yield github.GitHub(look_out, session.notes)

@@ -6,11 +6,11 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 
+from pylit.inputs import changes
+from pylit.inputs.changes import Snapshot, Stamp, WatchedFiles
 from pylit.model.errors import PylitError
 from pylit.model.test import Test
 from pylit.report.notes import StderrNotes
-from pylit.suite import changes
-from pylit.suite.changes import Scope, Stamp, State
 from pylit.system.terminal import Palette
 
 # Finds the tests anew and gives them to the function, which says which to run. Returns the exit code.
@@ -25,10 +25,10 @@ class Watch:
     def __init__(self, paths: Sequence[str], run_round: Round) -> None:
         self._paths = paths
         self._run_round = run_round
-        self._states: dict[Key, State] = {}  # as each test was when it last ran
+        self._states: dict[Key, Snapshot] = {}  # as each test was when it last ran
         self._restless: set[Key] = set()  # those whose inputs changed while they last ran
         self._ran: list[Test] = []
-        self._scope = Scope(paths, ())
+        self._scope = WatchedFiles(paths, ())
         self._seen: dict[str, Stamp] = {}
         self._keyboard = _in_foreground()
 
@@ -50,8 +50,8 @@ class Watch:
         return code
 
     def _changed(self, tests: Sequence[Test]) -> list[Test]:
-        self._scope = Scope(self._paths, tests)
-        self._seen = self._scope.look()
+        self._scope = WatchedFiles(self._paths, tests)
+        self._seen = self._scope.stamps()
         before, self._states = self._states, _states(tests)
         self._ran = [test for test in tests if before.get(_key(test)) != self._states[_key(test)]]
         return self._ran
@@ -59,10 +59,10 @@ class Watch:
     def _discount_own_writes(self) -> None:
         """An input that changes during a run may be an edit. If it does so twice in a row, the test is writing it."""
         for key, now in _states(self._ran).items():
-            if now.content == self._states[key].content:
+            if now.inputs == self._states[key].inputs:
                 self._restless.discard(key)
-            elif key in self._restless or isinstance(now.content, dict):
-                self._states[key] = self._states[key]._replace(content=now.content)
+            elif key in self._restless or not now.inputs.content:
+                self._states[key] = self._states[key]._replace(inputs=now.inputs)
             else:
                 self._restless.add(key)
 
@@ -75,7 +75,7 @@ class Watch:
         before, pause = self._seen, _PAUSE
         while not self._enter_pressed(pause):
             began, last = time.monotonic(), self._seen
-            self._seen = self._scope.look()
+            self._seen = self._scope.stamps()
             pause = max(_PAUSE, (time.monotonic() - began) * _REST)
             if self._seen == last != before:
                 return
@@ -88,8 +88,8 @@ class Watch:
         return self._keyboard
 
 
-def _states(tests: Sequence[Test]) -> dict[Key, State]:
-    return dict(zip(map(_key, tests), changes.states(tests), strict=True))
+def _states(tests: Sequence[Test]) -> dict[Key, Snapshot]:
+    return dict(zip(map(_key, tests), changes.snapshots(tests), strict=True))
 
 
 def _in_foreground() -> bool:

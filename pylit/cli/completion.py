@@ -13,7 +13,7 @@ import shtab
 
 from pylit.cli import COMMANDS
 from pylit.model.errors import PylitError
-from pylit.suite.project import find_project
+from pylit.suite.project import Projects
 
 _LISTS = {"LANE": "pylit completion --lanes 2>/dev/null", "TIER": "pylit completion --tiers 2>/dev/null"}
 # shtab has no default command, so these put `run` in where the first word is none of the others.
@@ -60,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     if args.lanes or args.tiers:
-        project = find_project(os.curdir)
+        project = Projects().governing(os.curdir)
         print(*(each.name for each in (project.lanes if args.lanes else project.tiers)), sep="\n")
         return 0
     shell = args.shell or os.path.basename(os.environ.get("SHELL", ""))

@@ -8,7 +8,8 @@ import os
 import shlex
 
 from pylit.model.errors import PylitError
-from pylit.suite.project import CONFIG_FILE, DEFAULT_TIERS, bare_project, find_project
+from pylit.model.project import Project
+from pylit.suite.project import CONFIG_FILE, DEFAULT_TIERS, Projects
 from pylit.system.files import read_bytes, shown
 from pylit.system.terminal import one_line
 
@@ -25,9 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     root = os.path.abspath(args.directory)
     _require_directory(root)
-    project = find_project(root)
+    project = Projects().governing(root)
     if not (project.file and project.root == root):
-        project = bare_project(root)
+        project = Project.bare(root)
     tiers = [project.tier_dir(tier) for tier in project.tiers or DEFAULT_TIERS]
     for folder in tiers:
         _require_directory(folder)

@@ -10,12 +10,11 @@ import os
 
 from pylit.cli import _output_flags
 from pylit.model.events import Event, RunStarted, TestEnded
-from pylit.model.options import Request
 from pylit.model.outcome import NOT_RUN
 from pylit.report import result_file
 from pylit.report.merge import merged
 from pylit.report.notes import StderrNotes
-from pylit.suite.project import find_project
+from pylit.session import Session
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,16 +27,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     _output_flags.guard_streams(args)
     notes = StderrNotes(args.diagnostic_level)
+    session = Session(notes=notes)
     runs = [result_file.read(path) for path in args.files]
     required: set[str] = set()
     if args.all_lanes:
         required.update(lane for run in runs for lane in run.info.project_lanes)
-        required.update(lane.name for lane in find_project(os.curdir).lanes if lane.declared)
+        required.update(lane.name for lane in session.project(os.curdir).lanes if lane.declared)
     run = merged(runs, required)
     ran = [record for record in run.records if record.outcome.code not in NOT_RUN]
     started = RunStarted(run.info, len(ran), len(run.records), len({record.outcome.pid for record in ran}))
     events: list[Event] = [started, *map(TestEnded, ran), run]
-    consumers = _output_flags.consumers(args, notes, Request())
+    consumers = _output_flags.consumers(args, session)
     for consumer in reversed(consumers):  # the files first: a closed pipe ends the command
         for event in events:
             consumer(event)

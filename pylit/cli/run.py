@@ -106,7 +106,7 @@ def _run(args: argparse.Namespace, changed: Callable[[Sequence[Test]], list[Test
         chosen = chosen._replace(tests=changed(chosen.tests), excluded=[])
         if not chosen.tests:
             return 0
-    consumers = _output_flags.consumers(args, notes, request)
+    consumers = _output_flags.consumers(args, session)
     if request.update_tests and not request.options.no_execute:
         from pylit.authoring.update.during_run import Updating
         from pylit.authoring.update.trial import Trial

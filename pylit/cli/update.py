@@ -12,7 +12,7 @@ import sys
 
 from pylit.authoring.diffs import emit
 from pylit.authoring.update.account import account
-from pylit.authoring.update.bystanders import breakages
+from pylit.authoring.update.affected_tests import breakages
 from pylit.authoring.update.proposal import propose
 from pylit.authoring.update.trial import Interrupted, Trial
 from pylit.authoring.update.writing import write

@@ -13,15 +13,17 @@ from pylit.compat.api.lit_config import LitConfig
 from pylit.compat.realm import Realm
 from pylit.compat.running import CURRENT, Running, transcript
 from pylit.compat.settings import not_overridden
+from pylit.formats.run_lines import RunLines
+from pylit.formats.suite_defined import SuiteDefinedFormat
+from pylit.model.context import Context
 from pylit.model.errors import PylitError, TimedOut
 from pylit.model.outcome import SELF_SKIPPED, TIMEOUT, Attempt, Code, Outcome, Step
 from pylit.model.project import Lane
-from pylit.model.protocols import Context
 from pylit.model.test import Test, Variant
 
 
-class Adapter:
-    """A `Format`. Each test's `native` is the lit test that its format made."""
+class Adapter(SuiteDefinedFormat):
+    """Each test's `native` is the lit test that its format made."""
 
     def __init__(self, realm: Realm, lit_config: LitConfig, lane: Lane) -> None:
         self._realm = realm
@@ -29,8 +31,6 @@ class Adapter:
         self._lane = lane
 
     def cases(self, test: Test) -> Sequence[Variant]:
-        from pylit.formats.run_lines import RunLines
-
         return RunLines().cases(test) if isinstance(cast(lit.Test, test.native).config.test_format, ShTest) else ()
 
     def run(self, test: Test, context: Context) -> Attempt:
@@ -76,7 +76,12 @@ def _own_copy(test: Test, context: Context, lane: Lane) -> lit.Test:
     own = deepcopy(cast(lit.Test, test.native))
     case = _as_patterns((f"%{{{name}}}", value) for name, value in test.variant)
     suites = not_overridden(own.config.substitutions, lane)
-    own.config.substitutions = [*case, *_as_patterns(lane.substitutions), *suites, *case]
+    own.config.substitutions = [
+        *case,
+        *_as_patterns((each.pattern, each.replacement) for each in lane.substitutions),
+        *suites,
+        *case,
+    ]
     own.config.environment.update(context.env)
     own.config.available_features = set(test.features)
     own.exclude_xfail = context.options.exclude_xfail
@@ -131,4 +136,4 @@ def _micro_result(result: results.Result) -> Outcome:
 def _steps(now: Running) -> tuple[Step, ...]:
     keep = now.context.options.detail or now.context.options.observe
     steps = (step for ran in now.attempts for step in ran.steps)
-    return tuple(step._replace(commands=()) if step.ok and not keep else step for step in steps)
+    return tuple(step.without_detail() if step.ok and not keep else step for step in steps)

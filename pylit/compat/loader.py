@@ -14,8 +14,8 @@ from pylit.compat.walk import Files, Walker
 from pylit.model.errors import PylitError
 from pylit.model.options import Request
 from pylit.model.project import STATE_DIR, Lane, Project
-from pylit.model.protocols import Format, Notes
-from pylit.model.test import Settings, Suite, Test
+from pylit.model.protocols import Notes
+from pylit.model.test import Format, Settings, Suite, Test
 
 
 class Loader:

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from pylit.compat.api import results
 from pylit.compat.api.lit_config import LitConfig, amend
 from pylit.compat.settings import environment_of
+from pylit.model.context import Context
 from pylit.model.errors import TimedOut
 from pylit.model.options import RunOptions
 from pylit.model.outcome import FAIL, TIMEOUT, Attempt
-from pylit.model.protocols import Context
 from pylit.model.test import Settings, Suite, Test
 
 if TYPE_CHECKING:

@@ -5,17 +5,19 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
 from pylit.compat.api.config import SubstituteCaptures, TestingConfig
-from pylit.model.project import Lane
-from pylit.model.test import Settings, Substitution
+from pylit.model.project import Lane, Substitution
+from pylit.model.test import Settings
 
 
 def settings_of(config: TestingConfig, lane: Lane) -> Settings:
     """All but the format. A bad variable or substitution is left out here, and reported if a test gets to use it."""
-    own = [Substitution(pattern, text, literal=True) for pattern, text in lane.substitutions]
     return Settings(
         env=lay_over({name: os.fsdecode(value) for name, value in config.environment.items() if _is_text(value)}, lane),
         features=_words("available_features", config.available_features) | lane.features,
-        substitutions=(*own, *filter(None, map(_substitution, not_overridden(config.substitutions, lane)))),
+        substitutions=(
+            *lane.substitutions,
+            *filter(None, map(_substitution, not_overridden(config.substitutions, lane))),
+        ),
         recursion_limit=config.recursiveExpansionLimit,
         pipefail=bool(config.pipefail),
         limit_to_features=_words("limit_to_features", config.limit_to_features),
@@ -30,7 +32,7 @@ def substitutions_of(pairs: Iterable[Any]) -> tuple[Substitution, ...]:
 
 def not_overridden(pairs: Iterable[Any], lane: Lane) -> list[Any]:
     """A configuration's substitutions, without those that the lane has its own value for."""
-    overridden = {pattern for pattern, _ in lane.substitutions}
+    overridden = {each.pattern for each in lane.substitutions}
     return [pair for pair in pairs if not (isinstance(pair, tuple | list) and pair and pair[0] in overridden)]
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import cast
 
-from pylit.builtins.process import DRAFTS
+from pylit.builtins.call import DRAFTS_VARIABLE
 from pylit.compat.api import tests as lit
 from pylit.compat.api.lit_config import LitConfig
+from pylit.model.context import Context
 from pylit.model.outcome import FAIL, FIXED, PASS, Attempt
-from pylit.model.protocols import Context
 
 Updater = Callable[[object, lit.Test, list[str]], object]
 
@@ -19,7 +19,12 @@ def with_updaters(run: Callable[[], Attempt], test: lit.Test, lit_config: LitCon
     said: list[str] = []
     reached = 0
     # While pylit tries drafts of its own, no file may change.
-    while attempt.code == FAIL and not attempt.xfail and len(attempt.steps) > reached and DRAFTS not in context.env:
+    while (
+        attempt.code == FAIL
+        and not attempt.xfail
+        and len(attempt.steps) > reached
+        and DRAFTS_VARIABLE not in context.env
+    ):
         reached = len(attempt.steps)
         if not (remark := _update(attempt, test, lit_config)):
             break

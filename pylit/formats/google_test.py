@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from pylit.model.context import Context
 from pylit.model.errors import PylitError
 from pylit.model.outcome import (
     EXCLUDED,
@@ -17,15 +18,14 @@ from pylit.model.outcome import (
     TIMEOUT,
     UNRESOLVED,
     XFAIL,
-    XPASS,
     Attempt,
     Code,
     Command,
     Outcome,
+    Part,
     Step,
 )
-from pylit.model.protocols import Context
-from pylit.model.test import Test, Variant
+from pylit.model.test import Test
 from pylit.system.capture import run_program
 from pylit.system.processes import describe_status
 
@@ -65,16 +65,13 @@ class _Case(NamedTuple):
 
 
 class Shard(NamedTuple):
-    """A `Format` for one run of a program."""
+    """One run of a program."""
 
     command: tuple[str, ...]
     cwd: str
     number: tuple[int, int] | None  # which, from 0, and of how many; None for the whole program
     folder: str  # in the suite, under which the cases are named
     shuffle: bool = False
-
-    def cases(self, test: Test) -> Sequence[Variant]:
-        return ()
 
     def run(self, test: Test, context: Context) -> Attempt:
         if context.options.no_execute:
@@ -96,11 +93,8 @@ class Shard(NamedTuple):
             attempt = Attempt(FAIL, (step,), "No case failed, but the program did.")
         else:
             attempt = Attempt(PASS, (step._replace(ok=True),))
-        code = {PASS: XPASS, FAIL: XFAIL}[attempt.code] if test.xfail else attempt.code
-        if code.is_failure and parts:
-            parts.append((test.path, "", Outcome(code, (attempt,), elapsed=step.elapsed, start=start)))
-        elif code == PASS and not parts:
-            parts.append((test.path, "", Outcome(EXCLUDED, message="GTEST_FILTER leaves this shard no case")))
+        if attempt.code == PASS and not parts and not test.xfail:
+            parts.append(Part(test.path, "", Outcome(EXCLUDED, message="GTEST_FILTER leaves this shard no case")))
         return attempt._replace(parts=tuple(parts))
 
     def _variables(self) -> dict[str, str]:
@@ -109,9 +103,7 @@ class Shard(NamedTuple):
         shuffle = {"GTEST_SHUFFLE": str(int(self.shuffle))}
         return {name: os.environ.get(name, str(value)) for name, value in chosen} | shuffle
 
-    def _parts(
-        self, cases: list[_Case], command: Command, start: float, xfail: bool
-    ) -> Iterator[tuple[str, str, Outcome]]:
+    def _parts(self, cases: list[_Case], command: Command, start: float, xfail: bool) -> Iterator[Part]:
         for case in cases:
             message, name = case.failures, f"{case.group}.{case.name}"
             if case.code.is_failure:
@@ -121,7 +113,7 @@ class Shard(NamedTuple):
             code = XFAIL if xfail and case.code == FAIL else case.code
             path = "/".join(filter(None, (self.folder, case.group, case.name)))
             leaf = case.name if "/" in case.name else ""
-            yield path, leaf, Outcome(code, (attempt,), elapsed=case.seconds, start=start, pid=os.getpid())
+            yield Part(path, leaf, Outcome(code, (attempt,), elapsed=case.seconds, start=start, pid=os.getpid()))
             start += case.seconds
 
     def _unfinished(self, command: Command) -> str:

@@ -1,114 +1,221 @@
-"""A directory with a Makefile as one test: `make clean`, `make`, `make check`, and a verdict left in a file."""
+"""A test that is a directory with a Makefile, as in ROCm's aomp.
+
+By default it runs `make clean`, `make` and `make check`, and the last of these leaves its verdict in the file
+TEST_STATUS. `[make]` in pylit.toml changes those rules. What can be told from the Makefile's text, without running
+make, is in `makefile_text.py`.
+"""
 
 import os
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
+from pylit.builtins.call_log import CallLog
+from pylit.formats.base import BaseFormat, attempt_without_running
+from pylit.model.context import Context
 from pylit.model.errors import PylitError
-from pylit.model.outcome import EXCLUDED, FAIL, PASS, TIMEOUT, UNRESOLVED, UNSUPPORTED, Attempt, Code, Step
-from pylit.model.project import MAKEFILES, MakeRules
-from pylit.model.protocols import Context
-from pylit.model.test import Test, Variant
-from pylit.system.files import read_bytes, shown
+from pylit.model.outcome import FAIL, PASS, TIMEOUT, UNRESOLVED, UNSUPPORTED, Attempt, Code, Step
+from pylit.model.plan import Pipeline, Plan, PlannedCommand, PlannedStep
+from pylit.model.project import MakeRules, Project
+from pylit.model.test import Limits, ListSources, Test
+from pylit.script.protect import restore, single_quoted
+from pylit.script.substitution import expand_setting
+from pylit.system.capture import run_program
+from pylit.system.files import read_bytes, shown, write_atomically
 
-CLEAN = "clean"
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order that make tries them
+_CLEAN = "clean"
+_DEFAULT_TARGET = ""
 _TIMED_OUT = 124  # the exit code of timeout(1)
 _SETS_TESTNAME = rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(?:(?:export|override)[ \t]+)*TESTNAME[ \t]*(?::{1,3}|[?+!])?="
 _SKIPPED = rb"(?m)^[^\S\n]*(Skipped.*)"
 # An outer make passes these on: its job server is closed here, and its -i or -n would turn a failure into a pass.
 _OUTER_MAKE = ("MAKEFLAGS", "GNUMAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "MAKE_TERMOUT", "MAKE_TERMERR")
+# Make's shell has no `pipefail`, so `./test | FileCheck` hides a crash. This script is given each recipe in its place.
+_PIPEFAIL_SCRIPT = b"""\
+case $1 in *FileCheck*|*"diff "*)
+  command -v bash >/dev/null && exec env SHELLOPTS=pipefail bash -c "$1"
+esac
+recipe=$1; shift; eval "$recipe"
+"""
 
 
-def is_test(directory: str) -> bool:
-    """Whether the directory has a Makefile that sets TESTNAME."""
-    for name in MAKEFILES:
-        path = f"{directory}/{name}"
-        if os.path.isfile(path):
-            try:
-                return re.search(_SETS_TESTNAME, read_bytes(path)) is not None
-            except OSError:
-                return True  # so that it fails, and is not silently left out
-    return False
+class Makefile(BaseFormat):
+    changing_content_advice = "Have `make clean` remove what it writes, and let git track only its sources."
 
+    def __init__(self, rules: MakeRules, own_variables: Mapping[str, str] | None = None) -> None:
+        """`own_variables` are pylit's and not the user's. Make is given them, but the plan does not show them."""
+        self._rules = rules
+        self._own_variables = own_variables or {}
 
-class Makefile:
-    def __init__(self, rules: MakeRules) -> None:
-        self.rules = rules
+    @staticmethod
+    def is_test(path: str, is_directory: bool, project: Project) -> bool:
+        """Whether the path is a directory whose Makefile sets TESTNAME."""
+        makefile = _makefile_in(path) if is_directory else None
+        try:
+            return makefile is not None and re.search(_SETS_TESTNAME, read_bytes(makefile)) is not None
+        except OSError:
+            return True  # so that it fails, and is not silently left out
 
-    def cases(self, test: Test) -> Sequence[Variant]:
-        return ()
+    @staticmethod
+    def for_test(path: str, project: Project) -> "Makefile":
+        place = project.locate(path)
+        test_id = place[1] if place else os.path.relpath(path, project.root)
+        return Makefile(project.make_tests.get(test_id, project.make))
+
+    # What it runs.
+
+    def plan(self, test: Test) -> Plan:
+        from pylit.formats.makefile_text import planned_checks
+
+        checks, complete = planned_checks(self.main_file(test), test)
+        return Plan(self._steps(test), test.file, inner_steps=checks, complete=complete)
+
+    def _steps(self, test: Test) -> list[PlannedStep]:
+        settings = test.settings
+        variables = [
+            f"{name}={restore(expand_setting(value, settings.substitutions, test.features, test.file))}"
+            for name, value in self._rules.variables.items()
+        ]
+        commands = [PlannedCommand(["make", *target.split(), *variables]) for target in self._rules.steps]
+        return [PlannedStep(" ".join(command.argv), None, [Pipeline(";", [command])]) for command in commands]
+
+    def limits(self, path: str) -> Limits:
+        one_lane_at_a_time = (path, 1)  # since it builds in place
+        if self._rules.max_parallel:
+            return one_lane_at_a_time, ("make", self._rules.max_parallel)
+        return (one_lane_at_a_time,)
+
+    def build_directory(self, test: Test) -> str:
+        return test.file
+
+    def prepare(self) -> None:
+        """Make needs no grammar."""
+
+    def with_pipefail(self, test: Test, scratch: str) -> Test:
+        script = os.path.join(scratch, "make-recipe")
+        if not os.path.exists(script):
+            write_atomically(script, _PIPEFAIL_SCRIPT)
+        strict = Makefile(self._rules, {".SHELLFLAGS": single_quoted(script)})
+        return test._replace(settings=test.settings._replace(format=strict))
+
+    # Which files are its own.
+
+    def main_file(self, test: Test) -> str:
+        return _makefile_in(test.file) or test.file
+
+    def check_files(self, test: Test) -> list[str]:
+        from pylit.formats.makefile_text import files_with_checks
+
+        return files_with_checks(self.main_file(test))
+
+    def companions(self, test: Test, list_sources: ListSources) -> set[str]:
+        from pylit.inputs.files import files_under
+
+        return self._inputs(test, list_sources(test.file) or files_under(test.file))
+
+    def shared_rules(self, test: Test) -> list[str]:
+        from pylit.formats.makefile_text import included_from_above
+
+        return included_from_above(self.main_file(test))
+
+    def content(self, test: Test, list_sources: ListSources | None = None) -> str:
+        """The sources are the files that git tracks, since the rest may have been built."""
+        from pylit.system import git
+
+        return self._hash(test, (list_sources or git.index)(test.file))
+
+    def content_when_clean(self, test: Test) -> str:
+        import subprocess
+
+        from pylit.system.locks import Locks
+
+        locks = Locks()
+        locks.take_directory(test.file)
+        try:
+            if self._rules.steps[0] == _CLEAN:
+                subprocess.run(
+                    self._steps(test)[0].commands[0].argv,
+                    cwd=test.file,
+                    env=_environment(test.settings.env, test),
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    timeout=test.settings.timeout or None,
+                )
+            return self._content_after_clean(test)
+        except (OSError, PylitError, subprocess.TimeoutExpired):
+            return ""
+        finally:
+            locks.release()
+
+    def _content_after_clean(self, test: Test) -> str:
+        """If git does not track the directory, its sources are whatever `make clean` has just left."""
+        from pylit.inputs.files import files_under
+
+        return self.content(test) or self._hash(test, files_under(test.file))
+
+    def _hash(self, test: Test, sources: Iterable[str]) -> str:
+        from pylit.inputs.content import content_hash
+
+        status_file = os.path.join(test.file, self._rules.status_file)
+        files = [path for path in sources if path != status_file]
+        if not any(os.path.dirname(path) == test.file and path.lower().endswith("makefile") for path in files):
+            return ""
+        return content_hash(b"", test.file, {*files, *self._inputs(test, files)})
+
+    def _inputs(self, test: Test, sources: Iterable[str]) -> set[str]:
+        from pylit.formats.makefile_text import inputs_outside
+
+        return inputs_outside(test, sources, self.main_file(test))
+
+    # Running it.
 
     def run(self, test: Test, context: Context) -> Attempt:
-        if test.settings.unsupported:
-            return Attempt(UNSUPPORTED, message="its directory is marked unsupported")
-        if test.xfail and context.options.exclude_xfail:
-            return Attempt(EXCLUDED, message="it is expected to fail, and --exclude-xfail leaves those out")
-        if test.unsupported:
-            return Attempt(UNSUPPORTED, message="--unsupported names it")
-        if context.options.no_execute:
-            return Attempt(PASS)
+        options = context.options
+        if attempt := attempt_without_running(test, options):
+            return attempt
+        planned_steps = self._steps(test)
         steps: list[Step] = []
         content = ""
-        for number, target in enumerate(self.rules.steps, 1):
-            if number in (1, len(self.rules.steps)):
+        for target, planned in zip(self._rules.steps, planned_steps, strict=True):
+            # An old verdict must not pass for this run's, and nor must one that the build wrote.
+            if planned is planned_steps[0] or planned is planned_steps[-1]:
                 self._remove_verdict(test)
-            if target != CLEAN and not content and (test.tier or context.options.fingerprint):
-                content = _content(test)
-            steps.append(self._make(target, test, context))
+            if target != _CLEAN and not content and (test.tier or options.fingerprint):
+                content = self._content_after_clean(test)
+            steps.append(self._make(planned, test, context, may_fail=target == _CLEAN))
             if not steps[-1].ok:
                 break
         code, message = self._verdict(test, steps)
         if code.is_failure and steps:
             steps[-1] = steps[-1]._replace(ok=False)
-        if not (context.options.detail or context.options.observe):
-            steps = [step._replace(commands=()) if step.ok else step for step in steps]
+        if not (options.detail or options.observe):
+            steps = [step.without_detail() if step.ok else step for step in steps]
         return Attempt(code, tuple(steps), message, content=content)
 
-    def content_when_clean(self, test: Test) -> str:
-        """The content hash of a directory that git does not track, for which it has to be cleaned."""
-        import subprocess
-
-        from pylit.system.locks import Locks
-
-        locks, null = Locks(), subprocess.DEVNULL
-        locks.take_directory(test.file)
-        try:
-            if self.rules.steps[:1] == (CLEAN,):
-                argv, env = self._command(CLEAN, test), _environment(test.settings.env, test)
-                limit = test.settings.timeout or None
-                subprocess.run(argv, cwd=test.file, env=env, stdin=null, stdout=null, stderr=null, timeout=limit)
-            return _content(test)
-        except (OSError, subprocess.TimeoutExpired):
-            return ""
-        finally:
-            locks.release()
-
-    def _command(self, target: str, test: Test, extra: Mapping[str, str] | None = None) -> list[str]:
-        """The words that make one target."""
-        variables = {name: _substitute(value, test) for name, value in self.rules.variables.items()}
-        return ["make", *target.split(), *(f"{name}={value}" for name, value in {**variables, **(extra or {})}.items())]
-
-    def _make(self, target: str, test: Test, context: Context) -> Step:
-        from pylit.builtins.check_log import CheckLog
-        from pylit.system.capture import run_program
-
+    def _make(self, planned: PlannedStep, test: Test, context: Context, may_fail: bool) -> Step:
         options = context.options
-        own_check = {"FILECHECK": os.path.join(context.tools_dir, "FileCheck")} if options.keep_checks else None
-        argv = self._command(target, test, own_check)
-        log = CheckLog(context) if options.observe else None
-        env = {**_environment(context.env, test), **(log.env if log else {})}
+        own_variables = dict(self._own_variables)
+        if options.keep_checks:
+            own_variables["FILECHECK"] = os.path.join(context.tools_dir, "FileCheck")
+        argv = planned.commands[0].argv + [f"{name}={value}" for name, value in own_variables.items()]
+        log = CallLog.for_run(context.scratch, options.kept_calls)
+        env = _environment(context.env, test)
+        if options.observe:
+            env |= log.env
         start = time.monotonic()
-        command = run_program(argv, test.file, env, context.launcher, merge_stderr=True)
-        ok = not command.timed_out and (command.status == 0 or target == CLEAN)
-        checks = log.collect() if log else ()
-        return Step(" ".join(argv), ok, time.monotonic() - start, commands=(command,), checks=checks)
+        command = run_program(argv, test.file, env, context.launcher, merge_stderr=True)._replace(role="build")
+        ok = not command.timed_out and (command.status == 0 or may_fail)
+        checks, diffs = log.collect()
+        return Step(planned.text, ok, time.monotonic() - start, None, planned, (command,), checks, diffs)
 
     def _remove_verdict(self, test: Test) -> None:
-        path = os.path.join(test.file, self.rules.status_file)
+        if not self._rules.status_file:
+            return
+        path = os.path.join(test.file, self._rules.status_file)
         try:
-            if self.rules.status_file:
-                os.unlink(path)
+            os.unlink(path)
         except FileNotFoundError:
             pass
         except OSError as error:
@@ -118,7 +225,8 @@ class Makefile:
     def _verdict(self, test: Test, steps: list[Step]) -> tuple[Code, str]:
         if not steps:
             return UNRESOLVED, "there is nothing to make: `steps` in [make] is empty"
-        last, name = steps[-1], self.rules.status_file
+        last = steps[-1]
+        name = self._rules.status_file
         command = last.commands[0]
         if command.timed_out:
             return TIMEOUT, ""
@@ -133,8 +241,8 @@ class Makefile:
             pass
         except OSError as error:
             return UNRESOLVED, f"{name} cannot be read: {error.strerror}"
-        for target, step in reversed(list(zip(self.rules.steps, steps, strict=True))):
-            if target != CLEAN and (skipped := re.search(_SKIPPED, step.commands[0].stdout)):
+        for target, step in reversed(list(zip(self._rules.steps, steps, strict=True))):
+            if target != _CLEAN and (skipped := re.search(_SKIPPED, step.commands[0].stdout)):
                 return UNSUPPORTED, skipped[1].decode(errors="replace").strip()
         if self._only_builds(test):
             return PASS, ""
@@ -146,7 +254,8 @@ class Makefile:
     def _only_builds(self, test: Test) -> bool:
         """Whether this test's own steps stop at the default target, short of the one that would leave a verdict."""
         usual = test.suite.project.make if test.suite.project else MakeRules()
-        return self.rules.steps[-1] == "" != usual.steps[-1] and self.rules.status_file == usual.status_file
+        stops_early = self._rules.steps[-1] == _DEFAULT_TARGET and usual.steps[-1] != _DEFAULT_TARGET
+        return stops_early and self._rules.status_file == usual.status_file
 
 
 def _environment(env: Mapping[str, str], test: Test) -> dict[str, str]:
@@ -162,15 +271,13 @@ def _read_verdict(data: bytes, name: str) -> tuple[Code, str]:
     return (FAIL, f"{name} holds {status}: the test ran and failed") if status else (PASS, "")
 
 
-def _content(test: Test) -> str:
-    """The content hash, just after `make clean`."""
-    from pylit.suite import content, inputs
-
-    return content.fingerprint(test) or content.of_directory(test, inputs.files_under(test.file))
-
-
-def _substitute(value: str, test: Test) -> str:
-    for rule in test.settings.substitutions:
-        if rule.literal:
-            value = value.replace(rule.pattern, rule.replacement)
-    return value
+def _makefile_in(directory: str) -> str | None:
+    """Returns the file that make would read there, under the name that the directory lists."""
+    if not any(os.path.isfile(f"{directory}/{name}") for name in _MAKEFILES):
+        return None
+    try:
+        names = os.listdir(directory)  # a file system may ignore case, but git and pytest do not
+    except OSError:
+        names = list(_MAKEFILES)
+    paths = (os.path.join(directory, name) for name in _MAKEFILES if name in names)
+    return next(filter(os.path.isfile, paths), None)

@@ -1,83 +1,127 @@
-"""A test that is one file, with its commands in `RUN:` lines."""
+"""The usual kind of test: one file, with its commands in `RUN:` lines.
+
+`script/` reads the file's directives and makes the substitutions, and `shell/` parses the result into the plan.
+"""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
+from pylit.formats.base import BaseFormat, make_temp_dir
+from pylit.model.context import Context
 from pylit.model.errors import PylitError
 from pylit.model.outcome import EXCLUDED, PASS, UNSUPPORTED, Attempt
-from pylit.model.protocols import Context
-from pylit.model.test import Substitution, Test, Variant
+from pylit.model.plan import Plan
+from pylit.model.project import Project, Substitution
+from pylit.model.test import Test, Variant
+from pylit.script import conditions
+from pylit.script.branches import branch_features
 from pylit.script.cases import is_case, variants
-from pylit.script.directives import Script, parse
-from pylit.script.eligibility import allowed_retries, expected_to_fail, why_unsupported
-from pylit.script.line import ScriptLine
+from pylit.script.directives import Script, has_run_line, parse
+from pylit.script.eligibility import allowed_retries, expected_to_fail, unsupported_attempt
 from pylit.script.protect import protect
 from pylit.script.scan import RUN_EACH, read_test
-from pylit.script.substitution import commands
-from pylit.shell import run_script
+from pylit.script.substitution import ScriptLine, commands
+from pylit.shell import load_grammar, make_plan, run_plan
+from pylit.system.files import read_bytes
 
 
-class RunLines:
-    """A `Format`. `extra_substitutions` come before the suite's, and the `preamble` runs before each test's lines."""
-
-    __slots__ = ("bash", "extra_substitutions", "preamble")
-
+class RunLines(BaseFormat):
     def __init__(
         self, bash: bool = False, extra_substitutions: Iterable[Substitution] = (), preamble: Iterable[str] = ()
     ) -> None:
-        self.bash = bash
-        self.extra_substitutions = tuple(extra_substitutions)
-        self.preamble = tuple(preamble)
+        """`extra_substitutions` come before the suite's, and the `preamble` runs before each test's own lines."""
+        self._bash = bash
+        self._extra_substitutions = tuple(extra_substitutions)
+        self._preamble = tuple(preamble)
+
+    @staticmethod
+    def is_test(path: str, is_directory: bool, project: Project) -> bool:
+        if is_directory:
+            return False
+        if project.suffixes is not None:
+            return path.endswith(project.suffixes)
+        from pylit.formats.copies import only_quotes_tests
+
+        try:
+            text = read_bytes(path) if os.path.isfile(path) else b""
+        except OSError:
+            return True  # it may be a test, so running it reports that it cannot be read
+        return has_run_line(text) and not only_quotes_tests(os.path.basename(path), text)
+
+    @staticmethod
+    def for_test(path: str, project: Project) -> "RunLines":
+        return _shared_format(project.bash)
 
     def cases(self, test: Test) -> Sequence[Variant]:
         try:
-            data = read_test(test.file)
-            return variants(parse(data, test.file, need_run=False).axes) if RUN_EACH.encode() in data else ()
+            text = read_test(test.file)
+            return variants(parse(text, test.file, need_run=False).axes) if RUN_EACH.encode() in text else ()
         except PylitError:
             return ()
+
+    def has_directives(self, test: Test) -> bool:
+        return True
+
+    def plan(self, test: Test) -> Plan:
+        return self._plan(self._script(test), test)
+
+    def possible_plans(self, test: Test) -> Iterator[Plan]:
+        """Each feature that a `%if` names is tried the other way too, one at a time."""
+        script = parse(read_test(test.file), test.file, need_run=False)
+        named = {name for step in script.steps for name in branch_features(step.text)}
+        switchable = sorted(name for name in named if name.partition("=")[0] not in script.axes)
+        features = test.settings.features
+        for variant in variants(script.axes) or [()]:
+            for others in (features, *(features ^ {name} for name in switchable)):
+                yield self._plan(
+                    script, test._replace(variant=variant, settings=test.settings._replace(features=others))
+                )
+
+    def prepare(self) -> None:
+        conditions.PARSER.load()
+        load_grammar(self._bash)
 
     def run(self, test: Test, context: Context) -> Attempt:
         options = context.options
         if test.settings.unsupported:
-            return Attempt(UNSUPPORTED, message="its configuration marks it unsupported")
-        script = parse(read_test(test.file), test.file, need_run=not self.preamble)
-        if (script.axes or test.variant) and not is_case(test.variant, script.axes):
-            hint = "Run it again if the file has just changed. A suite's own test format cannot use RUN-EACH:."
-            raise PylitError("the test's RUN-EACH: lines do not give the case that was asked for", test.file, hint=hint)
+            return Attempt(UNSUPPORTED, reason="configuration")
+        script = self._script(test)
         xfail = expected_to_fail(script, test)
         if xfail and options.exclude_xfail:
-            return Attempt(EXCLUDED, message="it is expected to fail, and --exclude-xfail leaves those out")
-        if reason := why_unsupported(script, test):
-            return Attempt(UNSUPPORTED, message=reason)
+            return Attempt(EXCLUDED, reason="xfail excluded")
+        if unsupported := unsupported_attempt(script, test):
+            return unsupported
         if options.no_execute:
             return Attempt(PASS, xfail=xfail)
         retries = allowed_retries(script, test, options)
-        lines = self.commands(script, test)
-        if options.per_test_coverage:
-            lines = with_coverage(lines, test)
-        _make_temp_dir(test)
-        attempt = run_script(lines, test, context, self.bash)
+        plan = self._plan(script, test, options.per_test_coverage)
+        make_temp_dir(test)
+        attempt = run_plan(plan, test, context)
         return attempt._replace(xfail=xfail, retries=retries) if xfail or retries else attempt
 
-    def commands(self, script: Script, test: Test) -> list[ScriptLine]:
-        """What the shell runs for a test."""
-        return commands(script, test, self.extra_substitutions, self.preamble)
+    def _script(self, test: Test) -> Script:
+        script = parse(read_test(test.file), test.file, need_run=not self._preamble)
+        if (script.axes or test.variant) and not is_case(test.variant, script.axes):
+            hint = "Run it again if the file has just changed. A suite's own test format cannot use RUN-EACH:."
+            raise PylitError("the test's RUN-EACH: lines do not give the case that was asked for", test.file, hint=hint)
+        return script
+
+    def _plan(self, script: Script, test: Test, coverage: bool = False) -> Plan:
+        lines = commands(script, test, self._extra_substitutions, self._preamble)
+        return make_plan(with_coverage(lines, test) if coverage else lines, test, self._bash)
+
+
+@cache
+def _shared_format(bash: bool) -> RunLines:
+    """Tests that share a format also share their settings, which keeps a large run small."""
+    return RunLines(bash)
 
 
 def with_coverage(lines: list[ScriptLine], test: Test) -> list[ScriptLine]:
-    """Gives each line a profile of its own. The profiling runtime fills in `%p` and `%m`."""
+    """Gives each line a coverage profile of its own. The profiling runtime fills in `%p` and `%m`."""
     name = protect((test.path + test.case).replace("/", "_"))
     return [
         ScriptLine(f"export LLVM_PROFILE_FILE={name}-%p-%m{index}.profraw; {text}" if text else text, line)
         for index, (text, line) in enumerate(lines)
     ]
-
-
-def _make_temp_dir(test: Test) -> None:
-    folder = test.temp_dir
-    if not os.path.isdir(folder):
-        try:
-            os.makedirs(folder, exist_ok=True)
-        except OSError as error:
-            hint = "Run the suite where it can write, or set config.test_exec_root in a lit configuration."
-            raise PylitError(f"cannot make {folder} for %t: {error.strerror}", test.file, hint=hint) from None

@@ -19,6 +19,10 @@ class PylitError(Exception):
         return f"{text}\n  {self.hint}" if self.hint else text
 
 
+class CommandError(Exception):
+    """A command that cannot run as written. As in lit, it fails the test at once, even after `not` or before `||`."""
+
+
 class TimedOut(BaseException):
     """Raised on the worker's main thread, wherever it is, when the test's time is up."""
 

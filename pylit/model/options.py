@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
+# Which calls of FileCheck an outcome keeps: those that failed, all of them, or all with their input uncut.
+KeptCalls = Literal["failed", "all", "whole"]
+
 
 class RunOptions(NamedTuple):
     """How each test runs."""
@@ -19,6 +22,12 @@ class RunOptions(NamedTuple):
     keep_output: bool = False  # with `observe`: fill in `Outcome.transcript`
     keep_checks: bool = False  # with `observe`: send back every `CheckCall` whole; make is given pylit's FileCheck
     fingerprint: bool = False  # fill in `Outcome.content` outside the tiers too
+
+    @property
+    def kept_calls(self) -> KeptCalls:
+        if self.keep_checks:
+            return "whole"
+        return "all" if self.observe else "failed"
 
 
 class Request(NamedTuple):
@@ -37,6 +46,7 @@ class Request(NamedTuple):
     update_tests: bool = False
     order: Literal["smart", "lexical", "random"] = "smart"
     debug: bool = False
+    warn_of_empty_paths: bool = True  # pytest's paths may hold only Python tests
     options: RunOptions = RunOptions()
 
 

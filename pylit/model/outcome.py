@@ -1,12 +1,20 @@
-"""How a test ended, and everything that explains it."""
+"""An outcome: what happened in one run of one test, as values.
+
+An `Outcome` has an `Attempt` for each try. An attempt has a `Step` for each RUN line that ran. A step has how each
+`Command` ended, and each call of FileCheck and of diff. `report/` makes sentences from these values, and no code reads
+those sentences back.
+"""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from pylit.model.plan import PlannedStep
 
 
 class Code(NamedTuple):
-    """A way for a test to end. A lit configuration may add its own. Compare with `==`: codes cross processes."""
+    """A verdict, such as PASS. A lit configuration may add its own. Compare with `==`, since codes cross processes."""
 
     name: str
     label: str
@@ -24,24 +32,59 @@ UNRESOLVED = Code("UNRESOLVED", "Unresolved", True)
 TIMEOUT = Code("TIMEOUT", "Timed Out", True)
 FAIL = Code("FAIL", "Failed", True)
 XPASS = Code("XPASS", "Unexpectedly Passed", True)
+
 # A test that ran and chose to skip itself, as with GTEST_SKIP. Reports show it as SKIPPED, but it does not block.
 SELF_SKIPPED = Code("SKIPPED", "Skipped Itself", False)
 
 # In the order of the summary.
 CODES = (EXCLUDED, SKIPPED, UNSUPPORTED, PASS, FLAKYPASS, FIXED, XFAIL, UNRESOLVED, TIMEOUT, FAIL, XPASS)
 NOT_RUN = (EXCLUDED, SKIPPED)
-OTHER_SHARD = "in another shard"  # the message of an EXCLUDED result that reports leave to that shard
+
+# Why a test has its code. A pass has no reason, and nor has a verdict that a suite's own format gives without steps.
+Reason = Literal[
+    # It was left out of the run.
+    "filtered",  # by --filter or --filter-out
+    "other shard",
+    "passed last time",  # under --filter-failed
+    "over max tests",
+    "skip entry",  # a [[skip]] in pylit.toml
+    "xfail excluded",
+    "cut short",  # the run ended first
+    # It is unsupported.
+    "configuration",
+    "unsupported flag",
+    "condition",  # REQUIRES: or UNSUPPORTED:
+    # It ran, and did not pass.
+    "check failed",
+    "diff failed",
+    "tool failed",
+    "time limit",
+    "unexpected pass",
+    "cannot run",  # a bad directive, a line that cannot be parsed, a fault in the format
+    "worker lost",
+]
+
+# What a command is to the test. "bash" and "build" (make) run other commands, which the outcome does not show.
+Role = Literal["tool", "filecheck", "diff", "bash", "build"]
 
 
 class Command(NamedTuple):
     """One program or builtin, as it ran."""
 
-    argv: tuple[str, ...]
-    status: int  # the exit code, or minus the signal that killed it
-    stdout: bytes = b""  # what was neither piped nor redirected; the middle of a flood is left out
+    argv: tuple[str, ...]  # with any `not` and `env` in front
+    status: int  # the exit code after any `not`, or minus the signal that killed it
+    stdout: bytes = b""  # what was neither piped nor redirected; if that is very long, only its two ends
     stderr: bytes = b""
     cwd: str = ""
     timed_out: bool = False
+    started: bool = True  # False if the program is missing, or the system refused to run it
+    role: Role = "tool"
+    negated: bool = False  # the test expects it to fail
+
+    @property
+    def compares(self) -> bool:
+        """Whether its job is to compare output with what the test expects."""
+        return self.role in ("filecheck", "diff")
 
 
 class ExcerptLine(NamedTuple):
@@ -53,7 +96,7 @@ class ExcerptLine(NamedTuple):
 
 
 class Excerpts(NamedTuple):
-    """The lines around a failed check, and around what it met in the input."""
+    """The lines around a failed check, and the lines of the input around the place where it failed."""
 
     checks: tuple[ExcerptLine, ...]
     input: tuple[ExcerptLine, ...]
@@ -62,44 +105,92 @@ class Excerpts(NamedTuple):
 class CheckCall(NamedTuple):
     """One call of pylit's FileCheck."""
 
-    args: tuple[str, ...]
-    cwd: str
-    check_file: str | None
+    check_file: str | None  # absolute; None if the checks came from a pipe
     input: bytes
     status: int
+    options: Mapping[str, object] | None = None  # the fields of filecheck's `Options`; None if it refused its flags
     line: int | None = None  # of the first error, in the check file
-    message: str = ""
-    options: str = ""  # FILECHECK_OPTS, as the call saw it
-    excerpts: Excerpts | None = None  # added for reports; a result file keeps this in place of the input
+    message: str = ""  # the first error
+    hints: tuple[str, ...] = ()  # what FileCheck makes of the failure, such as its nearest miss
+    excerpts: Excerpts | None = None  # added for reports; a result file keeps these in place of the input
+
+
+class DiffSide(NamedTuple):
+    file: str | None  # absolute; None for a pipe or a device
+    text: bytes
+
+
+class DiffCall(NamedTuple):
+    """One call of `diff` on two texts. These are recorded only while `pylit update` runs a test."""
+
+    left: DiffSide
+    right: DiffSide
+    status: int
 
 
 class Step(NamedTuple):
-    """One RUN line, or one make target.
+    """One RUN line, or one make target, as it ran.
 
-    A step that passed keeps its commands only under `RunOptions.detail` or `observe`, and its checks only under
-    `observe`. One that failed keeps both.
+    A step that failed keeps its plan, its commands and the calls that failed. To keep a large run small, one that
+    passed keeps its plan and its commands only under `RunOptions.detail` or `observe`, and its calls under `observe`.
     """
 
     text: str  # after substitution
     ok: bool
     elapsed: float
     line: int | None = None  # in the test's file
+    plan: PlannedStep | None = None
     commands: tuple[Command, ...] = ()
     checks: tuple[CheckCall, ...] = ()
+    diffs: tuple[DiffCall, ...] = ()
     note: str = ""  # what else the reader should know, such as shell syntax that was not understood
+
+    def without_detail(self) -> Step:
+        return Step(self.text, self.ok, self.elapsed, self.line)
+
+    @property
+    def comparisons(self) -> list[CheckCall | DiffCall]:
+        return [*self.checks, *self.diffs]
+
+    @property
+    def failed_commands(self) -> list[Command]:
+        return [command for command in self.commands if command.status]
+
+    @property
+    def failed_tool(self) -> Command | None:
+        """The first command that failed by itself, and not because its output was found to be wrong.
+
+        In `cc a.c | FileCheck a.c`, a failed `cc` is that command. But `sh -c 'cc a.c | FileCheck a.c'` and `make` fail
+        whenever a check inside them does, so a failed check explains the failure of a single command.
+        """
+        failed = self.failed_commands
+        has_mismatch = any(call.status for call in self.comparisons)
+        expects_mismatch = any(command.compares and command.negated for command in self.commands)
+        if len(failed) == 1 and has_mismatch and not expects_mismatch:
+            return None
+        return next((command for command in failed if not command.compares), None)
+
+
+class Part(NamedTuple):
+    """A test that ran inside another and is reported in its place, as a GoogleTest case is for its shard."""
+
+    path: str
+    leaf: str  # see `Test.leaf`
+    outcome: Outcome
 
 
 class Attempt(NamedTuple):
-    """What a format reports of one try. The worker applies XFAIL, and decides on another try."""
+    """What a format reports of one try. The worker then applies XFAIL, and decides whether to try again."""
 
     code: Code
     steps: tuple[Step, ...] = ()
-    message: str = ""  # why, where the steps do not say: a missing feature, a bad directive, a format's own output
+    message: str = ""  # details that the steps do not give: a missing feature, a bad directive, a format's own output
+    reason: Reason | None = None  # given where the code and the steps do not tell it
     xfail: bool = False  # the test says that it is expected to fail here
     retries: int = 0  # further tries that the test allows after a FAIL
     metrics: tuple[tuple[str, object], ...] = ()  # values that JSON can hold
     micro: tuple[tuple[str, Outcome], ...] = ()  # lit's micro-results, by name
-    parts: tuple[tuple[str, str, Outcome], ...] = ()  # tests that stand in for this one: `path`, `leaf` and result
+    parts: tuple[Part, ...] = ()
     content: str = ""  # the content hash, from a format that knows it only as it runs
 
 
@@ -108,17 +199,31 @@ class Outcome(NamedTuple):
 
     code: Code
     attempts: tuple[Attempt, ...] = ()
-    message: str = ""  # from the harness: why it was not run, a timeout, a leak, a worker's death
+    message: str = ""  # details from the harness: the time limit, the processes that leaked, how a worker died
     elapsed: float = 0.0
     start: float = 0.0  # seconds since the epoch
     pid: int = 0
-    leaked: bool = False
-    content: str = ""  # the content hash, under `RunOptions.fingerprint`
-    digest: str = ""  # of the transcript, under `RunOptions.observe`; empty if there was no text
+    leaked: bool = False  # it left processes running
+    content: str = ""  # the content hash, for a test in a tier or under `RunOptions.fingerprint`
+    reason: Reason | None = None
+    digest: str = ""  # a hash of the transcript, under `RunOptions.observe`; empty if there was no text
     transcript: str | None = None  # what went into each FileCheck or was printed, under `RunOptions.keep_output`
-    explanation: str | None = None  # set only in a result read back from a file
+    explanation: str | None = None  # set only in an outcome that was read from a result file
 
     @property
     def steps(self) -> tuple[Step, ...]:
         """The steps of the last attempt."""
         return self.attempts[-1].steps if self.attempts else ()
+
+    @property
+    def failed_step(self) -> Step | None:
+        return next((step for step in self.steps if not step.ok), None)
+
+    @property
+    def failed_check(self) -> CheckCall | None:
+        """The last call of FileCheck that failed in a step that failed."""
+        for step in self.steps:
+            failed = [check for check in step.checks if check.status]
+            if failed and not step.ok:
+                return failed[-1]
+        return None

@@ -13,9 +13,15 @@ LOCAL = "local"  # the one lane of a project that names none
 STATE_DIR = ".pylit"
 MOVE_JOURNAL = "move.json"  # in that directory, while a change to the tiers is unfinished
 TIMEBOX = ".timebox"  # after a test's name, the file of its time box
-MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order that make tries them
 LIT_SITE_CONFIGS = ("lit.site.cfg.py", "lit.site.cfg")
 LIT_CONFIGS = ("lit.cfg.py", "lit.cfg")
+
+
+class Substitution(NamedTuple):
+    pattern: str
+    replacement: str
+    literal: bool = False  # the pattern is plain text, and not a Python regular expression as in lit
+    captures: bool = False  # the replacement may hold back-references
 
 
 class Tier(NamedTuple):
@@ -31,7 +37,7 @@ class Lane(NamedTuple):
     name: str = LOCAL
     declared: bool = False  # False for the lane of a project that names none
     default: bool = False
-    substitutions: tuple[tuple[str, str], ...] = ()  # literal, longest first
+    substitutions: tuple[Substitution, ...] = ()  # literal, longest first
     env: Mapping[str, str] = {}
     path: tuple[str, ...] = ()  # absolute, to go in front of PATH
     params: Mapping[str, str] = {}
@@ -78,6 +84,11 @@ class Project(NamedTuple):
     make: MakeRules = MakeRules()
     make_tests: Mapping[str, MakeRules] = {}  # by test id, with `make` folded in
     tier_root: str = ""  # the directory of the default tiers, where that is below the root
+
+    @classmethod
+    def bare(cls, root: str) -> Project:
+        """Returns the project of a directory that has no configuration."""
+        return cls(root, os.path.basename(root) or "tests")
 
     @property
     def state_dir(self) -> str:

@@ -1,25 +1,23 @@
-"""A test, and the settings in force where it sits."""
+"""A test, the settings in force where it sits, and the format that knows how to run it."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
-from pylit.model.project import LOCAL, Project
-
-if TYPE_CHECKING:
-    from pylit.model.protocols import Format
+from pylit.model.context import Context
+from pylit.model.outcome import Attempt
+from pylit.model.plan import Plan
+from pylit.model.project import LOCAL, Project, Substitution
 
 # One case of a `RUN-EACH:` test: its names and values, in the order of the file.
 Variant = tuple[tuple[str, str], ...]
-
-
-class Substitution(NamedTuple):
-    pattern: str
-    replacement: str
-    literal: bool = False  # the pattern is plain text, and not a Python regular expression as in lit
-    captures: bool = False  # the replacement may hold back-references
+# The groups that a test is in, each with how many of its tests may run at once.
+Limits = tuple[tuple[str, int], ...]
+# Gives the files under a directory that count as sources. Usually these are the files that git tracks.
+ListSources = Callable[[str], Collection[str]]
 
 
 class Suite(NamedTuple):
@@ -45,11 +43,13 @@ class Settings(NamedTuple):
     pipefail: bool = True
     unsupported: bool = False
     limit_to_features: frozenset[str] = frozenset()
-    retries: int | None = None  # `ALLOW_RETRIES:` overrides this, and this `RunOptions.retries`
+    retries: int | None = None  # `ALLOW_RETRIES:` overrides this, and this overrides `RunOptions.retries`
     timeout: float = 0.0  # seconds; 0 is none
 
 
 class Test(NamedTuple):
+    """One test under one lane. A file with `RUN-EACH:` gives one for each of its cases."""
+
     suite: Suite
     path: str  # inside the suite
     file: str  # absolute: the test's source file, or its directory
@@ -61,16 +61,26 @@ class Test(NamedTuple):
     own_lane: bool = False  # the project declares the lane, so it has a `%t` of its own
     show_lane: bool = False  # the run has several lanes, so the name says which
     variant: Variant = ()
-    limits: tuple[tuple[str, int], ...] = ()  # groups, each with how many of its tests may run at once
+    limits: Limits = ()
     xfail: bool | None = None  # --xfail and --xfail-not; None leaves it to the test
     unsupported: bool | None = None  # --unsupported and --unsupported-not
     native: object = None  # the format's own data
     leaf: str = ""  # the last name of `path`, given only where it holds a slash, as GoogleTest's `Fit/0` does
 
     @property
+    def format(self) -> Format:
+        assert self.settings.format, "a test that was read from a result file has no format"
+        return self.settings.format
+
+    @property
+    def rerun(self) -> Rerun:
+        """What to give pylit so that it finds this test again."""
+        return self.settings.format.rerun(self) if self.settings.format else Rerun(self.file)
+
+    @property
     def case(self) -> str:
         """`[gpu=gfx90a]`, or nothing for a test that has no cases."""
-        return f"[{','.join(f'{name}={value}' for name, value in self.variant)}]" if self.variant else ""
+        return case_name(self.variant) if self.variant else ""
 
     @property
     def id(self) -> str:
@@ -115,6 +125,107 @@ class Test(NamedTuple):
         return f"{self.temp_dir}/{self.path.rpartition('/')[2]}"
 
 
+class Rerun(NamedTuple):
+    path: str  # absolute
+    flags: tuple[str, ...] = ()  # needed where the path alone would find other tests too
+
+
+class Format(Protocol):
+    """All that is particular to one kind of test. Other code asks these questions, and never which kind a test is.
+
+    `formats/base.py` has the usual answers, so a new format overrides only a few.
+    """
+
+    # What to tell a user whose test has another content hash after each run.
+    changing_content_advice: str
+
+    def cases(self, test: Test) -> Sequence[Variant]:
+        """Returns the cases that a test expands into, if any. It never raises: `run` reports a bad test."""
+
+    def limits(self, path: str) -> Limits:
+        """Returns the groups that the test at that path is in because of its format."""
+
+    def plan(self, test: Test) -> Plan:
+        """Returns what the test will run. Raises `PylitError` if the test cannot be understood."""
+
+    def possible_plans(self, test: Test) -> Iterable[Plan]:
+        """Returns the plans that the test's file has on its lane: for every case, and for both sides of each `%if`."""
+
+    def prepare(self) -> None:
+        """Loads what `run` needs. It is called before the workers fork, so that they do not each do that work."""
+
+    def run(self, test: Test, context: Context) -> Attempt:
+        """Runs the test once, on the worker's main thread.
+
+        A `PylitError` makes it UNRESOLVED. `TimedOut` may be raised at any point: a format that catches it returns
+        TIMEOUT with the steps so far.
+        """
+
+    def build_directory(self, test: Test) -> str | None:
+        """Returns the directory that the test builds in, if it does not keep to `%t`.
+
+        That directory is locked while the test runs, for every lane at once. Any other test locks only its `%t`.
+        """
+
+    def rerun(self, test: Test) -> Rerun: ...
+
+    def with_pipefail(self, test: Test, scratch: str) -> Test:
+        """Returns the test, changed so that it fails if any command of a pipeline does. It may write in `scratch`."""
+
+    def main_file(self, test: Test) -> str:
+        """Returns the file that stands for the test in git's log, in pytest and in a CI annotation."""
+
+    def has_directives(self, test: Test) -> bool:
+        """Whether the test's file is text in which `RUN:`, `XFAIL:` and the other directives mean something."""
+
+    def check_files(self, test: Test) -> list[str]:
+        """Returns the test's own files that may hold FileCheck's directives."""
+
+    def companions(self, test: Test, list_sources: ListSources) -> set[str]:
+        """Returns the files outside the test that its text names, or that are named after it. They move with it.
+
+        These are the same on every lane. `inputs/planned.py` finds the further files that a lane's plan names.
+        """
+
+    def shared_rules(self, test: Test) -> list[str]:
+        """Returns the names of the files beside the test that say how it and its neighbours are run."""
+
+    def content(self, test: Test, list_sources: ListSources | None = None) -> str:
+        """Returns the hash of the test's sources and inputs, or "" if it cannot be told without running something."""
+
+    def content_when_clean(self, test: Test) -> str:
+        """As `content`, but it may first remove what the test has built, to tell the sources from the rest."""
+
+
+class TreeFormat(Protocol):
+    """The class of a format whose tests are found without a lit configuration. `formats/registry.py` lists them."""
+
+    def is_test(self, path: str, is_directory: bool, project: Project) -> bool: ...
+
+    def for_test(self, path: str, project: Project) -> Format: ...
+
+
+def case_name(variant: Variant) -> str:
+    """Returns a case as it is written after a test's name, such as `[gpu=gfx90a,opt=-O2]`."""
+    pairs = ",".join(f"{name}={value}" for name, value in variant)
+    return f"[{pairs}]"
+
+
+def split_case(name: str) -> tuple[str, str]:
+    """Splits `a.c[gpu=x]` into `a.c` and `[gpu=x]`. A name with no case comes back whole, with "".
+
+    Both a path and a value may hold brackets: the case of `a[x=1].c[v=b[i=0]]` is `[v=b[i=0]]`.
+    """
+    if not name.endswith("]"):
+        return name, ""
+    starts = [found.start() for found in re.finditer(r"\[\w[\w-]*=", name)]
+    if not starts:
+        return name, ""
+    balanced = [start for start in starts if name.count("[", start) == name.count("]", start)]
+    start = (balanced or starts)[-1]
+    return name[:start], name[start:]
+
+
 def _file_safe(text: str) -> str:
-    """A spelling for a file name that needs no quotes, and that no other text has."""
+    """Spells text for a file name so that it needs no quotes. No two texts get the same spelling."""
     return "".join(c if c.isalnum() or c == "-" else f"_{ord(c):x}_" for c in text)

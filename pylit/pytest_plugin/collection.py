@@ -24,12 +24,6 @@ from pylit.system.terminal import one_line, printable
 Nodes = Sequence[pytest.Collector]
 
 
-class _Notes(StderrNotes):
-    def warning(self, text: str) -> None:
-        if not text.endswith(" holds no tests"):  # it may hold pytest's own
-            super().warning(text)
-
-
 class Collection:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
@@ -84,7 +78,7 @@ class Collection:
                 terminalreporter.line(printable(line), yellow=True)
 
     def _discover(self) -> None:
-        config, notes = self._config, _Notes("warning")
+        config, notes = self._config, StderrNotes("warning")
         paths = self._paths()
         session = Session(_request(config, paths), notes)
         session.finish_interrupted_moves()
@@ -139,6 +133,7 @@ def _request(config: pytest.Config, paths: Sequence[str]) -> Request:
         extra_path=tuple(map(os.path.abspath, option.pylit_path)),
         gtest_sharding=False,
         order="lexical",
+        warn_of_empty_paths=False,
         options=RunOptions(option.pylit_builtin_tools, timeout=timeout, detail=option.verbose > 1),
     )
 

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Sequence
 
-from pylit.model.project import LIT_CONFIGS, LIT_SITE_CONFIGS, MAKEFILES
-from pylit.model.test import Test
+from pylit.model.project import LIT_CONFIGS, LIT_SITE_CONFIGS
+from pylit.model.test import Test, case_name
 from pylit.system.files import is_within
 
 _CONFIGS = (*LIT_SITE_CONFIGS, *LIT_CONFIGS)
@@ -32,15 +32,14 @@ def place(test: Test, paths: Sequence[str]) -> tuple[str, str]:
     pytest takes an id back only if it starts with a file that exists. So a directory is held by its Makefile, and a
     test that is reached through a build directory by the configuration there.
     """
-    values = [f"{name}={value}" for name, value in test.variant] + [f"lane={test.lane}"] * test.own_lane
-    case = f"[{','.join(values)}]" if values else ""
+    values = (*test.variant, ("lane", test.lane)) if test.own_lane else test.variant
+    case = case_name(values) if values else ""
     inside = os.path.relpath(os.path.join(test.suite.source_root, test.path), os.path.dirname(test.file))
     built_here = test.suite.entry != test.suite.source_root and is_within(test.suite.entry, *paths)
     if test.suite.temp_root is not None or (is_within(test.file, *paths) and not built_here):
-        if os.path.isfile(test.file):
-            return test.file, (test.path if inside.startswith(os.pardir) else inside) + case
-        if makefile := _first(test.file, MAKEFILES):
-            return makefile, inside + case
+        main_file = test.format.main_file(test)
+        if os.path.isfile(main_file):
+            return main_file, (test.path if inside.startswith(os.pardir) else inside) + case
     return _first(test.suite.entry, _CONFIGS) or test.file, test.path + case
 
 

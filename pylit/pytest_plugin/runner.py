@@ -1,112 +1,102 @@
-"""Running tests one at a time, as pytest asks for them, on a worker that lasts for the whole session."""
+"""Runs tests one at a time, as pytest asks for them, through the same scheduler as the `pylit` command.
+
+Each lane of each suite is a run of its own, which starts at its first item. So a lane that `-k` leaves out need not
+work on this machine, and a lane that cannot run here fails only its own items.
+"""
 
 import os
 import warnings
+from collections import defaultdict
 from collections.abc import Sequence
 
-from pylit.history.recorder import Recorder
 from pylit.model.errors import PylitError
-from pylit.model.events import Record, RunEnded, RunInfo, RunStarted, TestEnded, Waiting
+from pylit.model.events import Record, RunEnded
 from pylit.model.outcome import PASS, SELF_SKIPPED, Outcome
 from pylit.model.test import Test
-from pylit.run.pool import Pool
-from pylit.session import Session
+from pylit.run.scheduler import Scheduler
+from pylit.session import Session, rerun_flags
 from pylit.system.locks import Locks
-from pylit.tiers.notices import notices
 
-_TICK = 0.5
+_LaneKey = tuple[str, str]  # a suite's state directory, and the lane's name
 
 
 class Runner:
     def __init__(self, session: Session, tests: Sequence[Test]) -> None:
+        self.flags = rerun_flags(session.request)
         self._session = session
         self._tests = tests
-        self._pool: Pool | None = None
-        self._lanes: dict[tuple[str, str], tuple[RunInfo, Recorder] | PylitError] = {}  # by suite and lane
-        self._groups: dict[str, Locks] = {}
-        self._records: list[Record] = []
-        self._info = self._run_info(())
-        self.flags = self._info.flags
+        self._lane_tests: dict[_LaneKey, list[Test]] = defaultdict(list)
+        self._jobs: list[int] = []  # each test's place among those of its lane
+        for test in tests:
+            lane_tests = self._lane_tests[_lane_key(test)]
+            self._jobs.append(len(lane_tests))
+            lane_tests.append(test)
+        self._schedulers: dict[_LaneKey, Scheduler] = {}
+        self._lane_errors: dict[_LaneKey, PylitError] = {}
+        self._group_locks: dict[str, Locks] = defaultdict(Locks)
+        self._ended: list[RunEnded] = []
 
-    def run(self, job: int) -> Record:
-        """Raises `PylitError` if the test's lane cannot run here."""
-        test = self._tests[job]
-        recorder = self._recorder(test)
-        held = self._take_places(test)
+    def run(self, index: int) -> Record:
+        """Runs the test at that place in the list. Raises `PylitError` if its lane cannot run here."""
+        test = self._tests[index]
+        scheduler = self._scheduler(_lane_key(test))
+        locks = self._lock_groups(test)
         try:
-            record = Record(test, _as_a_whole(self._result(job)))
-        except BaseException:  # Ctrl-C, or another plug-in's time limit: the test must not run on
-            self._stop_worker()
-            raise
+            with warnings.catch_warnings():
+                # xdist's workers have a thread for messages, and nothing of it is used after the fork.
+                warnings.filterwarnings("ignore", r".*use of fork\(\)", DeprecationWarning)
+                record = scheduler.run_one(self._jobs[index])
         finally:
-            for lock in held:
+            for lock in locks:
                 lock.release()
-        recorder(TestEnded(record))
-        recorder(Waiting(()))
-        self._records.append(record)
-        return record
+        return record._replace(outcome=_as_one_item(record.outcome))
 
     def close(self) -> None:
-        self._stop_worker()
-        for info, recorder in self._started():
-            recorder(RunEnded(info, (), 0.0))
+        self._ended += [scheduler.finish() for scheduler in self._schedulers.values()]
+        self._schedulers.clear()
 
     def notices(self) -> list[str]:
-        toolchains = {lane: toolchain for info, _ in self._started() for lane, toolchain in info.toolchains.items()}
-        run = RunEnded(self._info._replace(toolchains=toolchains), tuple(self._records), 0.0)
-        return notices(run, self._session.notes)
+        """Returns the lines about time boxes, once the runs are closed. They judge a test on all its lanes at once."""
+        if not self._ended:
+            return []
+        toolchains = {lane: toolchain for run in self._ended for lane, toolchain in run.info.toolchains.items()}
+        records = tuple(record for run in self._ended for record in run.records)
+        first = self._ended[0]
+        return self._session.timebox_notices(
+            first._replace(info=first.info._replace(toolchains=toolchains), records=records)
+        )
 
-    def _run_info(self, tests: Sequence[Test]) -> RunInfo:
-        session = self._session
-        return session.run_info(tests, session.request.options, None, session.toolchain)
-
-    def _started(self) -> list[tuple[RunInfo, Recorder]]:
-        return [lane for lane in self._lanes.values() if not isinstance(lane, PylitError)]
-
-    def _recorder(self, test: Test) -> Recorder:
-        """A lane's `version` is run at its first test, so a lane that -k leaves out need not work here."""
-        key = test.suite.state_dir, test.lane
-        if key not in self._lanes:
+    def _scheduler(self, key: _LaneKey) -> Scheduler:
+        if key not in self._schedulers and key not in self._lane_errors:
             try:
-                info, recorder = self._run_info([test]), Recorder(self._session.notes)
-                recorder(RunStarted(info, 0, 0, 1))
-                self._lanes[key] = info, recorder
+                self._schedulers[key] = self._session.start_run(self._lane_tests[key])
             except PylitError as error:
-                self._lanes[key] = error
-        lane = self._lanes[key]
-        if isinstance(lane, PylitError):
-            raise PylitError(*lane.args)
-        return lane[1]
+                self._lane_errors[key] = error
+        if key in self._lane_errors:
+            raise self._lane_errors[key].with_traceback(None)
+        return self._schedulers[key]
 
-    def _take_places(self, test: Test) -> list[Locks]:
-        """Keeps the limits of a test's groups across xdist's workers, each of which has one of a group's N places."""
+    def _lock_groups(self, test: Test) -> list[Locks]:
+        """Keeps the limits of a test's groups across xdist's workers. A group of N has N locks, dealt out in turn."""
         worker = os.environ.get("PYTEST_XDIST_WORKER", "").removeprefix("gw")
-        held = []
-        for group, limit in sorted(test.limits) if worker.isdecimal() else ():
-            if group != test.file:  # the worker itself locks a directory that is built in place
-                held.append(self._groups.setdefault(group, Locks()))
-                held[-1].take_name(test.suite.state_dir, f"group {group} {int(worker) % max(limit, 1)}")
-        return held
-
-    def _result(self, job: int) -> Outcome:
-        self._pool = self._pool or Pool(self._tests, 1, self._session.request.options)
-        with warnings.catch_warnings():
-            # xdist's workers have a thread for messages, and nothing of it is used after the fork.
-            warnings.filterwarnings("ignore", r".*use of fork\(\)", DeprecationWarning)
-            self._pool.submit([job])
-        while not (finished := self._pool.poll(_TICK)):
-            continue
-        return finished[0][1]
-
-    def _stop_worker(self) -> None:
-        pool, self._pool = self._pool, None
-        if pool:
-            pool.close()
+        if not worker.isdecimal():
+            return []
+        locks = []
+        for group, limit in sorted(test.limits):
+            if group != test.format.build_directory(test):  # pylit's worker locks that one
+                lock = self._group_locks[group]
+                lock.take_name(test.suite.state_dir, f"group {group} {int(worker) % max(limit, 1)}")
+                locks.append(lock)
+        return locks
 
 
-def _as_a_whole(outcome: Outcome) -> Outcome:
-    """A GoogleTest program has not passed if every case in it skipped itself."""
+def _lane_key(test: Test) -> _LaneKey:
+    return test.suite.state_dir, test.lane
+
+
+def _as_one_item(outcome: Outcome) -> Outcome:
+    """A GoogleTest program is one item, and it has not passed if every case in it skipped itself."""
     parts = outcome.attempts[-1].parts if outcome.code == PASS and outcome.attempts else ()
-    return (
-        outcome._replace(code=SELF_SKIPPED) if parts and all(p.code == SELF_SKIPPED for _, _, p in parts) else outcome
-    )
+    if parts and all(part.outcome.code == SELF_SKIPPED for part in parts):
+        return outcome._replace(code=SELF_SKIPPED)
+    return outcome

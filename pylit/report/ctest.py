@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from pylit.model.events import RunEnded
 from pylit.model.test import Test
-from pylit.report.explain import rerun_path
 from pylit.report.kinds import Kind, kind_of
 from pylit.system.terminal import one_line
 
@@ -28,7 +27,7 @@ def script(tests: Sequence[Test]) -> Iterator[str]:
         for group, limit in test.limits:  # a group of N is N locks, dealt out in turn
             turns[group] = (turns.get(group, -1) + 1) % max(limit, 1)
             locks.append(f"pylit {group} {turns[group]}")
-        values = (name, rerun_path(test), key(test), test.lane, _list(labels), _list(locks))
+        values = (name, test.rerun.path, key(test), test.lane, _list(labels), _list(locks))
         yield f"_pylit_add_test({' '.join(map(_quoted, values))} {SKIP})"
 
 

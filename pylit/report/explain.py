@@ -7,15 +7,26 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pylit.model.events import Record
-from pylit.model.outcome import XPASS, Attempt, Command, Step
+from pylit.model.outcome import XPASS, Attempt, Command, Outcome, Reason, Step
 from pylit.model.test import Test
-from pylit.system.files import current_prefix, is_within, shown
+from pylit.system.files import current_prefix, shown
 from pylit.system.processes import describe_status
 from pylit.system.terminal import Palette, printable
 from pylit.system.wording import elided
 
 _HEAD, _TAIL = 20, 25  # lines from the two ends of a stream
 _FOLDED_ENDS, _LINE_ENDS = (67, 33), (267, 133)  # characters from the two ends of a line
+
+# The reasons that an outcome's steps and message do not already explain.
+_REASONS: dict[Reason | None, str] = {
+    "filtered": "not selected by --filter or --filter-out",
+    "other shard": "in another shard",
+    "passed last time": "not selected by --filter-failed",
+    "over max tests": "not selected by --max-tests",
+    "xfail excluded": "it is expected to fail, and --exclude-xfail leaves those out",
+    "configuration": "its configuration marks it unsupported",
+    "unsupported flag": "--unsupported names it",
+}
 
 
 class Style(NamedTuple):
@@ -37,6 +48,8 @@ def explain(record: Record, style: Style | None = None) -> str:
             lines.append(style.palette.bold(f"Attempt {number} of {count}: {attempt.code.name}"))
         if number == count or style.every_attempt:
             lines += _attempt(attempt, test, style)
+    if outcome.reason in _REASONS:
+        lines.append(_REASONS[outcome.reason])
     if outcome.message:
         lines.append(printable(outcome.message))
     if outcome.code == XPASS:
@@ -53,24 +66,22 @@ def full_text(record: Record, flags: Sequence[str] = ()) -> str:
     return explain(record, Style(whole=True, every_attempt=True, flags=flags))
 
 
-def rerun_path(test: Test) -> str:
-    """The path at which discovery finds the test again: its suite's, for a file that lies outside the suite."""
-    suite = test.suite
-    if not suite.entry:
-        return test.file
-    named = os.path.basename(test.file) == test.path.rpartition("/")[2]
-    path = os.path.join(suite.entry, test.path if named else os.path.relpath(test.file, suite.source_root))
-    return path if is_within(os.path.normpath(path), suite.entry) else suite.entry
-
-
 def rerun_command(test: Test, flags: Sequence[str] = ()) -> str:
-    whole, name = rerun_path(test), os.path.basename(test.file)
-    if whole == test.suite.entry and name in test.path.split("/"):
-        flags = (f"--filter=/{re.escape(name)}(/|$)", *flags)
-    path = shown(whole)
-    if path.startswith(("-", "@")) or not ("." in path or os.sep in path):  # not to be taken for a flag or a command
+    """Returns the command that runs one test again. `flags` are those of the run."""
+    rerun = test.rerun
+    path = shown(rerun.path)
+    looks_like_flag = path.startswith(("-", "@"))
+    looks_like_command = "." not in path and os.sep not in path
+    if looks_like_flag or looks_like_command:
         path = os.path.join(os.curdir, path)
-    return shlex.join(["pylit", path + test.case, *(("--lane", test.lane) if test.own_lane else ()), *flags])
+    lane = ["--lane", test.lane] if test.own_lane else []
+    return shlex.join(["pylit", path + test.case, *lane, *rerun.flags, *flags])
+
+
+def why_in_words(outcome: Outcome) -> str:
+    """Returns what there is to say of an outcome besides its steps: the harness's remark, or else the format's."""
+    format_message = outcome.attempts[-1].message if outcome.attempts else ""
+    return outcome.message or format_message or _REASONS.get(outcome.reason, "")
 
 
 def _attempt(attempt: Attempt, test: Test, style: Style) -> Iterator[str]:

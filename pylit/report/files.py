@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from pylit.model.errors import PylitError
 from pylit.model.events import Event, RunEnded
-from pylit.model.outcome import OTHER_SHARD
 from pylit.model.protocols import Notes
 from pylit.system.files import write_atomically
 
@@ -36,7 +35,7 @@ class ReportFile:
         records = [
             record
             for record in event.records
-            if record.outcome.message != OTHER_SHARD
+            if record.outcome.reason != "other shard"
             and (not self._failures_only or record.outcome.code.is_failure or record.blocks)
         ]
         try:

@@ -19,8 +19,8 @@ from pylit.model.outcome import (
     Step,
 )
 from pylit.model.test import Suite, Test
-from pylit.report.excerpts import failed_check, with_excerpts
-from pylit.report.explain import full_text
+from pylit.report.excerpts import with_excerpts
+from pylit.report.explain import full_text, why_in_words
 from pylit.system.files import read_bytes, shown
 from pylit.system.terminal import printable
 
@@ -77,16 +77,22 @@ def _lit_entry(record: Record, info: RunInfo) -> dict[str, object]:
 
 def _entry(record: Record, info: RunInfo) -> dict[str, object]:
     test, outcome, repeat = record
-    failed = failed_check(outcome)
+    failed = outcome.failed_check
     optional = {
         "case": test.variant,
         "leaf": printable(test.leaf),
         "transcript": outcome.transcript,
         "leaked": outcome.leaked,
+        "message": printable(why_in_words(outcome)).partition("\n")[0],
         "forced_unsupported": test.unsupported,
         "label": outcome.code not in CODES and outcome.code.label,
         "check": failed
-        and {"file": _path(failed.check_file), "line": failed.line, "message": printable(failed.message)},
+        and {
+            "file": _path(failed.check_file),
+            "line": failed.line,
+            "message": printable(failed.message),
+            "hints": [printable(hint) for hint in failed.hints],
+        },
         "exhibit": failed and failed.excerpts and failed.excerpts._asdict(),
     }
     return {
@@ -188,6 +194,7 @@ def _record(entry: dict[str, Any], show_lane: bool) -> Record:
     outcome = Outcome(
         code=code,
         attempts=(last,) * min(_field(entry, "attempts", int, 1), 1000),
+        message=_field(entry, "message", str, ""),
         elapsed=_field(entry, "elapsed", float),
         start=_field(entry, "start", float),
         pid=_field(entry, "pid", int, 0),
@@ -206,7 +213,8 @@ def _steps(entry: dict[str, Any]) -> tuple[Step, ...]:
     if check := _field(entry, "check", dict, {}):
         file, line = _field(check, "file", str, ""), _field(check, "line", int, 0)
         message, excerpts = _field(check, "message", str, ""), _excerpts(_field(entry, "exhibit", dict, {}))
-        checks = (CheckCall((), "", file or None, b"", 1, line or None, message, excerpts=excerpts),)
+        hints = tuple(map(str, _field(check, "hints", list, [])))
+        checks = (CheckCall(file or None, b"", 1, None, line or None, message, hints, excerpts),)
     return tuple(
         Step(
             _field(step, "text", str),

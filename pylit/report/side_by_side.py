@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
-from filecheck.arguments import parse_arguments, split_words
 from filecheck.match.engine import match
 from filecheck.render import dump
 from filecheck.render.diagnostics import Diagnostics
 from filecheck.render.printer import Lines, Printer
 from filecheck.syntax.checkfile import read_checks
 from filecheck.syntax.source import CannotCheck, Source
+from pylit.builtins.file_check import options_of
 from pylit.model.outcome import CheckCall, ExcerptLine, Excerpts
 from pylit.system.files import read_bytes
 from pylit.system.terminal import printable
@@ -65,10 +65,10 @@ def side_by_side(call: CheckCall) -> Excerpts:
 
 def _trace(call: CheckCall, source: bytes) -> tuple[Sequence[dump.Annotation], bytes]:
     """Matches again, for the steps that passed. A check file that has changed since the test gives nothing."""
-    if call.status != 1 or len(call.input) > _LONGEST_TRACED:
+    options = options_of(call)
+    if not options or call.status != 1 or len(call.input) > _LONGEST_TRACED:
         return (), b""
     try:
-        options = parse_arguments([*split_words(call.options), *call.args]).options
         verdict = match(read_checks("", source, options), call.input, trace=True)
     except CannotCheck:
         return (), b""

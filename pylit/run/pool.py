@@ -16,11 +16,14 @@ from pylit.run import wire
 from pylit.run.backend import Finished
 from pylit.run.worker_process import JOB, STOP_GRACE, Channels, Slot, serve
 from pylit.run.workspace import Workspace
+from pylit.shell import load_grammar
 from pylit.system.processes import GRACE, describe_status
 
 _PIPE_SIZE = 1 << 18
 _OVERDUE = 2 * GRACE + 3  # a worker this far past its test's time limit cannot act on its own timer
 _MOST_IDLE_DEATHS = 50
+
+_open_pools: "set[Pool]" = set()  # under pytest there is one for each lane
 
 
 class _Child:
@@ -44,6 +47,7 @@ class Pool:
         self.workers = workers
         self._tests = tests
         self._options = options
+        _load_before_forking(tests, options)
         self._workspace = Workspace.create()
         self._job_reader, self._job_writer = os.pipe()
         self._unfinished: set[int] = set()
@@ -53,6 +57,7 @@ class Pool:
         self._lost_a_worker = False
         self._closing = False
         self._flooded = False
+        _open_pools.add(self)
 
     @property
     def scratch(self) -> str:
@@ -82,6 +87,7 @@ class Pool:
 
     def close(self) -> Finished:
         self._closing = True
+        _open_pools.discard(self)
         for child in self._children.values():
             os.close(child.lifeline)
         finished: Finished = []
@@ -118,14 +124,17 @@ class Pool:
         sys.stderr.flush()
         pid = os.fork()
         if pid == 0:
-            others = [fd for child in self._children.values() for fd in (child.results, child.lifeline)]
-            for fd in (results, lifeline, self._job_writer, *others):
+            for fd in (results, lifeline, *(fd for pool in _open_pools for fd in pool._parent_descriptors())):
                 os.close(fd)
             serve(self._tests, self._options, self._workspace, Channels(self._job_reader, result_writer, watched, slot))
         os.close(result_writer)
         os.close(watched)
         self._children[results] = _Child(pid, results, lifeline, slot)
         self._poller.register(results, select.POLLIN)
+
+    def _parent_descriptors(self) -> list[int]:
+        """Returns the pipe ends that no worker may inherit, or closing them in the parent would go unnoticed."""
+        return [self._job_writer, *(fd for child in self._children.values() for fd in (child.results, child.lifeline))]
 
     def _collect(self, seconds: float) -> Finished:
         finished: Finished = []
@@ -162,12 +171,21 @@ class Pool:
             return []
         if child.overdue:
             message = "The test reached its time limit, and its worker had to be killed."
-            return [(job, Outcome(TIMEOUT, message=message, start=time.time(), pid=child.pid))]
+            return [(job, Outcome(TIMEOUT, message=message, start=time.time(), pid=child.pid, reason="time limit"))]
         message = (
             f"The worker died while it ran this test: {describe_status(status) if status else 'told to stop'}.\n"
             "  Run the test alone. If it happens again, it may be signalling its parent, or using up the memory."
         )
-        return [(job, Outcome(UNRESOLVED, message=message, start=time.time(), pid=child.pid))]
+        return [(job, Outcome(UNRESOLVED, message=message, start=time.time(), pid=child.pid, reason="worker lost"))]
+
+
+def _load_before_forking(tests: Sequence[Test], options: RunOptions) -> None:
+    """Loads the grammars here, so that the workers do not each read them, or each have lark compile them."""
+    for test_format in {test.format for test in tests}:
+        test_format.prepare()
+    # Content hashes and transcripts look into lines with bash's grammar.
+    if options.observe or options.fingerprint or any(test.tier for test in tests):
+        load_grammar(bash=True)
 
 
 def _enlarge(pipe: int) -> None:

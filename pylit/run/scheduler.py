@@ -1,114 +1,202 @@
-"""Feeding tests to a back end until each has a result or the run is cut short."""
+"""The scheduler: feeds tests to a back end until each has an outcome, and makes the events that every report reads.
+
+Every way to run tests goes through it. The command gives it all its tests at once, on this machine or on a cluster, and
+the pytest plug-in gives it one at a time. A job is one repeat of one test.
+"""
 
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from pylit.model.errors import PylitError
-from pylit.model.events import Consumer, Record, TestEnded, TestSlow, Waiting
+from pylit.model.events import Consumer, Event, Record, RunEnded, RunInfo, RunStarted, TestEnded, TestSlow, Waiting
 from pylit.model.options import Pace
 from pylit.model.outcome import FAIL, FLAKYPASS, PASS, SKIPPED, TIMEOUT, Attempt, Outcome
-from pylit.model.test import Test
-from pylit.run.backend import Backend, Finished, OpenBackend
+from pylit.model.test import Limits, Test
+from pylit.run.backend import Backend, Finished, Machines
 from pylit.run.interrupts import Interrupts
-from pylit.run.queue import Limits, Queue
+from pylit.run.queue import Queue
 
-_TICK = 0.1
+_TICK = 0.1  # seconds between looks at the signals and the clock
+
+
+class _Job(NamedTuple):
+    test: Test
+    repeat: int
+
+
+class _SlowTimer(NamedTuple):
+    began: float
+    announce_after: float  # seconds; 0 is never
 
 
 class Scheduler:
-    """One run. Every test gets exactly one record for each repeat: SKIPPED, if it has no result at the end."""
+    """One run. Call `start`, then `run_all` or else `run_one` for each test that is wanted, and last `finish`."""
 
-    def __init__(self, tests: Sequence[Test], pace: Pace, emit: Consumer, interrupts: Interrupts) -> None:
+    def __init__(
+        self,
+        tests: Sequence[Test],
+        machines: Machines,
+        info: RunInfo,
+        pace: Pace,
+        consumers: Sequence[Consumer],
+        interrupts: Interrupts,
+    ) -> None:
+        self.info = info
+        self.error: PylitError | None = None  # what broke the back end, once there were outcomes to report
+        self._machines = machines
         self._pace = pace
-        self._emit = emit
+        self._consumers = consumers
         self._interrupts = interrupts
-        rounds = [(test, repeat) for repeat in range(pace.repeat) for test in tests]
-        self._jobs = sorted(rounds, key=lambda job: not job[0].blocking) if pace.repeat > 1 else rounds
-        self._results: list[Outcome | None] = [None] * len(self._jobs)
+        self._jobs = [_Job(test, repeat) for repeat in range(pace.repeat) for test in tests]
+        if pace.repeat > 1:  # every repeat of the tests that block comes before the others
+            self._jobs.sort(key=lambda job: not job.test.blocking)
+        self._outcomes: dict[int, Outcome | None] = {}  # for each job that was asked for
+        self._excluded: Sequence[Record] = ()
+        self._backend: Backend | None = None
         self._failures = 0
-        self._deadline = time.monotonic() + pace.max_time if pace.max_time else None
-        self._announce_at: dict[int, tuple[float, float]] = {}  # by running job: when it began, and its next notice
-        self.cut_short = ""
-        self.fault: PylitError | None = None  # what broke the back end, once there were results to report
+        self._began = time.monotonic()
+        self._deadline = self._began + pace.max_time if pace.max_time else None
+        self._slow_timers: dict[int, _SlowTimer] = {}  # for each job that is running
 
-    def run(self, open_backend: OpenBackend, workers: int) -> list[Record]:
-        self._drive(range(len(self._jobs)), open_backend, workers)
+    def start(self, excluded: Sequence[Record] = ()) -> None:
+        """`excluded` are the tests that were found but left out. They are counted, and are in the run's records."""
+        self._excluded = excluded
+        selected = len(self._jobs)
+        workers = min(self._pace.workers or self._machines.workers, selected)
+        self._emit(RunStarted(self.info, selected, selected + len(excluded), workers))
+
+    def run_all(self) -> None:
+        jobs = range(len(self._jobs))
+        self._outcomes = dict.fromkeys(jobs)
+        self._run(jobs, self._pace.workers or self._machines.most)
+        self._close_backend()
         if self._pace.rerun_failures:
-            failed = [n for n, outcome in enumerate(self._results) if outcome and outcome.code in (FAIL, TIMEOUT)]
-            self._drive(failed, open_backend, 1)
-        unrun = Outcome(SKIPPED, message=f"not run: {self._reason_to_stop()}")
-        if None in self._results or self._interrupts.received:
-            self.cut_short = self._reason_to_stop()
-        records = (
-            Record(test, outcome or unrun, n) for (test, n), outcome in zip(self._jobs, self._results, strict=True)
-        )
-        return [part for record in records for part in _parts(record)]
+            failed = [job for job, outcome in self._outcomes.items() if outcome and outcome.code in (FAIL, TIMEOUT)]
+            self._run(failed, workers=1)
 
-    def _drive(self, jobs: Sequence[int], open_backend: OpenBackend, workers: int) -> None:
+    def run_one(self, job: int) -> Record:
+        """Runs the test at that place in the list, on a worker that is kept for the next."""
+        self._outcomes[job] = None
+        self._run([job], workers=1)
+        if self.error:
+            raise self.error
+        return self._record(job)
+
+    def finish(self, notices: Callable[[RunEnded], Sequence[str]] | None = None) -> RunEnded:
+        """Ends the workers, and reports the run. Each job that was asked for has one record: SKIPPED, if it never ran.
+
+        `notices` gives the lines for the end of the summary.
+        """
+        self._close_backend()
+        is_cut_short = None in self._outcomes.values() or self._interrupts.received
+        records = [part for job in self._outcomes for part in _reported_as(self._record(job))]
+        run = RunEnded(
+            info=self.info,
+            records=(*records, *self._excluded),
+            elapsed=time.monotonic() - self._began,
+            cut_short=self._reason_to_stop() if is_cut_short else "",
+            signal=self._interrupts.received,
+        )
+        if notices:
+            run = run._replace(notices=tuple(notices(run)))
+        self._emit(run)
+        return run._replace(signal=self._interrupts.received)  # a report may have met a closed pipe
+
+    def _record(self, job: int) -> Record:
+        test, repeat = self._jobs[job]
+        outcome = self._outcomes[job] or Outcome(
+            SKIPPED, message=f"not run: {self._reason_to_stop()}", reason="cut short"
+        )
+        return Record(test, outcome, repeat)
+
+    def _run(self, jobs: Sequence[int], workers: int) -> None:
         if not jobs or self._reason_to_stop():
             return
-        tests = [self._jobs[job][0] for job in jobs]
-        queue = Queue([self._limits(test) for test in tests])
-        backend = open_backend(tests, workers)
-        # A job that is queued ahead would hold its group's place, or start after the last failure allowed.
-        lockstep = queue.limited or self._pace.max_failures is not None
-        self._announce_at.clear()
-        left, out = len(jobs), 0
+        if self._backend is None:
+            self._backend = self._machines.open([job.test for job in self._jobs], min(workers, len(jobs)))
         try:
-            while left and not self._reason_to_stop():
-                window = backend.workers if lockstep else max(backend.workers, backend.backlog)
-                if batch := queue.take(window - out):
-                    backend.submit(batch)
-                finished = backend.poll(self._patience())
-                for index, _ in finished:
-                    queue.done(index)
-                left, out = left - len(finished), out + len(batch) - len(finished)
-                self._accept(finished, jobs)
-                self._watch(backend, tests)
+            self._feed(self._backend, jobs)
         except PylitError as error:
-            if not any(self._results):
+            has_outcomes = any(self._outcomes.values())
+            self._close_backend()
+            if not has_outcomes:
                 raise
-            self.fault = error
-        finally:
-            late = backend.close()
-        self._accept(late, jobs)
+            self.error = error
+        except BaseException:  # such as Ctrl-C under pytest: the tests must not run on
+            self._close_backend()
+            raise
+
+    def _feed(self, backend: Backend, jobs: Sequence[int]) -> None:
+        queue = Queue({job: self._limits(self._jobs[job].test) for job in jobs})
+        # A job that waited in the back end would hold its group's place, or start after the last failure allowed.
+        may_queue_ahead = not queue.has_limits and self._pace.max_failures is None
+        unfinished = len(jobs)
+        submitted = 0  # and not yet finished
+        self._slow_timers.clear()
+        while unfinished and not self._reason_to_stop():
+            room = max(backend.workers, backend.backlog) if may_queue_ahead else backend.workers
+            if batch := queue.take(room - submitted):
+                backend.submit(batch)
+            finished = backend.poll(self._seconds_to_wait())
+            for job, _ in finished:
+                queue.done(job)
+            unfinished -= len(finished)
+            submitted += len(batch) - len(finished)
+            self._accept(finished)
+            self._announce_running(backend.running())
+
+    def _close_backend(self) -> None:
+        backend, self._backend = self._backend, None
+        if backend:
+            self._accept(backend.close())
 
     def _limits(self, test: Test) -> Limits:
         """The repeats of a test share a `%t`, so a second worker would only wait for the lock."""
         return (*test.limits, (test.temp_base, 1)) if self._pace.repeat > 1 else test.limits
 
-    def _patience(self) -> float:
-        return min(_TICK, max(0.0, self._deadline - time.monotonic())) if self._deadline else _TICK
+    def _seconds_to_wait(self) -> float:
+        if self._deadline is None:
+            return _TICK
+        return min(_TICK, max(0.0, self._deadline - time.monotonic()))
 
-    def _accept(self, finished: Finished, jobs: Sequence[int]) -> None:
-        for index, outcome in finished:
+    def _accept(self, finished: Finished) -> None:
+        for job, outcome in finished:
             if self._failures == self._pace.max_failures:
                 return
-            job = jobs[index]
-            (test, repeat), earlier = self._jobs[job], self._results[job]
+            test, repeat = self._jobs[job]
+            earlier = self._outcomes[job]
             if earlier:
                 outcome = _after_rerun(earlier, outcome)
             elif outcome.code.is_failure and test.blocking:
                 self._failures += 1
-            self._results[job] = outcome
-            self._emit(TestEnded(Record(test, outcome, repeat), earlier is not None))
+            self._outcomes[job] = outcome
+            self._emit(TestEnded(Record(test, outcome, repeat), rerun=earlier is not None))
 
-    def _watch(self, backend: Backend, tests: Sequence[Test]) -> None:
-        """Announces each test that has become slow, and again whenever its time doubles."""
-        now, running = time.monotonic(), backend.running()
-        self._announce_at = {job: self._announce_at.get(job, (now, self._pace.slow_after)) for job in running}
-        for job, (began, seconds) in self._announce_at.items():
+    def _announce_running(self, running: Sequence[int]) -> None:
+        """A test is announced when it has become slow, and again whenever its time doubles."""
+        now = time.monotonic()
+        new_timer = _SlowTimer(now, self._pace.slow_after)
+        self._slow_timers = {job: self._slow_timers.get(job, new_timer) for job in running}
+        for job, (began, seconds) in self._slow_timers.items():
             if seconds and now - began >= seconds:
-                self._announce_at[job] = began, seconds * 2
-                self._emit(TestSlow(tests[job], seconds))
-        self._emit(Waiting(tuple(tests[job] for job in running)))
+                self._slow_timers[job] = _SlowTimer(began, seconds * 2)
+                self._emit(TestSlow(self._jobs[job].test, seconds))
+        self._emit(Waiting(tuple(self._jobs[job].test for job in running)))
+
+    def _emit(self, event: Event) -> None:
+        for consumer in self._consumers:
+            try:
+                consumer(event)
+            except BrokenPipeError:  # as under `pylit smoke/ | head`: the run stops, and the other reports are written
+                self._interrupts.note(signal.SIGPIPE)
 
     def _reason_to_stop(self) -> str:
         if self._interrupts.received:
             return f"interrupted by {signal.Signals(self._interrupts.received).name}"
-        if self.fault:
-            return self.fault.cause
+        if self.error:
+            return self.error.cause
         if self._failures == self._pace.max_failures:
             return f"reached the maximum number of test failures (--max-failures {self._failures})"
         if self._deadline and time.monotonic() >= self._deadline:
@@ -117,22 +205,26 @@ class Scheduler:
 
 
 def _after_rerun(first: Outcome, second: Outcome) -> Outcome:
-    """Only a pass changes the verdict, and then to a flaky one."""
-    attempts = (first.attempts or (Attempt(first.code, message=first.message),)) + second.attempts
+    """Joins a failure with its rerun. A pass makes the test flaky, and a skip does not take the failure away."""
+    first_attempts = first.attempts or (Attempt(first.code, message=first.message),)
+    attempts = first_attempts + second.attempts
     if second.code in (PASS, FLAKYPASS):
         return second._replace(code=FLAKYPASS, attempts=attempts)
     return second._replace(attempts=attempts) if second.code.is_failure else first
 
 
-def _parts(record: Record) -> list[Record]:
-    """The tests that stand in for a GoogleTest shard. A failure that none of them shows keeps the shard's record."""
+def _reported_as(record: Record) -> list[Record]:
+    """Returns the record, or those of the tests that ran inside it, such as the cases of a GoogleTest shard.
+
+    If the shard failed and none of its cases shows that, the shard's own record stays beside theirs.
+    """
     test, outcome, repeat = record
     if not outcome.attempts or not outcome.attempts[-1].parts:
         return [record]
-    prefix = test.path.removesuffix(test.base_id)
+    tier_prefix = test.path.removesuffix(test.base_id)
     parts = [
-        Record(test._replace(path=path, base_id=path.removeprefix(prefix), leaf=leaf), part, repeat)
-        for path, leaf, part in outcome.attempts[-1].parts
+        Record(test._replace(path=path, base_id=path.removeprefix(tier_prefix), leaf=leaf), part_outcome, repeat)
+        for path, leaf, part_outcome in outcome.attempts[-1].parts
     ]
-    shown = not outcome.code.is_failure or any(part.outcome.code.is_failure for part in parts)
-    return parts if shown else [*parts, record]
+    hides_failure = outcome.code.is_failure and not any(part.outcome.code.is_failure for part in parts)
+    return [*parts, record] if hides_failure else parts

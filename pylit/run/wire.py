@@ -3,7 +3,7 @@
 import pickle
 from typing import Any
 
-from pylit.builtins.call import write_all
+from pylit.system.files import write_all
 
 _LENGTH = 8
 

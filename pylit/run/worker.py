@@ -5,10 +5,10 @@ import signal
 import time
 from collections.abc import Callable, Mapping
 
+from pylit.model.context import Context
 from pylit.model.errors import PylitError, TimedOut
 from pylit.model.options import RunOptions
-from pylit.model.outcome import FAIL, FLAKYPASS, PASS, TIMEOUT, UNRESOLVED, XFAIL, XPASS, Attempt, Code, Outcome
-from pylit.model.protocols import Context
+from pylit.model.outcome import FAIL, FLAKYPASS, PASS, TIMEOUT, UNRESOLVED, XFAIL, XPASS, Attempt, Code, Outcome, Reason
 from pylit.model.test import Test
 from pylit.run.workspace import Workspace
 from pylit.system.locks import Locks
@@ -45,8 +45,8 @@ class Worker:
         if real is None:  # in a checkout that cannot be written to, `%t` goes to the run's own directory
             spare = os.path.join(self._workspace.scratch, "t") + place
             test = test._replace(suite=test.suite._replace(temp_root=spare))
-        if _builds_in_place(test):
-            self._locks.take_directory(test.file)
+        if directory := test.format.build_directory(test):
+            self._locks.take_directory(directory)
         else:  # by its real path, since another run may reach the checkout through a link
             self._locks.take_name(test.suite.state_dir, (real or "") + test.temp_base.removeprefix(place))
         outcome = self._run_locked(test)
@@ -69,7 +69,17 @@ class Worker:
         if leaked:
             remarks.append(f"The test left processes running, which were ended: {', '.join(leaked[:10])}.")
         elapsed, content = time.perf_counter() - began, attempts[-1].content or content
-        outcome = Outcome(code, tuple(attempts), "\n".join(remarks), elapsed, start, self._pid, bool(leaked), content)
+        outcome = Outcome(
+            code,
+            tuple(attempts),
+            "\n".join(remarks),
+            elapsed,
+            start,
+            self._pid,
+            bool(leaked),
+            content,
+            _reason(code, attempts[-1]),
+        )
         if options.observe:
             from pylit.run.transcript import with_transcript
 
@@ -117,26 +127,19 @@ def _can_write(folder: str) -> bool:
     return os.access(folder, os.W_OK)
 
 
-def _builds_in_place(test: Test) -> bool:
-    return bool(test.limits) and os.path.isdir(test.file)
-
-
 def _fingerprint(test: Test) -> str:
-    if _builds_in_place(test):
-        return ""  # its format takes one once the directory is clean
-    from pylit.suite.content import fingerprint
-
+    if test.format.build_directory(test):
+        return ""  # its format takes the hash, once it has cleaned the directory
     try:
-        return fingerprint(test)
+        return test.format.content(test)
     except (OSError, PylitError):
-        return ""  # the result is then evidence for nothing, and the format says what cannot be read
+        return ""  # the outcome is then evidence for nothing, and the format says what cannot be read
 
 
 def _guarded(test: Test, context: Context) -> Attempt:
     """Whatever a format raises costs one test."""
-    assert test.settings.format, "only a test that was discovered can run"
     try:
-        return test.settings.format.run(test, context)
+        return test.format.run(test, context)
     except PylitError as error:
         return Attempt(UNRESOLVED, message=str(error))
     except OSError as error:
@@ -157,3 +160,22 @@ def _verdict(test: Test, attempts: list[Attempt]) -> Code:
     if last.xfail if test.xfail is None else test.xfail:
         return XPASS if last.code == PASS else XFAIL if last.code == FAIL else last.code
     return last.code
+
+
+def _reason(code: Code, last: Attempt) -> Reason | None:
+    """Returns why a test has its code, from the format's word or else from the step that failed."""
+    if code == TIMEOUT:
+        return "time limit"
+    if code == XPASS:
+        return "unexpected pass"
+    if code == UNRESOLVED:
+        return "cannot run"
+    if last.reason or code not in (FAIL, XFAIL) or not last.steps:
+        return last.reason
+    step = last.steps[-1]
+    if step.failed_tool:
+        return "tool failed"
+    roles = {command.role for command in step.failed_commands}
+    if "filecheck" in roles or any(check.status for check in step.checks):
+        return "check failed"
+    return "diff failed" if "diff" in roles or any(diff.status for diff in step.diffs) else "tool failed"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from pylit.model.errors import PylitError
-from pylit.script.conditions import evaluate
+from pylit.script.conditions import evaluate, features_in
 
 _EXAMPLE = "Write it as '%if feature %{ this %} %else %{ that %}'."
 
@@ -39,6 +39,10 @@ def choose_branches(text: str, features: Collection[str]) -> str:
     return "".join(kept) + text[position:]
 
 
-def branch_conditions(text: str) -> Iterator[str]:
-    """The condition of each `%if` in the text."""
-    return (found[1] for found in re.finditer(r"%if (.+?)%\{", text.replace("%%", "")))
+def branch_features(text: str) -> Iterator[str]:
+    """Yields the features that the `%if`s of a line name."""
+    for found in re.finditer(r"%if (.+?)%\{", text.replace("%%", "")):
+        try:
+            yield from features_in(found[1])
+        except PylitError:
+            continue  # expanding the line reports it

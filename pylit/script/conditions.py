@@ -32,7 +32,7 @@ class _Postfix:
         return [*children[0], *children[1], _OR]
 
 
-_PARSER = Parser(os.path.join(os.path.dirname(__file__), "conditions.lark"), _Postfix)
+PARSER = Parser(os.path.join(os.path.dirname(__file__), "conditions.lark"), _Postfix)
 
 
 def evaluate(condition: str, features: Collection[str]) -> bool:
@@ -60,7 +60,7 @@ def features_in(condition: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def _compile(condition: str) -> tuple[str, ...]:
     try:
-        words = tuple(_PARSER.parse(condition))
+        words = tuple(PARSER.parse(condition))
     except ParseError as error:
         raise PylitError(f"bad condition '{condition.strip()}': {error}", hint=_advice(condition, error)) from None
     for word in words:

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 
-from pylit.model.test import Substitution
+from pylit.model.project import Substitution
 from pylit.script.protect import protect
 
 

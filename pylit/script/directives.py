@@ -70,7 +70,7 @@ def parse(data: bytes, file: str, need_run: bool = True) -> Script:
             hint = f"Continue it on a line that starts with {directive.keyword}, or remove the '\\'."
             raise PylitError(f"{directive.keyword} ends in '\\' but is not continued", file, directive.last_line, hint)
     if need_run and not any(step.keyword == RUN for step in script.steps):
-        raise _no_run_line(script, data)
+        raise no_run_line(script, data)
     return script
 
 
@@ -175,7 +175,7 @@ def _set_retries(script: Script, text: str, line: int) -> None:
     script.retries = Directive(ALLOW_RETRIES, text, line, line)
 
 
-def _no_run_line(script: Script, data: bytes) -> PylitError:
+def no_run_line(script: Script, data: bytes) -> PylitError:
     if encoding := wide_encoding(data):
         return PylitError(f"the test is in {encoding}, so no RUN: line is found", script.file, 1, "Save it as UTF-8.")
     if script.end and b"RUN:" in data:

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection
 
+from pylit.model import outcome
 from pylit.model.errors import PylitError
 from pylit.model.options import RunOptions
+from pylit.model.outcome import Attempt
 from pylit.model.test import Test
 from pylit.script.conditions import evaluate
 from pylit.script.directives import ALLOW_RETRIES, REQUIRES, UNSUPPORTED, XFAIL, Directive, Script
@@ -17,20 +19,25 @@ def expected_to_fail(script: Script, test: Test) -> bool:
     )
 
 
-def why_unsupported(script: Script, test: Test) -> str | None:
-    """Why the test cannot run here, or None if it can."""
+def unsupported_attempt(script: Script, test: Test) -> Attempt | None:
+    """Returns the verdict of a test that cannot run here, or None if it can."""
     if script.conditions:
         features = test.features
         if missing := _conditions(script, REQUIRES, features, False):
-            return f"REQUIRES: is not met: {', '.join(missing)}"
-        if test.unsupported is not False and (met := _conditions(script, UNSUPPORTED, features, True)):
-            return f"UNSUPPORTED: holds: {', '.join(met)}"
+            return _unmet(f"REQUIRES: is not met: {', '.join(missing)}")
+        is_overridden = test.unsupported is False  # by --unsupported-not
+        if not is_overridden and (met := _conditions(script, UNSUPPORTED, features, True)):
+            return _unmet(f"UNSUPPORTED: holds: {', '.join(met)}")
     if test.unsupported:
-        return "--unsupported names it"
+        return Attempt(outcome.UNSUPPORTED, reason="unsupported flag")
     limits = test.settings.limit_to_features
     if limits and not _conditions(script, REQUIRES, test.features - limits, False):
-        return f"it requires none of limit_to_features: {', '.join(sorted(limits))}"
+        return _unmet(f"it requires none of limit_to_features: {', '.join(sorted(limits))}")
     return None
+
+
+def _unmet(message: str) -> Attempt:
+    return Attempt(outcome.UNSUPPORTED, message=message, reason="condition")
 
 
 def allowed_retries(script: Script, test: Test, options: RunOptions) -> int:

@@ -6,7 +6,7 @@ from functools import cache, partial
 from operator import methodcaller
 
 from pylit.model.errors import PylitError
-from pylit.model.test import Substitution
+from pylit.model.project import Substitution
 
 # Text that every match holds, the function that substitutes in a line, and the pattern as it was given.
 Rule = tuple[str, Callable[[str], str], str]

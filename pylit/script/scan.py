@@ -8,6 +8,7 @@ from pylit.model.errors import PylitError
 
 RUN = "RUN:"
 RUN_EACH = "RUN-EACH:"
+_LARGEST_TEXT = 1 << 24
 # Under any other locale, bytes above ASCII are carried as escapes, so that programs are still given the file's bytes.
 _ENCODING = "utf-8" if sys.getfilesystemencoding() == "utf-8" else "ascii"
 
@@ -25,6 +26,16 @@ def read_test(path: str) -> bytes:
         hint = "Make it a readable file, or leave it out with `excludes`."
         raise PylitError(f"cannot read the test: {error.strerror}", path, hint=hint) from None
     return b"".join(chunks)
+
+
+def read_text(path: str) -> bytes:
+    """Returns a file's content, or nothing if it is not text that a person wrote."""
+    try:
+        is_small_file = os.path.isfile(path) and os.path.getsize(path) < _LARGEST_TEXT
+        data = read_test(path) if is_small_file else b""
+    except PylitError:
+        return b""
+    return b"" if b"\0" in data else data
 
 
 def scan(data: bytes, keywords: Sequence[str]) -> Iterator[tuple[int, str, str]]:

@@ -1,21 +1,41 @@
-"""Turns a script's RUN lines into commands: `%%`, `%if`, `DEFINE:`, the suite's substitutions, then the defaults."""
+"""The one place where substitutions are made: in RUN lines, in a lane's `version` and probes, in make's variables.
+
+A RUN line is expanded in lit's order: `%%`, then `%if`, then the test's `DEFINE:`s, the suite's substitutions, and last
+the defaults such as `%s`. The shell then parses the result into a plan.
+"""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from pylit.model.errors import PylitError, did_you_mean
-from pylit.model.test import Substitution, Test
+from pylit.model.project import Substitution
+from pylit.model.test import Test
 from pylit.script.branches import choose_branches
-from pylit.script.defaults import DEFAULTS, apply_defaults
+from pylit.script.defaults import DEFAULTS, TOOLS, apply_defaults
 from pylit.script.directives import DEFINE, Script, split_definition
-from pylit.script.line import ScriptLine
+from pylit.script.protect import protect
 from pylit.script.rules import Rule, compile_rules, literal_rule
 from pylit.script.scan import RUN
 
+RECURSION_LIMIT = 10  # passes, for the substitutions of pylit.toml
 _PERCENT = "\U0010fffd"  # stands for `%%` until the end
 # lit puts a label and a space before each command, so a pattern such as ' clang ' matches its first word, and '^' not.
 _LABEL = "\0"
 _MAX_LENGTH = 1 << 24
+
+
+class ScriptLine(NamedTuple):
+    """A RUN line after substitution. Its paths are protected: see `protect.py`."""
+
+    text: str
+    line: int | None  # where it starts in the test's file; None for a command of the suite's preamble
+
+
+class CircularSubstitutionError(Exception):
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__(names)
+        self.names = names  # each uses the next, and the last one has come before
 
 
 class Expander:
@@ -128,3 +148,38 @@ def commands(
     except PylitError as error:
         raise script.place(error, line) from None
     return lines
+
+
+def expand_setting(text: str, substitutions: tuple[Substitution, ...], features: Collection[str], folder: str) -> str:
+    """Expands a value from pylit.toml as a RUN line is expanded. The paths in the result are protected.
+
+    A setting has no test file and no `%t`, so of the default paths it has only `%S`, which is `folder`. That leaves
+    `stat -c %s` as it is.
+    """
+    defaults = {"%S": protect(folder), **TOOLS}
+    rules = substitutions + tuple(Substitution(rf"{name}(?![-\w])", value) for name, value in defaults.items())
+    # With "clang" = "/opt/bin/clang", a second pass would never end.
+    names_itself = any(rule.pattern in rule.replacement for rule in substitutions)
+    return Expander(rules, features, None if names_itself else RECURSION_LIMIT).expand(text)
+
+
+def resolve_references(values: Mapping[str, str]) -> tuple[Substitution, ...]:
+    """Returns the substitutions of pylit.toml, ready to apply: the longest name first, and in any order of the file.
+
+    For that, each `%name` inside a value is expanded now. Raises `CircularSubstitutionError`.
+
+        "%cc" = "%clang -O2", "%clang" = "clang-22"    gives    %clang -> clang-22, %cc -> clang-22 -O2
+    """
+    names = sorted(values, key=len, reverse=True)
+    reference = "|".join(["%%", *(re.escape(name) for name in names if name.startswith("%"))])
+
+    def value_of(name: str, users: tuple[str, ...]) -> str:
+        if name == "%%" and users:
+            return name
+        if name in users:
+            raise CircularSubstitutionError((*users, name))
+        if "%" not in values[name]:
+            return values[name]
+        return re.sub(reference, lambda found: value_of(found[0], (*users, name)), values[name])
+
+    return tuple(Substitution(name, value_of(name, ()), literal=True) for name in names)

@@ -5,22 +5,24 @@ Before each line the script prints a mark on stdout and on stderr, by which the 
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from time import monotonic
 
-from pylit.builtins.check_log import CheckLog
-from pylit.builtins.process import CHECK_LOG
+from pylit.builtins import tool_named
+from pylit.builtins.call_log import PATH_VARIABLE, CallLog
+from pylit.model.context import Context
 from pylit.model.errors import PylitError
 from pylit.model.outcome import FAIL, PASS, TIMEOUT, Attempt, Command, Step
-from pylit.model.protocols import Context
+from pylit.model.plan import Plan, PlannedStep
 from pylit.model.test import Test
-from pylit.script.line import ScriptLine
-from pylit.script.protect import restore
-from pylit.shell.bash_text import for_bash, quote
+from pylit.script.protect import protect, quote_protected, single_quoted
+from pylit.shell.bash_syntax import BashCommand, BashWord, pipelines_of, plan_command
+from pylit.shell.expansion import READFILE
 from pylit.system.capture import Capture, run_program, stream_program
 from pylit.system.lookup import find_executable
 
-_TRACE = re.compile(rb"(?m)^\++ .*\n")
+_TRACE = re.compile(rb"(?m)^\++ .*\n")  # a line that `set -x` prints
+_SYNTAX_ERROR = 2  # bash's exit code
 
 
 class _Sections:
@@ -48,37 +50,43 @@ class _Sections:
         return [before + sections[0], *sections[1:count]]
 
 
-def run_in_bash(lines: Sequence[ScriptLine], test: Test, context: Context) -> Attempt:
-    if not lines:
+def run_in_bash(plan: Plan, test: Test, context: Context) -> Attempt:
+    if not plan.steps:
         return Attempt(PASS)
-    mark = f"pylit-{os.urandom(8).hex()}"
-    logs = [CheckLog(context) for _ in lines]
-    path = _save(_script(lines, logs, mark, test, context), test)
-    out, err = _Sections(f"{mark}\n".encode()), _Sections(f"{mark}\n".encode())
-    env = {**context.env, "LIT_CURRENT_TESTCASE": test.plain_name, **logs[0].env}
-    argv = [*context.options.valgrind, _find_bash(context), path]
-    status, timed_out = stream_program(argv, test.exec_dir, env, context.launcher, out.write, err.write)
-    passed = status == 0 and not timed_out
-    if not out.times and not passed:
-        return _never_began(lines, Command(tuple(argv), status, b"", err.values(1)[0], "", timed_out), context)
-
-    count = min(len(out.times), len(lines))
-    times = [*out.times[:count], monotonic()]
     options = context.options
+    mark = f"pylit-{os.urandom(8).hex()}"
+    logs = [CallLog.for_run(context.scratch, options.kept_calls) for _ in plan.steps]
+    script = _save(_script(plan.steps, logs, mark, test, context), test)
+    out = _Sections(f"{mark}\n".encode())
+    err = _Sections(f"{mark}\n".encode())
+    env = {**context.env, "LIT_CURRENT_TESTCASE": test.plain_name, **logs[0].env}
+    argv = [*options.valgrind, _find_bash(context), script]
+    bash = stream_program(argv, plan.cwd, env, context.launcher, out.write, err.write)
+    passed = bash.status == 0 and not bash.timed_out
+    if not out.times and not passed:
+        return _never_began(plan.steps, bash._replace(stderr=err.values(1)[0], role="bash"), context)
+
+    count = min(len(out.times), len(plan.steps))  # of the steps that began
+    times = [*out.times[:count], monotonic()]
+    stdouts, stderrs = out.values(count), err.values(count)
     steps = []
-    for index, (line, stdout, stderr) in enumerate(
-        zip(lines[:count], out.values(count), err.values(count), strict=False)
-    ):
-        text = restore(line.text)
-        step = Step(text, passed or index < count - 1, times[index + 1] - times[index], line.line)
-        if not step.ok:
-            command = Command(("bash", "-c", text), status, stdout, stderr, "", timed_out)
-            step = step._replace(commands=(command,), checks=logs[index].collect())
+    for index, planned in enumerate(plan.steps[:count]):
+        ok = passed or index < count - 1
+        step = Step(planned.text, ok, times[index + 1] - times[index], planned.line)
+        command = Command(("bash", "-c", planned.text), 0, stdouts[index], stderrs[index], role="bash")
+        if not ok:
+            command = command._replace(status=bash.status, timed_out=bash.timed_out)
+            step = step._replace(plan=planned, commands=(command,))
         elif options.detail or options.observe:
-            command = Command(("bash", "-c", text), 0, stdout, _TRACE.sub(b"", stderr))
-            step = step._replace(commands=(command,), checks=logs[index].collect() if options.observe else ())
+            command = command._replace(stderr=_TRACE.sub(b"", command.stderr))
+            step = step._replace(plan=planned, commands=(command,))
+        if not ok or options.observe:
+            checks, diffs = logs[index].collect()
+            step = step._replace(checks=checks, diffs=diffs)
         steps.append(step)
-    return Attempt(PASS if passed else TIMEOUT if timed_out else FAIL, tuple(steps))
+    if passed:
+        return Attempt(PASS, tuple(steps))
+    return Attempt(TIMEOUT if bash.timed_out else FAIL, tuple(steps))
 
 
 def _find_bash(context: Context) -> str:
@@ -88,30 +96,73 @@ def _find_bash(context: Context) -> str:
     return bash
 
 
-def _script(lines: Sequence[ScriptLine], logs: Sequence[CheckLog], mark: str, test: Test, context: Context) -> str:
-    """Where it can, it has each RUN line at its line number in the test's file, so that bash's messages name that.
+def _script(steps: Sequence[PlannedStep], logs: Sequence[CallLog], mark: str, test: Test, context: Context) -> str:
+    """Returns the script. As in lit it is one `&&` list, run under `set -x`, whose trace a test can see.
 
-    As in lit it is one `&&` list, run under `set -x`, whose trace a test can see. The marks go to copies of the two
-    streams, which a test's `exec >file` does not move and its commands do not inherit.
+    Each RUN line is put on the line that it has in the test's file, so that bash's messages give that number. The marks
+    go to descriptors 18 and 19, which are copies of stdout and stderr: a test's `exec >file` does not move those, and
+    its commands do not inherit them.
     """
-    text = "exec 18>&1 19>&2; " + ("set -o pipefail; " if test.settings.pipefail else "")
-    # macOS drops these when it starts its own bash.
-    text += "".join(
-        f"export {name}={quote(value)}; " for name, value in context.env.items() if name.startswith("DYLD_")
-    )
+    script = "exec 18>&1 19>&2; "
+    if test.settings.pipefail:
+        script += "set -o pipefail; "
+    for name, value in context.env.items():
+        if name.startswith("DYLD_"):  # macOS drops these when it starts its own bash
+            script += f"export {name}={single_quoted(value)}; "
     tools_dir = context.tools_dir if context.options.builtin_tools == "always" else None
-    number = text.count("\n") + 1
-    for index, (line, log) in enumerate(zip(lines, logs, strict=True)):
-        gap = "\n" * max((line.line or 0) - number, 1 if index else 0)
-        command = for_bash(line.text, tools_dir)
-        piece = (
-            f"{' &&' if index else ''}{gap}{{ set +x; }} 2>/dev/null && {CHECK_LOG}={quote(log.path)}"
-            f" && builtin echo {mark} >&18 && builtin echo {mark} >&19"
-            + (f" && {{ set -x; {{ {command}; }}; }} 18>&- 19>&-" if command.strip() else "")
-        )
-        text += piece
-        number += piece.count("\n")
-    return text + "\n"
+    line_number = script.count("\n") + 1
+    for index, (step, log) in enumerate(zip(steps, logs, strict=True)):
+        is_first = index == 0
+        line_breaks = max((step.line or 0) - line_number, 0 if is_first else 1)
+        parts = [
+            "{ set +x; } 2>/dev/null",
+            f"{PATH_VARIABLE}={single_quoted(log.env[PATH_VARIABLE])}",
+            f"builtin echo {mark} >&18",
+            f"builtin echo {mark} >&19",
+        ]
+        command = _for_bash(step.protected_text, tools_dir)
+        if command.strip():
+            parts.append(f"{{ set -x; {{ {command}; }}; }} 18>&- 19>&-")
+        piece = ("" if is_first else " &&") + "\n" * line_breaks + " && ".join(parts)
+        script += piece
+        line_number += piece.count("\n")
+    return script + "\n"
+
+
+def _for_bash(text: str, tools_dir: str | None) -> str:
+    """Rewrites what bash would not understand in a line: `%{readfile:}` and protected paths.
+
+    With a `tools_dir`, a command that names one of LLVM's tools by path or by version runs pylit's from there.
+    """
+    if tools_dir:
+        text = _with_own_tools(text, tools_dir)
+    # A `cat` that fails inside $(...) fails nothing, so the file is tested for afterwards.
+    tests = "".join(f" && test -e {name}" for name in re.findall(READFILE, text))
+    text = re.sub(READFILE, lambda found: f"$(cat {single_quoted(found[1])})", text)
+    return quote_protected(text + tests)
+
+
+def _with_own_tools(text: str, tools_dir: str) -> str:
+    commands = [command for pipeline in pipelines_of(text) for command in pipeline.commands]
+    programs = [word for command in commands for word in _program_words(command)]
+    for word in sorted(programs, key=lambda word: word.start, reverse=True):
+        tool = tool_named(word.text)
+        is_expanded_in_place = "$(" in word.text  # the commands inside it have places of their own in the line
+        if tool and word.text != tool and not is_expanded_in_place:
+            text = text[: word.start] + protect(f"{tools_dir}/{tool}") + text[word.end :]
+    return text
+
+
+def _program_words(command: BashCommand) -> Iterator[BashWord]:
+    """Yields the words that name something to run. In `/x/not A=1 tool a`, they are `/x/not` and `tool`."""
+    planned = plan_command(command)
+    index = 0
+    for wrapper in planned.wrappers:
+        if wrapper.is_program:
+            yield command.words[index]
+        index += len(wrapper.words)
+    if planned.argv:
+        yield command.words[index]
 
 
 def _save(script: str, test: Test) -> str:
@@ -126,14 +177,15 @@ def _save(script: str, test: Test) -> str:
     return path
 
 
-def _never_began(lines: Sequence[ScriptLine], command: Command, context: Context) -> Attempt:
+def _never_began(steps: Sequence[PlannedStep], bash: Command, context: Context) -> Attempt:
     """Bash reads the whole script before it runs any of it, so each line is tried alone to find the one at fault."""
-    if command.timed_out:
+    if bash.timed_out:
         return Attempt(TIMEOUT)
-    for line in lines:
-        argv = (_find_bash(context), "-n", "-c", f"{{ {for_bash(line.text, None) or ':'}; }}")
-        reading = run_program(argv, "/", context.env, context.launcher)
-        if reading.status == 2:
+    for step in steps:
+        command = _for_bash(step.protected_text, None) or ":"
+        argv = (_find_bash(context), "-n", "-c", f"{{ {command}; }}")
+        syntax_check = run_program(argv, "/", context.env, context.launcher)
+        if syntax_check.status == _SYNTAX_ERROR:
             note = "bash cannot read this line, so none was run. A line may not end in a comment, a ';' or a '&'."
-            return Attempt(FAIL, (Step(restore(line.text), False, 0.0, line.line, (reading,), note=note),))
-    return Attempt(FAIL, (Step("bash", False, 0.0, commands=(command,)),))
+            return Attempt(FAIL, (Step(step.text, False, 0.0, step.line, step, (syntax_check,), note=note),))
+    return Attempt(FAIL, (Step("bash", False, 0.0, commands=(bash._replace(cwd=""),)),))

@@ -1,119 +1,156 @@
-"""The internal shell: runs parsed lines one after another, and keeps what it takes to describe each."""
+"""The internal shell: runs the steps of a plan one after another, and turns how they end into an attempt."""
 
 import os
 from time import monotonic
 
-from pylit.builtins.check_log import CheckLog, kept
-from pylit.builtins.state import CommandError, ShellState
-from pylit.model.errors import PylitError, Stopped, TimedOut
-from pylit.model.outcome import CheckCall, Command
-from pylit.model.protocols import Context
+from pylit.builtins.call_log import CallLog
+from pylit.model.context import Context
+from pylit.model.errors import CommandError, PylitError, Stopped, TimedOut
+from pylit.model.outcome import FAIL, PASS, TIMEOUT, UNRESOLVED, Attempt, Step
+from pylit.model.plan import Glob, Plan, PlannedCommand, PlannedStep
 from pylit.model.test import Test
-from pylit.shell import alone
-from pylit.shell.expansion import matches, read_files, require_files
-from pylit.shell.nodes import Glob, Line, Pipeline, SimpleCommand
+from pylit.shell import shell_builtins
+from pylit.shell.expansion import matches, require_files, with_files_read
+from pylit.shell.parser import READFILE_START
 from pylit.shell.pipeline import PipelineRun
-from pylit.shell.prefixes import take_prefixes
 from pylit.shell.redirects import open_streams
 from pylit.shell.resolve import resolve
+from pylit.shell.shell_builtins import ShellState
 from pylit.shell.stage import Stage
-from pylit.system.capture import KEEP
+from pylit.system.capture import KEEP_OBSERVED, KEEP_SHOWN, NOT_FOUND
 from pylit.system.pipes import Pipes
 
 
-class Shell:
-    """One attempt at one test."""
+def run_internally(plan: Plan, test: Test, context: Context) -> Attempt:
+    for planned in plan.steps:
+        if planned.syntax_error:  # as in lit, no line runs unless all can be parsed
+            return Attempt(UNRESOLVED, message=planned.syntax_error)
+    shell = _Shell(plan.cwd, test, context)
+    steps: list[Step] = []
+    code, command_error, message = FAIL, "", ""
+    try:
+        for planned in plan.steps:
+            if shell.run(planned) != 0:
+                break
+            steps.append(shell.describe(planned, ok=True))
+        else:
+            return Attempt(PASS, tuple(steps))
+    except CommandError as error:
+        command_error = str(error)
+    except PylitError as error:
+        code = UNRESOLVED
+        message = str(PylitError(error.cause, test.file, planned.line, error.hint))
+    except TimedOut:
+        code = TIMEOUT
+    from pylit.shell.hints import failure_note
 
-    __slots__ = ("_checks", "_context", "_home", "_log", "_pipefail", "began", "stages", "state")
+    failed = shell.describe(planned, ok=False)
+    note = failure_note(command_error, shell.stages, plan.steps[: len(steps) + 1], test)
+    return Attempt(code, (*steps, failed._replace(note=note)), message)
 
-    def __init__(self, test: Test, context: Context) -> None:
+
+class _Shell:
+    """The shell for one attempt at one test."""
+
+    __slots__ = ("_began", "_context", "_first_cwd", "_log", "_pipefail", "_state", "stages")
+
+    def __init__(self, cwd: str, test: Test, context: Context) -> None:
         self._context = context
         self._pipefail = test.settings.pipefail
-        self._log = CheckLog(context)
-        self._home = test.exec_dir
-        self.state = ShellState(self._home, {**context.env, "LIT_CURRENT_TESTCASE": test.plain_name, **self._log.env})
-        self.stages: list[Stage] = []  # of the present line, as are the two below
-        self._checks: list[tuple[object, ...]] = []
-        self.began = 0.0
+        self._log = CallLog.for_run(context.scratch, context.options.kept_calls)
+        self._first_cwd = cwd
+        self._state = ShellState(cwd, {**context.env, "LIT_CURRENT_TESTCASE": test.plain_name, **self._log.env})
+        self._began = 0.0  # when the current step did
+        self.stages: list[Stage] = []  # those of the current step
 
-    def run(self, text: str, line: Line) -> int:
-        """The line's status. Raises `CommandError`, `PylitError` or `TimedOut`, with its processes ended."""
-        self.stages, self._checks, self.began = [], [], monotonic()
-        if len(line) > 1 and any(joiner == "&" for joiner, _ in line):
+    def run(self, step: PlannedStep) -> int:
+        """Returns the step's status. Raises `CommandError`, `PylitError` or `TimedOut`, with its processes ended."""
+        self.stages = []
+        self._began = monotonic()
+        if len(step.pipelines) > 1 and any(pipeline.joiner == "&" for pipeline in step.pipelines):
             raise PylitError("the internal shell cannot run a command in the background")
-        if "%{readfile:" in text:
-            require_files(text, self.state.cwd)
+        reads_files = READFILE_START in step.protected_text
+        if reads_files:
+            require_files(step.protected_text, self._state.cwd)
         status = 0
-        for joiner, pipeline in line:
-            if joiner == ";" or (joiner == "&&") == (status == 0):
-                status = self._run_pipeline(pipeline)
+        for joiner, commands in step.pipelines:
+            is_skipped = (joiner == "&&" and status != 0) or (joiner == "||" and status == 0)
+            if not is_skipped:
+                status = self._run_pipeline(commands, reads_files)
         return status
 
-    def commands(self) -> tuple[Command, ...]:
-        """Those of the present line that ran."""
-        return tuple(stage.command() for stage in self.stages if stage.status is not None or stage.timed_out)
+    def describe(self, planned: PlannedStep, ok: bool) -> Step:
+        """Returns how the step that has just run went, with as much detail as the run keeps."""
+        options = self._context.options
+        elapsed = monotonic() - self._began
+        if ok and not (options.detail or options.observe):
+            return Step(planned.text, ok, elapsed, planned.line)
+        ran = [stage for stage in self.stages if stage.status is not None or stage.timed_out]
+        step = Step(planned.text, ok, elapsed, planned.line, planned, tuple(stage.command() for stage in ran))
+        if ok and not options.observe:
+            return step
+        checks, diffs = self._log.collect(since=self._began)
+        return step._replace(checks=checks, diffs=diffs)
 
-    def checks(self) -> tuple[CheckCall, ...]:
-        """The present line's calls of FileCheck."""
-        own = (kept(fields, self._context.options) for fields in self._checks)
-        return (*self._log.collect(self.began), *own)
-
-    def _run_pipeline(self, pipeline: Pipeline) -> int:
+    def _run_pipeline(self, commands: list[PlannedCommand], reads_files: bool) -> int:
         pipes = Pipes(self._context.launcher)
         stages: list[Stage] = []
         try:
-            for command in pipeline:
-                stage = self._prepare(command, len(pipeline) > 1, pipes)
-                stages.append(stage)
-            if stage.status is None:
-                PipelineRun(stages, pipes, self._context, self.state.umask, self._log.path, self._checks).run()
+            for command in commands:
+                if reads_files:
+                    command = with_files_read(command, self._state.cwd)
+                stages.append(self._prepare(command, len(commands) > 1, pipes))
+            if stages[-1].status is None:
+                PipelineRun(stages, pipes, self._context, self._state.umask, self._log).run()
         except Stopped:
             raise  # the worker ends the processes, with less grace than a timeout gives
         except BaseException as error:
-            self._abandon(stages, pipes, isinstance(error, TimedOut))
+            self._abandon(stages, pipes, timed_out=isinstance(error, TimedOut))
             raise
         finally:
             self.stages += stages
             pipes.close_all()
-        status = stage.verdict()
-        if self._pipefail:
-            for stage in reversed(stages[:-1]):
-                status = status or stage.verdict()
-        return status
+        # With pipefail, the status is that of the last command that failed.
+        for stage in reversed(stages if self._pipefail else stages[-1:]):
+            if status := stage.verdict():
+                return status
+        return 0
 
-    def _prepare(self, command: SimpleCommand, piped: bool, pipes: Pipes) -> Stage:
-        """A stage that is ready to start. A builtin that stands alone has already run."""
-        state = self.state
-        stage = Stage(read_files(command.words, state.cwd), state.cwd, state.env, self._keep())
+    def _prepare(self, command: PlannedCommand, piped: bool, pipes: Pipes) -> Stage:
+        """Returns a stage that is ready to start. One of the shell's own builtins, such as `cd`, has already run."""
+        state = self._state
+        stage = Stage(command, state.cwd, state.env, KEEP_OBSERVED if self._context.options.observe else KEEP_SHOWN)
         try:
-            take_prefixes(stage)
-            if stage.words and isinstance(name := stage.words[0], Glob):
-                stage.words = [matches(name, state.cwd)[0], *stage.words[1:]]
-            if stage.words and stage.words[0] in alone.NAMES and not (piped and stage.words[0] == "echo"):
+            if command.wrappers:
+                stage.apply_wrappers()
+            name = stage.words[0] if stage.words else ""
+            if isinstance(name, Glob):
+                name = matches(name, state.cwd)[0]
+                stage.words = [name, *stage.words[1:]]
+            # In a pipeline, `echo` is an ordinary builtin.
+            if name in shell_builtins.NAMES and not (piped and name == "echo"):
                 if piped:
-                    raise CommandError(f"the builtin '{stage.words[0]}' cannot be part of a pipeline")
-                alone.run_alone(stage, command.redirects, state, pipes)
+                    raise CommandError(f"the builtin '{name}' cannot be part of a pipeline")
+                shell_builtins.run(stage, state, pipes)
                 return stage
             if command.redirects:
                 stage.streams, stage.errors_file = open_streams(command.redirects, state.cwd, pipes)
             resolve(stage, state, self._context)
-            if stage.builtin and state.cwd != self._home and not os.path.isdir(state.cwd):
+            if stage.builtin and state.cwd != self._first_cwd and not os.path.isdir(state.cwd):
                 raise CommandError(f"cannot run {stage.builtin}: the working directory {state.cwd} does not exist")
         except CommandError:
-            stage.negations, stage.status = (), 127
+            stage.negations = ()  # `not` does not turn this into a pass
+            stage.status = NOT_FOUND
             self.stages.append(stage)
             raise
         return stage
-
-    def _keep(self) -> int:
-        return 8 * KEEP if self._context.options.observe else KEEP // 4
 
     def _abandon(self, stages: list[Stage], pipes: Pipes, timed_out: bool) -> None:
         """Ends a pipeline that cannot go on, and keeps what it has printed."""
         launcher = self._context.launcher
         for stage in stages:
             if stage.pid and stage.status is None:
-                stage.status = launcher.wait(stage.pid, False)
+                stage.status = launcher.wait(stage.pid, block=False)
             stage.timed_out = timed_out and stage.status is None
         running = [stage for stage in stages if stage.pid and stage.status is None]
         if running or timed_out:

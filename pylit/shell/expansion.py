@@ -1,12 +1,15 @@
-"""The two expansions that the shell does: `%{readfile:}` and globs. Both also restore protected paths."""
+"""The two expansions that the internal shell does just before a command starts: `%{readfile:}` and globs.
+
+They cannot be part of the plan, since an earlier command of the test may make the files.
+"""
 
 import os
 import re
 
-from pylit.builtins.state import CommandError
-from pylit.model.errors import PylitError
+from pylit.model.errors import CommandError, PylitError
+from pylit.model.plan import FileWord, Glob, PlannedCommand
 from pylit.script.protect import restore
-from pylit.shell.nodes import Glob
+from pylit.shell.wrappers import unwrap
 
 READFILE = r"%\{readfile:([^}]*)\}"
 
@@ -14,22 +17,21 @@ READFILE = r"%\{readfile:([^}]*)\}"
 def require_files(text: str, cwd: str) -> None:
     """As in lit, each file that a line reads must be there before any of its commands runs."""
     for name in re.findall(READFILE, text):
-        if not os.path.exists(path := os.path.join(cwd, restore(name))):
+        path = os.path.join(cwd, restore(name))
+        if not os.path.exists(path):
             raise CommandError(
                 f"%{{readfile:}} names {path}, which does not exist. An earlier RUN line has to make it."
             )
 
 
-def read_files(words: list[str], cwd: str) -> list[str]:
-    """The words with each `%{readfile:}` replaced. A glob is left as it is, for `match_globs`."""
-    joined = "".join(words)
-    if joined.isascii() and "%{readfile:" not in joined:
-        return words
-    return [word if isinstance(word, Glob) else _with_files(word, cwd) for word in words]
+def with_files_read(command: PlannedCommand, cwd: str) -> PlannedCommand:
+    """Replaces each `%{readfile:}`. The wrappers are read again, since a file may hold a word such as `A=1`."""
+    words = [_with_files(word, cwd) if isinstance(word, FileWord) else word for word in command.words]
+    return unwrap(words, command.redirects)
 
 
 def _with_files(word: str, cwd: str) -> str:
-    pieces = [restore(piece) for piece in re.split(READFILE, word)]
+    pieces = [restore(piece) for piece in re.split(READFILE, word)]  # every second piece is a file's name
     pieces[1::2] = [_contents(os.path.join(cwd, name)) for name in pieces[1::2]]
     return "".join(pieces)
 
@@ -45,14 +47,19 @@ def _contents(path: str) -> str:
 
 
 def match_globs(words: list[str], cwd: str) -> list[str]:
+    """Returns the words, with each glob replaced by what it matches."""
     if Glob not in map(type, words):
         return words
-    return [found for word in words for found in (matches(word, cwd) if isinstance(word, Glob) else (word,))]
+    expanded = []
+    for word in words:
+        expanded += matches(word, cwd) if isinstance(word, Glob) else [word]
+    return expanded
 
 
 def matches(word: Glob, cwd: str) -> list[str]:
-    """The absolute paths that a glob matches, in order, or else the word itself."""
+    """Returns the absolute paths that a glob matches, in order, or else the word itself."""
     from glob import escape, glob
 
+    # A character that came from a substituted path is protected, and matches only itself.
     pattern = "".join(mark if mark == restore(mark) else escape(restore(mark)) for mark in word)
     return sorted(glob(os.path.join(escape(cwd), pattern))) or [restore(str(word))]

@@ -1,67 +1,79 @@
-"""What to tell the reader of a failed line, beyond its commands' own output. Imported only on failure."""
+"""Writes the note under a step that failed in the internal shell: what its commands' own output does not say.
+
+Examples are a tool that succeeded under `not`, the end of a file that stderr went to, and bash syntax that the internal
+shell took for plain words. This module is imported only when a step fails.
+"""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from pylit.model.errors import PylitError
+from pylit.model.plan import PlannedStep
 from pylit.model.test import Test
-from pylit.script.line import ScriptLine
 from pylit.script.protect import restore
+from pylit.shell.bash_syntax import BashToken, tokens_of
 from pylit.shell.parser import ShellSyntaxError
 from pylit.shell.stage import SURPLUS_BYTES, SURPLUS_SECONDS, Stage
+from pylit.system.lookup import find_executable
 from pylit.system.processes import describe_status
 
-_QUOTED = re.compile(r"""(?s)\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""")
-_COMMAND = r"(?:^|[;&|])\s*(?:(?:not|!)\s+)*"
-# Bash's syntax that the internal shell takes for plain words. These two are live inside double quotes too.
-_EXPANSIONS = (
-    (r"\$\(\(.*?\)\)", "arithmetic"),
-    (r"\$\((?!\()[^)]*\)?|`[^`]*`", "command substitution"),
-    (r"\$(?:\{[^}]*\}|[A-Za-z_]\w*|[?!$])", "variables"),
-)
-_CONSTRUCTS = (
-    (_COMMAND + r"(for|while|until)\s", "loops"),
-    (_COMMAND + r"(if|case|\[\[)\s", "conditionals"),
-    (_COMMAND + r"(\(|\{\s)", "grouping"),
-    (_COMMAND + r"(source|\.|set|unset|exit|eval|exec|trap|wait|read|alias|command|type)(?:\s|$)", "such command"),
-    (r"(?<![&<>|])(&)(?![&>])", "background jobs"),
-    (r"(<<<?)", "here-documents"),
-    (r"([<>]\()", "process substitution"),
-    (r"(\|&|[3-9][<>]|[<>]&-)", "such redirect"),
-    (r"(?<!\d)(>&[12])(?:\s|$)", "such redirect (it makes a file of that name; write 1>&2 or 2>&1)"),
-    (r"\s(#)(?:\s|$)", "comments"),
-    (r"\s(~)(?:/|\s|$)", "home directory expansion"),
-    (r"(?<![%{$])(\{[^{}\s]*(?:,|\.\.)[^{}\s]*\})", "brace expansion"),
-)
-_TAIL_BYTES, _TAIL_LINES = 4096, 15
+# What the internal shell lacks, by the first word of a command.
+_COMMANDS = {
+    **dict.fromkeys(("for", "while", "until"), "loops"),
+    **dict.fromkeys(("if", "case", "[["), "conditionals"),
+    "{": "grouping",
+    **dict.fromkeys(("source", ".", "set", "unset", "exit", "eval", "exec"), "such command"),
+    **dict.fromkeys(("trap", "wait", "read", "alias", "command", "type"), "such command"),
+}
+# What it lacks, by a pattern over the text that is bare or in double quotes.
+_EXPANSIONS = {
+    r"\$\(\(.*?\)\)": "arithmetic",
+    r"\$\((?!\()[^)]*\)?|`[^`]*`": "command substitution",
+    r"\$(?:\{[^}]*\}|[A-Za-z_]\w*|[?!$])": "variables",
+}
+_BRACE_EXPANSION = r"(?<![%{$])\{[^{}]*(?:,|\.\.)[^{}]*\}"
+_MOST_NAMED = 3
+_TAIL_BYTES = 4096
+_TAIL_LINES = 15
 
 
-def describe_syntax_error(error: ShellSyntaxError, line: ScriptLine, test: Test) -> str:
+class _BashSyntax(NamedTuple):
+    """Something in a line that only bash would understand."""
+
+    text: str
+    name: str
+
+
+def describe_syntax_error(error: ShellSyntaxError, step: PlannedStep, test: Test) -> str:
+    """Returns the message for a line that cannot be parsed, with a caret under the place."""
     start = max(0, error.offset - 70)
-    shown = re.sub(r"\s", " ", restore(line.text)[start : error.offset + 30])
-    advice = _bash_note([line], test)
-    if error.cause.startswith("unclosed"):
-        advice = "Close it, or put it inside quotes of the other kind."
-    hint = f"{shown}\n  {' ' * (error.offset - start)}^" + (f"\n  {advice}".replace(".\n", ".\n  ") if advice else "")
-    return str(PylitError(error.cause, test.file, line.line, hint))
+    excerpt = re.sub(r"\s", " ", step.text[start : error.offset + 30])
+    caret = " " * (error.offset - start) + "^"
+    advice = error.advice or _bash_note([step], test)
+    hint = "\n  ".join([excerpt, caret, *advice.splitlines()])
+    return str(PylitError(error.cause, test.file, step.line, hint))
 
 
-def failure_note(refusal: str, stages: Sequence[Stage], lines: Sequence[ScriptLine], test: Test) -> str:
-    """`lines` are those that ran, the last of which failed."""
-    notes = [refusal]
+def failure_note(command_error: str, stages: Sequence[Stage], steps: Sequence[PlannedStep], test: Test) -> str:
+    """`steps` are those that ran. The last of them failed, and `stages` are its commands."""
+    notes = [command_error]
     for stage in stages:
-        if stage.status is not None and not stage.timed_out and stage.verdict() != 0:
+        failed = stage.verdict() != 0
+        if failed and stage.status is not None and not stage.timed_out:
             notes += _stage_notes(stage, stage.status)
-        if stage.heard and (stage.timed_out or (stage.builtin == "count" and stage.verdict() != 0)):
-            notes.append(f"The input of {stage.builtin} ends:\n{_last_lines(stage.heard)}")
-    return "\n".join(filter(None, [*notes, _bash_note(lines, test)]))
+        if stage.input_tail and (stage.timed_out or (failed and stage.builtin == "count")):
+            notes.append(f"The input of {stage.builtin} ends:\n{_last_lines(stage.input_tail)}")
+    notes.append(_bash_note(steps, test))
+    return "\n".join(filter(None, notes))
 
 
 def _stage_notes(stage: Stage, status: int) -> Iterator[str]:
     name = os.path.basename(stage.words[0]) if stage.words else "env"
     if stage.crash_words:
-        if list(stage.crash_words) == ["not", "--crash"] and not stage.stderr.value().startswith(b"error: unable"):
+        exists = "/" in stage.words[0] or find_executable(stage.words[0], stage.cwd, stage.env)
+        if list(stage.crash_words) == ["not", "--crash"] and exists:
             yield f"{name} did not crash, and 'not --crash' expects it to."
     elif stage.negations and status < 0:
         yield f"{name} was {describe_status(status)}, which 'not' does not accept; 'not --crash' expects a crash."
@@ -88,33 +100,79 @@ def _tail(path: str) -> str:
 
 
 def _last_lines(data: bytes) -> str:
-    return "\n".join(f"  {line}" for line in data.decode(errors="replace").splitlines()[-_TAIL_LINES:])
+    lines = data.decode(errors="replace").splitlines()
+    return "\n".join(f"  {line}" for line in lines[-_TAIL_LINES:])
 
 
-def _bash_note(lines: Sequence[ScriptLine], test: Test) -> str:
-    """Names the bash syntax in the last line, or else an expansion that an earlier line may have counted on."""
-    found = list(_bash_syntax(lines[-1].text, _EXPANSIONS, _CONSTRUCTS))
+def _bash_note(steps: Sequence[PlannedStep], test: Test) -> str:
+    """Names the bash syntax in the last step. Failing that, it names a `$x` in an earlier `export`, `cd` or `echo`."""
+    *earlier, failed = steps
+    found = [*_expansions(failed), *_constructs(failed)]
     place = ""
-    for line in reversed(lines[:-1]):
-        if not found and line.text.startswith(("export ", "cd ", "echo ")):
-            found = list(_bash_syntax(line.text, _EXPANSIONS, ()))
-            place = f" on line {line.line}" if line.line else ""
+    for step in reversed(earlier):
+        if not found and any(command.program in ("export", "cd", "echo") for command in step.commands[:1]):
+            found = list(_expansions(step))
+            place = f" on line {step.line}" if step.line else ""
     if not found:
         return ""
+    first_of_each = {syntax.name: syntax for syntax in reversed(found)}
+    named = [syntax for syntax in found if first_of_each[syntax.name] is syntax][:_MOST_NAMED]
+    lines = [f"The internal shell has no {name}: `{restore(text)}`{place}." for text, name in named]
     under_lit = test.suite.temp_root is None
     setting = "ShTest(execute_external=True) in the lit configuration" if under_lit else 'shell = "bash" in pylit.toml'
-    missing = "".join(f"The internal shell has no {what}: `{restore(text)}`{place}.\n" for text, what in found[:3])
-    return f"{missing}For bash's syntax, set {setting}, or wrap the command in bash -c '...'."
+    return "\n".join([*lines, f"For bash's syntax, set {setting}, or wrap the command in bash -c '...'."])
 
 
-def _bash_syntax(
-    text: str, expansions: Sequence[tuple[str, str]], constructs: Sequence[tuple[str, str]]
-) -> Iterator[tuple[str, str]]:
-    live = _QUOTED.sub(lambda quoted: re.sub(r"\\.", "", quoted[0]) if quoted[0][0] == '"' else "_", text)
-    for pattern, what in expansions:
-        if (match := re.search(pattern, live)) and not re.search(r"\b(?:ba)?sh -c\b", text):
-            yield match[0], what
-    bare = _QUOTED.sub("_", text)
-    for pattern, what in constructs:
-        if match := re.search(pattern, bare):
-            yield match[1].strip(), what
+def _expansions(step: PlannedStep) -> Iterator[_BashSyntax]:
+    for command in step.commands:
+        if os.path.basename(command.program) in ("sh", "bash") and "-c" in command.argv:
+            return  # the `$x` is for that shell
+    expandable = "".join(map(_expandable_text, tokens_of(step.protected_text)))
+    for pattern, name in _EXPANSIONS.items():
+        if found := re.search(pattern, expandable):
+            yield _BashSyntax(found[0], name)
+
+
+def _expandable_text(token: BashToken) -> str:
+    """Returns the part of a token in which bash would expand a `$`."""
+    if token.kind in ("SINGLE", "ESCAPE"):
+        return "_"
+    return re.sub(r"\\.", "", token.text) if token.kind == "DOUBLE" else token.text
+
+
+def _constructs(step: PlannedStep) -> Iterator[_BashSyntax]:
+    for command in step.commands:
+        if command.program in _COMMANDS:
+            yield _BashSyntax(command.program, _COMMANDS[command.program])
+        elif command.program.startswith("("):
+            yield _BashSyntax("(", "grouping")
+        for operator, target in command.redirects:
+            if operator == ">&" and target in ("1", "2"):
+                yield _BashSyntax(f">&{target}", "such redirect (it makes a file of that name; write 1>&2 or 2>&1)")
+            elif operator.endswith("&") and target == "-":
+                yield _BashSyntax(f"{operator[-2:]}-", "such redirect")
+    starts_word = False
+    for token in tokens_of(step.protected_text):
+        if syntax := _token_syntax(token, starts_word):
+            yield syntax
+        starts_word = token.kind == "SPACE"
+
+
+def _token_syntax(token: BashToken, starts_word: bool) -> _BashSyntax | None:
+    kind, text, _ = token
+    if kind == "OPERATOR" and text == "&":
+        return _BashSyntax(text, "background jobs")
+    if kind == "OPEN" and text in ("<(", ">("):
+        return _BashSyntax(text, "process substitution")
+    if kind == "REDIRECT" and "<<" in text:
+        return _BashSyntax(text, "here-documents")
+    if (kind == "OPERATOR" and text == "|&") or (kind == "REDIRECT" and text[0] in "3456789"):
+        return _BashSyntax(text[:2], "such redirect")
+    if kind != "BARE":
+        return None
+    if starts_word and text == "#":
+        return _BashSyntax(text, "comments")
+    if starts_word and text.partition("/")[0] == "~":
+        return _BashSyntax("~", "home directory expansion")
+    braces = re.search(_BRACE_EXPANSION, text)
+    return _BashSyntax(braces[0], "brace expansion") if braces else None

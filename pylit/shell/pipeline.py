@@ -9,36 +9,28 @@ from collections.abc import Callable
 from functools import partial
 
 from pylit.builtins import load
-from pylit.builtins.call import Call, write_all
+from pylit.builtins.call import Call
+from pylit.builtins.call_log import CallLog
 from pylit.builtins.process import SIGABRT, SIGPIPE, describe_fault, exit_as, run_builtin
-from pylit.builtins.state import CommandError
-from pylit.model.errors import PylitError
-from pylit.model.protocols import Context
+from pylit.model.context import Context
+from pylit.model.errors import CommandError, PylitError
 from pylit.shell.redirects import ERRORS, INPUT, OUTPUT
 from pylit.shell.stage import Stage
 from pylit.system.capture import why_not_started
+from pylit.system.files import write_all
 from pylit.system.pipes import CHUNK, LINGER, Inlet, Link, Pipes, Sink
 from pylit.system.spool import Spool
 
 
 class PipelineRun:
-    __slots__ = ("checks", "context", "group", "log", "pipes", "stages", "umask")
+    __slots__ = ("context", "group", "log", "pipes", "stages", "umask")
 
-    def __init__(
-        self,
-        stages: list[Stage],
-        pipes: Pipes,
-        context: Context,
-        umask: int | None,
-        log: str,
-        checks: list[tuple[object, ...]],
-    ) -> None:
+    def __init__(self, stages: list[Stage], pipes: Pipes, context: Context, umask: int | None, log: CallLog) -> None:
         self.stages = stages
         self.pipes = pipes
         self.context = context
         self.umask = umask
-        self.log = log  # where a forked FileCheck reports
-        self.checks = checks  # where one in the worker does
+        self.log = log
         self.group = 0
 
     def run(self) -> None:
@@ -160,7 +152,7 @@ class PipelineRun:
                 pipes.close(outlet)
         finally:
             if inlet:
-                stages[first].heard = inlet.recent
+                stages[first].input_tail = inlet.recent
             for spool in spools:
                 spool.close()
         if inlet:
@@ -175,10 +167,11 @@ class PipelineRun:
             read if stdin == INPUT else partial(os.read, stdin, CHUNK),
             output if stdout == OUTPUT else stage.stderr.write if stdout == ERRORS else partial(write_all, stdout),
             output if stderr == OUTPUT else stage.stderr.write if stderr == ERRORS else partial(write_all, stderr),
-            self.checks.append,
+            self.log,
         )
         call.scratch = self.context.scratch
-        call.reported = (reported and stdout == OUTPUT, stderr == ERRORS or (reported and stderr == OUTPUT))
+        call.stdout_is_reported = reported and stdout == OUTPUT
+        call.stderr_is_reported = stderr == ERRORS or (reported and stderr == OUTPUT)
         try:
             stage.status = load(stage.builtin)(call)
         except BrokenPipeError:

@@ -2,11 +2,10 @@
 
 import os
 
-from pylit.builtins.state import CommandError
-from pylit.model.errors import PylitError
+from pylit.model.errors import CommandError, PylitError
+from pylit.model.plan import Glob, Redirect
 from pylit.script.protect import restore
 from pylit.shell.expansion import matches
-from pylit.shell.nodes import Glob, Redirect
 from pylit.system.pipes import Pipes
 
 # A stream leads to an open file's descriptor, or to one of these.
@@ -55,7 +54,7 @@ def open_streams(redirects: tuple[Redirect, ...], cwd: str, pipes: Pipes) -> tup
 
 def _path(target: str, cwd: str) -> str:
     if not isinstance(target, Glob):
-        return os.path.join(cwd, restore(target))
+        return os.path.join(cwd, target)
     found = matches(target, cwd)
     if len(found) > 1:
         raise CommandError(f"a redirect takes one file, but {restore(target)} matches {len(found)}")

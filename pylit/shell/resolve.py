@@ -3,9 +3,10 @@
 import os
 
 from pylit.builtins import TOOLS, tool_named
-from pylit.builtins.state import CommandError, ShellState
-from pylit.model.protocols import Context
+from pylit.model.context import Context
+from pylit.model.errors import CommandError
 from pylit.shell.expansion import match_globs
+from pylit.shell.shell_builtins import ShellState
 from pylit.shell.stage import LLVM_NOT, NOT, Stage
 from pylit.system.lookup import find_executable
 

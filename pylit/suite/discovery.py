@@ -1,17 +1,16 @@
 """From the paths that the user gave to tests, each with its id, tier, lane and case."""
 
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from pylit.model.errors import PylitError, did_you_mean
 from pylit.model.options import Request
 from pylit.model.project import Lane, Project
 from pylit.model.protocols import LitLoader, Notes
-from pylit.model.test import Suite, Test
+from pylit.model.test import Suite, Test, TreeFormat, split_case
 from pylit.suite import lanes
-from pylit.suite.project import Projects, bare_project
-from pylit.suite.tree import Formats, Source, Tree
+from pylit.suite.project import Projects
+from pylit.suite.tree import FoundTest, Tree
 
 OpenLoader = Callable[[Request, Lane, Project | None], LitLoader]
 
@@ -19,12 +18,20 @@ OpenLoader = Callable[[Request, Lane, Project | None], LitLoader]
 class Discovery:
     """One search. It reads each configuration once for each lane."""
 
-    def __init__(self, request: Request, formats: Formats, open_loader: OpenLoader, notes: Notes) -> None:
+    def __init__(
+        self,
+        request: Request,
+        projects: Projects,
+        tree_formats: Callable[[], Sequence[TreeFormat]],
+        open_loader: OpenLoader,
+        notes: Notes,
+    ) -> None:
+        """`tree_formats` and `open_loader` are called only if they are needed, since each imports a good deal."""
         self._request = request
-        self._formats = formats
+        self._tree_formats = tree_formats
         self._open_loader = open_loader
         self._notes = notes
-        self._projects = Projects()
+        self._projects = projects
         self._loaders: dict[tuple[str | None, str], LitLoader] = {}
         self._trees: dict[tuple[str, str], Tree] = {}
         self._chosen: dict[str, list[Lane]] = {}
@@ -43,15 +50,15 @@ class Discovery:
 
     def _at_typed_path(self, typed: str) -> list[Test]:
         path, case = os.path.abspath(typed), ""
-        if not os.path.lexists(path) and path.endswith("]") and (parts := re.fullmatch(r"(.*)(\[\w[\w-]*=.*\])", path)):
-            path, case = parts[1], parts[2]
+        if not os.path.lexists(path):
+            path, case = split_case(path)
         tests = list(self._at_path(path))
         if not tests and not os.path.exists(path):
             raise PylitError("no such file or directory", typed, hint=_nearby(typed))
         if case and tests and not any(test.case == case for test in tests):
             hint = did_you_mean(case, (test.case for test in tests)) or "See its cases with --show-tests."
             raise PylitError(f"the test has no case {case}", typed, hint=hint)
-        if not tests and len(self._request.paths) > 1:
+        if not tests and len(self._request.paths) > 1 and self._request.warn_of_empty_paths:
             self._notes.warning(f"'{typed}' holds no tests")
         return [test for test in tests if test.case == case] if case else tests
 
@@ -60,8 +67,8 @@ class Discovery:
         if lit_root := self._lit_root(path):
             return self._lit_tests(path, lit_root)
         project = self._projects.governing(path)
-        if not project.file and not project.tiers and self._formats.is_makefile_test(project.root):
-            project = bare_project(os.path.dirname(project.root))
+        if not project.file and not project.tiers and self._tree(project).is_test(project.root, is_directory=True):
+            project = Project.bare(os.path.dirname(project.root))
         if name := self._tree(project).left_out(path):
             if len(self._request.paths) == 1 and os.path.exists(path):
                 self._notes.note(f"'{name}' is left out: it is hidden, in `excludes`, or a name that is never a test")
@@ -92,7 +99,7 @@ class Discovery:
             for inner in folders:
                 yield from self._walk(inner, project, (*above, real))
 
-    def _tree_tests(self, sources: list[Source], project: Project) -> Iterator[Test]:
+    def _tree_tests(self, sources: list[FoundTest], project: Project) -> Iterator[Test]:
         tree = self._tree(project)
         for lane in self._lanes(project) if sources else ():
             yield from self._complete([tree.test(source, lane) for source in sources], lane)
@@ -100,7 +107,7 @@ class Discovery:
     def _tree(self, project: Project) -> Tree:
         key = project.root, project.tier_root
         if key not in self._trees:
-            self._trees[key] = Tree(project, self._formats, self._request.extra_path)
+            self._trees[key] = Tree(project, self._tree_formats(), self._request.extra_path)
         return self._trees[key]
 
     def _lanes(self, project: Project) -> list[Lane]:
@@ -126,7 +133,7 @@ class Discovery:
             sample = self._loader(Lane(), project).find(path)
             at_source = self._projects.at(sample[0].suite.source_root) if sample else None
             if not (at_source and at_source.file):
-                (lane,) = self._lanes(project or bare_project(lit_root))
+                (lane,) = self._lanes(project or Project.bare(lit_root))
                 yield from self._complete(self._placed(sample, lit_root), lane)
                 return
             project = at_source
@@ -165,7 +172,7 @@ class Discovery:
                 blocking = tier.blocking and (tier.lanes is None or lane.name in tier.lanes)
                 test = test._replace(base_id=inside + below, tier=tier.name, blocking=blocking)
             test = test._replace(base_id=test.base_id or test.path, lane=lane.name, own_lane=lane.declared)
-            cases = test.settings.format.cases(test) if test.settings.format else ()
+            cases = test.format.cases(test)
             yield from [test._replace(variant=variant) for variant in cases] or [test]
 
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from pylit.model.errors import PylitError, did_you_mean
 from pylit.model.project import Lane, Project
+from pylit.script.protect import quote_protected
+from pylit.script.substitution import expand_setting
 from pylit.system.files import shown
 from pylit.system.terminal import printable
 
@@ -54,13 +56,16 @@ def toolchain(project: Project, lane: Lane, extra_path: Sequence[str] = ()) -> s
 
 
 def _ask(command: str, project: Project, lane: Lane, extra_path: Sequence[str]) -> tuple[int, str]:
-    """Runs a shell command of the configuration's, with the lane's `%` substitutions and environment."""
+    """Runs one of the configuration's shell commands, with the lane's substitutions and environment."""
     from subprocess import TimeoutExpired
 
     from pylit.system.ask import ask_shell
 
-    for key, value in lane.substitutions:
-        command = command.replace(key, value) if key.startswith("%") else command
+    try:
+        command = quote_protected(expand_setting(command, lane.substitutions, lane.features, project.root))
+    except PylitError as error:
+        cause = f"lane '{lane.name}' has a bad command, `{command}`: {error.cause}"
+        raise PylitError(cause, shown(project.file or project.root), hint=error.hint) from None
     try:
         status, output = ask_shell(command, project.root, environment(lane, extra_path), _PATIENCE)
     except (TimeoutExpired, OSError, ValueError) as error:

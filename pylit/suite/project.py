@@ -10,23 +10,19 @@ CONFIG_FILE = "pylit.toml"
 DEFAULT_TIERS = (Tier("smoke"), Tier("smoke-limbo"), Tier("smoke-dev", blocking=False))
 
 
-def find_project(path: str) -> Project:
-    return Projects().governing(os.path.abspath(path))
-
-
 class Projects:
-    """Looks projects up, reading each configuration once."""
+    """Looks projects up. A command has one of these, so that it reads each configuration once."""
 
     def __init__(self) -> None:
         self._configured: dict[str, Project | None] = {}
         self._known: dict[str, Project | None] = {}
 
     def governing(self, path: str) -> Project:
-        """The project of an absolute path. With no configuration and no tiers, the path's own directory is one."""
-        folder = path
+        """Returns the project of a path. With no configuration and no tiers, the path's own directory is one."""
+        folder = os.path.abspath(path)
         while not os.path.isdir(folder):
             folder = os.path.dirname(folder)
-        return self.at(folder) or bare_project(folder)
+        return self.at(folder) or Project.bare(folder)
 
     def at(self, folder: str) -> Project | None:
         if folder not in self._known:
@@ -44,13 +40,9 @@ class Projects:
         if project and project.tiers:
             return project
         if _holds_default_tiers(folder):
-            return (project or bare_project(folder))._replace(tiers=DEFAULT_TIERS, tier_root=folder)
+            return (project or Project.bare(folder))._replace(tiers=DEFAULT_TIERS, tier_root=folder)
         parent = os.path.dirname(folder)
         return project if parent == folder or (project and project.root == folder) else self.at(parent)
-
-
-def bare_project(root: str) -> Project:
-    return Project(root, os.path.basename(root) or "tests")
 
 
 def _holds_default_tiers(folder: str) -> bool:

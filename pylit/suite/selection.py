@@ -8,13 +8,12 @@ from typing import NamedTuple
 from pylit.model.errors import PylitError
 from pylit.model.events import Record
 from pylit.model.options import Selection
-from pylit.model.outcome import EXCLUDED, OTHER_SHARD, Outcome
+from pylit.model.outcome import EXCLUDED, Outcome, Reason
 from pylit.model.test import Test
 from pylit.suite import skips
 
 # For each test, how long its last run took and whether that failed.
 LastRuns = Callable[[Sequence[Test]], Sequence[tuple[float, bool] | None]]
-_FILTERED = "not selected by --filter or --filter-out"
 
 
 class Chosen(NamedTuple):
@@ -26,24 +25,24 @@ class Chosen(NamedTuple):
 def choose(found: Sequence[Test], selection: Selection, order: str, last_runs: LastRuns) -> Chosen:
     excluded: list[Record] = []
 
-    def keep(tests: Sequence[Test], wanted: Sequence[object], why: str) -> list[Test]:
-        outcome = Outcome(EXCLUDED, message=why)
+    def keep(tests: Sequence[Test], wanted: Sequence[object], reason: Reason) -> list[Test]:
+        outcome = Outcome(EXCLUDED, reason=reason)
         excluded.extend(Record(test, outcome) for test, stays in zip(tests, wanted, strict=True) if not stays)
         return [test for test, stays in zip(tests, wanted, strict=True) if stays]
 
     tests = _with_expectations(found, selection)
     if selection.filter or selection.filter_out:
-        tests = keep(tests, _pass_filters(tests, selection), _FILTERED)
+        tests = keep(tests, _pass_filters(tests, selection), "filtered")
     matched = bool(tests)
     if selection.shard:  # before anything that depends on this machine's history or on the date
-        tests = keep(tests, _in_shard(tests, *selection.shard), OTHER_SHARD)
+        tests = keep(tests, _in_shard(tests, *selection.shard), "other shard")
     if selection.only_failed and tests:
-        tests = keep(tests, [last and last[1] for last in last_runs(tests)], "not selected by --filter-failed")
+        tests = keep(tests, [last and last[1] for last in last_runs(tests)], "passed last time")
         matched = bool(tests) or selection.shard is not None
     tests, skipped = without_skipped(tests)
     tests = _ordered(tests, order, last_runs)
     if selection.max_tests is not None:
-        tests = keep(tests, [n < selection.max_tests for n in range(len(tests))], "not selected by --max-tests")
+        tests = keep(tests, [n < selection.max_tests for n in range(len(tests))], "over max tests")
     return Chosen(tests, excluded + skipped, matched)
 
 
@@ -53,7 +52,7 @@ def without_skipped(tests: Sequence[Test]) -> tuple[list[Test], list[Record]]:
         if why is None:
             kept.append(test)
         else:
-            skipped.append(Record(test, Outcome(EXCLUDED, message=why)))
+            skipped.append(Record(test, Outcome(EXCLUDED, message=why, reason="skip entry")))
     return kept, skipped
 
 
@@ -102,9 +101,9 @@ def _in_shard(tests: Sequence[Test], which: int, count: int) -> list[bool]:
 
 def shard_pool(tests: Sequence[Test], excluded: Sequence[Record]) -> str:
     """A digest of the ids that were dealt out. Shards make a whole only if theirs are the same."""
-    from _blake2 import blake2b  # hashlib would load OpenSSL
+    from hashlib import blake2b
 
-    dealt = [*tests, *(record.test for record in excluded if record.outcome.message != _FILTERED)]
+    dealt = [*tests, *(record.test for record in excluded if record.outcome.reason != "filtered")]
     ids = sorted(test.id for test in {(test.suite.name, test.path, test.id): test for test in dealt}.values())
     return blake2b(b"\0".join(map(os.fsencode, ids)), digest_size=8).hexdigest()
 

@@ -4,8 +4,8 @@ import os
 import re
 
 from pylit.model.errors import did_you_mean
-from pylit.model.project import Lane, MakeRules, Project, Skip, Tier, TimeboxRules
-from pylit.suite.project import bare_project
+from pylit.model.project import Lane, MakeRules, Project, Skip, Substitution, Tier, TimeboxRules
+from pylit.script.substitution import CircularSubstitutionError, resolve_references
 from pylit.system.toml_table import Table
 
 FORMAT_VERSION = 1
@@ -29,7 +29,7 @@ def read_project(table: Table, path: str) -> Project:
     make_rules = _make_rules(make, MakeRules())
     return Project(
         root=root,
-        name=table.text("name") or bare_project(root).name,
+        name=table.text("name") or Project.bare(root).name,
         file=path,
         suffixes=_suffixes(table),
         excludes=tuple(name.rstrip("/") for name in table.texts("excludes") or ()),
@@ -110,24 +110,17 @@ def _resources(table: Table) -> dict[str, float]:
     return dict(table.values)
 
 
-def _substitutions(*tables: Table) -> tuple[tuple[str, str], ...]:
-    """Longest first, and with each `%name` that a value holds already expanded, so that order never matters."""
-    owners = {key: table for table in tables for key in table.mapping("substitutions")}
-    values = {key: value for table in tables for key, value in table.mapping("substitutions").items()}
+def _substitutions(*tables: Table) -> tuple[Substitution, ...]:
+    """Reads the substitutions of the tables. Where two have the same name, the later table's counts."""
+    owners = {name: table for table in tables for name in table.mapping("substitutions")}
+    values = {name: value for table in tables for name, value in table.mapping("substitutions").items()}
     if "" in values:
         raise owners[""].error("substitutions", "a substitution has no name", 'Write it as in "%cc" = "clang".')
-    keys = sorted(values, key=len, reverse=True)
-    reference = "|".join(["%%", *(re.escape(key) for key in keys if key.startswith("%"))])
-
-    def expanded(key: str, using: tuple[str, ...]) -> str:
-        if key in using:
-            cause = f"substitutions go round in a circle: {' -> '.join((*using, key))}"
-            raise owners[key].error("substitutions", cause, "Spell one of them out.")
-        if "%" not in values[key]:
-            return values[key]
-        return re.sub(reference, lambda m: m[0] if m[0] == "%%" else expanded(m[0], (*using, key)), values[key])
-
-    return tuple((key, expanded(key, ())) for key in keys)
+    try:
+        return resolve_references(values)
+    except CircularSubstitutionError as circle:
+        cause = f"substitutions go round in a circle: {' -> '.join(circle.names)}"
+        raise owners[circle.names[-1]].error("substitutions", cause, "Spell one of them out.") from None
 
 
 def _lane_names(table: Table, lanes: tuple[Lane, ...]) -> tuple[str, ...] | None:

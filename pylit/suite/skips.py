@@ -3,7 +3,7 @@
 import re
 
 from pylit.model.project import Skip
-from pylit.model.test import Test
+from pylit.model.test import Test, split_case
 from pylit.system.clock import today
 
 
@@ -11,7 +11,7 @@ def matches(skip: Skip, test_id: str) -> bool:
     """Whether a pattern names the test, its directory, or the file of which it is one case."""
     from fnmatch import fnmatchcase
 
-    ids = {test_id, re.sub(r"\[\w[\w-]*=.*\]$", "", test_id)}
+    ids = {test_id, split_case(test_id)[0]}
     for pattern in skip.tests:
         glob = re.sub(r"\[(?=\w[\w-]*=)", "[[]", pattern.rstrip("/"))  # `[gpu=gfx90a]` is a case, not a set of letters
         if pattern in ids or any(fnmatchcase(each, glob) or fnmatchcase(each, f"{glob}/*") for each in ids):

@@ -3,13 +3,17 @@
 import os
 from collections.abc import Mapping, Sequence
 
+from pylit.model.context import Launcher
 from pylit.model.errors import TimedOut
 from pylit.model.outcome import Command
-from pylit.model.protocols import Launcher
 from pylit.system.lookup import find_executable
 from pylit.system.pipes import Pipes, Sink
 
-KEEP = 1 << 19  # bytes from each end of a stream
+# How many bytes are kept from each end of a stream.
+KEEP = 1 << 19
+KEEP_SHOWN = KEEP // 4  # of a command in a RUN line, for the reports
+KEEP_OBSERVED = KEEP * 8  # the same, where the output is compared with that of another run
+_GAP = rb"\n\[\.\.\. (\d[\d,]{0,25}) bytes left out, CRC-32 \w{8} \.\.\.\]\n"  # as `Capture` writes it
 _LAST_WORDS = 0.1  # seconds for which a child that a program left behind may go on printing
 NOT_FOUND = 127
 NOT_STARTED = 126
@@ -60,6 +64,18 @@ def clip(data: bytes, keep: int = KEEP) -> bytes:
     return capture.value()
 
 
+def shortened(printed: bytes) -> bytes:
+    """Cuts output that was kept for a comparison down to the two ends that a report shows."""
+    if len(printed) <= 4 * KEEP_SHOWN:
+        return printed
+    import re
+
+    left_out = len(printed) - 2 * KEEP_SHOWN
+    if earlier_gap := re.search(_GAP, printed[KEEP_SHOWN:-KEEP_SHOWN]):
+        left_out += int(earlier_gap[1].replace(b",", b"")) - len(earlier_gap[0])
+    return printed[:KEEP_SHOWN] + f"\n[... {left_out:,} bytes left out ...]\n".encode() + printed[-KEEP_SHOWN:]
+
+
 def run_program(
     argv: Sequence[str],
     cwd: str,
@@ -73,18 +89,19 @@ def run_program(
     The status is 127 if there is no such program, and 126 if it cannot start. `TimedOut` is caught, and ends it.
     """
     out, err = Capture(keep), Capture(keep)
-    status, timed_out = stream_program(argv, cwd, env, launcher, out.write, out.write if merge_stderr else err.write)
-    return Command(tuple(argv), status, out.value(), err.value(), cwd, timed_out)
+    command = stream_program(argv, cwd, env, launcher, out.write, out.write if merge_stderr else err.write)
+    return command._replace(stdout=out.value(), stderr=err.value())
 
 
 def stream_program(
     argv: Sequence[str], cwd: str, env: Mapping[str, str], launcher: Launcher, stdout: Sink, stderr: Sink
-) -> tuple[int, bool]:
-    """As `run_program`, with the output handed on as it comes. Gives the status, and whether time ran out."""
+) -> Command:
+    """As `run_program`, but the output is handed on as it comes, and is not kept."""
+    command = Command(tuple(argv), 0, cwd=cwd)
     program = find_executable(argv[0], cwd, env)
     if program is None:
         stderr(os.fsencode(f"{argv[0]}: command not found\n"))
-        return NOT_FOUND, False
+        return command._replace(status=NOT_FOUND, started=False)
     pipes = Pipes(launcher)
     pid = 0
     try:
@@ -94,16 +111,17 @@ def stream_program(
             pid = launcher.spawn(program, argv, cwd, env, (pipes.nothing(), out, err))
         except (OSError, ValueError) as error:
             stderr(os.fsencode(f"{why_not_started(error, program, cwd)}\n"))
-            return NOT_STARTED, False
+            return command._replace(status=NOT_STARTED, started=False)
         pipes.close(out)
         pipes.close(err)
         status = pipes.wait(pid)
         pipes.finish(_LAST_WORDS)
-        return status, False
+        return command._replace(status=status)
     except TimedOut:
         launcher.end()
         pipes.finish(0)
-        return (launcher.wait(pid) or 0) if pid else NOT_STARTED, True
+        status = (launcher.wait(pid) or 0) if pid else NOT_STARTED
+        return command._replace(status=status, timed_out=True)
     finally:
         pipes.close_all()
 

@@ -3,12 +3,16 @@
 import os
 import stat
 
-from pylit.model.errors import PylitError
-
 
 def read_bytes(path: str) -> bytes:
     with open(path, "rb", buffering=0) as file:
         return file.readall()
+
+
+def write_all(fd: int, data: bytes) -> None:
+    written = os.write(fd, data)
+    while written < len(data):
+        written += os.write(fd, memoryview(data)[written:])
 
 
 def write_atomically(path: str, data: bytes) -> None:
@@ -53,6 +57,8 @@ def make_scratch_dir() -> str:
         except OSError:
             continue
         return path
+    from pylit.model.errors import PylitError  # FileCheck imports this module as a program, and must start quickly
+
     raise PylitError("cannot make a temporary directory", hint="Set TMPDIR to a directory that can be written to.")
 
 

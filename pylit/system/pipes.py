@@ -9,7 +9,7 @@ import signal
 from collections.abc import Callable
 from time import monotonic
 
-from pylit.model.protocols import Launcher
+from pylit.model.context import Launcher
 
 CHUNK = 1 << 16
 LARGEST_PIPE = 1 << 20

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from datetime import date
 
 from pylit.model.project import Project
-from pylit.suite import inputs
 from pylit.system import git
 from pylit.tiers import policy
 from pylit.tiers.roster import Member
@@ -32,7 +31,7 @@ def boxes_for(project: Project, members: Sequence[Member], today: date, length: 
 
 def _arrival(project: Project, member: Member, commits: list[git.Commit]) -> tuple[git.Commit | None, str | None]:
     """The commit in which a test last entered its tier, and the path that it had before, if it had one."""
-    path = inputs.makefile_in(member.file) or member.file
+    path = member.format.main_file(member.test)
     for number, commit in enumerate(commits):
         if path not in commit.added:
             continue

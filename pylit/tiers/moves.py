@@ -6,9 +6,9 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pylit.inputs.files import files_under
 from pylit.model.errors import PylitError
 from pylit.model.project import Project, Tier
-from pylit.suite import inputs
 from pylit.system.files import is_within, shown
 from pylit.tiers import timebox
 from pylit.tiers.plan import Copy, Merge, Plan, Rename, same
@@ -81,7 +81,7 @@ class Planner:
         old, tier = move.member.file, self._project.tier_dir(move.member.tier)
         if not is_within(folder := os.path.realpath(os.path.dirname(old)), os.path.realpath(tier)):
             raise BlockedError(move, f"it is really in {shown(folder)}, through a link", "Move the link by hand.")
-        for link in inputs.files_under(old) if not os.path.islink(old) else ():
+        for link in files_under(old) if not os.path.islink(old) else ():
             if os.path.islink(link) and is_within(os.readlink(link), old):
                 raise BlockedError(move, f"{shown(link)} is an absolute link into it", "Make the link relative.")
 
@@ -98,7 +98,9 @@ class Planner:
         """Makes a file available where its users go. It leaves only if nothing that stays can miss it."""
         holder = self._references.test_holding(path)
         targets = {move.target(self._project, path): move for move in users}
-        unshared = len(targets) == 1 and not holder and not self._references.needed_by_others(path, moving)
+        is_fixed = any(path in self._references.fixed_inputs(user.member) for user in users)
+        is_needed_here = holder or is_fixed or self._references.needed_by_others(path, moving)
+        unshared = len(targets) == 1 and not is_needed_here
         staged = bool(self._roster.tracked(path))
         for target, move in targets.items():
             present = arrivals.get(target, target)

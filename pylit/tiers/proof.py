@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from pylit.formats.makefile import Makefile
 from pylit.history import past_results
 from pylit.history.past_results import PastResult
 from pylit.history.recorder import day_of
@@ -158,8 +156,4 @@ class Prover:
         return self._probed[lane.name]
 
     def _content(self, member: Member) -> str:
-        test = member.tests[0]
-        known = self._roster.content(member)
-        if not known and os.path.isdir(member.file) and isinstance(test.settings.format, Makefile):
-            return test.settings.format.content_when_clean(test)
-        return known
+        return self._roster.content(member) or member.format.content_when_clean(member.test)

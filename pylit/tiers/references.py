@@ -6,14 +6,15 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from pylit.inputs.files import DIRECTORY_RULES, files_under
+from pylit.inputs.planned import fixed_inputs, planned_inputs
+from pylit.inputs.spelled import namesakes
 from pylit.model.project import TIMEBOX, Project, Tier
-from pylit.suite import inputs
 from pylit.system import git
 from pylit.system.files import is_within, read_bytes, shown
 from pylit.tiers.roster import Member, Roster
 
 _LARGEST_TEXT = 4 << 20
-_MAKE_INCLUDE = rb"(?m)^[ \t]*[-s]?include[ \t]+\.\./([^\s/$]+)[ \t\r]*$"
 
 
 class References:
@@ -23,21 +24,25 @@ class References:
         self._roster = roster
         self._project = roster.project
         self._companions: dict[str, set[str]] = {}
+        self._fixed_inputs: dict[str, set[str]] = {}
         self._users: dict[Tier, dict[str, list[Member]]] = {}
         self._texts: dict[Tier, dict[str, bytes]] = {}
 
     def companions(self, member: Member) -> set[str]:
-        """The files of its tier that a test needs, or that are named after it."""
+        """Returns the files of its tier that a test needs on any lane, or that are named after it."""
         if member.file not in self._companions:
-            file, root = member.file, self._project.tier_dir(member.tier)
-            if os.path.isdir(file):
-                found = inputs.of_directory(file, list(self._roster.tracked(file)) or inputs.files_under(file), root)
-            else:
-                namesakes = set(inputs.namesakes(file))
-                found = inputs.of_file(file, _text(file), root) | namesakes
-                found -= {path for path in namesakes if path in self._roster.members}
+            found = member.format.companions(member.test, self._roster.tracked)
+            found -= {path for path in namesakes(member.file) if path in self._roster.members}
+            for test in self._roster.on_every_lane(member):
+                found |= planned_inputs(test)
             self._companions[member.file] = found
         return self._companions[member.file]
+
+    def fixed_inputs(self, member: Member) -> set[str]:
+        """Returns the files that a test will still read from its old tier after a move."""
+        if member.file not in self._fixed_inputs:
+            self._fixed_inputs[member.file] = set().union(*map(fixed_inputs, self._roster.on_every_lane(member)))
+        return self._fixed_inputs[member.file]
 
     def users(self, path: str, tier: Tier) -> list[Member]:
         """The tests of a tier that need a file, or anything in a test's directory."""
@@ -76,7 +81,7 @@ class References:
 
     def _tier_texts(self, tier: Tier) -> dict[str, bytes]:
         if tier not in self._texts:
-            files = inputs.files_under(self._project.tier_dir(tier))
+            files = files_under(self._project.tier_dir(tier))
             written = (f"{os.sep}Output{os.sep}", TIMEBOX)
             self._texts[tier] = {file: _text(file) for file in files if not any(mark in file for mark in written)}
         return self._texts[tier]
@@ -85,9 +90,8 @@ class References:
 def differing_rules(project: Project, member: Member, to: Tier) -> list[tuple[str, str]]:
     """The pairs of files, such as `lit.local.cfg`, that would make a test run otherwise in another tier."""
     parts = member.id.split(os.sep)[:-1]
-    names = [os.path.join(*parts[:depth], name) for depth in range(len(parts) + 1) for name in inputs.FOLDER_FILES]
-    included = re.findall(_MAKE_INCLUDE, _text(inputs.makefile_in(member.file)))
-    names += [os.path.join(*parts, os.fsdecode(name)) for name in included]
+    names = [os.path.join(*parts[:depth], name) for depth in range(len(parts) + 1) for name in DIRECTORY_RULES]
+    names += [os.path.join(*parts, name) for name in member.format.shared_rules(member.test)]
     tiers = project.tier_dir(member.tier), project.tier_dir(to)
     pairs = [(os.path.join(tiers[0], name), os.path.join(tiers[1], name)) for name in dict.fromkeys(names)]
     return [(old, new) for old, new in pairs if _whole_file(old) != _whole_file(new)]

@@ -9,11 +9,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pylit.model.errors import PylitError, did_you_mean
-from pylit.model.project import TIMEBOX, Project, Tier
+from pylit.model.project import TIMEBOX, Lane, Project, Tier
 from pylit.model.protocols import Harness
-from pylit.model.test import Test
-from pylit.report.explain import rerun_path
-from pylit.suite import content
+from pylit.model.test import Format, Test, split_case
 from pylit.system import git
 from pylit.system.files import is_within, shown
 from pylit.system.terminal import printable
@@ -27,6 +25,14 @@ class Member(NamedTuple):
     id: str
     file: str
     tests: list[Test]  # one for each case, under the default lane
+
+    @property
+    def test(self) -> Test:
+        return self.tests[0]
+
+    @property
+    def format(self) -> Format:
+        return self.test.format
 
     @property
     def shown(self) -> str:
@@ -48,6 +54,7 @@ class Roster:
         self.harness: Harness = build or harness
         self.project = project
         self._build = build
+        self._lane_tests: dict[tuple[str, Tier], dict[str, Test]] = {}
         self.members: dict[str, Member] = {}  # by file
         for test in self.find_in(project.tiers):
             if (place := project.locate(test.file)) and place[1] and os.path.lexists(test.file):
@@ -79,9 +86,26 @@ class Roster:
 
     def content(self, member: Member) -> str:
         """The present content hash, or "" for a directory that git does not track."""
-        if os.path.isdir(member.file):
-            return content.of_directory(member.tests[0], self.tracked(member.file))
-        return content.fingerprint(member.tests[0])
+        return member.format.content(member.test, self.tracked)
+
+    def on_every_lane(self, member: Member) -> list[Test]:
+        """Returns the test once for each lane of the project, also for the lanes that cannot run here."""
+        tests = [member.test]
+        for lane in self.project.lanes:
+            if lane.name != member.test.lane:
+                found = self._tests_on(lane, member.tier).get(member.file)
+                tests.append(found or _with_substitutions_of(lane, member.test))
+        return tests
+
+    def _tests_on(self, lane: Lane, tier: Tier) -> dict[str, Test]:
+        """Returns a tier's tests by file. There are none if the suite's lit configuration refuses that lane here."""
+        if (lane.name, tier) not in self._lane_tests:
+            try:
+                tests = self.harness.find([self.project.tier_dir(tier)], [lane.name])
+            except PylitError:
+                tests = []
+            self._lane_tests[lane.name, tier] = {test.file: test for test in tests}
+        return self._lane_tests[lane.name, tier]
 
     @cached_property
     def _index(self) -> dict[str, dict[str, git.Entry]]:
@@ -119,7 +143,7 @@ class Roster:
 
     def _hint(self, name: str, path: str) -> str:
         for member in self.members.values():
-            if is_within(path, member.file) or path.startswith(f"{member.file}[") or name.startswith(f"{member.id}["):
+            if is_within(split_case(path)[0], member.file) or split_case(name)[0] == member.id:
                 return f"A test moves as a whole: name {member.shown}."
         for member in self.members.values():
             if (place := self.project.locate(path)) and place[1] == member.id:
@@ -128,9 +152,15 @@ class Roster:
         return did_you_mean(name, known) or "`pylit TIER --show-tests` lists a tier's tests."
 
 
+def _with_substitutions_of(lane: Lane, test: Test) -> Test:
+    """Returns the nearest thing to a test on another lane, without loading the lit configuration for that lane."""
+    settings = test.settings._replace(substitutions=lane.substitutions + test.settings.substitutions)
+    return test._replace(settings=settings)
+
+
 def argument_for(test: Test) -> str:
     """How a command that is to be typed names a test: quoted, and through its build directory if it has one."""
-    path = shown(rerun_path(test))
+    path = shown(test.rerun.path)
     return shlex.quote(f"./{path}" if path.startswith(("-", "@")) else path)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 from collections.abc import Collection, Iterator
 
@@ -80,7 +79,9 @@ class Rulings:
             more_time = f', or give it time: pylit extend {path} --for 4w --reason "..."' if candidate.box else "."
             lines.append(f"Fix the test or the lane{more_time}")
         elif finding.restless:
-            lines.append(f"Its content changes each time it runs. {_steadying(candidate)}")
+            lines.append(
+                f"Its content changes each time it runs. {candidate.move.member.format.changing_content_advice}"
+            )
         elif finding.skipped:
             lines.append("Take it out of that [[skip]], so that it can run.")
         elif not finding.obstacle:
@@ -93,12 +94,6 @@ class Rulings:
             if not setback:
                 lines.append(f'If nobody can run it, add --waive {shlex.quote(lane)} --reason "...".')
         return "\n".join(lines)
-
-
-def _steadying(candidate: Candidate) -> str:
-    if os.path.isdir(candidate.move.member.file):
-        return "Have `make clean` remove what it writes, and let git track only its sources."
-    return "It writes to a file that counts as its input: have it write to %t."
 
 
 def _why(record: Record) -> str:

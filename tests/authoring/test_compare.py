@@ -150,3 +150,11 @@ def test_a_change_has_to_exceed_the_noise(first, second, change):
 def test_bad_arguments(suite, args, said):
     done = pylit(suite, "compare", *args)
     assert (done.returncode, done.stdout, said in done.stderr) == (2, "", True)
+
+
+@pytest.mark.parametrize("shell", ["internal", "bash"])
+@pytest.mark.parametrize("command", ["env", "printenv", "sh -c env"])
+def test_pylits_own_variables_make_no_difference(tmp_path, shell, command):
+    files = {"pylit.toml": f'shell = "{shell}"\nlane.old = {{}}\nlane.new = {{}}', "a.test": f"RUN: {command}"}
+    done = pylit(write(tmp_path, files), "compare", *BOTH, "a.test")
+    assert done.returncode == 0 and "IDENTICAL: a.test" in done.stdout, done.stdout

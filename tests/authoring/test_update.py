@@ -291,3 +291,42 @@ def test_a_suite_s_own_updater_is_called_as_lit_calls_it(tmp_path, lit):
         done = run([command, ".", "-a", "--update-tests", "--max-retries-per-test=1"], folder)
         assert (done.returncode, verdicts(done.stdout)) == (1, {"a.test": "FIXED", "b.test": "FAIL"})
         assert "bless: added a line" in done.stdout
+
+
+ERROR_TOOL = '#!/bin/sh\necho "a.c:3:1: error: use of undeclared identifier"; echo "size 288"; exit $STATUS\n'
+
+
+@pytest.mark.parametrize("shell", ["internal", "bash"])
+@pytest.mark.parametrize(
+    ("line", "is_fitted"),
+    [
+        ('%S/tool -m "does not matter" | FileCheck %s', False),
+        ("%S/tool not | FileCheck %s", False),
+        ("not false && %S/tool | FileCheck %s", False),
+        ("not not %S/tool | FileCheck %s", False),
+        ("STATUS=1 not %S/tool | FileCheck %s", True),
+        ("! env STATUS=1 %S/tool > %t; FileCheck %s < %t", True),
+        ("STATUS=1 /llvm/bin/not %S/tool | cat | FileCheck %s", True),
+    ],
+)
+def test_an_error_in_the_output_is_expected_only_from_a_tool_under_not(tmp_path, shell, line, is_fitted):
+    write(
+        tmp_path, {"pylit.toml": f'shell = "{shell}"', "tool": ERROR_TOOL, "a.test": f"RUN: {line}\nCHECK: size 257\n"}
+    )
+    done = pylit(tmp_path, "update", "a.test")
+    assert ("+CHECK: size 288" in done.stdout, "reports an error" in done.stdout) == (is_fitted, not is_fitted)
+
+
+def test_checks_whose_flags_are_in_a_file_are_updated(tmp_path):
+    write(tmp_path, {"flags": "--check-prefix=A", "a.test": "RUN: echo size 288 | FileCheck %s @flags\nA: size 257\n"})
+    assert "+A: size 288" in pylit(tmp_path, "update", "a.test").stdout
+
+
+def test_a_test_that_reads_the_edited_file_through_a_substitution_is_warned_of(tmp_path):
+    files = {
+        "pylit.toml": 'substitutions = { "%checks" = "%S/Inputs/size.txt" }',
+        "Inputs/size.txt": "CHECK: size 257\n",
+        "a.test": "RUN: echo size 288 | FileCheck %checks",
+        "b.test": "RUN: echo size 257 | FileCheck %checks",
+    }
+    assert "would break b.test" in pylit(write(tmp_path, files), "update", "a.test").stdout

@@ -9,13 +9,16 @@ import pytest
 
 from pylit.builtins import load, programs, tool_named
 from pylit.builtins.call import Call
+from pylit.builtins.call_log import CallLog
 from tests.support import run, write
 
 
 def call(name, args, cwd, data=b""):
     """A builtin's exit code and output."""
     pieces, out = iter([data]), []
-    return load(name)(Call(args, str(cwd), {}, lambda: next(pieces, b""), out.append, len, len)), b"".join(out)
+    return load(name)(
+        Call(args, str(cwd), {}, lambda: next(pieces, b""), out.append, len, CallLog.from_environment({}))
+    ), b"".join(out)
 
 
 @pytest.mark.parametrize("crash", [[], ["--crash"]])

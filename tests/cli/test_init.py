@@ -2,7 +2,7 @@
 
 import re
 
-from pylit.suite.project import find_project
+from pylit.suite.project import Projects
 from tests.support import pylit, run, tool, verdicts, write
 
 
@@ -23,7 +23,7 @@ def test_the_example_passes_and_the_tiers_survive_a_clone(tmp_path):
 
     config = clone / "pylit.toml"
     config.write_text(re.sub(r"(?m)^# (?=\[|\w+ =)", "", config.read_text()))
-    project = find_project(str(clone))
+    project = Projects().governing(str(clone))
     assert [tier.blocking for tier in project.tiers] == [True, True, False]
     assert [lane.name for lane in project.lanes] == ["release", "next"]
 

@@ -7,24 +7,23 @@ import pytest
 
 from pylit.formats.run_lines import RunLines
 from pylit.model.options import RunOptions
-from pylit.model.project import Lane, Project
-from pylit.model.test import Substitution
+from pylit.model.project import Lane, Project, Substitution
 from tests.compat.support import SHTEST, Remarks, find
 from tests.support import run, write
 
 
 def test_a_plain_shtest_is_run_lines_with_shared_settings(tmp_path):
     config = SHTEST.replace("ShTest()", "ShTest(True, [('%x', 'y')], ['cd /'])")
-    write(tmp_path, {"lit.cfg": config, "a.test": "", "sub/b.test": "", "sub/c.txt": ""})
+    write(tmp_path, {"lit.cfg": config, "a.test": "RUN: echo %x", "sub/b.test": "", "sub/c.txt": ""})
     tests = find(tmp_path)
     assert list(tests) == ["a.test", "sub/b.test"]
     first, second = tests.values()
     assert first.settings is second.settings and first.suite is second.suite and first.native is None
     assert second.file == str(tmp_path / "sub/b.test")
     assert first.suite.state_dir == str(tmp_path / ".pylit")
-    chosen = first.settings.format
-    assert isinstance(chosen, RunLines)
-    assert (chosen.bash, chosen.extra_substitutions, chosen.preamble) == (True, (Substitution("%x", "y"),), ("cd /",))
+    assert isinstance(first.format, RunLines)
+    plan = first.format.plan(first)
+    assert plan.bash and [step.text for step in plan.steps] == ["cd /", "echo y"]
 
 
 def test_a_subclass_that_overrides_nothing_is_plain_too(tmp_path):
@@ -112,7 +111,7 @@ def test_a_lane_is_seen_by_the_configuration_and_wins_over_it(tmp_path):
     write(tmp_path, {"lit.cfg": SHTEST, "lit.local.cfg": config, "a.test": "", "bin/only-here": ""})
     lane = Lane(
         "field",
-        substitutions=(("%cc", "clang++"),),
+        substitutions=(Substitution("%cc", "clang++", literal=True),),
         env={"AOMP": "/lane", "LIBS": "/lib"},
         path=(str(tmp_path / "bin"),),
         params={"wave": "64", "both": "lane"},

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from pylit.formats.makefile import is_test
+from pylit.formats.makefile import Makefile
 from pylit.model.options import RunOptions
+from pylit.model.project import Project
 from pylit.session import Session
 from tests.support import pylit, run, tool, verdicts, write
 
@@ -108,7 +109,8 @@ def test_outside_git_the_content_is_what_clean_leaves(tmp_path):
     ],
 )
 def test_which_directories_are_tests(tmp_path, text, expected):
-    assert is_test(str(write(tmp_path, {"Makefile": text.encode()}))) == expected
+    folder = str(write(tmp_path, {"Makefile": text.encode()}))
+    assert Makefile.is_test(folder, True, Project.bare(folder)) == expected
 
 
 def test_the_flags_that_leave_tests_out_hold_for_a_directory(tmp_path):

@@ -1,12 +1,14 @@
 """The marks on a failed check and on its input."""
 
+from filecheck.arguments import parse_arguments
 from pylit.model.outcome import CheckCall
 from pylit.report.side_by_side import side_by_side
 
 
 def excerpts(tmp_path, checks, text, line, *args, options=""):
     (file := tmp_path / "checks").write_bytes(checks)
-    return side_by_side(CheckCall((str(file), *args), "", str(file), text, 1, line, "the message", options))
+    parsed = parse_arguments([*options.split(), str(file), *args]).options
+    return side_by_side(CheckCall(str(file), text, 1, vars(parsed), line, "the message"))
 
 
 def marks(lines):

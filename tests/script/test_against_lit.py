@@ -9,7 +9,7 @@ from pathlib import Path
 from pylit.model.errors import PylitError
 from pylit.model.options import RunOptions
 from pylit.script.directives import parse
-from pylit.script.eligibility import allowed_retries, expected_to_fail, why_unsupported
+from pylit.script.eligibility import allowed_retries, expected_to_fail, unsupported_attempt
 from pylit.script.protect import restore
 from pylit.script.substitution import commands
 from tests.script.support import make_test
@@ -81,7 +81,7 @@ def ours(root, name, limits, **settings):
     try:
         script = parse(Path(test.file).read_bytes(), test.file)
         xfail = expected_to_fail(script, test)
-        if why_unsupported(script, test):
+        if unsupported_attempt(script, test):
             return "UNSUPPORTED"
         lines = [[restore(text), line] for text, line in commands(script, test)]
     except PylitError:

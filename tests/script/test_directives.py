@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pylit.model.errors import PylitError
 from pylit.script.cases import variants
 from pylit.script.directives import KEYWORDS, features_used, has_run_line, parse
-from pylit.script.eligibility import expected_to_fail, why_unsupported
+from pylit.script.eligibility import expected_to_fail, unsupported_attempt
 from pylit.script.scan import scan
 from pylit.script.substitution import commands
 from tests.script.support import expanded, make_test
@@ -102,7 +102,7 @@ def test_a_bad_directive_has_its_line_its_cause_and_a_next_step(text, line, caus
     test = make_test()
     with pytest.raises(PylitError) as caught:
         script = parse(text.encode(), test.file)
-        why_unsupported(script, test)
+        unsupported_attempt(script, test)
         commands(script, test)
     assert (caught.value.file, caught.value.line) == (test.file, line)
     assert cause in caught.value.cause
@@ -141,7 +141,7 @@ def test_any_text_gives_commands_or_a_located_error(lines):
     try:
         script = parse(data, test.file)
         expected_to_fail(script, test)
-        why_unsupported(script, test)
+        unsupported_attempt(script, test)
         first = commands(script, test)[0]
     except PylitError as error:
         assert error.file == test.file and 1 < error.line <= data.count(b"\n") + 1 and error.hint

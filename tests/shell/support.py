@@ -7,11 +7,11 @@ import pytest
 
 from pylit.builtins import programs
 from pylit.model import test as model
+from pylit.model.context import Context
 from pylit.model.errors import TimedOut
 from pylit.model.options import RunOptions
-from pylit.model.protocols import Context
-from pylit.script.line import ScriptLine
-from pylit.shell import run_script
+from pylit.script.substitution import ScriptLine
+from pylit.shell import make_plan, run_plan
 from pylit.system.processes import Supervisor, open_descriptors
 from tests.support import environment
 
@@ -39,7 +39,8 @@ class Runner:
         handler = signal.signal(signal.SIGALRM, _time_is_up)
         signal.setitimer(signal.ITIMER_REAL, seconds)
         try:
-            attempt = run_script([ScriptLine(text, at) for at, text in enumerate(lines, 1)], test, context, bash)
+            plan = make_plan([ScriptLine(text, at) for at, text in enumerate(lines, 1)], test, bash)
+            attempt = run_plan(plan, test, context)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, handler)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pylit.shell.nodes import Glob, Redirect, SimpleCommand
+from pylit.model.plan import Glob, PlannedCommand, Redirect
 from pylit.shell.parser import ShellSyntaxError, parse
 
 PIECES = ["a", "2", " ", "'", '"', "\\", "*", "?", "|", "&", ";", "<", ">", "$", "\n", "\0", "é", "\udcff", "2>&1"]
@@ -33,9 +33,15 @@ def test_quoted_words_come_back_whole_and_are_no_globs(words):
 
 def test_structure():
     assert parse("a 1 2>&1|b <in x&&c;d") == [
-        (";", [SimpleCommand(["a", "1"], (Redirect("2>&", "1"),)), SimpleCommand(["b", "x"], (Redirect("<", "in"),))]),
-        ("&&", [SimpleCommand(["c"], ())]),
-        (";", [SimpleCommand(["d"], ())]),
+        (
+            ";",
+            [
+                PlannedCommand(["a", "1"], (), (Redirect("2>&", "1"),)),
+                PlannedCommand(["b", "x"], (), (Redirect("<", "in"),)),
+            ],
+        ),
+        ("&&", [PlannedCommand(["c"], ())]),
+        (";", [PlannedCommand(["d"], ())]),
     ]
 
 

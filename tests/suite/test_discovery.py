@@ -152,3 +152,25 @@ def test_a_checkout_under_a_path_with_spaces_runs_and_stays_clean(tmp_path):
     run(["git", "init", "-q"], root)
     assert verdicts(pylit(root, ".").stdout) == {"a b.t": "PASS"}
     assert run(["git", "status", "--porcelain"], root).stdout == '?? "a b.t"\n'
+
+
+PATCH = "Subject: mend it\n\n--- a/a.test\n+++ b/a.test\n@@ -1,3 +1,3 @@\n RUN: true\n\n-CHECK: 257\n+CHECK: 288\n"
+COPIES = ["a.test~", "a.test.orig", "a.test.rej", "a.test.bak", "a.test.old", "#a.test#", "a_LOCAL_47.test", "a.patch"]
+
+
+def test_a_backup_or_a_patch_is_no_test_unless_suffixes_says_so(tmp_path):
+    own_tests = {"a.test": PASSES, "BASE_64.test": PASSES, "reads-a-diff.test": PATCH + "RUN: true\n"}
+    write(tmp_path, {"pylit.toml": 'name = "s"', "fix": PATCH, **dict.fromkeys(COPIES, PASSES), **own_tests})
+    assert listed(tmp_path, ".") == [f"s :: {name}" for name in sorted(own_tests)]
+    write(tmp_path, {"pylit.toml": 'name = "s"\nsuffixes = [".orig", ".patch"]'})
+    assert listed(tmp_path, ".") == ["s :: a.patch", "s :: a.test.orig"]
+
+
+def test_a_case_is_split_from_a_name_that_has_brackets_itself(tmp_path):
+    text = "RUN-EACH: v = b[i=0], c\nRUN: true"
+    write(tmp_path, {"pylit.toml": 'name = "s"', "a[x=1].t": text})
+    assert listed(tmp_path, "a[x=1].t[v=b[i=0]]") == ["s :: a[x=1].t[v=b[i=0]]"]
+    write(tmp_path, {"pylit.toml": '[[skip]]\ntests = ["a[x=1].t"]'})
+    assert "Excluded: 2" in pylit(tmp_path, ".").stdout
+    write(tmp_path, {"pylit.toml": '[[skip]]\ntests = ["a"]'})
+    assert "Passed: 2" in pylit(tmp_path, ".").stdout

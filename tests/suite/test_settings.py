@@ -6,7 +6,7 @@ import pytest
 
 from pylit.model.errors import PylitError
 from pylit.model.project import Tier
-from pylit.suite.project import find_project
+from pylit.suite.project import Projects
 from tests.support import pylit, verdicts, write
 
 EVERY_KEY = """
@@ -63,13 +63,17 @@ status_file = ""
 
 @pytest.mark.parametrize("saved", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")])
 def test_every_key_is_read(tmp_path, saved):
-    project = find_project(str(write(tmp_path, {"pylit.toml": saved(EVERY_KEY)})))
+    project = Projects().governing(str(write(tmp_path, {"pylit.toml": saved(EVERY_KEY)})))
     assert (project.name, project.suffixes, project.timeout, project.bash) == ("aomp", (".c", ".s"), 120, True)
     assert project.timebox == (21, 10, 2, 7)
     assert project.tiers == (Tier("smoke"), Tier("smoke-dev", blocking=False, timebox=False, lanes=("next",)))
     field, following = project.lanes
-    assert field.substitutions == (("%clangxx", "clang++"), ("%clang", "clang-19"), ("%cc", "clang-19 -O2"))
-    assert dict(following.substitutions)["%cc"] == "clang -O2"
+    assert [rule[:2] for rule in field.substitutions] == [
+        ("%clangxx", "clang++"),
+        ("%clang", "clang-19"),
+        ("%cc", "clang-19 -O2"),
+    ]
+    assert dict(rule[:2] for rule in following.substitutions)["%cc"] == "clang -O2"
     assert field.env == {"THREADS": "2", "AOMP": "/opt/rocm"}
     assert field.path == (str(tmp_path / "bin"),)
     assert field.features == {"linux", "wave64", "lane=field"}
@@ -113,7 +117,7 @@ def test_every_key_is_read(tmp_path, saved):
 def test_a_bad_configuration_names_its_line_and_the_way_out(tmp_path, text, line, words):
     write(tmp_path, {"pylit.toml": text if isinstance(text, bytes) else text.encode()})
     with pytest.raises(PylitError) as raised:
-        find_project(str(tmp_path))
+        Projects().governing(str(tmp_path))
     assert f"pylit.toml:{line}: " in str(raised.value)
     assert words in str(raised.value)
     assert raised.value.hint
@@ -130,9 +134,9 @@ def test_pyproject_configures_a_suite_only_with_its_own_table(tmp_path):
         "pyproject.toml": '[tool.pylit]\nname = "outer"',
         "inner/pyproject.toml": '[project]\ndependencies = ["pylit-harness"]',
     }
-    assert find_project(str(write(tmp_path, files) / "inner")).name == "outer"
+    assert Projects().governing(str(write(tmp_path, files) / "inner")).name == "outer"
     with pytest.raises(PylitError, match="Keep one"):
-        find_project(str(write(tmp_path, {"pylit.toml": ""})))
+        Projects().governing(str(write(tmp_path, {"pylit.toml": ""})))
 
 
 def test_settings_reach_the_tests(tmp_path):

@@ -53,7 +53,9 @@ def step_times(first: Sequence[Record], second: Sequence[Record]) -> list[StepTi
     """For each step that ran to a good end on both sides. One that failed may have stopped early."""
     sides = _by_step(first), _by_step(second)
     return [
-        StepTimes(steps[0].line, _name(steps[0]), *(Times([step.elapsed for step in side[key]]) for side in sides))
+        StepTimes(
+            steps[0].line, steps[0].text.strip(), *(Times([step.elapsed for step in side[key]]) for side in sides)
+        )
         for key, steps in sides[0].items()
         if key in sides[1]
     ]
@@ -66,8 +68,3 @@ def _by_step(records: Sequence[Record]) -> dict[int, list[Step]]:
             if step.ok:
                 steps.setdefault(index, []).append(step)
     return steps
-
-
-def _name(step: Step) -> str:
-    """Without the FILECHECK that make was given, which is in another directory in every run."""
-    return step.text.partition(" FILECHECK=")[0].strip()

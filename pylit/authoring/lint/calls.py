@@ -1,119 +1,150 @@
-"""Finds the calls of FileCheck in a command line, and what each one reads."""
+"""Finds the calls of FileCheck in a test's plans: which file each one reads its checks from, and with which options.
+
+`check_files` then lints each of those files against its calls. If a plan may call FileCheck out of sight, as a script
+may, the calls are marked incomplete, and no prefix is then reported as unused.
+"""
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from filecheck.arguments import parse_arguments, split_words
 from filecheck.lint import Finding
 from filecheck.syntax.source import CannotCheck, Options
 from pylit.builtins import FILECHECK, tool_named
+from pylit.model.plan import Plan, PlannedCommand, PlannedStep
+from pylit.model.test import Test
 from pylit.script.protect import restore
-from pylit.shell.nodes import SimpleCommand
-from pylit.shell.parser import ShellSyntaxError, parse
+from pylit.shell.plan_queries import PlacedCommand, placed_commands
+from pylit.system.files import is_within
 
-_PREFIX = re.compile(r"!|env|--crash|\w+=.*", re.DOTALL)
-# What may run FileCheck, or read check lines itself, out of sight.
-_WRAPPER = re.compile(r"(?i).*check.*|(?:ba|z|da)?sh|python[\d.]*|perl|make|.*\.(?:sh|py|pl)|%python")
+# The programs that may run FileCheck themselves, or read check lines, if they are given the test's file.
+_INTERPRETER = re.compile(r"(?i)(?:ba|z|da)?sh|python[\d.]*|perl|make|.*\.(?:sh|py|pl)|%python")
+# An argument that the shell, or a substitution that is not known here, has yet to fill in.
+_UNEXPANDED = re.compile(r"%|[)}]$|.*[$`]|-+(?:check|comment)-prefix.*%")
 
 
-class Call(NamedTuple):
+class PlannedCheck(NamedTuple):
+    """A call of FileCheck that a test would make."""
+
     line: int | None
     file: str | None  # the check file's real path; None if it is made while the test runs
     options: Options
-    must_pass: bool  # False under `not`, or where it is only another program's argument
+    must_pass: bool  # False under `not`, before `||`, or where FileCheck is only another program's argument
 
 
-class Calls:
-    """The calls of one test."""
+class PlannedChecks:
+    """The calls of one test file, over all its lanes, cases and branches."""
 
     def __init__(self) -> None:
-        self.found: list[Call] = []
-        self.commands: list[tuple[int | None, list[str]]] = []  # every command, with its line
+        self.found: list[PlannedCheck] = []
+        self.steps: list[PlannedStep] = []  # each distinct one
         self.words: set[str] = set()  # all that might be a prefix, for FileCheck or for something else
-        self.findings: list[Finding] = []  # in the command lines themselves
-        self.opaque = False  # there may be others, with any prefix
+        self.findings: list[Finding] = []  # in the commands themselves
+        self.incomplete = False  # there may be other calls, with any prefix
+        self._seen: set[tuple[str, int | None]] = set()
 
-    def add_line(self, text: str, line: int | None, cwd: str, env: Mapping[str, str], own: str) -> None:
-        """Reads a line after substitution. `own` is the path that a wrapper would be given: the test's."""
-        self.add_words(restore(text).replace(own, "").replace(cwd, ""))
-        try:
-            pipelines = parse(text)
-        except ShellSyntaxError:
-            self.opaque |= "filecheck" in text.lower()
-            return
-        for index, (_, pipeline) in enumerate(pipelines):
-            allowed_to_fail = any(joiner == "||" for joiner, _ in pipelines[index + 1 : index + 2])
-            for before, command in zip((None, *pipeline), pipeline, strict=False):
-                words = [restore(word) for word in command.words]
-                self.commands.append((line, words))
-                at = next((at for at, word in enumerate(words) if tool_named(word) in FILECHECK), None)
-                if at is None:
-                    self.opaque |= _may_check(words, own)
-                    continue
-                direct = all(_PREFIX.fullmatch(word) or tool_named(word) == "not" for word in words[:at])
-                negated = allowed_to_fail or any(word == "!" or tool_named(word) == "not" for word in words[:at])
-                settings = {**env, **dict(word.split("=", 1) for word in words[:at] if "=" in word)}
-                no_input = _why_no_input(before, command) if direct else ""
-                self._add(words[at + 1 :], line, cwd, settings, direct and not negated, no_input)
+    def add_plan(self, plan: Plan, test: Test) -> None:
+        steps = plan.steps if plan.inner_steps is None else plan.inner_steps
+        new_steps = {(step.text, step.line): step for step in steps if (step.text, step.line) not in self._seen}
+        self._seen.update(new_steps)
+        self.steps += new_steps.values()
+        self.incomplete |= not plan.complete or not plan.steps
+        for step in new_steps.values():
+            self.add_words(step.text.replace(test.file, "").replace(plan.cwd, ""))
+            self.incomplete |= bool(step.syntax_error) and "filecheck" in step.text.lower()
+        for placed in placed_commands(steps, plan.cwd):
+            if new_steps.get((placed.step.text, placed.step.line)) is placed.step:
+                self._add_command(placed, test)
 
     def add_words(self, text: str) -> None:
         self.words.update(re.findall(r"[-\w]+", text))
 
-    def _add(
-        self, args: list[str], line: int | None, cwd: str, env: Mapping[str, str], must_pass: bool, no_input: str
-    ) -> None:
-        if any(
-            re.match(r"%|[)}]$|.*[$`]|-+(?:check|comment)-prefix.*%", arg) for arg in args if not _is_pattern(arg, args)
-        ):
-            self.opaque = True  # the shell, or a substitution that is not known here, has yet to fill something in
+    def _add_command(self, placed: PlacedCommand, test: Test) -> None:
+        command = placed.command
+        argv = [restore(word) for word in command.argv]
+        start = next((index for index, word in enumerate(argv) if tool_named(word) in FILECHECK), None)
+        if start is None:
+            self.incomplete |= _may_run_filecheck(argv, test.file)
             return
+        args = argv[start + 1 :]
+        if any(_UNEXPANDED.match(arg) for arg in _without_patterns(args)):
+            self.incomplete = True
+            return
+        # As in `timeout 5 FileCheck` or `if FileCheck`, something else may give it its input and judge its verdict.
+        is_direct = start == 0 and not any(wrapper.kind == "keyword" for wrapper in command.wrappers)
+        must_pass = is_direct and not command.negated and not placed.may_fail
+        line = placed.step.line
         try:
-            arguments = parse_arguments([*split_words(env.get("FILECHECK_OPTS", "")), *args])
+            default_args = split_words(command.environment(test.settings.env).get("FILECHECK_OPTS", ""))
+            arguments = parse_arguments([*default_args, *args])
         except CannotCheck as refusal:
-            self.opaque = True
+            self.incomplete = True
             if must_pass and line:
-                cause = refusal.faults[0].message.removeprefix("filecheck: ").partition("  Try:")[0]
-                message = f"FileCheck refuses this: {cause} {refusal.faults[0].hint}".strip()
-                self.findings.append(Finding(line, "refused", message))
+                self.findings.append(Finding(line, "refused", _refusal_message(refusal)))
             return
         if arguments.request or not arguments.check_file:
             return
-        if no_input and line and arguments.input_file == "-":
-            self.findings.append(Finding(line, "input", no_input))
-        path = os.path.realpath(os.path.join(cwd, arguments.check_file.replace("\0", "")))
-        is_source = os.path.isfile(path) and ".tmp" not in arguments.check_file.removeprefix(cwd)
-        self.found.append(Call(line, path if is_source else None, arguments.options, must_pass))
+        if is_direct and line and arguments.input_file == "-" and (why := _why_no_input(placed)):
+            self.findings.append(Finding(line, "input", why))
+        file = _source_file(arguments.check_file, placed.cwd, test)
+        self.incomplete |= file is None and not test.format.has_directives(test)
+        self.found.append(PlannedCheck(line, file, arguments.options, must_pass))
 
 
-def _is_pattern(arg: str, args: Sequence[str]) -> bool:
-    """Whether an argument is text to match, in which `$` and `%` are ordinary."""
-    before = args[args.index(arg) - 1]
-    return arg.startswith("-D") or "implicit-check-not" in arg or before.endswith(("implicit-check-not", "-D"))
+def _refusal_message(refusal: CannotCheck) -> str:
+    fault = refusal.faults[0]
+    cause = fault.message.removeprefix("filecheck: ").partition("  Try:")[0]
+    return f"FileCheck refuses this: {cause} {fault.hint}".strip()
 
 
-def _may_check(words: list[str], own: str) -> bool:
-    """Whether a command that is not FileCheck might run it, as `sh -c` or a script that is given the test does."""
-    if any(re.search(r"(?i)\bfilecheck\b", word) for word in words if word != own and not word.startswith(own)):
+def _source_file(name: str, cwd: str, test: Test) -> str | None:
+    """Returns the real path of a check file, unless the test makes it. One may be left from an earlier run."""
+    path = os.path.normpath(os.path.join(cwd, name.replace("\0", "")))
+    is_made = is_within(path, test.temp_dir) or ".tmp" in path.removeprefix(test.exec_dir)
+    return os.path.realpath(path) if os.path.isfile(path) and not is_made else None
+
+
+def _without_patterns(args: Sequence[str]) -> list[str]:
+    """Drops the arguments that are text to match, in which `$` and `%` are ordinary."""
+    kept = []
+    for previous, arg in zip(("", *args), args, strict=False):
+        is_pattern = arg.startswith("-D") or "implicit-check-not" in arg
+        is_flag_value = previous.endswith(("implicit-check-not", "-D"))
+        if not is_pattern and not is_flag_value:
+            kept.append(arg)
+    return kept
+
+
+def _may_run_filecheck(argv: list[str], test_file: str) -> bool:
+    """Whether a command that is not FileCheck might run it, as `sh -c` may, or a script that is given the test."""
+    if any(re.search(r"(?i)\bfilecheck\b", word) for word in argv if not word.startswith(test_file)):
         return True
-    program = next(_after_prefixes(words), "")
-    return bool(_WRAPPER.fullmatch(os.path.basename(program))) and (own in words or "check" in program.lower())
+    program = os.path.basename(argv[0]) if argv else ""
+    return "check" in program.lower() or (bool(_INTERPRETER.fullmatch(program)) and test_file in argv)
 
 
-def _after_prefixes(words: list[str]) -> Iterator[str]:
-    return (word for word in words if not _PREFIX.fullmatch(word) and tool_named(word) != "not")
-
-
-def _why_no_input(before: SimpleCommand | None, command: SimpleCommand) -> str:
-    if any(operator.lstrip("0").startswith("<") for operator, _ in command.redirects):
+def _why_no_input(check: PlacedCommand) -> str:
+    if any(operator.lstrip("0").startswith("<") for operator, _ in check.command.redirects):
         return ""
-    if before is None:
+    if not check.upstream:
         return "nothing is piped into this FileCheck; put '|' before it, or give it --input-file"
-    piped = {"1"}
-    for operator, target in before.redirects:
-        streams = {"1", "2"} if operator[0] == "&" else {operator.rstrip("<>&") or "1"}
-        if "<" not in operator:
-            to_pipe = target in piped if operator.endswith("&") else target == "/dev/stdout" and "1" in piped
-            piped = piped | streams if to_pipe else piped - streams
-    return "" if piped else "the command before this FileCheck sends its output elsewhere, so the pipe is empty"
+    if not _writes_to_pipe(check.upstream[-1]):
+        return "the command before this FileCheck sends its output elsewhere, so the pipe is empty"
+    return ""
+
+
+def _writes_to_pipe(command: PlannedCommand) -> bool:
+    """Follows the redirects in order. After `2>&1 > log` stderr still leads to the pipe, and after `> log 2>&1` not."""
+    piped = {"1"}  # the descriptors that lead to the pipe
+    for operator, target in command.redirects:
+        if "<" in operator:
+            continue
+        descriptors = {"1", "2"} if operator.startswith("&") else {operator.rstrip(">&|") or "1"}
+        copied = target if operator.endswith("&") else "1" if target == "/dev/stdout" else None
+        if copied in piped:
+            piped |= descriptors
+        else:
+            piped -= descriptors
+    return bool(piped)

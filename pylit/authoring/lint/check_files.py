@@ -1,26 +1,24 @@
 """Lints each check file against all the calls of FileCheck that read it, from whichever tests."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 
 from filecheck.lint import Finding, Reading, dead_lines, extensions, mistaken_patterns, read, read_alone
 from filecheck.syntax.source import encode
-from pylit.authoring.lint.calls import Call, Calls
-from pylit.authoring.lint.subjects import read_text
-from pylit.script.scan import read_test
+from pylit.authoring.lint.calls import PlannedCheck, PlannedChecks
+from pylit.script.scan import RUN, read_test, read_text, scan
 
 
 class _Uses:
     """What is known of the uses of one file's check lines."""
 
     def __init__(self) -> None:
-        self.calls: list[tuple[str, Call]] = []  # each with the test that makes it
+        self.calls: list[tuple[str, PlannedCheck]] = []  # each with the test that makes it
         self.words: set[str] = set()  # in those tests' commands: any of them may be a prefix that something reads
         self.folders: set[str] = set()  # where to look for other tests that read it
-        self.opaque = False
+        self.incomplete = False
 
 
 class CheckFiles:
@@ -28,11 +26,11 @@ class CheckFiles:
         self.uses: dict[str, _Uses] = defaultdict(_Uses)
         self._neighbours = cache(_run_lines_in)
 
-    def add(self, test: str, own_files: Iterable[str], calls: Calls) -> None:
+    def add(self, test: str, own_files: Iterable[str], calls: PlannedChecks) -> None:
         """Notes a test's calls. Its own files are check files even if it makes none."""
         for file in {*own_files, *(call.file for call in calls.found if call.file)}:
             uses = self.uses[file]
-            uses.opaque |= calls.opaque
+            uses.incomplete |= calls.incomplete
             uses.folders |= {os.path.dirname(test), os.path.dirname(file)}
             uses.calls += [(test, call) for call in calls.found if call.file == file]
             uses.words |= calls.words
@@ -53,7 +51,7 @@ class CheckFiles:
                     if reading.fault and call.line and (test, reading.fault) not in reported:
                         reported.add((test, reading.fault))
                         yield test, Finding(call.line, "refused", f"FileCheck refuses this: {reading.fault}")
-            if uses.opaque and not readings:
+            if uses.incomplete and not readings:
                 readings[""] = read_alone(data)
                 yield from ((file, finding) for finding in readings[""].refused)
             yield from ((file, finding) for finding in self._in_lines(file, data, list(readings.values()), portable))
@@ -74,7 +72,7 @@ class CheckFiles:
         for reading in readings:
             yield from mistaken_patterns(reading)
             yield from extensions(reading) if portable else ()
-        yield from dead_lines(data.decode("utf-8", "replace"), readings, read_elsewhere, complete=not uses.opaque)
+        yield from dead_lines(data.decode("utf-8", "replace"), readings, read_elsewhere, complete=not uses.incomplete)
 
 
 def _run_lines_in(folder: str) -> list[tuple[str, bytes]]:
@@ -83,4 +81,4 @@ def _run_lines_in(folder: str) -> list[tuple[str, bytes]]:
         paths = [os.path.realpath(entry.path) for entry in os.scandir(folder)]
     except OSError:
         return []
-    return [(path, b"\n".join(re.findall(rb"RUN:.*", read_text(path)))) for path in paths]
+    return [(path, encode("\n".join(text for _, _, text in scan(read_text(path), [RUN])))) for path in paths]

@@ -4,9 +4,8 @@ from collections.abc import Collection, Iterator
 
 from filecheck.lint import Finding
 from filecheck.lint.labels import difference, one_typo_apart
-from pylit.model.errors import PylitError, did_you_mean
-from pylit.script.branches import branch_conditions
-from pylit.script.conditions import features_in
+from pylit.model.errors import did_you_mean
+from pylit.script.branches import branch_features
 from pylit.script.directives import Script, named_by
 
 
@@ -25,15 +24,6 @@ def feature_findings(script: Script, defined: Collection[str]) -> Iterator[Findi
             values = sorted(known for known in defined if known.startswith(start))
             advice = did_you_mean(name, values) or f"There are only {', '.join(values)}."
             yield Finding(line, "feature", f"the feature '{name}' never holds. {advice}")
-
-
-def branch_features(text: str) -> Iterator[str]:
-    """The features that the `%if`s of a line name."""
-    for condition in branch_conditions(text):
-        try:
-            yield from features_in(condition)
-        except PylitError:
-            continue  # expanding the line reports it
 
 
 def _is_slip(written: str, known: str) -> bool:

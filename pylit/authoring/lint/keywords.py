@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from filecheck.lint import Finding
 from filecheck.lint.labels import Label, is_prose, labels, one_typo_apart
@@ -23,7 +24,12 @@ _SHAPES = {
 }
 
 
-def keyword_findings(data: bytes) -> Iterator[Finding]:
+class KeywordFinding(NamedTuple):
+    keyword: str  # the one that the line has, or was meant to have
+    finding: Finding
+
+
+def keyword_findings(data: bytes) -> Iterator[KeywordFinding]:
     read = list(scan(data, KEYWORDS))
     end = next((line for line, keyword, text in read if keyword == END and not text.strip()), None)
     lines, taken = data.split(b"\n"), {line for line, _, _ in read}
@@ -33,11 +39,11 @@ def keyword_findings(data: bytes) -> Iterator[Finding]:
             hidden = sum(later > line and word != END for later, word, _ in read)
             if hidden and re.search(rb"\w\W*END\.\s*$", source):
                 message = f"this line ends in 'END.', which hides the {hidden} directives below it; reword it"
-                yield Finding(line, "keyword", message)
+                yield KeywordFinding(keyword, Finding(line, "keyword", message))
             break
         if keyword != END and not starts_word(source, source.find(keyword.encode())):
             message = f"'{keyword}' is read even at the end of a longer word; to switch it off, remove its colon"
-            yield Finding(line, "keyword", message)
+            yield KeywordFinding(keyword, Finding(line, "keyword", message))
     has_dialogue = re.search(rb"--dialogue[ =]%s\s", data)
     for label in labels(data.decode("utf-8", "replace")):
         finding = _near_miss(label) if label.line not in taken and (end is None or label.line < end) else None
@@ -45,28 +51,38 @@ def keyword_findings(data: bytes) -> Iterator[Finding]:
             yield finding
 
 
-def _lost_turn(label: Label) -> Finding | None:
+def _lost_turn(label: Label) -> KeywordFinding | None:
     """A line of a `with-tty` dialogue that would be passed over."""
     if label.word in _TURNS and not label.has_colon:
-        return Finding(label.line, "colon", f"'{label.word}' needs a colon right after it, or it is ignored")
+        return _lacks_colon(label)
     for turn in _TURNS if label.has_colon and label.word not in _TURNS else ():
         if label.word.upper() == turn or (label.word.isupper() and one_typo_apart(label.word, turn)):
-            return Finding(label.line, "misspelled", f"'{label.word}:' is not a directive; write '{turn}:'")
+            return _misspelled(label, f"{turn}:")
     return None
 
 
-def _near_miss(label: Label) -> Finding | None:
+def _near_miss(label: Label) -> KeywordFinding | None:
     text = label.rest.lstrip(" \t:;\uff1a").removesuffix("*/").strip()
     if label.modifiers or not text:
         return None
     if label.word in _WORDS and not label.has_colon:
         if re.match(r"[\s;\uff1a]", label.rest) and _fits(f"{label.word}:", text, label, surely=True):
-            return Finding(label.line, "colon", f"'{label.word}' needs a colon right after it, or it is ignored")
+            return _lacks_colon(label)
     elif label.has_colon and (word := _keyword_meant(label.word.upper())):
         surely = label.word[1:] != label.word[1:].lower()
         if _fits(f"{word}:", text, label, surely):
-            return Finding(label.line, "misspelled", f"'{label.word}:' is not a directive; write '{word}:'")
+            return _misspelled(label, f"{word}:")
     return None
+
+
+def _lacks_colon(label: Label) -> KeywordFinding:
+    message = f"'{label.word}' needs a colon right after it, or it is ignored"
+    return KeywordFinding(f"{label.word}:", Finding(label.line, "colon", message))
+
+
+def _misspelled(label: Label, keyword: str) -> KeywordFinding:
+    message = f"'{label.word}:' is not a directive; write '{keyword}'"
+    return KeywordFinding(keyword, Finding(label.line, "misspelled", message))
 
 
 @lru_cache(maxsize=4096)

@@ -7,22 +7,20 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from filecheck.lint import Finding
-from pylit.authoring.lint.calls import Calls
+from pylit.authoring.lint.calls import PlannedChecks
 from pylit.authoring.lint.check_files import CheckFiles
-from pylit.authoring.lint.features import branch_features, feature_findings
+from pylit.authoring.lint.features import feature_findings
 from pylit.authoring.lint.keywords import keyword_findings
-from pylit.authoring.lint.makefiles import makefile_calls, sources
 from pylit.authoring.lint.portable import portable_findings
 from pylit.authoring.lint.silence import unsilenced
-from pylit.authoring.lint.subjects import find_subjects, read_text
-from pylit.formats.makefile import Makefile
-from pylit.formats.run_lines import RunLines
+from pylit.authoring.lint.subjects import find_subjects
 from pylit.model.errors import PylitError
+from pylit.model.plan import Plan
 from pylit.model.protocols import Harness, Notes
 from pylit.model.test import Test
 from pylit.script.cases import variants
-from pylit.script.directives import Script, has_run_line, parse
-from pylit.script.scan import read_test
+from pylit.script.directives import has_run_line, no_run_line, parse
+from pylit.script.scan import RUN, RUN_EACH, read_test, read_text
 
 _MAX_REPEATS = 5
 
@@ -43,13 +41,14 @@ def lint(paths: Sequence[str], harness: Harness, notes: Notes, portable: bool = 
     findings: dict[str, list[Finding]] = defaultdict(list)
     check_files = CheckFiles()
     for file, by_lane in by_file.items():
-        test, calls = next(iter(by_lane.values())), Calls()
-        if isinstance(test.settings.format, Makefile):
-            own = [os.path.realpath(path) for path in sources(file) if b"CHECK" in read_text(path)]
-            check_files.add(file, own, makefile_calls(test))
-        elif isinstance(test.settings.format, RunLines) or read_text(file):
-            findings[file] += _lint_test(file, list(by_lane.values()), calls, portable)
-            check_files.add(file, [file], calls)
+        lane_tests = list(by_lane.values())
+        test = lane_tests[0]
+        calls = PlannedChecks()
+        if test.format.has_directives(test):
+            findings[file] += _lint_test(file, lane_tests, calls, portable)
+        else:
+            _gather_calls(lane_tests, calls)
+        check_files.add(file, map(os.path.realpath, test.format.check_files(test)), calls)
     for file in map(os.path.realpath, others):
         findings[file] += _lint_other(file)
     for file, finding in check_files.findings(portable):
@@ -76,43 +75,37 @@ def _folded(findings: list[Finding]) -> Iterator[Finding]:
             yield same[0]._replace(message=f"{message} (and on {len(same) - 1} more lines, to {same[-1].line})")
 
 
-def _lint_test(file: str, tests: list[Test], calls: Calls, portable: bool) -> Iterator[Finding]:
+def _lint_test(file: str, tests: list[Test], calls: PlannedChecks, portable: bool) -> Iterator[Finding]:
     """`tests` are the file under each lane. Its calls of FileCheck are added to `calls`."""
-    data, runner = read_test(file), tests[0].settings.format
-    misspelled = list(keyword_findings(data))
+    data = read_test(file)
+    misspelled = [found.finding for found in keyword_findings(data)]
     yield from misspelled
-    need_run = isinstance(runner, RunLines) and not runner.preamble and not misspelled
-    calls.opaque = not isinstance(runner, RunLines)  # a suite's own format may do anything with the file
-    runner = runner if isinstance(runner, RunLines) else RunLines()
     try:
-        script = parse(data, file, need_run=need_run and bool(tests[0].suite.name or has_run_line(data)))
-        tests = [test._replace(variant=case) for test in tests for case in variants(script.axes) or [()]]
-        yield from feature_findings(script, frozenset().union(*(test.features for test in tests)))
-        _gather_calls(script, tests, runner, calls)
+        script = parse(data, file, need_run=False)
+        cases = variants(script.axes) or [()]
+        features = frozenset().union(*(test._replace(variant=case).features for test in tests for case in cases))
+        yield from feature_findings(script, features)
+        plan = _gather_calls(tests, calls)
+        is_meant_as_test = bool(tests[0].suite.name) or has_run_line(data)  # and not a check file that was named
+        if plan.complete and not plan.steps and is_meant_as_test and not misspelled:
+            raise no_run_line(script, data)
     except PylitError as error:
         yield Finding(error.line or 1, "refused", ". ".join(filter(None, (error.cause, error.hint))))
-        calls.opaque = True
+        calls.incomplete = True
         return
+    for step in script.steps:  # a prefix may be named in a branch or a definition that no plan uses
+        calls.add_words(step.text)
     yield from calls.findings
     if portable:
-        yield from portable_findings(data, script, calls, tests[0].settings, runner.bash)
+        yield from portable_findings(data, script, calls, tests[0].settings, plan.bash)
 
 
-def _gather_calls(script: Script, tests: list[Test], runner: RunLines, calls: Calls) -> None:
-    """From each distinct command that the tests have: here, or where one feature of a `%if` is the other way."""
-    names = sorted({name for step in script.steps for name in branch_features(step.text)})
-    seen = set()
+def _gather_calls(tests: list[Test], calls: PlannedChecks) -> Plan:
+    """Adds the calls of every plan that the tests can have. Returns the last of those plans."""
     for test in tests:
-        features = test.settings.features
-        flipped = [features ^ {name} for name in names if name.partition("=")[0] not in script.axes]
-        for others in (features, *flipped):
-            for line in runner.commands(script, test._replace(settings=test.settings._replace(features=others))):
-                if line not in seen:
-                    seen.add(line)
-                    calls.add_line(line.text, line.line, test.exec_dir, test.settings.env, test.file)
-    for step in script.steps:
-        calls.add_words(step.text)
-    calls.opaque |= not seen
+        for plan in test.format.possible_plans(test):
+            calls.add_plan(plan, test)
+    return plan
 
 
 def _lint_other(file: str) -> list[Finding]:
@@ -121,5 +114,5 @@ def _lint_other(file: str) -> list[Finding]:
     if has_run_line(data) or not (b"%s" in data or b"FileCheck" in data):
         return []
     lines = data.split(b"\n")
-    meant = [finding for finding in keyword_findings(data) if "'RUN" in finding.message]
+    meant = [found.finding for found in keyword_findings(data) if found.keyword in (RUN, RUN_EACH)]
     return [finding for finding in meant if re.search(rb" %s(?!\S)|\| *%?FileCheck", lines[finding.line - 1])]

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 
 from filecheck.lint import Finding
 from filecheck.syntax.source import decode, encode
-from pylit.authoring.lint.calls import Calls
+from pylit.authoring.lint.calls import PlannedChecks
 from pylit.model.test import Settings
 from pylit.script.defaults import TOOLS
 from pylit.script.directives import KEYWORDS, Script
 from pylit.script.scan import RUN_EACH, scan
 
 
-def portable_findings(data: bytes, script: Script, calls: Calls, settings: Settings, bash: bool) -> Iterator[Finding]:
+def portable_findings(
+    data: bytes, script: Script, calls: PlannedChecks, settings: Settings, bash: bool
+) -> Iterator[Finding]:
     for line, message in (*_in_directives(data, script, settings), *_in_commands(calls, bash)):
         if line:
             yield Finding(line, "portable", message)
@@ -32,12 +34,15 @@ def _in_directives(data: bytes, script: Script, settings: Settings) -> Iterator[
             yield line, f"lit 23 does not define {name}; define it in the suite"
 
 
-def _in_commands(calls: Calls, bash: bool) -> Iterator[tuple[int | None, str]]:
-    for line, words in calls.commands:
-        if "with-tty" in words:
-            yield line, "LLVM has no with-tty"
-        if not bash and re.match(r"[A-Za-z_]\w*=", words[0]):
-            yield line, f"lit's shell takes '{words[0]}' for a command; put 'env' before it"
+def _in_commands(calls: PlannedChecks, bash: bool) -> Iterator[tuple[int | None, str]]:
+    for step in calls.steps:
+        for command in step.commands:
+            if "with-tty" in command.argv:
+                yield step.line, "LLVM has no with-tty"
+            for wrapper in () if bash else command.wrappers:
+                if wrapper.kind == "assignment":
+                    yield step.line, f"lit's shell takes '{wrapper.words[0]}' for a command; put 'env' before it"
+                    break
     for call in calls.found:
         if call.options.python_dialect:
             yield call.line, "LLVM's FileCheck has no --dialect=python"

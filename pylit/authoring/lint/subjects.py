@@ -9,10 +9,9 @@ from pylit.model.errors import PylitError
 from pylit.model.protocols import Harness, Notes
 from pylit.model.test import Settings, Suite, Test
 from pylit.script.directives import has_run_line
-from pylit.script.scan import read_test
+from pylit.script.scan import read_text
 
 _NEVER = ("Inputs", "Output", "__pycache__", "node_modules", ".*", "*.timebox", "*.md", "*.rst")
-_MAX_SIZE = 1 << 24
 
 
 def find_subjects(paths: Sequence[str], harness: Harness, notes: Notes) -> tuple[list[Test], list[str]]:
@@ -35,15 +34,6 @@ def find_subjects(paths: Sequence[str], harness: Harness, notes: Notes) -> tuple
         claimed = {test.file for test in found}
         others += [file for file in _files(path, project.excludes) if claimed.isdisjoint((file, os.path.dirname(file)))]
     return tests, others
-
-
-def read_text(path: str) -> bytes:
-    """A file's content, or nothing if it is not one that a person wrote."""
-    try:
-        data = read_test(path) if os.path.isfile(path) and os.path.getsize(path) < _MAX_SIZE else b""
-    except PylitError:
-        return b""
-    return b"" if b"\0" in data else data
 
 
 def _plain(path: str) -> Test:

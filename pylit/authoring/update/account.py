@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from filecheck.update import Choice
 from filecheck.update.diff import unified
 from pylit.authoring.diffs import coloured
-from pylit.authoring.update.bystanders import Breakage
+from pylit.authoring.update.affected_tests import Breakage
 from pylit.authoring.update.proposal import Proposal
-from pylit.report.explain import rerun_path
 from pylit.system.files import shown
 from pylit.system.terminal import Palette, one_line, printable
 from pylit.system.wording import counted
@@ -38,7 +37,7 @@ def _choice(file: str, choice: Choice) -> str:
 
 def _warning(breakages: Sequence[Breakage], written: bool) -> Iterator[str]:
     test = breakages[0].test
-    path = shown(rerun_path(test))
+    path = shown(test.rerun.path)
     blocks = f"which the tier {test.tier} blocks on" if test.tier else "where a failure blocks"
     for _, lane, case, certain, _ in breakages:
         if certain:
@@ -47,7 +46,7 @@ def _warning(breakages: Sequence[Breakage], written: bool) -> Iterator[str]:
         else:
             yield f"warning: this edit may break {path} on the lane {lane}, {blocks}; that lane cannot run here"
     certain = all(breakage.certain for breakage in breakages)
-    paths = dict.fromkeys(shown(rerun_path(each)) for each in (*breakages[0].beside, test))
+    paths = dict.fromkeys(shown(each.rerun.path) for each in (*breakages[0].beside, test))
     both = ["pylit", "update", *paths, *(["--all-lanes"] if certain else ["--lane", test.lane, "--widen"])]
     yield f"  To keep both values{', undo the edit and run' if written else ''}: {shlex.join(both)}"
     if test.tier:

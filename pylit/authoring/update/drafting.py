@@ -7,7 +7,7 @@ from typing import NamedTuple
 from filecheck.syntax.checkfile import DEFAULT_PREFIXES
 from filecheck.update import Choice, NoEdit, Sample, update
 from filecheck.update.bad_output import is_text, new_failure_in, sign_of_crash
-from pylit.authoring.update.sightings import Sighting
+from pylit.authoring.update.check_calls import Observation
 from pylit.authoring.update.targets import is_separator
 from pylit.system.files import shown
 
@@ -17,16 +17,16 @@ class Draft(NamedTuple):
     choices: list[Choice]
 
 
-def draft(text: bytes, sightings: Sequence[Sighting], widen: bool) -> Draft:
+def draft(text: bytes, observations: Sequence[Observation], widen: bool) -> Draft:
     """Raises `NoEdit`, with a line of the whole file."""
     choices: list[Choice] = []
-    labelled = [*zip(sightings, _labels(sightings), strict=True)]
+    labelled = [*zip(observations, _labels(observations), strict=True)]
     # From the last part to the first, so that the lines above each are still where they were.
-    for target in sorted({each.target for each in sightings}, key=lambda target: target.span(text), reverse=True):
+    for target in sorted({each.target for each in observations}, key=lambda target: target.span(text), reverse=True):
         start, end = target.span(text)
         above = text.count(b"\n", 0, start)
         own = [(each, label) for each, label in labelled if each.target == target]
-        samples = [Sample(each.options, each.input, label, each.negated) for each, label in own if each.options]
+        samples = [Sample(each.options, each.input, label, each.expects_errors) for each, label in own if each.options]
         try:
             old = text[start:end]
             new, made = update(old, samples, widen) if samples else (_refreshed(old, own, widen), ())
@@ -39,11 +39,11 @@ def draft(text: bytes, sightings: Sequence[Sighting], widen: bool) -> Draft:
     return Draft(text, choices)
 
 
-def _refreshed(old: bytes, sightings: Sequence[tuple[Sighting, str]], widen: bool) -> bytes:
+def _refreshed(old: bytes, observations: Sequence[tuple[Observation, str]], widen: bool) -> bytes:
     """What a file that diff compares against should hold."""
-    labels = {each.input: label for each, label in reversed(sightings)}
-    new = sightings[0][0].input
-    if not any(each.failed for each, _ in sightings):
+    labels = {each.input: label for each, label in reversed(observations)}
+    new = observations[0][0].input
+    if not any(each.failed for each, _ in observations):
         return old
     if len(labels) > 1 or widen:
         sides = "the old text and the new" if widen else " and ".join(sorted(labels.values())[:2])
@@ -56,19 +56,19 @@ def _refreshed(old: bytes, sightings: Sequence[tuple[Sighting, str]], widen: boo
         raise NoEdit("the output is no longer text")
     if reason := new_failure_in(old, new):
         raise NoEdit(reason)
-    if any(os.fsencode(each.test.temp_dir) in new for each, _ in sightings):
+    if any(os.fsencode(each.test.temp_dir) in new for each, _ in observations):
         raise NoEdit("the output names the test's temporary directory, which differs from one machine to the next")
     return new
 
 
-def _labels(sightings: Sequence[Sighting]) -> Iterator[str]:
+def _labels(observations: Sequence[Observation]) -> Iterator[str]:
     """The lane of each, and as much more as tells it from the others."""
-    several_files = len({each.test.file for each in sightings}) > 1
+    several_files = len({each.test.file for each in observations}) > 1
     lines: dict[tuple[str, bytes], set[int | None]] = {}
-    for each in sightings:
+    for each in observations:
         for prefix in _prefixes(each):
             lines.setdefault((each.test.file, prefix), set()).add(each.line)
-    for each in sightings:
+    for each in observations:
         test = each.test
         shares = each.line and any(len(lines[test.file, prefix]) > 1 for prefix in _prefixes(each))
         parts = (
@@ -80,5 +80,5 @@ def _labels(sightings: Sequence[Sighting]) -> Iterator[str]:
         yield " ".join(filter(None, parts)) or "this run"
 
 
-def _prefixes(sighting: Sighting) -> Sequence[bytes]:
-    return (sighting.options and sighting.options.prefixes) or DEFAULT_PREFIXES
+def _prefixes(observation: Observation) -> Sequence[bytes]:
+    return (observation.options and observation.options.prefixes) or DEFAULT_PREFIXES

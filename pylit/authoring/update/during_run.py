@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pylit.authoring.diffs import emit
 from pylit.authoring.update.account import account
-from pylit.authoring.update.bystanders import breakages
+from pylit.authoring.update.affected_tests import breakages
 from pylit.authoring.update.proposal import propose
 from pylit.authoring.update.trial import Interrupted, Key, Trial, key_of
 from pylit.authoring.update.writing import write

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from filecheck.update import Choice, NoEdit
+from pylit.authoring.update.check_calls import Observation, OutcomeReader
 from pylit.authoring.update.drafting import Draft, draft
-from pylit.authoring.update.sightings import Reader, Sighting
 from pylit.authoring.update.trial import Key, Trial, key_of
 from pylit.model.events import Record
 from pylit.model.outcome import SKIPPED
@@ -48,8 +48,10 @@ class _Rounds:
         self.trial = trial
         self.tests = tests
         self.widen = widen
-        self.reader = Reader(trial.file_of, time.time() - _CLOCK_LAG)
-        self.sightings: dict[str, dict[tuple[Key, tuple[int, int]], Sighting]] = {}  # by the file that would change
+        self.reader = OutcomeReader(trial.file_of, time.time() - _CLOCK_LAG)
+        self.observations: dict[
+            str, dict[tuple[Key, tuple[int, int]], Observation]
+        ] = {}  # by the file that would change
         self.originals: dict[str, bytes] = {}
         self.drafts: dict[str, Draft] = {}
         self.frozen: dict[str, str] = {}  # why a file stays as it is
@@ -73,19 +75,21 @@ class _Rounds:
         return test.file not in self.refusals
 
     def _readers(self, files: Iterable[str]) -> list[Test]:
-        keys = {key for file in files for key, _ in self.sightings[file]}
+        keys = {key for file in files for key, _ in self.observations[file]}
         return [test for test in self.tests if key_of(test) in keys]
 
     def _absorb(self, record: Record) -> str | None:
         """Keeps what a run has shown. Gives the file that needs a new draft, if one does."""
         test = record.test
-        for sighting in self.reader.accepted(record):
-            self.sightings.setdefault(sighting.target.file, {}).setdefault((key_of(test), sighting.place), sighting)
+        for observation in self.reader.accepted(record):
+            self.observations.setdefault(observation.target.file, {}).setdefault(
+                (key_of(test), observation.place), observation
+            )
         if not fails(record):
             return None
         try:
             culprit = self.reader.culprit(record)
-            known = self.sightings.setdefault(culprit.target.file, {})
+            known = self.observations.setdefault(culprit.target.file, {})
             earlier = known.get((key_of(test), culprit.place))
             known[key_of(test), culprit.place] = culprit
             if earlier and earlier.input != culprit.input:
@@ -101,10 +105,10 @@ class _Rounds:
         self._freeze()
         order = {key_of(test): index for index, test in enumerate(self.tests)}
         for file in sorted(files - self.frozen.keys()):
-            known = self.sightings[file]
-            sightings = [known[key] for key in sorted(known, key=lambda key: (order.get(key[0], 0), key[1]))]
+            known = self.observations[file]
+            observations = [known[key] for key in sorted(known, key=lambda key: (order.get(key[0], 0), key[1]))]
             try:
-                self.drafts[file] = draft(self.originals.setdefault(file, read_bytes(file)), sightings, self.widen)
+                self.drafts[file] = draft(self.originals.setdefault(file, read_bytes(file)), observations, self.widen)
                 if self.drafts[file].text == (before[file].text if file in before else self.originals[file]):
                     raise NoEdit("the test fails on this file with the edit too")
             except NoEdit as refusal:
@@ -116,13 +120,13 @@ class _Rounds:
         """A test that stays failing keeps its files as they are, and so does every test that needed one of those."""
         count, failed = -1, {key[0] for key in self.failing}
         while count != (count := len(self.frozen) + len(self.refusals)):
-            for file, known in self.sightings.items():
-                for sighting in known.values():
-                    test = sighting.test.file
+            for file, known in self.observations.items():
+                for observation in known.values():
+                    test = observation.test.file
                     broken = file in self.drafts and test not in failed
-                    if test in self.refusals and (sighting.failed or broken):
+                    if test in self.refusals and (observation.failed or broken):
                         self.frozen.setdefault(file, self.refusals[test])
-                    if file in self.frozen and sighting.failed:
+                    if file in self.frozen and observation.failed:
                         self.refusals.setdefault(test, self.frozen[file])
         for file in self.frozen:
             self.drafts.pop(file, None)

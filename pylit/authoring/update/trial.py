@@ -1,27 +1,17 @@
 """Runs tests as if some files held other text, and sees every call of FileCheck and diff."""
 
 import os
-import shlex
 from collections.abc import Collection, Mapping, Sequence
 from typing import Self
 
 from pylit.builtins import programs
+from pylit.builtins.call import DRAFTS_VARIABLE
 from pylit.builtins.drafts import draft_path
-from pylit.builtins.process import DRAFTS
-from pylit.formats.makefile import Makefile
 from pylit.model.events import Record
 from pylit.model.options import Pace, RunOptions
 from pylit.model.protocols import Harness
 from pylit.model.test import Test
 from pylit.system.files import make_scratch_dir, remove_tree, write_atomically
-
-# The shell of make has no `pipefail`, so `./test | FileCheck` hides a crash. Make hands each recipe to this.
-_RECIPE = """\
-case $1 in *FileCheck*|*"diff "*)
-  command -v bash >/dev/null && exec env SHELLOPTS=pipefail bash -c "$1"
-esac
-recipe=$1; shift; eval "$recipe"
-"""
 
 Key = tuple[str, str, str]
 
@@ -49,7 +39,6 @@ class Trial:
     def __enter__(self) -> Self:
         self._folder = make_scratch_dir()
         programs.install(f"{self._folder}/bin", {"diff": "observed-diff"})
-        write_atomically(f"{self._folder}/recipe", _RECIPE.encode())
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -78,11 +67,8 @@ class Trial:
     def _prepared(self, test: Test, environments: dict[int, Mapping[str, str]], strict: bool) -> Test:
         settings, env = test.settings, test.settings.env
         path = f"{self._folder}/bin{os.pathsep}{env.get('PATH', os.defpath)}"
-        settings = settings._replace(env=environments.setdefault(id(env), {**env, DRAFTS: self._folder, "PATH": path}))
-        if strict:
-            settings = settings._replace(pipefail=True)
-        if strict and isinstance(settings.format, Makefile):
-            rules = settings.format.rules
-            variables = {**rules.variables, ".SHELLFLAGS": shlex.quote(f"{self._folder}/recipe")}
-            settings = settings._replace(format=Makefile(rules._replace(variables=variables)))
-        return test._replace(settings=settings)
+        settings = settings._replace(
+            env=environments.setdefault(id(env), {**env, DRAFTS_VARIABLE: self._folder, "PATH": path})
+        )
+        test = test._replace(settings=settings)
+        return test.format.with_pipefail(test, self._folder) if strict else test

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from pylit.script.directives import Directive, split_definition
-from pylit.script.line import ScriptLine
 from pylit.script.protect import restore
+from pylit.script.substitution import ScriptLine
 
 __all__ = ["CommandDirective", "ExpandableScriptDirective", "SubstDirective", "buildPdbgCommand", "kPdbgRegex"]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pylit.compat import served
@@ -72,12 +73,12 @@ class ExecutableTest(FileBasedTest):
     def execute(self, test: Test, litConfig: LitConfig) -> Result:
         from pylit.compat import running
         from pylit.compat.api.results import UNSUPPORTED, Result
-        from pylit.formats.executable import Executable
+        from pylit.formats.executable import run_executable
 
         if test.config.unsupported:
             return Result(UNSUPPORTED, "its configuration marks it unsupported")
         # lit gives these the caller's environment and directory, and not the suite's.
-        return running.result_of(running.hand_over(Executable(os.getcwd()).run, test, litConfig, os.environ))
+        return running.result_of(running.hand_over(partial(run_executable, os.getcwd()), test, litConfig, os.environ))
 
 
 _STOCK = [(name, getattr(ShTest, name)) for name in ("execute", "getTestsForPath", "getTestsInDirectory")]

@@ -12,10 +12,10 @@ from pylit.compat import running, served
 from pylit.compat.api.directives import buildPdbgCommand, script_line
 from pylit.compat.api.results import PASS, UNSUPPORTED, Result
 from pylit.formats.run_lines import with_coverage
+from pylit.model.context import Context
 from pylit.model.outcome import TIMEOUT, UNRESOLVED, Attempt
-from pylit.model.protocols import Context
 from pylit.model.test import Test as OwnTest
-from pylit.shell import run_script
+from pylit.shell import make_plan, run_plan
 
 if TYPE_CHECKING:
     from pylit.compat.api.lit_config import LitConfig
@@ -86,7 +86,7 @@ def _run(test: Test, lit_config: LitConfig, commands: Sequence[str], cwd: str, b
         if os.path.normpath(cwd) != os.path.normpath(view.exec_dir):
             suite = view.suite._replace(exec_root=os.path.abspath(cwd))
             view = view._replace(suite=suite, path=os.path.basename(view.path))
-        return run_script(lines, view, context, bash)
+        return run_plan(make_plan(lines, view, bash), view, context)
 
     return running.hand_over(run, test, lit_config)
 

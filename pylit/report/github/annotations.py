@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterator
 
+from pylit.formats.registry import main_file
 from pylit.model.events import Record, RunEnded
 from pylit.model.outcome import CheckCall
 from pylit.model.project import STATE_DIR
-from pylit.report.excerpts import failed_check, with_excerpts_of
+from pylit.report.excerpts import with_excerpts_of
 from pylit.report.explain import Style, explain
 from pylit.report.github.log import defused
 from pylit.report.kinds import Kind, kind_of
-from pylit.suite.inputs import makefile_in
 from pylit.system.files import read_bytes
 from pylit.system.git import work_tree
 from pylit.system.terminal import one_line, printable
@@ -35,7 +35,7 @@ def annotations(run: RunEnded) -> Iterator[str]:
 
 def _annotation(level: str, record: Record, flags: tuple[str, ...]) -> str:
     test, outcome, _ = record
-    check = failed_check(outcome)
+    check = outcome.failed_check
     file, line = _place(record, check)
     lane = f" @{test.lane}" if test.own_lane and not test.show_lane else ""
     title = f"{outcome.code.name}{'' if test.blocking else ', not blocking'}: {test.name}{lane}"
@@ -47,7 +47,7 @@ def _annotation(level: str, record: Record, flags: tuple[str, ...]) -> str:
 def _place(record: Record, check: CheckCall | None) -> tuple[str, int | None]:
     """The failing check line, or else the failing RUN line. A check file that the test made is in no repository."""
     test, outcome, _ = record
-    file = makefile_in(test.file) or test.file
+    file = main_file(test)
     if check and check.check_file and check.line:
         if check.check_file == test.file or not _is_generated(check.check_file):
             return check.check_file, check.line
@@ -63,7 +63,7 @@ def _is_generated(path: str) -> bool:
 
 def _origin(record: Record, file: str) -> int | None:
     """The one line of the test that the failing check was copied from, as by split-file."""
-    check = failed_check(with_excerpts_of(record).outcome)
+    check = with_excerpts_of(record).outcome.failed_check
     wanted = (
         [line.text for line in check.excerpts.checks if line.number == check.line] if check and check.excerpts else []
     )

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from pylit.model.events import Record, RunEnded
-from pylit.model.outcome import OTHER_SHARD
 from pylit.report.explain import Style, explain
 from pylit.report.kinds import LABELS, Kind, headline, kind_of
 from pylit.report.outlook import Outlook, Timebox
@@ -21,7 +20,7 @@ _BLOCK_ENDS, _SPAN_ENDS = (2500, 2500), (150, 150)  # characters
 
 
 def job_summary(run: RunEnded, outlook: Outlook) -> str:
-    records = [record for record in run.records if record.outcome.message != OTHER_SHARD]
+    records = [record for record in run.records if record.outcome.reason != "other shard"]
     shard = f" (shard {run.info.shard[0]} of {run.info.shard[1]})" if run.info.shard else ""
     parts = [
         f"## pylit{shard}: {headline(run)}",

@@ -1,13 +1,13 @@
 """What the page is told of a run. Rows are arrays, and repeated text is stored once, so that large runs stay small."""
 
-import re
 import time
 from collections.abc import Sequence
 
 from pylit import __version__
 from pylit.model.events import Record, RunEnded
-from pylit.report.excerpts import failed_check, with_excerpts
-from pylit.report.explain import Style, explain
+from pylit.model.outcome import Outcome
+from pylit.report.excerpts import with_excerpts
+from pylit.report.explain import Style, explain, why_in_words
 from pylit.report.kinds import LABELS, Kind, headline, kind_of
 from pylit.report.outlook import Outlook
 from pylit.system.files import shown
@@ -18,7 +18,7 @@ VERSION = 1
 # The characters of explanation that a page holds: whole ones at first, then ones of a screen each, then none.
 _ROOM_FOR_WHOLE, _ROOM = 2_000_000, 8_000_000
 _END = 50_000  # characters from each end of one explanation
-_HINT, _MOST_HINTS = r"(?m)^    \| help: (.{1,300})$", 5  # what FileCheck makes of a failure
+_MOST_HINTS = 5
 _NO_ROOM = "[The page has no room for more output. Run this test alone, or see the log.]"
 
 Cell = list[Record]  # one test's results on one lane
@@ -109,9 +109,10 @@ class _Details:
         text = elided(text, _END, _END, f"\n[... {len(text) - 2 * _END} characters left out ...]\n")
         if not outcome.code.is_failure and text in self._places:
             return self._places[text]
-        hints = re.findall(_HINT, text)[:_MOST_HINTS]
-        entry: dict[str, object] = {"text": text, "gist": one_line(_gist(record, text, hints))[:300], "hints": hints}
-        if (check := failed_check(outcome)) and check.excerpts:
+        check = outcome.failed_check
+        hints = [one_line(hint)[:300] for hint in check.hints[:_MOST_HINTS]] if check else []
+        entry: dict[str, object] = {"text": text, "gist": one_line(_gist(outcome))[:300], "hints": hints}
+        if check and check.excerpts:
             entry |= {"file": one_line(shown(check.check_file or "-")), **check.excerpts._asdict()}
         self._places[text] = len(self.entries)
         self._size += len(text)
@@ -119,13 +120,13 @@ class _Details:
         return len(self.entries) - 1
 
 
-def _gist(record: Record, text: str, hints: Sequence[str]) -> str:
-    """Why, on one line."""
-    outcome = record.outcome
-    step = next((step for step in outcome.steps if not step.ok), None)
+def _gist(outcome: Outcome) -> str:
+    """Returns why a test ended as it did, on one line."""
+    step = outcome.failed_step
     if outcome.message or not step:
-        lines = [line for line in (outcome.message or text).splitlines() if line and not line.startswith("ok  ")]
-        return lines[0] if lines else ""
-    if check := failed_check(outcome):
-        return (f"line {check.line}: " if check.line else "") + "; ".join([check.message, *hints[:1]])
-    return (f"line {step.line}: RUN: " if step.line else "") + step.text.strip()
+        return why_in_words(outcome).strip().partition("\n")[0]
+    if check := outcome.failed_check:
+        place = f"line {check.line}: " if check.line else ""
+        return place + "; ".join([check.message, *check.hints[:1]])
+    place = f"line {step.line}: RUN: " if step.line else ""
+    return place + step.text.strip()

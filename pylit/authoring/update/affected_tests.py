@@ -9,8 +9,9 @@ from pylit.authoring.update.trial import Trial, key_of
 from pylit.model.errors import PylitError
 from pylit.model.project import Lane, Project
 from pylit.model.test import Test
-from pylit.report.explain import rerun_path
-from pylit.system.files import read_bytes
+from pylit.script.scan import read_text
+from pylit.shell.plan_queries import named_files, placed_commands
+from pylit.system.files import is_within
 
 
 class Breakage(NamedTuple):
@@ -38,7 +39,7 @@ def breakages(trial: Trial, asked: Sequence[Test], proposal: Proposal) -> list[B
                 continue
             try:
                 trial.harness.toolchain(project, lane)
-                others += trial.harness.find([rerun_path(test)], [lane.name] if lane.declared else [])
+                others += trial.harness.find([test.rerun.path], [lane.name] if lane.declared else [])
             except PylitError:
                 found.append(Breakage(test, lane.name, certain=False))
     others = [test for test in others if key_of(test) not in tried and test.file in edited]
@@ -49,20 +50,29 @@ def breakages(trial: Trial, asked: Sequence[Test], proposal: Proposal) -> list[B
 
 
 def _sharers(trial: Trial, revision: Revision) -> list[Test]:
-    """The suite's blocking tests that mention a file of expectations which is not part of one test."""
-    owners = [os.path.realpath(test.file) + os.sep for test in revision.tests]
-    if not owners or (revision.file + os.sep).startswith(tuple(owners)):
+    """Returns the suite's blocking tests that read the edited file, unless that is the file of one test."""
+    owners = [os.path.realpath(test.file) for test in revision.tests]
+    if not owners or is_within(revision.file, *owners):
         return []
-    suite, name = revision.tests[0].suite, os.fsencode(os.path.basename(revision.file))
+    suite = revision.tests[0].suite
     tests = trial.harness.find([suite.entry or suite.source_root])
-    return [test for test in tests if test.blocking and _mentions(test, name)]
+    return [test for test in tests if test.blocking and _reads(test, revision.file)]
 
 
-def _mentions(test: Test, name: bytes) -> bool:
+def _reads(test: Test, file: str) -> bool:
+    name = os.path.basename(file)
     try:
-        return name in read_bytes(os.path.join(test.file, "Makefile") if os.path.isdir(test.file) else test.file)
-    except OSError:
+        plans = list(test.format.possible_plans(test))
+    except PylitError:
         return False
+    commands = [
+        placed for plan in plans for placed in placed_commands([*plan.steps, *(plan.inner_steps or ())], plan.cwd)
+    ]
+    if any(os.path.realpath(path) == file for path in named_files(commands).read):
+        return True
+    # A driver such as make, or the suite's own format, may read a file that the plan does not show.
+    shows_all = all(plan.complete and plan.inner_steps is None for plan in plans)
+    return not shows_all and os.fsencode(name) in read_text(test.format.main_file(test))
 
 
 def _lanes(project: Project, test: Test) -> Sequence[Lane]:

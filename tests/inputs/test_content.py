@@ -6,14 +6,18 @@ import time
 
 import pytest
 
+from pylit.inputs import files as input_files
+from pylit.inputs.spelled import spelled_inputs
 from pylit.session import Session
-from pylit.suite import inputs
-from pylit.suite.content import fingerprint, of_directory
 from tests.tiers.suites import Suite
 
 
 def found(path):
     return Session().find([str(path)])[0]
+
+
+def fingerprint(test):
+    return test.format.content(test)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +36,7 @@ def found(path):
         ("RUN: cc -I %S %S/../outside.txt %S/absent", ""),
         ("RUN: tool > data.txt; cat data.txt", ""),
         ("RUN: sh -c 'cat %S/Inputs/y.h >> %S/data.txt'", "Inputs/y.h"),
-        ("RUN: sh -c 'tool --in->data.txt' %S/data.txt", "data.txt"),
+        ("RUN: tool '--in->data.txt' %S/data.txt", "data.txt"),
         ("RUN: nm -o %S/Inputs/y.h -o data.txt", "Inputs/y.h"),
         ("RUN: true\nsee data.txt and %S/Inputs/x.h", ""),
     ],
@@ -42,7 +46,7 @@ def test_the_files_that_a_test_names(tmp_path, text, needed):
     Suite(tmp_path, {"outside.txt": "", **{f"smoke/{name}": text for name, text in files.items()}})
     root = tmp_path / "smoke"
     (root / "link").symlink_to("data.txt")
-    paths = inputs.of_file(str(root / "a.c"), text.encode(), str(root))
+    paths = spelled_inputs(str(root / "a.c"), text.encode(), str(root))
     assert sorted(os.path.relpath(path, root) for path in paths) == needed.split()
 
 
@@ -63,7 +67,7 @@ def test_a_files_content_is_its_inputs_and_not_its_place_box_or_build(tmp_path):
 
 
 def test_a_kept_digest_is_dropped_when_the_file_changes_under_its_old_size_and_time(tmp_path, monkeypatch):
-    monkeypatch.setattr(inputs, "_COARSEST_CLOCK", 0.02)
+    monkeypatch.setattr(input_files, "_COARSEST_CLOCK", 0.02)
     Suite(tmp_path, {"smoke/a.test": "RUN: cat %S/x\n", "smoke/x": "1"})
     test, path = found(tmp_path / "smoke/a.test"), tmp_path / "smoke/x"
     time.sleep(0.05)
@@ -78,7 +82,7 @@ def test_a_directorys_content_is_what_git_tracks(tmp_path):
     suite = Suite(tmp_path, files, git=True)
     test = found(tmp_path / "smoke/t")
     seen = [fingerprint(test)]
-    assert seen == [of_directory(test, inputs.files_under(test.file))]
+    assert seen == [test.format.content(test, input_files.files_under)]
     suite.write({"smoke/t/t.o": "built"})
     assert seen == [fingerprint(test)]
     for change in (

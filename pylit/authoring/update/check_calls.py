@@ -1,0 +1,174 @@
+"""Reads from a test's outcome what each of its expectations was compared with, and which one made it fail.
+
+An expectation is a file of FileCheck's directives, or a file that `diff` compares output with. `proposal` gathers the
+`Observation`s from all the lanes, and `drafting` fits each file to them. This module also refuses the failures that no
+edit should mend, such as that of a tool which crashed.
+"""
+
+import os
+import shlex
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from filecheck.syntax.source import Options
+from filecheck.update import NoEdit
+from filecheck.update.bad_output import sign_of_crash
+from pylit.authoring.update.targets import Target, target_of
+from pylit.builtins.file_check import options_of
+from pylit.model.events import Record
+from pylit.model.outcome import FAIL, CheckCall, Command, DiffCall, Step
+from pylit.model.plan import PlannedStep
+from pylit.model.test import Test
+from pylit.shell.plan_queries import NamedFiles, PlacedCommand, named_files, placed_commands, runs_diff, runs_filecheck
+from pylit.system.files import is_within, read_bytes, shown
+from pylit.system.processes import describe_status
+
+_NEVER = "and checks are never fitted to the output of a tool that failed"
+_MISMATCH = 1  # the exit code of FileCheck and diff for text that differs; any other failure is trouble
+
+
+class Observation(NamedTuple):
+    """One text that an expectation has to accept."""
+
+    test: Test
+    place: tuple[int, int]  # which step, and which comparison of that step
+    line: int | None  # of the RUN line
+    target: Target
+    options: Options | None  # FileCheck's; None for a diff
+    input: bytes
+    failed: bool
+    expects_errors: bool  # the text comes from a tool under `not`
+
+
+class OutcomeReader:
+    def __init__(self, file_of: Callable[[str], str], since: float) -> None:
+        """`file_of` gives the file that a draft stands for. A file from after the time `since` was made by a test."""
+        self._file_of = file_of
+        self._since = since
+
+    def accepted(self, record: Record) -> Iterator[Observation]:
+        """Yields the comparisons that passed. An edit for the sake of another must not break them."""
+        for index, step in enumerate(record.outcome.steps):
+            for call in step.comparisons:
+                if call.status == 0:
+                    yield from self._observations(record, index, call)
+
+    def culprit(self, record: Record) -> Observation:
+        """Returns the comparison that made the test fail. Raises `NoEdit` if it failed in a way no edit should mend."""
+        outcome = record.outcome
+        if outcome.code != FAIL or not outcome.steps:
+            raise NoEdit(f"its result is {outcome.code.name}, which no edit of its checks can mend")
+        step = outcome.steps[-1]
+        call = _failed_comparison(step)
+        observations = self._observations(record, len(outcome.steps) - 1, call)
+        if len(observations) != 1:
+            raise NoEdit(_why_no_target(call))
+        (observation,) = observations
+        _refuse_crash(step, observation.target)
+        _refuse_failed_producer(record)
+        if isinstance(call, DiffCall):
+            _refuse_source_file(record, observation.target)
+        return observation
+
+    def _observations(self, record: Record, index: int, call: CheckCall | DiffCall) -> list[Observation]:
+        """Returns one for each side of the call that is a file which could be edited."""
+        test, step = record.test, record.outcome.steps[index]
+        if isinstance(call, CheckCall):
+            options = options_of(call)
+            sides = [(call.check_file, call.input)] if options else []
+        else:
+            options = None
+            sides = [(call.left.file, call.right.text), (call.right.file, call.left.text)]
+        number = next(number for number, each in enumerate(step.comparisons) if each is call)
+        expects_errors = _checks_negated_output(step.plan, test.exec_dir)
+        observations = []
+        for side, (file, text) in enumerate(sides):
+            if target := file and target_of(self._file_of(file), test, self._since):
+                place = index, 2 * number + side
+                observations.append(
+                    Observation(test, place, step.line, target, options, text, call.status != 0, expects_errors)
+                )
+        return observations
+
+
+def _failed_comparison(step: Step) -> CheckCall | DiffCall:
+    failed_calls = [call for call in step.comparisons if call.status]
+    failed_commands = step.failed_commands
+    if step.failed_tool and step.failed_tool.role != "build":
+        raise _tool_failed(step.failed_tool, step)
+    if len(failed_commands) > 1:
+        raise _tool_failed(failed_commands[0], step)
+    if not failed_calls:
+        raise NoEdit(f"`{step.text}` failed, though no check did, {_NEVER}")
+    call = failed_calls[-1]
+    if call.status != _MISMATCH:
+        raise NoEdit(call.message if isinstance(call, CheckCall) else "diff could not compare the files")
+    return call
+
+
+def _tool_failed(command: Command, step: Step) -> NoEdit:
+    is_whole_step = command.role == "bash" and len(step.commands) == 1
+    text = step.text if is_whole_step else shlex.join(command.argv)
+    return NoEdit(f"`{text}` failed ({describe_status(command.status)}), {_NEVER}")
+
+
+def _why_no_target(call: CheckCall | DiffCall) -> str:
+    if isinstance(call, DiffCall):
+        return "diff found a difference, but not between one file that is kept and one text that the test made"
+    return f"the checks in {shown(call.check_file or 'the pipe')} are made as the test runs"
+
+
+def _checks_negated_output(step: PlannedStep | None, cwd: str) -> bool:
+    """Whether each FileCheck of a step reads what a tool under `not` wrote. An error in that text is then no surprise.
+
+    not cc a.c 2>&1 | FileCheck a.c                  yes
+    not cc a.c 2> log; FileCheck a.c < log           yes
+    not test -e a.o; cc a.c 2>&1 | FileCheck a.c     no
+    """
+    commands = list(placed_commands([step] if step else [], cwd))
+    negated = [placed for placed in commands if placed.command.negated and not runs_filecheck(placed.command)]
+    if not negated:
+        return False
+    written = named_files(negated).written - {os.devnull}
+
+    def is_fed_by_negated(check: PlacedCommand) -> bool:
+        sources = [check._replace(command=command) for command in (*check.upstream, check.command)]
+        is_piped = any(command.negated for command in check.upstream)
+        return is_piped or not written.isdisjoint(named_files(sources).read)
+
+    checks = [placed for placed in commands if runs_filecheck(placed.command)]
+    return bool(checks) and all(map(is_fed_by_negated, checks))
+
+
+def _refuse_crash(step: Step, target: Target) -> None:
+    """A script may only print that a tool crashed, and go on."""
+    printed = b"\n".join(text for command in step.commands for text in (command.stdout, command.stderr))
+    if sign := sign_of_crash(printed, read_bytes(target.file)):
+        raise NoEdit(f"a tool has crashed ('{sign}'), {_NEVER}")
+
+
+def _refuse_failed_producer(record: Record) -> None:
+    """`tool > %t || true` passes whatever becomes of the tool, and a later step then checks what it left."""
+    steps = record.outcome.steps
+    *earlier_files, last_files = _files_by_step(record)
+    for step, files in zip(steps, earlier_files, strict=False):
+        outputs = files.written - {os.devnull}
+        if step.failed_commands and any(is_within(path, *outputs) for path in last_files.read):
+            raise _tool_failed(step.failed_commands[0], step)
+
+
+def _files_by_step(record: Record) -> list[NamedFiles]:
+    steps = record.outcome.steps
+    commands = list(placed_commands([step.plan for step in steps if step.plan], record.test.exec_dir))
+    return [named_files(placed for placed in commands if placed.step is step.plan) for step in steps]
+
+
+def _refuse_source_file(record: Record, target: Target) -> None:
+    """If a tool also reads the file, it is a source, and its difference from the output is what the test has found."""
+    if target.part is not None:
+        return
+    plans = [step.plan for step in record.outcome.steps if step.plan]
+    tools = [placed for placed in placed_commands(plans, record.test.exec_dir) if not runs_diff(placed.command)]
+    sources = {record.test.file, *named_files(tools).read}
+    if target.file in map(os.path.realpath, sources):
+        raise NoEdit(f"diff compares with {shown(target.file)}, which is also an input of the test")

@@ -1,0 +1,6 @@
+"""Finds the files that a test needs beside itself, and hashes them with the test.
+
+`spelled` finds the inputs that the test's own text spells out, which are the same on every lane. They go into the
+`content` hash, by which past results count as evidence. `planned` finds those that its plan names once a lane's
+substitutions are made. A move between tiers takes both kinds along, and `--watch` follows both through `changes`.
+"""

@@ -1,0 +1,93 @@
+"""Finds the inputs that a test file spells out itself, before any substitution is made.
+
+These go into the content hash, which must be the same on every lane and every machine. So this module reads the
+directives as they are written: both sides of a `%if` count, and `%S/Inputs/%{name}.h` stands for every header there.
+Stored hashes depend on these rules. To widen what moves with a test, change `planned.py` instead.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+
+from pylit.inputs.files import (
+    DIRECTORY_RULES,
+    files_at,
+    included_by,
+    link_target,
+    listing,
+    paths_matching,
+    read_if_file,
+)
+from pylit.model.project import TIMEBOX
+from pylit.script.directives import DEFINE, has_run_line
+from pylit.script.scan import RUN, scan
+from pylit.shell.bash_syntax import plan_pipelines
+from pylit.shell.plan_queries import Mention, mentions
+
+# The endings of files that a compiler writes, and of other files that a run or an editor leaves behind.
+_COMPILED = (".o", ".obj", ".s", ".ll", ".bc", ".i", ".ii", ".a", ".so", ".d", ".exe", ".gcno", ".gcda", ".mod")
+_LEFT_BEHIND = (*_COMPILED, ".out", ".log", ".tmp", ".profraw", ".orig", ".rej", ".bak", "~")
+
+_TEST_DIRECTORY = r"%(?:/?[Sp]|\{/?[Sp]:real\})/"  # `%S/` in each of its spellings
+_TEST_FILE = r"%(?:/?s|\{/?s:real\})(?=[-._])"  # the `%s` of `%s.expected`
+
+
+def spelled_inputs(file: str, text: bytes, root: str) -> set[str]:
+    """Returns the files under `root` that the test in `file`, which holds `text`, may read."""
+    read: list[str] = []
+    written: list[str] = []
+    for mention in _mentions(text):
+        paths = written if mention.is_output else read
+        paths += _paths_meant(mention.text, file)
+    read += [path for path in namesakes(file) if not path.endswith(_LEFT_BEHIND)]
+    read += included_by(file, text)
+    read += link_target(file)
+    return files_at(read, root) - {file, *written}
+
+
+def namesakes(file: str) -> list[str]:
+    """Returns the files such as `a.c.expected` and `a.h` beside `a.c`, but not those that have RUN lines themselves."""
+    folder, name = os.path.split(file)
+    prefix = os.path.splitext(name)[0] + "."
+    paths = [
+        f"{folder}/{other}"
+        for other in listing(folder).by_stem.get(name.partition(".")[0], ())
+        if other != name and other.startswith(prefix) and not other.endswith(TIMEBOX) and other not in DIRECTORY_RULES
+    ]
+    return [path for path in paths if os.path.isfile(path) and not has_run_line(read_if_file(path))]
+
+
+def _mentions(text: bytes) -> set[Mention]:
+    """Bash's grammar reads the lines, because it accepts a fragment too, such as the value of a `DEFINE:`."""
+    lines = [line.replace("\0", " ") for _, _, line in scan(text, (RUN, DEFINE))]
+    commands = [command for line in lines for pipeline in plan_pipelines(line) for command in pipeline.commands]
+    return {mention for command in commands for mention in mentions(command)}
+
+
+def _paths_meant(word: str, file: str) -> Iterator[str]:
+    folder, own_name = os.path.split(file)
+    names_here = listing(folder).names
+    base = os.path.basename(word)
+    if relative := _relative_path(word, own_name, names_here):
+        yield from paths_matching(relative, folder)
+    elif "Inputs" in names_here and base in listing(f"{folder}/Inputs").names:
+        yield f"{folder}/Inputs/{base}"  # it is reached through a search path or a substitution
+
+
+def _relative_path(word: str, own_name: str, names_here: frozenset[str]) -> str | None:
+    """Returns the path from the test's folder that a word spells, if it spells one. For a test `a.c`:
+
+    -I%S/include  ->  include        %s.expected  ->  a.c.expected        data.txt  ->  data.txt, if that exists
+    """
+    if found := re.search(_TEST_DIRECTORY, word):
+        return word[found.end() :].replace("%basename_t", own_name)
+    if found := re.search(_TEST_FILE, word):
+        return own_name + word[found.end() :]
+    word = word.removeprefix("-I").removeprefix("@").removeprefix("./")
+    if word == "Inputs" or word.startswith(("Inputs/", "../")):
+        return word
+    exists = word.partition("/")[0] in names_here
+    looks_like_path = "." in word or "/" in word
+    has_own_stem = word.partition(".")[0] == own_name.partition(".")[0]
+    is_built = word == "a.out" or (has_own_stem and word.endswith(_COMPILED))
+    return word if exists and looks_like_path and not is_built else None

@@ -1,0 +1,49 @@
+"""What a worker gives a format so that it can run a test: the options, the environment, and a way to start programs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from pylit.model.options import RunOptions
+
+
+class Launcher(Protocol):
+    """Starts a test's processes and keeps track of them, so that none outlives the attempt."""
+
+    def spawn(
+        self,
+        program: str,
+        argv: Sequence[str],
+        cwd: str,
+        env: Mapping[str, str],
+        fds: tuple[int, int, int],
+        group: int = 0,
+        umask: int | None = None,
+        limits: Sequence[tuple[int, int]] = (),
+    ) -> int:
+        """Starts the program at that path, and returns its pid or raises OSError.
+
+        `fds` become its stdin, stdout and stderr. `group` is the pid of the pipeline's first process, which must not
+        have been waited for yet, or 0 for a new group. `limits` pairs a `resource.RLIMIT_*` with its value.
+        """
+
+    def fork(self, body: Callable[[], int], keep: Sequence[int], group: int = 0) -> int:
+        """Runs `body` in a child that exits with its result. The child has no descriptor above 2 but `keep`."""
+
+    def wait(self, pid: int, block: bool = True) -> int | None:
+        """The exit code, or minus the signal; None if it still runs and `block` is false. It may be asked again."""
+
+    def end_strays(self, group: int) -> None:
+        """Kills what the group's finished processes left behind, which counts as leaked, and nothing else."""
+
+    def end(self) -> None:
+        """Ends every process of the test: TERM, a grace period, KILL. Their statuses can still be waited for."""
+
+
+class Context(NamedTuple):
+    """What a format is given for one attempt."""
+
+    options: RunOptions
+    launcher: Launcher
+    env: Mapping[str, str]  # the test's, with the run's temporary directory, and with `tools_dir` on PATH
+    scratch: str  # a directory that is removed when the run ends; all workers share it
+    tools_dir: str  # holds FileCheck, filecheck, not, count and split-file as programs

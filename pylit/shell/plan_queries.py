@@ -1,0 +1,149 @@
+"""Answers questions about a plan without running it: where each command runs, and which files it names.
+
+The moves between tiers use these to find a test's inputs, lint to find its check files, and update to tell which
+command wrote what a check reads.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from pylit.model.plan import FileWord, Glob, PlannedCommand, PlannedStep
+from pylit.script.protect import restore
+from pylit.shell.bash_syntax import plan_pipelines
+from pylit.shell.expansion import READFILE, matches
+from pylit.shell.stage import role_of
+
+# What may part two names inside one argument, as in `--map=a.map,b.map` or `'load a.ll; print'`.
+_SEPARATORS = r"[\s|;&<>=,()'\"]+"
+
+
+class PlacedCommand(NamedTuple):
+    """A command of a plan, with its surroundings."""
+
+    command: PlannedCommand
+    step: PlannedStep
+    cwd: str
+    upstream: list[PlannedCommand]  # the commands before it in its pipeline
+    may_fail: bool  # `||` follows its pipeline
+
+
+class Mention(NamedTuple):
+    """A word of a command, or a part of one, that may be a file's name."""
+
+    text: str
+    is_output: bool
+
+
+class NamedFiles(NamedTuple):
+    """Absolute paths, which need not exist."""
+
+    read: set[str]
+    written: set[str]
+
+
+def placed_commands(steps: Iterable[PlannedStep], cwd: str) -> Iterator[PlacedCommand]:
+    """Yields each command of the steps, following `cd`, `pushd` and `popd` from the directory in which they start."""
+    directories = [cwd]  # the current one is the last
+    for step in steps:
+        next_joiners = [pipeline.joiner for pipeline in step.pipelines[1:]] + [";"]
+        for pipeline, next_joiner in zip(step.pipelines, next_joiners, strict=False):
+            for index, command in enumerate(pipeline.commands):
+                yield PlacedCommand(command, step, directories[-1], pipeline.commands[:index], next_joiner == "||")
+                _follow_directory(command, directories)
+
+
+def _follow_directory(command: PlannedCommand, directories: list[str]) -> None:
+    if command.wrappers:  # in parentheses or under `if`, it may have no effect on the commands that follow
+        return
+    match command.argv:
+        case ["cd", target]:
+            directories[-1] = _absolute(target, directories[-1])
+        case ["pushd", target]:
+            directories.append(_absolute(target, directories[-1]))
+        case ["popd"] if len(directories) > 1:
+            directories.pop()
+
+
+def runs_filecheck(command: PlannedCommand) -> bool:
+    return role_of(command.program) == "filecheck"
+
+
+def runs_diff(command: PlannedCommand) -> bool:
+    return role_of(command.program) == "diff"
+
+
+def script_commands(command: PlannedCommand) -> Iterator[PlannedCommand]:
+    """Yields the commands in the script of an `sh -c SCRIPT`, at any depth."""
+    for flag, word in zip(command.argv, command.argv[1:], strict=False):
+        if _is_script(flag, word):
+            for pipeline in plan_pipelines(word):
+                for inner in pipeline.commands:
+                    yield inner
+                    yield from script_commands(inner)
+
+
+def _is_script(flag: str, word: str) -> bool:
+    """In `cc -c a.c` the word is no script, since it has no space."""
+    return flag == "-c" and " " in word
+
+
+def mentions(command: PlannedCommand) -> Iterator[Mention]:
+    """Yields all that may be a file's name in a command, and in any script that it gives to a shell.
+
+    tool --map=a.map -o out < in     mentions `a.map` and `in`, and `out` as an output, among others
+    """
+    for each in (command, *script_commands(command)):
+        for operator, target in each.redirects:
+            yield from _mentions_in(target, is_output=">" in operator)
+        previous = ""
+        for word in each.words:
+            if word.startswith("-o") and word != "-o":  # -oFILE or -o=FILE, or a flag such as -output=FILE
+                first, _, rest = word.removeprefix("-o").removeprefix("=").partition("=")
+                yield from _mentions_in(first, is_output=_may_be_output(first))
+                yield from _mentions_in(rest, is_output=False)
+            else:
+                yield from _mentions_in(word, is_output=previous == "-o" and _may_be_output(word))
+            previous = word
+
+
+def _may_be_output(word: str) -> bool:
+    """For some tools `-o` takes no value: `nm -o Inputs/a.o` reads the file."""
+    return "Inputs/" not in word
+
+
+def _mentions_in(word: str, is_output: bool) -> Iterator[Mention]:
+    # A path may hold any of the separators itself, so the word is also tried whole, and from each `=` on.
+    values = [word[found.end() :] for found in re.finditer("=", word)]
+    for text in dict.fromkeys([word, *values[:3], *re.split("[=,]", word), *re.split(_SEPARATORS, word)]):
+        if text:
+            yield Mention(text, is_output)
+
+
+def named_files(commands: Iterable[PlacedCommand]) -> NamedFiles:
+    """Returns the paths that the commands name. It errs towards too many, since any argument may be a path."""
+    files = NamedFiles(set(), set())
+    for placed in commands:
+        for mention in mentions(placed.command):
+            paths = files.written if mention.is_output else files.read
+            paths.update(_absolute(name, placed.cwd) for name in _file_names(mention, placed.cwd))
+    return files
+
+
+def _file_names(mention: Mention, cwd: str) -> list[str]:
+    text = mention.text
+    if isinstance(text, Glob):
+        return matches(text, cwd)
+    if isinstance(text, FileWord):
+        return re.findall(READFILE, text)
+    if mention.is_output:
+        return [text]
+    without_flag = re.sub(r"^(?:@|-[A-Za-z]+(?=[./])|-[IL])", "", text)  # @FILE, -isystem/DIR, -IDIR
+    names = [without_flag, *without_flag.split(":")]  # a list such as PATH's
+    # A bare word such as `test` is more likely a program or a mode than a file.
+    return [name for name in names if "/" in name or "." in name]
+
+
+def _absolute(name: str, cwd: str) -> str:
+    return os.path.normpath(os.path.join(cwd, restore(name).replace("\0", "")))

@@ -1,4 +1,4 @@
-"""`python -m filecheck`."""
+"""Lets `python -m filecheck` run the command."""
 
 import sys
 

@@ -1,4 +1,7 @@
-"""FileCheck as a function, for pytest and other Python code."""
+"""FileCheck as a function, for pytest and other Python code.
+
+`check` does what `cli` does for the command, but takes strings and returns a `Result`. It reads and prints nothing.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ class Result(NamedTuple):
     message: str
     """The first error, on one line."""
     explanation: str
-    """What a person needs to read. It is empty after a clean pass."""
+    """The full report, for a person to read. It is empty after a pass with no warnings."""
     variables: Mapping[str, str | int]
     """The variables at the end of the run."""
 
@@ -56,14 +59,14 @@ def check(
 ) -> Result:
     """Checks `text` against the directives in `checks`. Each option is the command's flag of that name.
 
-    In `defines`, an int makes a numeric variable. Bad checks are a Result too, with code 2.
+    In `defines`, an int makes a numeric variable. Malformed checks raise nothing: they give a Result with code 2.
     """
     if dialect not in ("llvm", "python"):
         raise ValueError(f"dialect must be 'llvm' or 'python', not {dialect!r}")
     options = Options()
-    options.prefixes = _several(prefixes)
-    options.comment_prefixes = _several(comment_prefixes)
-    options.implicit_not = _several(implicit_check_not)
+    options.prefixes = _as_list(prefixes)
+    options.comment_prefixes = _as_list(comment_prefixes)
+    options.implicit_not = _as_list(implicit_check_not)
     options.defines = [_define(name, value) for name, value in (defines or {}).items()]
     options.match_full_lines = match_full_lines
     options.strict_whitespace = strict_whitespace
@@ -73,7 +76,7 @@ def check(
     options.allow_unused_prefixes = allow_unused_prefixes
     options.allow_dag_overlap = allow_deprecated_dag_overlap
     options.python_dialect = dialect == "python"
-    return _run(_bytes(checks), _bytes(text), options, checks_name, text_name)
+    return _run(_as_bytes(checks), _as_bytes(text), options, checks_name, text_name)
 
 
 def _run(checks: bytes, text: bytes, options: Options, checks_name: str, text_name: str) -> Result:
@@ -88,22 +91,32 @@ def _run(checks: bytes, text: bytes, options: Options, checks_name: str, text_na
         if not text and not options.allow_empty:
             raise CannotCheck(Fault(f"error: '{text_name}' is empty", hint="allow_empty=True accepts that"))
     except CannotCheck as refusal:
-        code, report = refusal.code, report_refusal(refusal, style)
+        code = refusal.code
+        report = report_refusal(refusal, style)
     else:
         verdict = match(parsed, text)
-        code, report = int(not verdict.passed), report_verdict(verdict, text_name, style)
+        code = 0 if verdict.passed else 1
+        report = report_verdict(verdict, text_name, style)
         variables |= {decode(name): decode(value) for name, value in verdict.strings.items()}
         variables |= {decode(name): value for name, value in verdict.numbers.items() if name != b"@LINE"}
     return Result(code, report.line, report.message, report.text.decode(errors="replace"), variables)
 
 
-def _bytes(text: str | bytes) -> bytes:
-    return encode(text) if isinstance(text, str) else bytes(memoryview(text))
+def _as_bytes(text: str | bytes) -> bytes:
+    if isinstance(text, str):
+        return encode(text)
+    return bytes(memoryview(text))  # `memoryview` refuses a number, which `bytes` alone would take for a length
 
 
-def _several(texts: str | Iterable[str]) -> list[bytes]:
-    return [encode(text) for text in ([texts] if isinstance(texts, str) else texts)]
+def _as_list(texts: str | Iterable[str]) -> list[bytes]:
+    if isinstance(texts, str):
+        return [encode(texts)]
+    return [encode(text) for text in texts]
 
 
 def _define(name: str, value: str | int) -> bytes:
-    return encode(f"{name}={value}" if isinstance(value, str) else f"#{'%d,' * (value < 0)}{name}={value:#x}")
+    """Returns what would follow `-D` on the command line."""
+    if isinstance(value, str):
+        return encode(f"{name}={value}")
+    signed_format = "%d," if value < 0 else ""
+    return encode(f"#{signed_format}{name}={value:#x}")  # Python limits the length of decimal numbers, but not of hex

@@ -1,4 +1,8 @@
-"""Reads the command line and FILECHECK_OPTS by the rules of LLVM's option parser."""
+"""Parses the command line by the rules of LLVM's option parser, which differ from those of `argparse`.
+
+A flag takes one dash or two. Its value follows `=` or is the next word, and a switch accepts `=0` or `=false`.
+`cli` calls `parse_arguments`, and so does pylit, to learn what a FileCheck call in a test asks for.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +12,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-# Where one of these is given twice, the value that is further right here wins.
+# If one of these flags is given twice, the value that comes later in its list wins.
 DUMP_WHEN = ("never", "fail", "always", "help")
 DUMP_FILTERS = ("error", "annotation", "annotation-full", "all")
 
+# These map the name of a flag to the attribute that it sets: on `Options`, or for a command switch on `Arguments`.
 _MATCH_SWITCHES = {
     "allow-deprecated-dag-overlap": "allow_dag_overlap",
     "allow-empty": "allow_empty",
@@ -30,19 +35,20 @@ _LISTS = {
     "implicit-check-not": "implicit_not",
     "D": "defines",
 }
+# These ask for a text in place of a check.
 _REQUESTS = ("h", "help", "help-hidden", "help-list", "help-list-hidden", "version")
 # Every LLVM tool takes these, and they mean nothing to a check.
-_IDLE_SWITCHES = (
+_IGNORED_SWITCHES = (
     *("debug-counter-break-on-last", "disable-symbolication", "print-all-options", "print-debug-counter"),
     *("print-debug-counter-queries", "print-options", "sort-timers", "stats", "stats-json", "track-memory"),
 )
-_IDLE_VALUES = ("crash-diagnostics-dir", "debug-counter", "info-output-file", "rng-seed")
-_VALUED = {*_LISTS, *_IDLE_VALUES, "dialect", "dump-input", "dump-input-context", "dump-input-filter", "input-file"}
-_KNOWN = {*_VALUED, *_MATCH_SWITCHES, *_COMMAND_SWITCHES, *_REQUESTS, *_IDLE_SWITCHES}
+_IGNORED_VALUED = ("crash-diagnostics-dir", "debug-counter", "info-output-file", "rng-seed")
+_VALUED = {*_LISTS, *_IGNORED_VALUED, "dialect", "dump-input", "dump-input-context", "dump-input-filter", "input-file"}
+_KNOWN = {*_VALUED, *_MATCH_SWITCHES, *_COMMAND_SWITCHES, *_REQUESTS, *_IGNORED_SWITCHES}
 
 
 class Arguments:
-    """What the command was asked to do. An instance overrides the defaults."""
+    """What the command was asked to do. The class holds the defaults, and the parser sets what was given."""
 
     check_file = ""
     input_file = "-"
@@ -60,7 +66,7 @@ class Arguments:
 
 
 def parse_arguments(words: Sequence[str]) -> Arguments:
-    """Raises CannotCheck for a flag that is unknown or has a bad value."""
+    """Parses the words after the program's name. Raises CannotCheck for a flag that is unknown or has a bad value."""
     arguments = Arguments()
     rest = iter(words)
     files: list[str] = []
@@ -70,7 +76,7 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
         elif word[:1] != "-" or word == "-":
             files.append(word)
         else:
-            for name, value in _flags(word):
+            for name, value in _split_flags(word):
                 _apply(arguments, name, value, rest)
                 if arguments.request:
                     return arguments
@@ -78,44 +84,50 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
         hint = f"got {', '.join(files)}; the input comes on standard input, or from --input-file"
         raise CannotCheck(Fault("filecheck: Too many positional arguments specified!", hint=hint))
     if arguments.options.reject_empty_vars and not arguments.options.python_dialect:
-        raise _bad("reject-empty-vars", "needs --dialect=python")
+        raise _bad_flag("reject-empty-vars", "needs --dialect=python")
     arguments.check_file = files[0] if files else ""
     return arguments
 
 
-def _flags(word: str) -> list[tuple[str, str | None]]:
-    """The flags in a word, with their values. One-letter flags can share a word, and -D takes the rest of it."""
-    body = word[2:] if word[1] == "-" else word[1:]
-    name, equals, value = body.partition("=")
+def _split_flags(word: str) -> list[tuple[str, str | None]]:
+    """Returns the name and value of each flag in a word.
+
+    One-letter flags can share a word, and -D takes all the rest of it: `-vDX=1` is `-v` and `-DX=1`.
+    """
+    body = word[2:] if word.startswith("--") else word[1:]
+    name, equals, text = body.partition("=")
+    value = text if equals else None
     if name in _KNOWN and name != "D":
-        return [(name, value if equals else None)]
-    tail = body.lstrip("vh")
-    flags: list[tuple[str, str | None]] = [(letter, None) for letter in body[: len(body) - len(tail)]]
-    if tail.startswith("D"):
-        return [*flags, ("D", tail[1:] or None)]
-    if flags and tail[:1] in ("", "="):
-        return [*flags[:-1], (flags[-1][0], value if equals else None)]
+        return [(name, value)]
+    rest = body.lstrip("vh")
+    letters = body.removesuffix(rest)
+    flags: list[tuple[str, str | None]] = [(letter, None) for letter in letters]
+    if rest.startswith("D"):
+        return [*flags, ("D", rest[1:] or None)]
+    if letters and letters == name:
+        flags[-1] = (letters[-1], value)
+        return flags
     from difflib import get_close_matches
 
-    hint = "".join(f"Did you mean '--{near}{equals}{value}'?" for near in get_close_matches(name, sorted(_KNOWN), 1))
+    near = get_close_matches(name, sorted(_KNOWN), n=1)
+    hint = f"Did you mean '--{near[0]}{equals}{text}'?" if near else ""
     raise CannotCheck(Fault(f"filecheck: Unknown command line argument '{word}'.  Try: 'filecheck --help'", hint=hint))
 
 
 def _apply(arguments: Arguments, name: str, value: str | None, rest: Iterator[str]) -> None:
+    """Applies one flag. If it needs a value and has none, it takes the next word from `rest`; -D never does."""
     if name in _VALUED:
         if value is None and name != "D":
             value = next(rest, None)
         if value is None:
-            raise _bad(name, "requires a value!")
+            raise _bad_flag(name, "requires a value!")
         _set_value(arguments, name, value)
     elif name in _REQUESTS:
         if value is not None:
-            raise _bad(name, f"does not allow a value! '{value}' specified.")
+            raise _bad_flag(name, f"does not allow a value! '{value}' specified.")
         arguments.request = "version" if name == "version" else "help"
     else:
-        on = not value or value in ("1", "true", "True", "TRUE")
-        if not on and value not in ("0", "false", "False", "FALSE"):
-            raise _bad(name, f"'{value}' is invalid value for boolean argument! Try 0 or 1")
+        on = _boolean(name, value)
         if name in _MATCH_SWITCHES:
             setattr(arguments.options, _MATCH_SWITCHES[name], on)
         elif name in _COMMAND_SWITCHES:
@@ -129,33 +141,51 @@ def _set_value(arguments: Arguments, name: str, value: str) -> None:
     elif name == "input-file":
         arguments.input_file = value
     elif name == "dump-input":
-        arguments.dump_when = _stronger(name, arguments.dump_when, value, DUMP_WHEN)
+        arguments.dump_when = _stronger_choice(name, arguments.dump_when, value, DUMP_WHEN)
     elif name == "dump-input-filter":
-        arguments.dump_filter = _stronger(name, arguments.dump_filter, value, DUMP_FILTERS)
+        arguments.dump_filter = _stronger_choice(name, arguments.dump_filter, value, DUMP_FILTERS)
     elif name == "dump-input-context":
         arguments.dump_context = max(arguments.dump_context or 0, _unsigned(name, value))
     elif name == "dialect":
-        arguments.options.python_dialect = _stronger(name, "", value, ("llvm", "python")) == "python"
+        _check_choice(name, value, ("llvm", "python"))
+        arguments.options.python_dialect = value == "python"
 
 
-def _stronger(name: str, old: str, new: str, choices: tuple[str, ...]) -> str:
-    if new not in choices:
-        raise _bad(name, f"Cannot find option named '{new}'!", "choose from " + ", ".join(choices))
-    return max(old or new, new, key=choices.index)
+def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise _bad_flag(name, f"Cannot find option named '{value}'!", "choose from " + ", ".join(choices))
+
+
+def _stronger_choice(name: str, old: str, new: str, choices: tuple[str, ...]) -> str:
+    """Returns whichever value comes later in `choices`. `old` is empty if the flag was not given before."""
+    _check_choice(name, new, choices)
+    return max(old, new, key=choices.index) if old else new
+
+
+def _boolean(name: str, value: str | None) -> bool:
+    if value in (None, "", "1", "true", "True", "TRUE"):
+        return True
+    if value in ("0", "false", "False", "FALSE"):
+        return False
+    raise _bad_flag(name, f"'{value}' is invalid value for boolean argument! Try 0 or 1")
 
 
 def _unsigned(name: str, value: str) -> int:
+    """Reads an unsigned 32-bit number, which may have a prefix such as `0x`."""
     from filecheck.syntax.formats import HEX_DIGITS, integer, split_radix
 
-    radix, prefix = split_radix(encode(value))
-    digits = encode(value)[prefix:]
-    if not digits or digits.strip(HEX_DIGITS if radix == 16 else HEX_DIGITS[:radix]) or integer(digits, radix) >> 32:
-        raise _bad(name, f"'{value}' value invalid for uint argument!")
+    radix, prefix_length = split_radix(encode(value))
+    digits = encode(value)[prefix_length:]
+    allowed = HEX_DIGITS if radix == 16 else HEX_DIGITS[:radix]
+    is_number = digits and not digits.strip(allowed)
+    if not is_number or integer(digits, radix) >= 2**32:
+        raise _bad_flag(name, f"'{value}' value invalid for uint argument!")
     return integer(digits, radix)
 
 
-def _bad(name: str, problem: str, hint: str = "") -> CannotCheck:
-    return CannotCheck(Fault(f"filecheck: for the {'-' * min(len(name), 2)}{name} option: {problem}", hint=hint))
+def _bad_flag(name: str, problem: str, hint: str = "") -> CannotCheck:
+    dashes = "-" if len(name) == 1 else "--"
+    return CannotCheck(Fault(f"filecheck: for the {dashes}{name} option: {problem}", hint=hint))
 
 
 def split_words(text: str) -> list[str]:
@@ -166,8 +196,10 @@ def split_words(text: str) -> list[str]:
     for char in chars:
         if char == "\\":
             words[-1] += next(chars, char)
-        elif char == quote or (not quote and char in "'\""):
-            quote = "" if quote else char
+        elif char == quote:
+            quote = ""
+        elif not quote and char in "'\"":
+            quote = char
         elif quote or char not in " \t\r\n":
             words[-1] += char
         else:

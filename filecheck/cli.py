@@ -1,4 +1,8 @@
-"""The `filecheck` command, and all of the package's I/O but for that of `--update`."""
+"""The `filecheck` command: it reads the arguments and the files, runs the matcher, and prints the report.
+
+`main` is the entry point of the executable. pylit's shell calls `run` instead, to check an input without starting a
+process. All of the package's reading and printing happens here; only `--update` writes its file elsewhere.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,7 @@ import sys
 from filecheck.arguments import Arguments, parse_arguments, split_words
 from filecheck.match.engine import match
 from filecheck.syntax.checkfile import check_options, read_checks
-from filecheck.syntax.source import CannotCheck, Fault, decode, encode
+from filecheck.syntax.source import UTF16_MARKS, CannotCheck, Fault, decode, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +21,9 @@ if TYPE_CHECKING:
 
     from filecheck.render.printer import PrintOptions
     from filecheck.render.report import Printout
+
+_MAX_RESPONSE_DEPTH = 100  # how deep `@FILE` arguments may nest
+_INTERRUPTED = 130  # the exit code after Ctrl-C
 
 
 class Invocation:
@@ -26,15 +33,17 @@ class Invocation:
 
     def __init__(self) -> None:
         self.code = 0
-        self.check_path: str | None = None  # absolute
-        self.line: int | None = None  # of the first error, if that is in the check file
+        self.check_path: str | None = None  # the absolute path of the check file
+        self.line: int | None = None  # the line of the first error, if that is in the check file
         self.message = ""  # the first error, on one line
-        self.input: bytes | None = None  # as it was read
+        self.input: bytes | None = None  # the input, exactly as it was read
 
 
 def main() -> int:
-    gc.disable()  # a run makes almost no cycles, and a large check file would be scanned again and again
-    gc.freeze()  # nor is there any need to scan the interpreter's own objects at exit
+    # A run makes almost no cycles, so the collector would only waste time: on the directives of a large check file,
+    # and at exit on the interpreter's own objects.
+    gc.disable()
+    gc.freeze()
     try:
         return run(
             sys.argv[1:],
@@ -43,10 +52,14 @@ def main() -> int:
             read_stdin=lambda: _read_all(0),
             write_stdout=lambda data: _write_all(1, data),
             write_stderr=lambda data: _write_all(2, data),
-            color=os.isatty(2) and os.environ.get("TERM", "dumb") != "dumb" and not os.environ.get("NO_COLOR"),
+            color=_stderr_takes_color(),
         ).code
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED
+
+
+def _stderr_takes_color() -> bool:
+    return os.isatty(2) and os.environ.get("TERM", "dumb") != "dumb" and not os.environ.get("NO_COLOR")
 
 
 def run(
@@ -65,13 +78,13 @@ def run(
     `args` has no program name. With `brief`, a failure is explained on one screen in place of the long dump, unless
     the arguments ask for a dump or for -v.
     """
-    command = _Command(cwd, read_stdin, color, brief)
+    command = _FileCheckRun(cwd, read_stdin, color, brief)
     try:
-        command.parse([*split_words(env["FILECHECK_OPTS"]), *args] if "FILECHECK_OPTS" in env else args)
-        if command.arguments.request or command.arguments.dump_when == "help":
-            write_stdout(encode(_requested_text(command.arguments)))
+        arguments = command.parse([*split_words(env.get("FILECHECK_OPTS", "")), *args])
+        if arguments.request or arguments.dump_when == "help":
+            write_stdout(encode(_requested_text(arguments)))
             return command.invocation
-        if not args and command.arguments.options.python_dialect and not command.arguments.check_file:
+        if not args and arguments.options.python_dialect and not arguments.check_file:
             command.read("-", "input")  # so that the writer does not fail on a closed pipe
             write_stderr(b"warning: no check file, so nothing was checked; PyPI's filecheck calls that a pass\n")
             return command.invocation
@@ -82,13 +95,16 @@ def run(
         report = report_refusal(refusal, command.style())
         command.invocation.code = refusal.code
     if report:
-        command.invocation.line, command.invocation.message = report.line, report.message
+        command.invocation.line = report.line
+        command.invocation.message = report.message
         write_stderr(report.text)
     return command.invocation
 
 
-class _Command:
-    arguments = Arguments()
+class _FileCheckRun:
+    """One run of the command. It fills in `invocation` as it goes."""
+
+    arguments = Arguments()  # the defaults, which are used to report an error in the real arguments
 
     def __init__(self, cwd: str, read_stdin: Callable[[], bytes], color: bool, brief: bool) -> None:
         self.cwd = cwd
@@ -97,34 +113,34 @@ class _Command:
         self.brief = brief
         self.invocation = Invocation()
 
-    def parse(self, words: Sequence[str]) -> None:
-        self.arguments = parse_arguments(self.expand(words, ()) if "\0@" in "\0".join(("", *words)) else words)
+    def parse(self, words: Sequence[str]) -> Arguments:
+        self.arguments = parse_arguments(self.expand_response_files(words, parents=()))
+        return self.arguments
 
-    def expand(self, words: Sequence[str], parents: tuple[str, ...]) -> list[str]:
-        """Replaces each `@FILE` that names a file with the words in it."""
+    def expand_response_files(self, words: Sequence[str], parents: tuple[str, ...]) -> list[str]:
+        """Replaces each `@FILE` that names a file with the words in it. `parents` are the files being expanded."""
         expanded = []
         for word in words:
             if word.startswith("@") and os.path.exists(path := os.path.join(self.cwd, word[1:])):
                 path = os.path.realpath(path)
-                if path in parents or len(parents) > 100:
+                if path in parents or len(parents) > _MAX_RESPONSE_DEPTH:
                     raise CannotCheck(Fault(f"filecheck: recursive expansion of: '{path}'"))
-                data = self.read(path, "response")
-                wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-                text = data.decode("utf-16", "replace") if wide else decode(data).removeprefix("\ufeff")
-                expanded += self.expand(split_words(text), (*parents, path))
+                text = _decode_response_file(self.read(path, "response"))
+                expanded += self.expand_response_files(split_words(text), (*parents, path))
             else:
                 expanded.append(word)
         return expanded
 
     def check(self, args: Sequence[str]) -> Printout | None:
-        """Returns what there is to print, which for most passes is nothing."""
+        """Runs the check. Returns the report to print, or None for a pass with nothing to say."""
         arguments, invocation = self.arguments, self.invocation
         if not arguments.check_file:
             raise CannotCheck(Fault("<check-file> not specified", hint="see `filecheck --help`"))
         if arguments.check_file != "-":
             invocation.check_path = os.path.abspath(os.path.join(self.cwd, arguments.check_file))
         check_options(arguments.options)
-        checks = read_checks(_label(arguments.check_file), self.read(arguments.check_file, "check"), arguments.options)
+        check_text = self.read(arguments.check_file, "check")
+        checks = read_checks(_display_name(arguments.check_file), check_text, arguments.options)
         try:
             text = invocation.input = self.read(arguments.input_file, "input")
             if not text and not arguments.options.allow_empty:
@@ -138,7 +154,7 @@ class _Command:
         from filecheck.render.report import report_verdict
 
         invocation.code = 0 if verdict.passed else 1
-        report = report_verdict(verdict, _label(arguments.input_file), self.style())
+        report = report_verdict(verdict, _display_name(arguments.input_file), self.style())
         if arguments.update and not verdict.passed:
             from filecheck.update.command import update_file
 
@@ -146,44 +162,59 @@ class _Command:
         return report
 
     def read(self, name: str, role: str) -> bytes:
+        """Reads a file, or standard input for `-`. `role` says in an error message which file it is."""
         try:
             if name == "-":
-                read_stdin, self.read_stdin = self.read_stdin, bytes
-                return read_stdin()
-            descriptor = os.open(os.path.join(self.cwd, name) if name else name, os.O_RDONLY)
+                data = self.read_stdin()
+                self.read_stdin = lambda: b""  # if the check file was standard input, nothing is left for the input
+                return data
+            path = os.path.join(self.cwd, name) if name else ""  # an empty name must not open the directory
+            descriptor = os.open(path, os.O_RDONLY)
             try:
                 return _read_all(descriptor)
             finally:
                 os.close(descriptor)
         except (OSError, ValueError) as problem:
             reason = problem.strerror if isinstance(problem, OSError) else problem
-            raise CannotCheck(Fault(f"Could not open {role} file '{_label(name)}': {reason}")) from None
+            raise CannotCheck(Fault(f"Could not open {role} file '{_display_name(name)}': {reason}")) from None
 
     def style(self) -> PrintOptions:
         from filecheck.render.printer import PrintOptions
 
         arguments = self.arguments
-        verbosity = 2 if arguments.very_verbose else int(arguments.verbose)
+        verbosity = 0
+        if arguments.very_verbose:
+            verbosity = 2
+        elif arguments.verbose:
+            verbosity = 1
+        default_filter = "all" if arguments.dump_when == "always" else "error"
         asks_for_dump = arguments.dump_when or arguments.dump_filter or arguments.dump_context is not None
         return PrintOptions(
             color=self.color if arguments.color is None else arguments.color,
             verbosity=verbosity,
             dump_when=arguments.dump_when or "fail",
-            dump_filter=arguments.dump_filter or ("all" if arguments.dump_when == "always" else "error"),
+            dump_filter=arguments.dump_filter or default_filter,
             dump_context=5 if arguments.dump_context is None else arguments.dump_context,
             brief=self.brief and not (verbosity or asks_for_dump),
             check_name=arguments.check_file,
         )
 
 
-def _label(name: str) -> str:
+def _display_name(name: str) -> str:
     return "<stdin>" if name == "-" else name
+
+
+def _decode_response_file(data: bytes) -> str:
+    """As in LLVM, a byte order mark chooses between UTF-16 and UTF-8."""
+    if data.startswith(UTF16_MARKS):
+        return data.decode("utf-16", "replace")
+    return decode(data).removeprefix("\ufeff")
 
 
 def _empty_input(arguments: Arguments, args: Sequence[str]) -> CannotCheck:
     hint = "the tool may have failed, or written to standard error (add `2>&1`); --allow-empty accepts an empty input"
     return CannotCheck(
-        Fault(f"FileCheck error: '{_label(arguments.input_file)}' is empty.", hint=hint),
+        Fault(f"FileCheck error: '{_display_name(arguments.input_file)}' is empty.", hint=hint),
         Fault(f"FileCheck command line:  filecheck {' '.join(args)}"),
     )
 
@@ -191,18 +222,22 @@ def _empty_input(arguments: Arguments, args: Sequence[str]) -> CannotCheck:
 def _requested_text(arguments: Arguments) -> str:
     from filecheck import usage
 
-    return usage.version() if arguments.request == "version" else usage.HELP if arguments.request else usage.DUMP_HELP
+    if arguments.request == "version":
+        return usage.version()
+    return usage.HELP if arguments.request == "help" else usage.DUMP_HELP
 
 
 def _read_all(descriptor: int) -> bytes:
     chunks: list[bytes] = []
-    while chunk := os.read(descriptor, 1 << 20 if chunks else 1 << 16):
+    size = 1 << 16  # most files fit, and a larger buffer takes longer to allocate
+    while chunk := os.read(descriptor, size):
         chunks.append(chunk)
+        size = 1 << 20
     return b"".join(chunks)
 
 
 def _write_all(descriptor: int, data: bytes) -> None:
-    """A reader that has gone away does not change the verdict."""
+    """Writes all the data, and ignores errors: a reader that has gone away must not change the verdict."""
     view = memoryview(data)
     try:
         while view:

@@ -1,4 +1,4 @@
-"""The texts of `--help`, `--dump-input=help` and `--version`."""
+"""The texts that `cli` prints for `--help`, `--dump-input=help` and `--version`."""
 
 HELP = """\
 USAGE: filecheck [options] <check-file>
@@ -15,7 +15,7 @@ OPTIONS (one dash or two; also read from FILECHECK_OPTS and from @FILE):
   --allow-unused-prefixes         Let a prefix have no directive in the file
   --allow-empty                   Let the input be empty
   -D<NAME=VALUE>                  Define a string variable; -D#NAME=EXPRESSION defines a number
-  --implicit-check-not=<pattern>  Forbid the pattern wherever no directive matches it (repeatable)
+  --implicit-check-not=<pattern>  Forbid the pattern between the directives' matches (repeatable)
   --match-full-lines              Make every positive match cover a whole line
   --strict-whitespace             Tell spaces from tabs, and one from several
   --ignore-case                   Match letters of either case
@@ -24,7 +24,7 @@ OPTIONS (one dash or two; also read from FILECHECK_OPTS and from @FILE):
   --dump-input=<when>             Print the annotated input: never, fail (default), always; help explains it
   --dump-input-filter=<lines>     Which lines to print: error, annotation, annotation-full, all
   --dump-input-context=<N>        Lines to print around each of those (default 5)
-  -v, -vv                         Report good matches too; -vv adds searches that rightly found nothing
+  -v, -vv                         Report good matches too; -vv adds each CHECK-NOT that passed
   --color                         Colour the output even where it is not a terminal
   --version, --help
 
@@ -52,10 +52,10 @@ Input dump annotation format:
   L:      input line L; a space at its end stands for the line break
   T:L     a result for the directive of type T on line L of the check file
   T:impI  a result for the I-th --implicit-check-not
-  T:L'N   result N, from 0, of a directive that has several
+  T:L'N   result N of a directive that has several, counting from 0
   ^~~     a good match (with -v)
   !~~     a bad match: on the wrong line, excluded, over its bound, or (with -vv) overlapping in a DAG group
-  X~~     a stretch that was searched with no match; for a NOT (with -vv) that is a success
+  X~~     a range that was searched with no match; for a NOT (with -vv) that is a success
   ?       the text that comes nearest to a pattern with no match
   ...     lines that the filter left out
 """

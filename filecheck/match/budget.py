@@ -1,4 +1,14 @@
-"""`[[@EACH]]` and `[[@EXCEPT]]`: every match in a stretch keeps its bounds, except on the lines that are excused."""
+"""Runs a budget for `engine`: an `[[@EACH]]` directive with its `[[@EXCEPT]]` directives. LLVM has neither.
+
+An EACH covers the same gap as a NOT would. Its pattern must match at least once, and every match must keep its
+bounds, except on a line that an EXCEPT matches:
+
+    CHECK: [[@EACH]] spills=[[#<=0]]            f spills=0
+    CHECK: [[@EXCEPT]] big spills=[[#<=8]]      big spills=6    excused
+                                                g spills=2      fails
+
+An EXCEPT that matches no line is stale, and fails too.
+"""
 
 from __future__ import annotations
 
@@ -10,47 +20,58 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from filecheck.match.finder import Match
-    from filecheck.match.program import Values
     from filecheck.match.state import MatchState
+    from filecheck.match.trace import Match
     from filecheck.syntax.directives import Directive
+    from filecheck.syntax.pattern import Values
 
 
 def run_budget(state: MatchState, each: Directive, lo: int, hi: int) -> bool:
-    """Runs an EACH and its exceptions on text[lo:hi]. One step lists the offenders; a stale exception has its own."""
+    """Runs an EACH and its exceptions on text[lo:hi], and returns whether they passed.
+
+    One step of the trace lists all the numbers that are out of bounds. Each stale exception has a step of its own.
+    """
     rules = []
     for directive in (each, *each.exceptions):
-        rule = _Rule(state, directive, lo, hi)
+        rules.append(_BudgetRule(state, directive, lo, hi))
         if state.faults:
             state.record(MISSING, directive, lo, hi, None)
             return False
-        rules.append(rule)
     budget, *exceptions = rules
-    excuses = [exception.matching_lines() for exception in exceptions]
-    excused = set().union(*excuses)
-    stale = {rule.directive: rule.offences() for rule, lines in zip(exceptions, excuses, strict=True) if not lines}
-    # A number that breaks the looser bound of its own exception is reported against that one.
-    nearer = {offence.span: offence for offences in stale.values() for offence in offences}
-    offences = [
-        nearer.get(offence.span, offence)
-        for offence in budget.offences()
-        if _line_start(state.text, offence.span[0]) not in excused
-    ]
-    if not budget.count:
+
+    excused_lines: set[int] = set()
+    unmatched = []
+    for exception in exceptions:
+        lines = exception.matching_lines()
+        excused_lines |= lines
+        if not lines:
+            unmatched.append(exception)
+    stale = {exception.directive: exception.offences() for exception in unmatched}
+
+    # A number that breaks even the bound of its own exception is reported against that bound.
+    against_exception = {offence.span: offence for offences in stale.values() for offence in offences}
+    offences = []
+    for offence in budget.offences():
+        if _line_start(state.text, offence.span[0]) not in excused_lines:
+            offences.append(against_exception.get(offence.span, offence))
+
+    if budget.match_count == 0:
         state.record(MISSING, each, lo, hi, None)
     elif offences:
-        state.record(OVER_BUDGET, each, lo, hi, offences[0].span).offences = offences
-    for directive, misses in stale.items():
-        state.record(STALE, directive, lo, hi, None).offences = misses
-    return bool(budget.count and not offences and not stale)
+        step = state.record(OVER_BUDGET, each, lo, hi, offences[0].span)
+        step.offences = offences
+    for directive, broken_bounds in stale.items():
+        step = state.record(STALE, directive, lo, hi, None)
+        step.offences = broken_bounds
+    return budget.match_count > 0 and not offences and not stale
 
 
 def _line_start(text: bytes, pos: int) -> int:
     return text.rfind(b"\n", 0, pos) + 1
 
 
-class _Rule:
-    """An EACH or an EXCEPT, with the values that its pattern has on entering the stretch."""
+class _BudgetRule:
+    """An EACH or an EXCEPT. Its pattern keeps the values that the variables have when the rule is made."""
 
     def __init__(self, state: MatchState, directive: Directive, lo: int, hi: int) -> None:
         assert directive.pattern
@@ -61,17 +82,20 @@ class _Rule:
         self.hi = hi
         self.finder = state.finder or state.load_finder()
         self.values = state.values(directive) or ()
-        self.count = 0  # of matches so far
+        self.match_count = 0
 
     def matches(self, values: Values) -> Iterator[Match]:
-        """The matches that do not overlap, from left to right."""
+        """Yields the matches that do not overlap, from left to right, and defines the variables of each."""
         text = self.state.text
         pos = self.lo
-        while pos <= self.hi and (found := self.finder.find(self.pattern, values, pos, self.hi, self.lo)):
+        while pos <= self.hi:
+            found = self.finder.find(self.pattern, values, pos, self.hi, self.lo)
+            if found is None:
+                return
             start, end, spans = found
             if start == self.hi and text.endswith(b"\n", 0, start):
-                return
-            self.count += 1
+                return  # no line follows the final line break
+            self.match_count += 1
             self.state.define(self.directive, self.pattern.outputs, spans)
             yield found
             pos = max(end, start + 1)
@@ -81,28 +105,32 @@ class _Rule:
             self.state.record(MATCHED, self.directive, self.lo, self.hi, (start, end))
 
     def matching_lines(self) -> set[int]:
-        """The start of each line that a match, bounds and all, touches."""
+        """Returns the start of each line that is touched by a match that keeps its bounds."""
         text = self.state.text
         lines = set()
         for start, end, _ in self.matches(self.values):
             self.trace(start, end)
             lines.add(_line_start(text, start))
-            while start := text.find(b"\n", start, end - 1) + 1:
-                lines.add(start)
+            newline = text.find(b"\n", start, end - 1)
+            while newline >= 0:
+                lines.add(newline + 1)
+                newline = text.find(b"\n", newline + 1, end - 1)
         return lines
 
     def offences(self) -> list[Offence]:
-        """Matches with the bounds left out, and returns each number that breaks one."""
+        """Matches the pattern as if it had no bounds, and returns each number that breaks one."""
         inputs = list(zip(self.pattern.inputs, self.values, strict=True))
         limits = {piece: value for piece, value in inputs if piece.kind == BOUND}
-        # What may stand before a number was settled by the match, so each is tested as if after plain text.
-        bounds = {piece: Bound(piece, limit, self.finder.fold, b" ") for piece, limit in limits.items()}
+        without_limits = [None if piece in limits else value for piece, value in inputs]
+        # The match has already settled what may stand before each number, so the laxer rule for that will do.
+        bounds = {piece: Bound(piece, limit, self.finder.fold, after_text=True) for piece, limit in limits.items()}
         offences: list[Offence] = []
-        for start, end, spans in self.matches([None if piece in limits else value for piece, value in inputs]):
-            before = len(offences)
+        for start, end, spans in self.matches(without_limits):
+            within_bounds = True
             for piece, span in zip(self.pattern.outputs, spans, strict=True):
-                if piece in bounds and bounds[piece].end(self.state.text, span[0]) != span[1]:
+                if piece in bounds and bounds[piece].number_end(self.state.text, span[0]) != span[1]:
                     offences.append(Offence(self.directive, piece, limits[piece], span))
-            if len(offences) == before:
+                    within_bounds = False
+            if within_bounds:
                 self.trace(start, end)
         return offences

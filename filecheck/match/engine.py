@@ -1,4 +1,30 @@
-"""The matcher: one pure function from checks and input to a verdict with its trace."""
+"""The rules of the directives: where each one searches, and where its match may lie.
+
+The command and the API call `match` with the `Checks` from `filecheck.syntax`, and hand the `Verdict` to
+`filecheck.render`. In the examples here, the checks are on the left and the input is on the right.
+
+A plain CHECK searches from the end of the previous match, which may be in the middle of a line:
+
+    CHECK: load         load store
+    CHECK: store
+    CHECK: load                         fails: no `load` comes after `store`
+
+NEXT, SAME and EMPTY search as a plain CHECK does. The first match must then be on the right line:
+
+    CHECK:      add     add r1
+    CHECK-NEXT: mul     mul r2          passes: one line break lies between the matches
+    CHECK-NEXT: r2                      fails: the match is on the same line
+
+    CHECK:      add     add r1
+    CHECK-SAME: r1      mul r2          passes: no line break lies between the matches
+    CHECK-SAME: r2                      fails: the match is on the next line
+
+    CHECK: entry:       entry:
+    CHECK-EMPTY:                        passes: the next line has nothing on it, not even a space
+    CHECK-NEXT: ret     ret
+
+The rules for LABEL, COUNT, DAG and NOT are shown on the functions that apply them.
+"""
 
 from __future__ import annotations
 
@@ -15,75 +41,105 @@ if TYPE_CHECKING:
     from filecheck.syntax.checkfile import Checks
     from filecheck.syntax.directives import Directive
 
-_LINES_DOWN = {NEXT: 1, EMPTY: 1, SAME: 0}
+# How many line breaks must lie between the previous match and this one.
+_REQUIRED_BREAKS = {NEXT: 1, EMPTY: 1, SAME: 0}
+# A COUNT that matches the empty string is repeated this often, for the trace, and is then taken as met.
+_MAX_EMPTY_REPEATS = 100
+_FAILED = -1  # in place of a position
 
 
 def match(checks: Checks, text: bytes, trace: bool = False) -> Verdict:
-    """Runs the checks. Failures are always in the verdict's steps; with `trace`, so is every other search.
+    """Runs the checks. The verdict's steps are the failures or, with `trace`, every search.
 
-    Labels are found first and cut the input into blocks. A failure ends its block, and a missing label the run.
+    Each LABEL is found before the directives above it, and they cannot match beyond it:
+
+        CHECK-LABEL: f:     f: nop
+        CHECK: ret          g: ret      fails: this `ret` is outside the block of `f:`
+        CHECK-LABEL: g:
+
+    After a failure the run goes on with the next block. A label that is missing ends the run.
     """
     text = canonical(text, checks.options)
-    if checks.options.python_dialect:
-        from filecheck.match.python_finder import PythonState
-
-        state: MatchState = PythonState(checks, text, trace)
-    else:
-        state = MatchState(checks, text, trace)
+    state = _new_state(checks, text, trace)
     ordered = checks.ordered
     labels = [index for index, directive in enumerate(ordered) if directive.kind == LABEL]
-    first = lo = 0
-    for label in (*labels, len(ordered)):
-        hi = len(text)
-        if label < len(ordered):
-            span = _find(state, ordered[label], lo, hi)
-            if span is None:
+    first = 0  # the index of the block's first directive
+    lo = 0
+    for last in (*labels, len(ordered)):
+        if last < len(ordered):
+            label_span = _find(state, ordered[last], lo, len(text))
+            if label_span is None:
                 break
-            hi = span[1]
-        if 0 < first < len(ordered) and checks.options.enable_var_scope:
+            hi = label_span[1]
+        else:
+            hi = len(text)
+        block = ordered[first : last + 1]
+        if checks.options.enable_var_scope and first > 0 and block:
             state.forget_locals()
-        _run_block(state, ordered[first : label + 1], lo, hi)
-        first, lo = label + 1, hi
+        _run_block(state, block, lo, hi)
+        first = last + 1
+        lo = hi
     return state.verdict
 
 
+def _new_state(checks: Checks, text: bytes, trace: bool) -> MatchState:
+    if checks.options.python_dialect:
+        from filecheck.match.python_finder import PythonState
+
+        return PythonState(checks, text, trace)
+    return MatchState(checks, text, trace)
+
+
 def line_breaks(text: bytes, start: int, end: int) -> int:
-    """How many lines end in text[start:end]. A lone CR ends one too, and so does a CR and an LF in either order."""
+    """Counts the line breaks in text[start:end]. Each of LF, CR, CR LF and LF CR is one break."""
     if text.find(b"\r", start, end) < 0:
         return text.count(b"\n", start, end)
-    count = unpaired = 0
+    count = 0
+    unpaired = None  # the previous byte, if it began a line break
     for byte in text[start:end]:
-        if byte in b"\r\n" and unpaired in (0, byte):
+        completes_pair = unpaired is not None and byte != unpaired
+        if byte in b"\r\n" and not completes_pair:
             count += 1
             unpaired = byte
         else:
-            unpaired = 0
+            unpaired = None
     return count
 
 
 def _run_block(state: MatchState, directives: Sequence[Directive], lo: int, hi: int) -> None:
+    """Runs the ordered directives of one block, each with the DAGs and NOTs above it, until one fails."""
     text = state.text
-    absent: Sequence[Directive]
+    gap_checks: Sequence[Directive]
     for directive in directives:
-        absent = directive.before
-        if absent:
-            lo, absent = _run_unordered(state, absent, lo, hi)
-            if lo < 0:
+        if directive.before:
+            lo, gap_checks = _run_dag_groups(state, directive.before, lo, hi)
+            if lo == _FAILED:
                 return
+        else:
+            gap_checks = ()
         span = _find(state, directive, lo, hi)
         if span is None:
             return
-        down = _LINES_DOWN.get(directive.kind)
-        if down is not None and line_breaks(text, lo, span[0]) != down and not state.forgives(directive, lo, span[0]):
+        start, end = span
+        required = _REQUIRED_BREAKS.get(directive.kind)
+        on_wrong_line = required is not None and line_breaks(text, lo, start) != required
+        if on_wrong_line and not state.allows_any_line(directive, lo):
             state.record(WRONG_LINE, directive, lo, hi, span)
             return
-        if absent and not _run_absent(state, absent, lo, span[0]):
+        if gap_checks and not _run_gap_checks(state, gap_checks, lo, start):
             return
-        lo = span[1]
+        lo = end
 
 
 def _find(state: MatchState, directive: Directive, lo: int, hi: int) -> Span | None:
-    """Finds an ordered directive as often as it asks for. The span runs from the first match to the last."""
+    """Finds an ordered directive as often as its count says. Returns the span from the first match to the last.
+
+    A COUNT is that many plain CHECKs, so it does not forbid further matches:
+
+        CHECK-COUNT-2: nop      nop nop     passes
+                                nop
+        CHECK-NOT: nop                      fails: this is how to ask for exactly two
+    """
     nth = 1
     start = -1
     while span := state.search(directive, lo, hi):
@@ -91,43 +147,70 @@ def _find(state: MatchState, directive: Directive, lo: int, hi: int) -> Span | N
             state.record(MATCHED, directive, lo, hi, span, nth)
         if nth == 1:
             start = span[0]
-        if nth == directive.count or (
-            span[1] == lo and nth > 100 and not (directive.pattern and directive.pattern.inputs)
-        ):
-            return start, span[1]  # an empty match would only be found again, however large the count
+        end = span[1]
+        if nth == directive.count:
+            return start, end
+        if end == lo and nth > _MAX_EMPTY_REPEATS:
+            uses_variables = directive.pattern and directive.pattern.inputs
+            if not uses_variables:  # the same empty match would be found every time
+                return start, end
         nth += 1
-        lo = span[1]
+        lo = end
     state.record(MISSING, directive, lo, hi, None, nth)
     return None
 
 
-def _run_unordered(
+def _run_dag_groups(
     state: MatchState, directives: Sequence[Directive], lo: int, hi: int
 ) -> tuple[int, Sequence[Directive]]:
-    """Runs the DAG groups, and what must be absent before each. Returns where they end (-1: failed), and the rest."""
-    absent: list[Directive] = []
+    """Runs the directives between two ordered ones, as far as the last DAG.
+
+    Returns where the last DAG group ends (or _FAILED), and the NOTs and EACHes after it, which cannot run until the
+    next ordered directive has matched. A NOT between two DAGs splits them into groups that must match in order:
+
+        CHECK-DAG: a        b
+        CHECK-NOT: x        a
+        CHECK-DAG: b                    fails: the search for `b` starts after `a`
+    """
+    gap_checks: list[Directive] = []
     group: list[Directive] = []
-    for index, directive in enumerate(directives, 1):
-        (group if directive.kind == DAG else absent).append(directive)
-        if group and (index == len(directives) or directives[index].kind != DAG):
-            from filecheck.match.dag import run_group
+    for following, directive in enumerate(directives, 1):
+        if directive.kind != DAG:
+            gap_checks.append(directive)
+            continue
+        group.append(directive)
+        if following < len(directives) and directives[following].kind == DAG:
+            continue
+        from filecheck.match.dag import run_group
 
-            span = run_group(state, group, lo, hi)
-            if span is None or not _run_absent(state, absent, lo, span[0]):
-                return -1, ()
-            lo, absent, group = span[1], [], []
-    return lo, absent
+        span = run_group(state, group, lo, hi)
+        if span is None or not _run_gap_checks(state, gap_checks, lo, span[0]):
+            return _FAILED, ()
+        lo = span[1]
+        gap_checks = []
+        group = []
+    return lo, gap_checks
 
 
-def _run_absent(state: MatchState, directives: Sequence[Directive], lo: int, hi: int) -> bool:
-    """Runs NOT and EACH directives on the stretch between two matches. All of them run, even after a failure."""
+def _run_gap_checks(state: MatchState, directives: Sequence[Directive], lo: int, hi: int) -> bool:
+    """Runs NOTs and EACHes on the gap between two matches, and returns whether all passed. A failure stops none.
+
+    A NOT sees only that gap:
+
+        CHECK:     push     call push
+        CHECK-NOT: call     nop         passes: neither `call` is between `push` and `pop`
+        CHECK:     pop      pop call
+    """
     passed = True
     for directive in directives:
         if directive.kind == EACH:
             from filecheck.match.budget import run_budget
 
-            passed &= run_budget(state, directive, lo, hi)
-        elif (span := state.search(directive, lo, hi)) or state.faults:
+            if not run_budget(state, directive, lo, hi):
+                passed = False
+            continue
+        span = state.search(directive, lo, hi)
+        if span or state.faults:
             state.record(EXCLUDED, directive, lo, hi, span)
             passed = False
         elif state.tracing:

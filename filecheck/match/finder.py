@@ -1,79 +1,110 @@
-"""Finds one pattern in a stretch of the input, and works out the values that a pattern needs first."""
+"""Finds one pattern in a range of the input.
+
+A caller first gets the values of the pattern's variables from `resolve`, and then passes them to `Finder.find`.
+`state` does so for a run, and `filecheck.render` and `filecheck.update` do so to try patterns of their own.
+"""
 
 from __future__ import annotations
 
-from filecheck.match.program import link
+from filecheck.match.linker import link
 from filecheck.match.search import Search
 from filecheck.syntax.pattern import BOUND, Pattern
 from filecheck.syntax.source import Fault, Options, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Mapping
 
-    from filecheck.match.program import Values
-    from filecheck.match.trace import Span
+    from filecheck.match.python_search import PythonSearch
+    from filecheck.match.trace import Match
     from filecheck.syntax.directives import Directive
-
-    Match = tuple[int, int, Sequence[Span]]  # its start, its end, and a span for each of the pattern's outputs
+    from filecheck.syntax.expression import Problems
+    from filecheck.syntax.pattern import Piece, Values
 
 
 class Finder:
-    """Searches one text. `folded` is that text in lower case if case is ignored, and the text itself if not."""
+    """Searches one text. `folded` is that text in lower case if case is ignored (`fold`), and unchanged if not."""
 
-    __slots__ = ("fold", "folded", "text")
+    __slots__ = ("fold", "folded", "python_search", "text")
 
-    def __init__(self, text: bytes, folded: bytes, fold: bool) -> None:
+    def __init__(self, text: bytes, folded: bytes, fold: bool, python_search: PythonSearch | None = None) -> None:
         self.text = text
         self.folded = folded
         self.fold = fold
+        self.python_search = python_search  # does all the work under --dialect=python
 
     def find(self, pattern: Pattern, values: Values, lo: int, hi: int, edge: int | None = None) -> Match | None:
-        """The first match in text[lo:hi]. `^` matches at `lo`, unless the stretch starts at an earlier `edge`."""
+        """Returns the first match in text[lo:hi].
+
+        As in LLVM, `^` matches at `lo` even in the middle of a line. A caller that resumes a search passes the start
+        of its whole range as `edge`, and `^` then matches there instead.
+        """
+        if self.python_search is not None:
+            return self.python_search.find(pattern, values, lo, hi)
         program = pattern.program
         if program is None:
             program = link(pattern, values, self.fold)
-            if not values:
+            if not values:  # with no variables in it, the program will serve for every search
                 pattern.program = program
-        found = Search(program, self.folded, self.text, lo if edge is None else edge, hi).run(lo)
-        if found is None or not program.slots:
-            return found and (found[0], found[1], ())
+        if edge is None:
+            edge = lo
+        found = Search(program, self.folded, self.text, edge, hi).run(lo)
+        if found is None:
+            return None
         start, end, marks = found
+        if not program.slots:
+            return start, end, ()
         return start, end, [(marks[slot], marks[slot + 1]) for slot in program.slots]
 
 
 def finder_for(text: bytes, options: Options, folded: bytes | None = None) -> Finder:
+    """Makes the finder that the options ask for. A caller that already has the folded text can pass it."""
     if options.python_dialect:
-        from filecheck.match.python_finder import PythonFinder
+        from filecheck.match.python_search import PythonSearch
 
-        return PythonFinder(text, options)
-    return Finder(text, folded or (text.lower() if options.ignore_case else text), options.ignore_case)
+        return Finder(text, text, options.ignore_case, PythonSearch(text, options))
+    if not folded:
+        folded = text.lower() if options.ignore_case else text
+    return Finder(text, folded, options.ignore_case)
 
 
 def resolve(
     directive: Directive, strings: Mapping[bytes, bytes], numbers: Mapping[bytes, int], faults: list[Fault]
 ) -> Values:
-    """A value for each input of the directive's pattern. One that has none gets None, and adds to `faults`."""
+    """Returns a value for each input of the directive's pattern: the text to match or, for a bound, the limit.
+
+    An input that has no value gets None, and the reason is added to `faults`.
+    """
     values: list[bytes | int | None] = []
-    for piece in directive.pattern.inputs if directive.pattern else ():
-        problems: list[tuple[bytes, int]] = []
+    if directive.pattern is None:
+        return values
+    for piece in directive.pattern.inputs:
+        problems: Problems = []
         value: bytes | int | None
         if piece.number is None:
             value = strings.get(piece.text)
             if value is None:
-                problems.append((piece.text, piece.start + 2))
+                problems.append((piece.text, piece.start + len(b"[[")))
         else:
             value = piece.number.evaluate(numbers, problems)
-            if value is not None and piece.kind != BOUND and (value := piece.number.format.write(value)) is None:
-                problems.append((b"", 0))
+            if value is not None and piece.kind != BOUND:
+                value = piece.number.format.write(value)
+                if value is None:  # LLVM calls a negative value in an unsigned format an overflow
+                    problems.append((b"", 0))
         for name, offset in problems:
-            if name:
-                fault = Fault(f"undefined variable: {decode(name)}", directive.source, offset)
-                fault.undefined_variable = name
-            else:
-                message = "unable to substitute variable or numeric expression: overflow error"
-                fault = Fault(message, directive.source, piece.end - 2 - len(piece.text))
-                fault.overflowed = True
-            faults.append(fault)
+            faults.append(_fault(directive, piece, name, offset))
         values.append(value)
     return values
+
+
+def _fault(directive: Directive, piece: Piece, name: bytes, offset: int) -> Fault:
+    """Describes an undefined variable or, if there is no name, an overflow."""
+    if name:
+        fault = Fault(f"undefined variable: {decode(name)}", directive.source, offset)
+        fault.undefined_variable = name
+    else:
+        message = "unable to substitute variable or numeric expression: overflow error"
+        expression_start = piece.end - len(b"]]") - len(piece.text)
+        fault = Fault(message, directive.source, expression_start)
+        fault.overflowed = True
+    return fault

@@ -1,4 +1,8 @@
-"""The state of a run: the variables, and the trace. It makes one search for a directive, and records the outcome."""
+"""The state of one run: the input, the variables and the trace.
+
+`engine` decides where a directive should be looked for. It calls `MatchState.search` to look, and `MatchState.record`
+to add the outcome to the trace.
+"""
 
 from __future__ import annotations
 
@@ -12,22 +16,25 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from filecheck.match.finder import Finder
-    from filecheck.match.program import Values
     from filecheck.match.trace import Span
     from filecheck.syntax.checkfile import Checks
     from filecheck.syntax.directives import Directive
-    from filecheck.syntax.pattern import Pattern, Piece
+    from filecheck.syntax.pattern import Pattern, Piece, Values
 
     Value = TypeVar("Value")
 
-_SNAPSHOT = 1000
+_MAX_SNAPSHOT = 1000  # a failure keeps a copy of all the variables only if there are no more than this
 
 
 class MatchState:
+    """Searches one input for one directive at a time, and keeps the variables that the matches define."""
+
+    # `load_finder` sets these two when the first pattern needs them.
     finder: Finder | None = None
     resolve: Callable[[Directive, Mapping[bytes, bytes], Mapping[bytes, int], list[Fault]], Values]
+
     faults: Sequence[Fault] = ()  # why the last search could not be made
-    spans: Sequence[Span] = ()  # of the outputs of the last pattern that matched
+    output_spans: Sequence[Span] = ()  # where the outputs of the last pattern matched
 
     def __init__(self, checks: Checks, text: bytes, tracing: bool) -> None:
         self.verdict = Verdict(checks, text)
@@ -37,28 +44,41 @@ class MatchState:
         self.strings = self.verdict.strings
         self.numbers = self.verdict.numbers
         self.tracing = tracing
-        self.recent = [b"@LINE", *self.strings, *self.numbers]  # the names set since the locals were last forgotten
+        # The names set since the last `forget_locals`, so that it need not go through every global variable.
+        self.names_in_scope = [b"@LINE", *self.strings, *self.numbers]
 
     def search(self, directive: Directive, lo: int, hi: int) -> Span | None:
-        """Finds the directive's pattern, and sets the variables that it defines."""
+        """Returns the directive's first match in text[lo:hi], and sets the variables that it defines.
+
+        Plain text takes a fast path that needs no regular expression:
+
+            CHECK: add r1, r2           one call of `bytes.find`
+            CHECK{LITERAL}: [[1]]       the same
+            CHECK: add {{r.}}           goes to the finder
+        """
         if directive.pattern:
             return self.search_pattern(directive, directive.pattern, lo, hi)
         fixed = directive.fixed
         if fixed:
-            start = self.folded.find(fixed.lower() if self.options.ignore_case else fixed, lo, hi)
+            if self.options.ignore_case:
+                fixed = fixed.lower()
+            start = self.folded.find(fixed, lo, hi)
             return (start, start + len(fixed)) if start >= 0 else None
         if directive.kind == EMPTY:
-            start = self.text.find(b"\n\n", lo, hi) + 1 or (hi if self.text.endswith(b"\n", lo, hi) else 0)
-            return (start, start) if start else None
+            newline = self.text.find(b"\n\n", lo, hi)
+            if newline >= 0:
+                return newline + 1, newline + 1
+            # LLVM also sees an empty line after a line break that ends the range.
+            return (hi, hi) if self.text.endswith(b"\n", lo, hi) else None
         assert directive.kind == END
         return hi, hi
 
-    def forgives(self, directive: Directive, lo: int, start: int) -> bool:
-        """Whether a match at `start` stands, although LLVM's rule puts it on the wrong line. It is for dialects."""
+    def allows_any_line(self, directive: Directive, lo: int) -> bool:
+        """Whether this NEXT, SAME or EMPTY is exempt from the rule about its line. Only a dialect has exemptions."""
         return False
 
     def load_finder(self) -> Finder:
-        """A file of plain text never needs the regular expression engine, so it is imported here."""
+        """Imports the regular expression engine, which a check file of plain text never needs."""
         from filecheck.match.finder import finder_for, resolve
 
         self.resolve = resolve
@@ -66,9 +86,10 @@ class MatchState:
         return self.finder
 
     def values(self, directive: Directive) -> Values | None:
-        """The values for the directive's pattern, or else None, with the reasons in `faults`."""
+        """Returns the values of the pattern's inputs. If one has no value, returns None and sets `faults`."""
+        # An --implicit-check-not has no line. As in LLVM, it sees the @LINE that was set last.
         if directive.line:
-            self.numbers[b"@LINE"] = directive.line  # an implicit pattern sees the line of the last one that had inputs
+            self.numbers[b"@LINE"] = directive.line
         faults: list[Fault] = []
         self.faults = faults
         values = self.resolve(directive, self.strings, self.numbers, faults)
@@ -77,7 +98,9 @@ class MatchState:
     def search_pattern(self, directive: Directive, pattern: Pattern, lo: int, hi: int) -> Span | None:
         finder = self.finder or self.load_finder()
         values = self.values(directive) if pattern.inputs else ()
-        found = None if values is None else finder.find(pattern, values, lo, hi)
+        if values is None:
+            return None
+        found = finder.find(pattern, values, lo, hi)
         if found is None:
             return None
         start, end, spans = found
@@ -86,67 +109,79 @@ class MatchState:
         return start, end
 
     def define(self, directive: Directive, outputs: Sequence[Piece], spans: Sequence[Span]) -> bool:
-        self.spans = spans
+        """Sets the variables that a match captured. Returns False, and sets `faults`, if a capture is refused."""
+        self.output_spans = spans
         for piece, (start, end) in zip(outputs, spans, strict=True):
             captured = self.text[start:end]
-            self.recent.append(piece.defines)
+            self.names_in_scope.append(piece.defines)
             if piece.number is None:
                 if not captured and self.options.reject_empty_vars:
                     message = f"empty value captured for variable: {decode(piece.defines)}"
                     self.faults = [Fault(message, directive.source, piece.start + 2)]
                     return False
                 self.strings[piece.defines] = captured
-            elif piece.defines:  # where case is ignored, LLVM reads no further than the `0` of `0X`
+            elif piece.defines:
+                # With --ignore-case `0X1f` can match, and LLVM then reads only its `0`.
                 self.numbers[piece.defines] = 0 if captured[:2] == b"0X" else piece.number.format.read(captured)
         return True
 
     def forget_locals(self) -> None:
-        for name in self.recent:
+        """Drops each variable whose name has no `$`, as --enable-var-scope asks at each label."""
+        for name in self.names_in_scope:
             if not name.startswith(b"$"):
                 self.strings.pop(name, None)
                 self.numbers.pop(name, None)
-        self.recent.clear()
+        self.names_in_scope.clear()
 
     def record(self, outcome: str, directive: Directive, lo: int, hi: int, span: Span | None, nth: int = 1) -> Step:
-        """Adds the last search to the trace."""
+        """Adds the last search to the trace. If that search left `faults`, the outcome is INVALID whatever is given."""
         step = Step(INVALID if self.faults else outcome, directive, lo, hi, span or (lo, lo))
         step.nth = nth
-        step.faults, self.faults = self.faults, ()
+        step.faults = self.faults
+        self.faults = ()
         pattern = directive.pattern
         if pattern and pattern.inputs:
-            values = zip(pattern.inputs, self.resolve(directive, self.strings, self.numbers, []), strict=True)
-            step.values = [(piece, _shown(piece, value)) for piece, value in values if _is_news(piece, value)]
+            values = self.resolve(directive, self.strings, self.numbers, [])
+            step.values = [
+                (piece, _as_text(piece, value))
+                for piece, value in zip(pattern.inputs, values, strict=True)
+                if _is_worth_showing(piece, value)
+            ]
         if pattern and pattern.outputs and span:
-            named = {piece.defines: where for piece, where in zip(pattern.outputs, self.spans, strict=False)}
+            named = {piece.defines: where for piece, where in zip(pattern.outputs, self.output_spans, strict=False)}
             step.captures = [(name, where) for name, where in named.items() if name]
         if step.failed:
-            step.strings, step.numbers = _snapshot(self.strings, pattern), _snapshot(self.numbers, pattern)
+            step.strings = _snapshot(self.strings, pattern)
+            step.numbers = _snapshot(self.numbers, pattern)
             self.verdict.passed = False
         self.verdict.steps.append(step)
         return step
 
 
 def _snapshot(variables: dict[bytes, Value], pattern: Pattern | None) -> dict[bytes, Value]:
-    """A copy; of a very large table, only what the pattern uses, so that many failures do not take quadratic room."""
-    if len(variables) <= _SNAPSHOT:
+    """Copies the variables for a failed step.
+
+    From a very large table it takes only what the pattern uses, or many failures would need quadratic memory.
+    """
+    if len(variables) <= _MAX_SNAPSHOT:
         return variables.copy()
     names = [b"@LINE"]
     for piece in pattern.inputs if pattern else ():
-        expression = piece.number.expression if piece.number else [(piece.text, 0)]
-        names += [item[0] for item in expression if isinstance(item, tuple)]
+        names += piece.number.variables() if piece.number else [piece.text]
     return {name: variables[name] for name in names if name in variables}
 
 
-def _is_news(piece: Piece, value: object) -> bool:
-    """A bound that is a plain number speaks for itself."""
+def _is_worth_showing(piece: Piece, value: object) -> bool:
+    """Whether a message should give this input's value. The limit of `[[#<=8]]` is already plain to see."""
     if isinstance(value, int) and piece.number:
         return piece.number.expression != [value]
     return value is not None
 
 
-def _shown(piece: Piece, value: bytes | int) -> bytes:
-    """A value as text. A limit need not fit the format of the numbers that it bounds."""
+def _as_text(piece: Piece, value: bytes | int) -> bytes:
+    """Writes an input's value. The sign is written here because even an unsigned bound can have a negative limit."""
     if isinstance(value, bytes):
         return value
     assert piece.number
-    return b"-" * (value < 0) + (piece.number.format.write(abs(value)) or b"")
+    magnitude = piece.number.format.write(abs(value)) or b""
+    return b"-" + magnitude if value < 0 else magnitude

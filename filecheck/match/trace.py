@@ -1,4 +1,8 @@
-"""What a run leaves behind: a verdict, and a step for each search."""
+"""The result of a run: a verdict, and a step for each search.
+
+`state` records the steps. Everything that explains a failure or repairs a check file (`filecheck.render` and
+`filecheck.update`) starts from them.
+"""
 
 from __future__ import annotations
 
@@ -11,23 +15,24 @@ if TYPE_CHECKING:
     from filecheck.syntax.pattern import Piece
     from filecheck.syntax.source import Fault
 
-    Span = tuple[int, int]
+    Span = tuple[int, int]  # a start and an end
+    Match = tuple[int, int, Sequence[Span]]  # a start, an end, and a span for each of the pattern's outputs
 
 # The outcomes of a step that do not fail the run.
 MATCHED = "matched"
 ABSENT = "absent"  # a NOT found nothing
 DISCARDED = "discarded"  # a DAG's match overlaps the earlier one at `overlap`
-# Those that do.
-MISSING = "missing"
+# The outcomes that fail it.
+MISSING = "missing"  # the pattern was not found
 INVALID = "invalid"  # a variable has no value, or an expression overflowed: see `faults`
-WRONG_LINE = "wrong line"
+WRONG_LINE = "wrong line"  # a NEXT, SAME or EMPTY matched on another line
 EXCLUDED = "excluded"  # a NOT found something
 OVER_BUDGET = "over budget"  # an EACH found `offences`
-STALE = "stale"  # an EXCEPT matches no line; `offences` has the lines that miss only its bounds
+STALE = "stale"  # an EXCEPT matches no line; `offences` has the numbers whose bounds kept it from matching
 
 
 class Offence:
-    """A number at `span` that breaks the bound `piece` of `directive`, whose limit came to `limit`."""
+    """A number that breaks a bound. `span` is the number in the input, and `piece` is the bound in `directive`."""
 
     __slots__ = ("directive", "limit", "piece", "span")
 
@@ -39,18 +44,19 @@ class Offence:
 
 
 class Step:
-    """One search, of text[lo:hi]. `span` is the match, and is (lo, lo) if there was none."""
+    """One search of text[lo:hi] for a directive. `span` is the match, or (lo, lo) if there was none."""
 
     nth = 1  # which repeat of a COUNT
-    values: Sequence[
-        tuple[Piece, bytes]
-    ] = ()  # of the pattern's inputs, after the search; those with none are left out
-    captures: Sequence[tuple[bytes, Span]] = ()
-    overlap: Span = (0, 0)
-    group_start = 0  # of a failed DAG: where its group starts, which is before `lo` if a match was discarded
-    faults: Sequence[Fault] = ()
-    offences: Sequence[Offence] = ()
-    also_missing: Sequence[Step] = ()  # the later directives of a failed DAG group that have no match either
+    values: Sequence[tuple[Piece, bytes]] = ()  # each input of the pattern that has a value after the search
+    captures: Sequence[tuple[bytes, Span]] = ()  # each variable that the match defined, and where its text is
+    overlap: Span = (0, 0)  # for DISCARDED: the earlier match that was in the way
+    faults: Sequence[Fault] = ()  # for INVALID
+    offences: Sequence[Offence] = ()  # for OVER_BUDGET and STALE
+
+    # Only a failed DAG has these.
+    group_start = 0  # where its group starts, which is before `lo` if a match was discarded
+    also_missing: Sequence[Step] = ()  # the later directives of its group that have no match either
+
     # The variables after the search. Only a failure has them.
     strings: Mapping[bytes, bytes] = {}
     numbers: Mapping[bytes, int] = {}
@@ -68,7 +74,10 @@ class Step:
 
 
 class Verdict:
-    """`text` is the canonical input, which all spans refer to. Without tracing, `steps` holds only the failures."""
+    """Whether the input passed, with the steps taken and the final variables.
+
+    `text` is the input in canonical form, and all spans refer to it. Without tracing, `steps` holds only the failures.
+    """
 
     __slots__ = ("checks", "numbers", "passed", "steps", "strings", "text")
 

@@ -1,4 +1,14 @@
-"""Reads a whole check file, with the options that add to it, into the directives that the engine runs."""
+"""Reads a whole check file into the `Checks` that `filecheck.match.engine` runs.
+
+A caller passes the options to `check_options`, and then the file to `read_checks`. Each NOT, DAG and EACH is attached
+to the ordered directive that follows it:
+
+    CHECK: a            ordered[0]
+    CHECK-NOT: b        ordered[1].before[0]
+    CHECK: c            ordered[1]
+
+The imports inside functions are deliberate: a file of plain text is read without loading the pattern parser.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +27,7 @@ from filecheck.syntax.directives import (
     Directive,
     scan,
 )
-from filecheck.syntax.source import CannotCheck, Fault, Options, Source, canonical, decode
+from filecheck.syntax.source import BLANKS, UTF16_MARKS, CannotCheck, Fault, Options, Source, canonical, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,23 +49,24 @@ class Checks:
     def __init__(self, source: Source, options: Options) -> None:
         self.source = source
         self.options = options
-        self.ordered: list[Directive] = []  # the other directives are in the `before` of these
-        self.implicit: list[Directive] = []
+        self.ordered: list[Directive] = []  # every other directive is in the `before` of one of these
+        self.implicit: list[Directive] = []  # from --implicit-check-not; these start every `before`
         self.strings: dict[bytes, bytes] = {}  # from -D
-        self.numbers: dict[bytes, int] = {}
+        self.numbers: dict[bytes, int] = {}  # from -D#
         self.warnings: list[Fault] = []  # errors that LLVM prints and then ignores
 
 
 def check_options(options: Options) -> None:
-    """Refuses definitions and prefixes that are malformed whatever the check file says."""
+    """Raises CannotCheck if a prefix or a -D definition is malformed."""
     if options.defines:
         from filecheck.syntax.defines import check_defines
 
         check_defines(options.defines)
-    taken = [
-        *(() if options.prefixes else DEFAULT_PREFIXES),
-        *(() if options.comment_prefixes else DEFAULT_COMMENT_PREFIXES),
-    ]
+    taken: list[bytes] = []
+    if not options.prefixes:
+        taken += DEFAULT_PREFIXES
+    if not options.comment_prefixes:
+        taken += DEFAULT_COMMENT_PREFIXES
     for role, prefixes in (("check", options.prefixes), ("comment", options.comment_prefixes)):
         for prefix in prefixes:
             if not prefix:
@@ -73,8 +84,9 @@ def check_options(options: Options) -> None:
 
 
 def read_checks(name: str, text: bytes, options: Options) -> Checks:
-    """Raises CannotCheck for a file that cannot be run. The options must have passed `check_options`."""
-    reader = _Reader(Checks(Source(name, canonical(text, options)), options))
+    """Parses a check file, or raises CannotCheck. The options must have passed `check_options`."""
+    source = Source(name, canonical(text, options))
+    reader = _CheckFileReader(Checks(source, options))
     try:
         reader.read_command_line()
         reader.read_file()
@@ -83,15 +95,20 @@ def read_checks(name: str, text: bytes, options: Options) -> Checks:
     return reader.checks
 
 
-class _Reader:
+class _CheckFileReader:
+    """Fills in a `Checks`, first from the command line and then from the file."""
+
+    # These are made on first use.
     names: Names | None = None
     patterns: PatternReader | None = None
 
     def __init__(self, checks: Checks) -> None:
         self.checks = checks
         self.options = options = checks.options
-        self.trims = not (options.strict_whitespace and options.match_full_lines)
-        self.margin = (b"" if options.strict_whitespace else b" ") if options.match_full_lines else None
+        self.trims_blanks = not (options.strict_whitespace and options.match_full_lines)
+        self.margin: bytes | None = None  # see `Pattern.margin`
+        if options.match_full_lines:
+            self.margin = b"" if options.strict_whitespace else b" "
 
     def known_names(self) -> Names:
         if self.names is None:
@@ -114,45 +131,50 @@ class _Reader:
             self.checks.strings, self.checks.numbers = read_defines(self.options.defines, self.known_names())
         for text in self.options.implicit_not:
             source = Source("command line", b"-implicit-check-not='%s'" % text)
-            end = len(source.text) - 1
-            directive = Directive(NOT, b"IMPLICIT-CHECK", source, 0, 0, end - len(text), end)
+            end = len(source.text) - len(b"'")
+            directive = Directive(NOT, b"IMPLICIT-CHECK", source, line=0, head=0, start=end - len(text), end=end)
             try:
                 self.read_pattern(directive, text)
             except CannotCheck as refusal:
+                # LLVM prints an error here and goes on, except for the one on which it exits at once with 1.
                 if refusal.code != 2:
                     raise
                 self.checks.warnings += refusal.faults
-                self.salvage(directive)
+                self.keep_valid_part(directive)
             self.checks.implicit.append(directive)
 
-    def salvage(self, directive: Directive) -> None:
-        """LLVM goes on with the part of a malformed --implicit-check-not that it had read, if that can stand alone."""
+    def keep_valid_part(self, directive: Directive) -> None:
+        """Gives a malformed --implicit-check-not the pieces that came before its error, as LLVM does.
+
+        So `a[[` forbids `a`. If there are no such pieces, or LLVM had an open parenthesis, the pattern never matches.
+        """
+        from filecheck.syntax.instructions import RUN, Regex
         from filecheck.syntax.pattern import REGEX, Piece
-        from filecheck.syntax.regex import RUN, Regex
 
         reader = self.pattern_reader(directive.source)
         directive.pattern = reader.pattern
         if reader.in_group or not reader.pattern.as_regex():
-            impossible = Piece(REGEX, directive.end, directive.end, b"")
-            impossible.regex = Regex([(RUN, (b"", 1, 1))])
-            reader.pattern.add(impossible)
+            never_matches = Piece(REGEX, directive.end, directive.end, b"")
+            never_matches.regex = Regex([(RUN, (b"", 1, 1))])  # one byte of an empty set
+            reader.pattern.add(never_matches)
             reader.pattern.entangled = False
 
     def read_file(self) -> None:
         checks = self.checks
         text = checks.source.text
         prefixes = self.options.prefixes or DEFAULT_PREFIXES
+        comment_prefixes = self.options.comment_prefixes or DEFAULT_COMMENT_PREFIXES
         used = set()
-        pending = checks.implicit.copy()
-        for directive in scan(checks.source, prefixes, self.options.comment_prefixes or DEFAULT_COMMENT_PREFIXES):
+        pending = checks.implicit.copy()  # the `before` of the next ordered directive
+        for directive in scan(checks.source, prefixes, comment_prefixes):
             if directive.kind != END:
                 used.add(directive.prefix)
                 body = text[directive.start : directive.end]
                 if self.options.python_dialect:
-                    self.read_leniently(directive, body)
+                    self.read_python_pattern(directive, body)
                 else:
-                    self.read_pattern(directive, body.lstrip(b" \t") if self.trims else body)
-            elif not pending:
+                    self.read_pattern(directive, body.lstrip(BLANKS) if self.trims_blanks else body)
+            elif not pending:  # the END is needed only to hold what is pending
                 break
             kind = directive.kind
             if kind in (NOT, DAG, EACH):
@@ -169,53 +191,65 @@ class _Reader:
         if len(used) < len(prefixes):
             self.check_unused(prefixes, used)
 
-    def read_leniently(self, directive: Directive, body: bytes) -> None:
-        """Some releases of PyPI's tool always drop one blank after the colon, and take more blanks for a pattern."""
-        if len(body) > 1 and body.isspace() and self.trims and directive.kind != EMPTY:
+    def read_python_pattern(self, directive: Directive, body: bytes) -> None:
+        """Reads a pattern under --dialect=python.
+
+        Some releases of PyPI's tool drop exactly one blank after the colon. So a pattern of two or more blanks is no
+        error: it matches any line in a NEXT, and the empty string elsewhere.
+        """
+        only_blanks = len(body) > 1 and body.isspace()
+        if only_blanks and self.trims_blanks and directive.kind != EMPTY:
             from filecheck.syntax.pattern import REGEX, Pattern, Piece
 
+            expression = b".*" if directive.kind == NEXT else b""
             directive.pattern = Pattern()
-            directive.pattern.add(Piece(REGEX, directive.start, directive.end, b".*" * (directive.kind == NEXT)))
+            directive.pattern.add(Piece(REGEX, directive.start, directive.end, expression))
         else:
-            self.read_pattern(directive, body.lstrip(b" \t") if self.trims else body.removeprefix(b" "))
+            self.read_pattern(directive, body.lstrip(BLANKS) if self.trims_blanks else body.removeprefix(b" "))
 
     def read_pattern(self, directive: Directive, body: bytes) -> None:
-        """`body` is the end of the directive's line, without the blanks that come before the pattern."""
+        """Sets the directive's `fixed` or `pattern`. `body` runs from the start of the pattern to the line's end."""
         directive.start = directive.end - len(body)
-        if self.trims:
-            body = body.rstrip(b" \t")
+        if self.trims_blanks:
+            body = body.rstrip(BLANKS)
             directive.end = directive.start + len(body)
-        if (not body) != (directive.kind == EMPTY):
-            what = "non-empty check string for empty check" if body else "empty check string"
-            hint = "" if body or not directive.line else f"{decode(directive.prefix)}-EMPTY: matches an empty line"
-            hint = "end the file with a line break" if body.startswith(b"-EMPTY") else hint
-            message = f"found {what} with prefix '{decode(directive.prefix)}:'"
-            raise CannotCheck(Fault(message, directive.source, directive.start, hint))
+        if directive.kind == EMPTY:
+            if body:
+                raise _unwanted_pattern(directive, body)
+            return
+        if not body:
+            raise _missing_pattern(directive)
         margin = None if directive.kind == NOT else self.margin
-        if directive.literal or not body or (margin is None and body.find(b"{{") < 0 and body.find(b"[[") < 0):
+        is_plain_text = margin is None and body.find(b"{{") < 0 and body.find(b"[[") < 0  # `find` is faster than `in`
+        if is_plain_text or directive.literal:
             directive.fixed = body
             return
         start = directive.start
         if body.startswith(b"[[@E"):
             start = self.read_marker(directive, body)
+        in_budget = start != directive.start
         reader = self.pattern_reader(directive.source)
-        directive.pattern = reader.read(start, directive.end, directive.line, margin, start != directive.start)
+        directive.pattern = reader.read(start, directive.end, directive.line, margin, in_budget)
 
     def read_marker(self, directive: Directive, body: bytes) -> int:
-        """Makes an EACH or an EXCEPT of a plain directive that starts with its marker. Returns where the rest is."""
+        """Turns `CHECK: [[@EACH]] ...` into an EACH, and likewise for EXCEPT. Returns where the pattern proper starts.
+
+        A marker that is misplaced is left in the pattern, where it is reported as an invalid pseudo variable.
+        """
         marker, closer, rest = body.partition(b"]]")
         kind = _MARKERS.get(marker + closer)
-        if kind is None or directive.kind != PLAIN or directive.count > 1 or not rest.strip(b" \t"):
+        is_plain_check = directive.kind == PLAIN and directive.count == 1
+        if kind is None or not is_plain_check or not rest.strip(BLANKS):
             return directive.start
         directive.kind = kind
-        return directive.end - len(rest.lstrip(b" \t") if self.trims else rest)
+        return directive.end - len(rest.lstrip(BLANKS) if self.trims_blanks else rest)
 
     def check_placement(self, directive: Directive) -> None:
+        """Refuses a LABEL with variables, and a NEXT, SAME or EMPTY that is the first ordered directive."""
         if self.options.python_dialect:
             return
         prefix = decode(directive.prefix)
-        pattern = directive.pattern
-        if directive.kind == LABEL and pattern and (pattern.inputs or any(not out.number for out in pattern.outputs)):
+        if directive.kind == LABEL and _has_variables(directive):
             message = f"found '{prefix}-LABEL:' with variable definition or use"
             hint = f"end the label before the variable, and go on in a {prefix}-SAME: line"
         elif directive.kind in (NEXT, SAME, EMPTY):
@@ -226,6 +260,7 @@ class _Reader:
         raise CannotCheck(Fault(message, directive.source, directive.head, hint))
 
     def check_unused(self, prefixes: Sequence[bytes], used: set[bytes]) -> None:
+        """Refuses a file in which some prefix has no directive, unless the options allow that."""
         options = self.options
         if used and (options.allow_unused_prefixes or options.python_dialect):
             return
@@ -234,22 +269,45 @@ class _Reader:
         unused = [f"'{decode(prefix)}:'" for prefix in sorted(prefixes) if prefix not in used]
         source = self.checks.source
         hint = f"{source.name} has no such directive"
-        if source.text.startswith((b"\xff\xfe", b"\xfe\xff")):
+        if source.text.startswith(UTF16_MARKS):
             hint = f"{source.name} is in UTF-16: save it as UTF-8"
         elif used:
             hint += "; --allow-unused-prefixes permits that"
-        message = f"error: no check strings found with prefix{'es' * (len(unused) > 1)} {', '.join(unused)}"
+        noun = "prefixes" if len(unused) > 1 else "prefix"
+        message = f"error: no check strings found with {noun} {', '.join(unused)}"
         raise CannotCheck(Fault(message, hint=hint))
 
 
+def _has_variables(directive: Directive) -> bool:
+    """Whether the pattern uses a variable or defines a string. LLVM lets a label define a number."""
+    pattern = directive.pattern
+    if pattern is None:
+        return False
+    return bool(pattern.inputs) or any(piece.number is None for piece in pattern.outputs)
+
+
+def _missing_pattern(directive: Directive) -> CannotCheck:
+    prefix = decode(directive.prefix)
+    hint = f"{prefix}-EMPTY: matches an empty line" if directive.line else ""
+    message = f"found empty check string with prefix '{prefix}:'"
+    return CannotCheck(Fault(message, directive.source, directive.start, hint))
+
+
+def _unwanted_pattern(directive: Directive, body: bytes) -> CannotCheck:
+    # If the colon of an EMPTY is the file's last byte, the suffix was taken for its pattern.
+    hint = "end the file with a line break" if body.startswith(b"-EMPTY") else ""
+    message = f"found non-empty check string for empty check with prefix '{decode(directive.prefix)}:'"
+    return CannotCheck(Fault(message, directive.source, directive.start, hint))
+
+
 def _attach_exception(directive: Directive, pending: list[Directive]) -> None:
+    """Adds an EXCEPT to the nearest EACH above it in the same gap."""
     for earlier in reversed(pending):
         if earlier.kind == EACH:
             earlier.exceptions = [*earlier.exceptions, directive]
             return
         if earlier.kind == DAG:
             break
+    message = "found '[[@EXCEPT]]' without previous '[[@EACH]]'"
     hint = "an exception goes directly after the [[@EACH]] line that it is an exception to"
-    raise CannotCheck(
-        Fault("found '[[@EXCEPT]]' without previous '[[@EACH]]'", directive.source, directive.start, hint)
-    )
+    raise CannotCheck(Fault(message, directive.source, directive.start, hint))

@@ -1,4 +1,11 @@
-"""Variables given on the command line: `-DNAME=TEXT` and `-D#%x,NAME=EXPRESSION`."""
+"""Reads the variables that are given on the command line: `-DNAME=TEXT` and `-D#%x,NAME=EXPRESSION`.
+
+`checkfile` calls this before it reads the file. An error needs a place, so as in LLVM the definitions are written into
+a made-up source called "Global defines", and parsed from there:
+
+    Global define #1: REG=r1
+    Global define #2: #N=1+2 (parsed as: [[#N:1+2]])
+"""
 
 from __future__ import annotations
 
@@ -9,24 +16,29 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from filecheck.syntax.expression import Problems
+
 
 def read_defines(defines: Sequence[bytes], names: Names) -> tuple[dict[bytes, bytes], dict[bytes, int]]:
-    """The values of the strings and of the numbers. Of two definitions a string keeps the first, a number the last."""
+    """Returns the string variables and the numeric ones.
+
+    If a name is defined twice, a string keeps its first value and a number its last, as in LLVM.
+    """
     strings: dict[bytes, bytes] = {}
     numbers: dict[bytes, int] = {}
     faults: list[Fault] = []
     source = Source("Global defines", b"")
     for index, define in enumerate(defines, 1):
         source.text += b"Global define #%d: " % index
-        numeric = define.startswith(b"#")
-        if numeric:
-            source.text += define + b" (parsed as: [["
-        start = len(source.text)
-        source.text += define.replace(b"=", b":", 1) + b"]])\n" if numeric else define + b"\n"
         try:
-            if numeric:
-                _define_number(source, start + 1, start + len(define), names, numbers)
+            if define.startswith(b"#"):
+                source.text += define + b" (parsed as: [["
+                start = len(source.text)
+                source.text += define.replace(b"=", b":", 1) + b"]])\n"
+                _define_number(source, start + len(b"#"), start + len(define), names, numbers)
             else:
+                start = len(source.text)
+                source.text += define + b"\n"
                 name, _, value = define.partition(b"=")
                 _declare_string(source, start, name, names)
                 strings.setdefault(name, value)
@@ -38,13 +50,13 @@ def read_defines(defines: Sequence[bytes], names: Names) -> tuple[dict[bytes, by
 
 
 def check_defines(defines: Sequence[bytes]) -> None:
-    faults = [
-        Fault(
-            f"Missing {'variable name' if b'=' in text else 'equal sign'} in command-line definition '-D{decode(text)}'"
-        )
-        for text in defines
-        if text.find(b"=") <= 0
-    ]
+    """Raises CannotCheck unless each definition has a name and an equal sign."""
+    faults = []
+    for define in defines:
+        name, equals, _ = define.partition(b"=")
+        if not name or not equals:
+            missing = "variable name" if equals else "equal sign"
+            faults.append(Fault(f"Missing {missing} in command-line definition '-D{decode(define)}'"))
     if faults:
         raise CannotCheck(*faults)
 
@@ -60,16 +72,18 @@ def _declare_string(source: Source, start: int, name: bytes, names: Names) -> No
 def _define_number(source: Source, start: int, end: int, names: Names, numbers: dict[bytes, int]) -> None:
     from filecheck.syntax.numeric import parse_block
 
-    known = {*names.numbers}
-    block = parse_block(source, start, end, names, 0)
+    known_before = set(names.numbers)
+    block = parse_block(source, start, end, names, line=0)
     if block.bound not in ("", "==") or not block.expression or not block.defines:
         raise CannotCheck(Fault("a numeric definition needs a value", source, start, "write -D#NAME=EXPRESSION"))
-    problems: list[tuple[bytes, int]] = []
+    problems: Problems = []
     value = block.evaluate(numbers, problems)
-    if value is None:
-        if block.defines not in known and all(block.defines != name for name, _ in problems):
-            del names.numbers[block.defines]
-        raise CannotCheck(
-            *(Fault(f"undefined variable: {decode(name)}" if name else "overflow error") for name, _ in problems)
-        )
-    numbers[block.defines] = value
+    if value is not None:
+        numbers[block.defines] = value
+        return
+    # A definition that fails does not claim its name, so that it causes no errors in the later ones.
+    undefined = [name for name, _ in problems]
+    if block.defines not in known_before and block.defines not in undefined:
+        del names.numbers[block.defines]
+    faults = [Fault(f"undefined variable: {decode(name)}" if name else "overflow error") for name in undefined]
+    raise CannotCheck(*faults)

@@ -1,49 +1,75 @@
-"""Numeric expressions: parses one into postfix order, works out its implicit format, and evaluates it."""
+"""Parses and evaluates the expression in a numeric block, such as the `max(N,1) + 8` of `[[#max(N,1) + 8]]`.
+
+    expression = operand (("+" | "-") operand)*
+    operand    = literal | variable | "(" expression ")" | function "(" expression "," expression ")"
+
+`numeric` has the parser turn it into postfix order, `N 1 max 8 add`, and `evaluate` runs that before each search.
+An expression has an implicit format, which is that of its variables. Variables with different formats conflict.
+"""
 
 from __future__ import annotations
 
 from filecheck.syntax.formats import HEX_DIGITS, UNSIGNED, Format, integer, split_radix
 from filecheck.syntax.names import Names, name_end, read_name
-from filecheck.syntax.source import DIGITS, CannotCheck, Fault, Source, block_fault, decode, skip
+from filecheck.syntax.source import BLANKS, DIGITS, CannotCheck, Fault, Source, block_fault, decode, skip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
-    # A literal, a function's name, or a variable's name with its offset.
+    # In postfix order, each item is a literal, a function's name, or a variable's name with its offset in the source.
     Expression = list[int | str | tuple[bytes, int]]
+    # Why an expression has no value: the name and offset of each undefined variable, or an empty name for an overflow.
+    Problems = list[tuple[bytes, int]]
 
 MAX_NESTING = 200
-MAX_BITS = 1 << 20  # of a product
+MAX_PRODUCT_BITS = 1 << 20
 
+
+def _multiply(a: int, b: int) -> int | None:
+    return a * b if a.bit_length() + b.bit_length() <= MAX_PRODUCT_BITS else None
+
+
+def _divide(a: int, b: int) -> int | None:
+    """Rounds toward zero, as C does and Python's `//` does not."""
+    if b == 0:
+        return None
+    quotient = abs(a) // abs(b)
+    return quotient if (a < 0) == (b < 0) else -quotient
+
+
+# A result of None is reported as an overflow.
 _FUNCTIONS: dict[str, Callable[[int, int], int | None]] = {
     "add": lambda a, b: a + b,
     "sub": lambda a, b: a - b,
-    "mul": lambda a, b: a * b if a.bit_length() + b.bit_length() <= MAX_BITS else None,
-    "div": lambda a, b: abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1) if b else None,
+    "mul": _multiply,
+    "div": _divide,
     "min": min,
     "max": max,
 }
 
 
-def evaluate(expression: Expression, numbers: Mapping[bytes, int], problems: list[tuple[bytes, int]]) -> int | None:
-    """The value, or else None, with each undefined variable added to `problems`. An overflow adds a nameless one."""
+def evaluate(expression: Expression, numbers: Mapping[bytes, int], problems: Problems) -> int | None:
+    """Returns the expression's value. If it has none, returns None and adds the reasons to `problems`."""
     stack: list[int | None] = []
+    value: int | None
     for item in expression:
         if isinstance(item, int):
-            stack.append(item)
+            value = item
         elif isinstance(item, tuple):
-            stack.append(numbers.get(item[0]))
-            if stack[-1] is None:
+            value = numbers.get(item[0])
+            if value is None:
                 problems.append(item)
         else:
-            right, left = stack.pop(), stack.pop()
+            right = stack.pop()
+            left = stack.pop()
             if left is None or right is None:
-                stack.append(None)
-                continue
-            stack.append(_FUNCTIONS[item](left, right))
-            if stack[-1] is None:
-                problems.append((b"", 0))
+                value = None
+            else:
+                value = _FUNCTIONS[item](left, right)
+                if value is None:
+                    problems.append((b"", 0))
+        stack.append(value)
     return stack[0]
 
 
@@ -60,7 +86,10 @@ class _Term:
 
 
 class ExpressionParser:
-    """Reads source[pos:end] into `postfix`. `conflicts` matter only where no format is given."""
+    """A recursive descent parser, which reads source.text[pos:end] into `postfix`.
+
+    Conflicts between formats are collected and not raised, because they are errors only if the block gives no format.
+    """
 
     def __init__(self, source: Source, pos: int, end: int, names: Names, line: int) -> None:
         self.source = source
@@ -82,7 +111,7 @@ class ExpressionParser:
         return term.format
 
     def parse_legacy(self) -> Format | None:
-        """Reads `@LINE`, `@LINE+n` or `@LINE-n`."""
+        """Reads the older form, which has no `#`: `@LINE`, `@LINE+n` or `@LINE-n`."""
         start = self.pos
         name = read_name(self.source, start, self.end)
         self.pos += len(name)
@@ -100,11 +129,12 @@ class ExpressionParser:
 
     def peek(self) -> bytes:
         """Skips blanks, and returns the next byte, or nothing at the end."""
-        while self.pos < self.end and self.text[self.pos] in b" \t":
+        while self.pos < self.end and self.text[self.pos] in BLANKS:
             self.pos += 1
         return self.text[self.pos : min(self.pos + 1, self.end)]
 
     def operand(self, also_expected: str = "") -> _Term:
+        """Reads an operand. `also_expected` goes into the error message if there is none."""
         start = self.pos
         self.pos = name_end(self.text, start, self.end)
         name = self.text[start : self.pos]
@@ -123,19 +153,22 @@ class ExpressionParser:
     def literal(self, also_expected: str = "", decimal: bool = False) -> _Term:
         start = self.pos
         negative = self.text.startswith(b"-", start, self.end)
-        first = start + negative
-        radix, prefix = (10, 0) if decimal else split_radix(self.text[first : min(first + 2, self.end)])
-        self.pos = skip(self.text, HEX_DIGITS if radix == 16 else DIGITS[:radix], first + prefix, self.end)
-        if self.pos == first or first + prefix == self.end:
+        first = start + 1 if negative else start
+        radix, prefix_length = (10, 0) if decimal else split_radix(self.text[first : min(first + 2, self.end)])
+        first_digit = first + prefix_length
+        self.pos = skip(self.text, HEX_DIGITS if radix == 16 else DIGITS[:radix], first_digit, self.end)
+        if self.pos == first or first_digit == self.end:
             raise self.error(f"invalid {also_expected}operand format", start)
-        value = integer(self.text[first + prefix : self.pos], radix)
+        value = integer(self.text[first_digit : self.pos], radix)
         self.postfix.append(-value if negative else value)
         return _Term(start, self.pos)
 
     def variable(self, name: bytes, start: int) -> _Term:
         if name.startswith(b"@") and name != b"@LINE":
-            hint = f"`[[{decode(name)}]]` goes first in the pattern of a plain CHECK, with a pattern after it"
-            hint = hint if name in (b"@EACH", b"@EXCEPT") else "`@LINE` is the only one"
+            if name in (b"@EACH", b"@EXCEPT"):
+                hint = f"`[[{decode(name)}]]` goes first in the pattern of a plain CHECK, with a pattern after it"
+            else:
+                hint = "`@LINE` is the only one"
             raise self.error(f"invalid pseudo numeric variable '{decode(name)}'", start, hint)
         implicit, defined_on = self.names.numbers.setdefault(name, (UNSIGNED, 0))
         if defined_on and defined_on == self.line:
@@ -145,6 +178,7 @@ class ExpressionParser:
         return _Term(start, start + len(name), implicit)
 
     def operation(self, start: int, left: _Term, legacy: bool = False) -> _Term:
+        """Reads a `+` or `-` and the operand after it."""
         sign = self.peek()
         if sign not in (b"+", b"-"):
             hint = "only + and - are operators: write mul(a, b) and div(a, b)" if sign in b"*/" else ""
@@ -158,6 +192,7 @@ class ExpressionParser:
         return self.apply("add" if sign == b"+" else "sub", left, right, start, self.pos)
 
     def parenthesized(self) -> _Term:
+        """Reads from just after a `(` to just after its `)`."""
         if not self.peek():
             raise self.error("missing operand in expression")
         term = self.operand()
@@ -169,6 +204,7 @@ class ExpressionParser:
         return term
 
     def call(self, function: str, start: int) -> _Term:
+        """Reads a function's arguments, from just after the `(` to just after the `)`."""
         if function not in _FUNCTIONS:
             raise self.error(f"call to undefined function '{function}'", start, "there are " + ", ".join(_FUNCTIONS))
         arguments = []
@@ -192,13 +228,15 @@ class ExpressionParser:
         return self.apply(function, arguments[0], arguments[1], self.pos, self.end)
 
     def apply(self, function: str, left: _Term, right: _Term, start: int, end: int) -> _Term:
+        """Emits a function of two terms, and notes a conflict if their formats differ.
+
+        `start` and `end` are the span that LLVM quotes for the result, which is not always the text of the result.
+        """
         self.postfix.append(function)
         conflicted = left.conflicted or right.conflicted
         if not conflicted and left.format and right.format and left.format.spelling != right.format.spelling:
-            one, other = (
-                f"'{decode(self.text[term.start : term.end])}' (%{kind})"
-                for term, kind in ((left, left.format.kind), (right, right.format.kind))
-            )
+            one = f"'{decode(self.text[left.start : left.end])}' (%{left.format.kind})"
+            other = f"'{decode(self.text[right.start : right.end])}' (%{right.format.kind})"
             message = f"implicit format conflict between {one} and {other}, need an explicit format specifier"
             self.conflicts.append(block_fault(message, self.source, start))
             conflicted = True

@@ -1,15 +1,22 @@
-"""Number formats such as `%#.8x`: what text one matches, and how it reads and writes a value of any size."""
+"""Number formats such as `%#.8x`: what text each one matches, and how it reads and writes a value of any size.
+
+`numeric` makes a format from the start of a `[[#%x,...]]` block. The matcher uses it to write the value that it looks
+for, and to read a number that it captures.
+"""
 
 from __future__ import annotations
 
 from filecheck.syntax.source import DIGITS
 
 HEX_DIGITS = DIGITS + b"abcdefABCDEF"
-_CHUNK = 600  # Python may refuse to convert a decimal number of more than 640 digits at once
+# Python may refuse to convert a decimal number of more than 640 digits, so longer ones are converted in halves.
+_SAFE_DIGITS = 600
+_SAFE_BITS = 3 * _SAFE_DIGITS  # a decimal digit holds a little more than three bits
+_HEX_LETTERS = {"x": b"a-f", "X": b"A-F"}
 
 
 class Format:
-    """`kind` is one of "udxX", `precision` the least number of digits, and `prefixed` asks for `0x`."""
+    """`kind` is "u", "d", "x" or "X", as in printf. `precision` is the least number of digits; `prefixed` adds `0x`."""
 
     __slots__ = ("is_hex", "kind", "precision", "prefixed", "spelling", "wildcard")
 
@@ -18,21 +25,31 @@ class Format:
         self.precision = precision
         self.prefixed = prefixed
         self.is_hex = kind in "xX"
-        self.spelling = "%" + "#" * prefixed + (f".{precision}" if precision else "") + kind
-        letters = b"a-f" if kind == "x" else b"A-F" if kind == "X" else b""
-        digits = b"([1-9%s][0-9%s]*)?[0-9%s]{%d}" % (letters, letters, letters, precision)
-        # A regular expression for any number in this format.
-        self.wildcard = (b"-?" if kind == "d" else b"0x" * prefixed) + (digits if precision else b"[0-9%s]+" % letters)
+        flag = "#" if prefixed else ""
+        self.spelling = f"%{flag}.{precision}{kind}" if precision else f"%{flag}{kind}"
+        self.wildcard = self._wildcard()
+
+    def _wildcard(self) -> bytes:
+        """Returns LLVM's regular expression for any number in this format. `%.3u` matches `007` and `1234`."""
+        letters = _HEX_LETTERS.get(self.kind, b"")
+        digit = b"[0-9%s]" % letters
+        digits = b"([1-9%s]%s*)?%s{%d}" % (letters, digit, digit, self.precision) if self.precision else digit + b"+"
+        if self.kind == "d":
+            return b"-?" + digits
+        return b"0x" + digits if self.prefixed else digits
 
     def write(self, value: int) -> bytes | None:
-        """None if the value is negative and the format has no sign."""
+        """Returns the value as text, or None if it is negative and the format has no sign."""
         if value < 0 and self.kind != "d":
             return None
         digits = format(value, self.kind).encode() if self.is_hex else _decimal(abs(value))
-        return b"-" * (value < 0) + b"0x" * self.prefixed + digits.zfill(self.precision)
+        digits = digits.zfill(self.precision)
+        if value < 0:
+            return b"-" + digits
+        return b"0x" + digits if self.prefixed else digits
 
     def read(self, text: bytes) -> int:
-        """The value of text that the format matched."""
+        """Returns the value of text that the format matched."""
         if text.startswith(b"-"):
             return -integer(text[1:], 10)
         return integer(text, 16 if self.is_hex else 10)
@@ -42,7 +59,8 @@ UNSIGNED = Format("u")
 
 
 def integer(digits: bytes, radix: int) -> int:
-    if radix != 10 or len(digits) <= _CHUNK:
+    """Returns the value of any number of digits. No digits at all are 0."""
+    if radix != 10 or len(digits) <= _SAFE_DIGITS:
         return int(digits or b"0", radix)
     half = len(digits) // 2
     scale: int = 10**half
@@ -50,19 +68,21 @@ def integer(digits: bytes, radix: int) -> int:
 
 
 def _decimal(value: int) -> bytes:
-    if value.bit_length() <= 3 * _CHUNK:
+    if value.bit_length() <= _SAFE_BITS:
         return b"%d" % value
-    half = value.bit_length() // 7
+    half = value.bit_length() // 7  # about half of its decimal digits
     high, low = divmod(value, 10**half)
     return _decimal(high) + _decimal(low).zfill(half)
 
 
 def split_radix(text: bytes) -> tuple[int, int]:
-    """The radix that a literal's prefix asks for, and the length of that prefix."""
+    """Returns the radix that a literal's prefix asks for, and the length of that prefix. As in C, `010` is octal."""
     if text[:2] in (b"0x", b"0X"):
         return 16, 2
     if text[:2] in (b"0b", b"0B"):
         return 2, 2
     if text[:2] == b"0o":
         return 8, 2
-    return (8, 1) if text[:1] == b"0" and text[1:2].isdigit() else (10, 0)
+    if text[:1] == b"0" and text[1:2].isdigit():
+        return 8, 1
+    return 10, 0

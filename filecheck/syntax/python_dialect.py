@@ -1,4 +1,13 @@
-"""The regular expressions of PyPI's `filecheck` 1.x: Python's, with POSIX class names and MLIR's `\\V`."""
+r"""Translates the regular expressions of PyPI's `filecheck` 1.x for Python's `re`, under `--dialect=python`.
+
+They are Python's own, with three differences:
+
+    [[:digit:]]     POSIX class names work
+    [^,]            a negated set never matches a line break
+    \V              matches the name of an MLIR value, such as `%0` or `%arg#1`
+
+`pattern` calls this to refuse a bad expression early, and `filecheck.match.python_search` to run it.
+"""
 
 from __future__ import annotations
 
@@ -6,17 +15,18 @@ import re
 import warnings
 
 from filecheck.syntax.brackets import CLASSES
-from filecheck.syntax.regex import RegexError
+from filecheck.syntax.instructions import RegexError
 from filecheck.syntax.source import decode
 
 _SSA_VALUE = r"%(?:[0-9]+|[A-Za-z_.$-][A-Za-z_.$0-9-]*)(?:#\d+)?"
-_SPECIAL = re.compile(r"\\.|\[\^(\]?)|\[:([a-z]+):\]")
+# An escape, the opening of a negated set, or a class name.
+_SPECIAL = re.compile(r"\\.|\[\^(?P<leading_bracket>\]?)|\[:(?P<class_name>[a-z]+):\]")
 
 
 def python_regex(source: bytes) -> str:
-    """The expression as `re` takes it. Raises RegexError if `re` does not."""
+    """Returns the expression in the syntax of `re`. Raises RegexError if `re` refuses it."""
     translated = _SPECIAL.sub(_translate, decode(source))
-    # It is tried after as many groups as its back-references could mean, since they count from the start of the line.
+    # A back-reference may refer to a group earlier in the pattern, so the trial puts nine empty groups first.
     compile_python("()" * 9 + f"(?:{translated})")
     return translated
 
@@ -32,9 +42,15 @@ def compile_python(expression: str, fold: bool = False) -> re.Pattern[str]:
 
 
 def _translate(found: re.Match[str]) -> str:
-    if found[1] is not None:
-        following = found.string[found.end() : found.end() + 1]
-        return r"[^\n" + r"\]" * len(found[1]) + "\\" * (following == "-")
-    if found[2] and (members := CLASSES.get(found[2].encode())):
+    """Returns the replacement for one match of `_SPECIAL`."""
+    if found[0].startswith("[^"):
+        # With `\n` put first, a `]` or `-` that was first in the set needs a backslash to stay an ordinary member.
+        opening = r"[^\n"
+        if found["leading_bracket"]:
+            opening += r"\]"
+        if found.string.startswith("-", found.end()):
+            opening += "\\"
+        return opening
+    if found["class_name"] and (members := CLASSES.get(found["class_name"].encode())):
         return re.escape(members.decode())
     return _SSA_VALUE if found[0] == r"\V" else found[0]

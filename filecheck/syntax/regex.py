@@ -1,170 +1,279 @@
-"""Parses a POSIX extended regular expression, with LLVM's rules and error texts, into a list of instructions.
+"""Compiles a POSIX extended regular expression, with LLVM's rules and error messages.
 
-Jumps are relative, so the lists of several expressions can be joined as they are.
+`pattern` calls `parse_regex` for each `{{...}}` and `[[NAME:...]]`. The result is a `Regex`, whose code is described in
+`instructions`. The parser keeps a stack of open groups and does not recurse, so deep nesting cannot overflow.
 """
 
 from __future__ import annotations
 
+from filecheck.syntax.instructions import (
+    ANCHOR,
+    ANY_IN_LINE,
+    EMPTY_BRANCHES,
+    FORK,
+    JUMP,
+    LOOP,
+    MARK,
+    RUN,
+    SAME_AS,
+    TEXT,
+    UNBOUNDED,
+    Regex,
+    RegexError,
+    RegexLimit,
+    top_level_items,
+)
+from filecheck.syntax.instructions import BACK_REFERENCES as BACK_REFERENCES
 from filecheck.syntax.source import DIGITS, skip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from filecheck.syntax.instructions import Instruction
 
-    Instruction = tuple[int, Any]
-
-TEXT = 0  # these bytes
-RUN = 1  # (members, least, most): that many bytes of a set, as many as can be
-MARK = 2  # note the position in this slot
-ANCHOR = 3  # "^", "$", or the word boundaries "<" and ">"
-FORK = 4  # go on, or else jump this far forward
-LOOP = 5  # jump this far (a negative number), or else go on
-JUMP = 6
-SAME_AS = 7  # the bytes between this slot and the next
-NUMBER = 8  # a whole number that a Bound admits
-ACCEPT = 9
-
-# What a list of instructions contains.
-BRANCHES = 1
-NEWLINES = 2
-BACK_REFERENCES = 4
-LINE_ANCHORS = 8
-WORD_ANCHORS = 16
-BOUNDS = 32
-EMPTY_BRANCHES = 64  # a branch that can match nothing comes before another, as in `a*|b`
-
-UNBOUNDED = 1 << 62
 MAX_REPEAT = 255
 MAX_NESTING = 1000
 MAX_SIZE = 200_000  # states, with every counted repeat written out
-
-ANY_BYTE = bytes(range(256))
-ANY_IN_LINE = ANY_BYTE.replace(b"\n", b"")
 
 _BAD_REPEAT = "repetition-operator operand invalid"
 _BAD_COUNT = "invalid repetition count(s)"
 _UNBALANCED = "parentheses not balanced"
 _REPEATS = {b"*": (0, UNBOUNDED), b"+": (1, UNBOUNDED), b"?": (0, 1)}
 
-
-class RegexError(Exception):
-    """The expression is not valid."""
-
-
-class RegexLimit(RegexError):
-    """The expression is valid, but past a limit."""
-
-
-class Regex:
-    """A parsed expression. `literals` are in every match."""
-
-    groups = 0
-    size = 0  # the states that LLVM's engine would have for it
-    line_anchors = (0, 0)  # how many `^` and how many `$` are written in it
-
-    def __init__(self, code: list[Instruction]) -> None:
-        self.code = code
-        self.traits = _traits(code)
-        self.literals: list[bytes] = [code[pc][1] for pc in junctions(code) if code[pc][0] == TEXT]
-
-
+_MAX_CACHED = 4096
 _cache: dict[tuple[bytes, bool, bool], Regex] = {}
 
 
 def parse_regex(source: bytes, fold: bool, mark_groups: bool = False) -> Regex:
-    """With `fold` the code is for text in lower case. With `mark_groups`, group N is between slots 2N-2 and 2N-1."""
+    """Compiles an expression, or raises RegexError. Results are cached, so the caller must not change them.
+
+    With `fold`, the code is for text in lower case. With `mark_groups`, it marks where each group starts and ends.
+    """
     key = (source, fold, mark_groups)
     regex = _cache.get(key)
     if regex is None:
-        regex = _Parser(source, fold, mark_groups).parse()
-        if len(_cache) > 4096:
+        regex = _RegexParser(source, fold, mark_groups).parse()
+        if len(_cache) > _MAX_CACHED:
             _cache.clear()
         _cache[key] = regex
     return regex
 
 
-def junctions(code: list[Instruction]) -> list[int]:
-    """The instructions that every match passes through in order: each starts an item of the outermost sequence."""
-    found: list[int] = []
-    covered = 0
-    for pc, (op, arg) in enumerate(code):
-        if pc >= covered:
-            found.append(pc)
-        if op in (FORK, JUMP):
-            covered = max(covered, pc + arg)
-        elif op == LOOP:
-            while found and found[-1] > pc + arg:
-                found.pop()
-    return found
-
-
 def escape(text: bytes) -> bytes:
-    """An expression that matches just this text."""
+    """Returns an expression that matches exactly this text."""
     for special in b"\\()^$|*+?.[]{}\0":
         if special in text:
-            text = text.replace(bytes([special]), bytes([92, special]))
+            text = text.replace(b"%c" % special, b"\\%c" % special)
     return text
 
 
-class _Group:
-    """A group that is being read: its finished branches, and the open one."""
+class _RegexParser:
+    """Reads one expression. Beside the code, it works out the size that LLVM's engine would have (`Regex.size`)."""
 
-    __slots__ = ("branches", "code", "filled", "number", "plain", "size")
+    def __init__(self, source: bytes, fold: bool, mark_groups: bool) -> None:
+        self.source = source
+        self.fold = fold
+        self.mark_groups = mark_groups
+        self.pos = 0
+        self.group_count = 0
+        self.open_groups = [_OpenGroup(0)]  # group 0 is the whole expression
+        self.closed_sizes: dict[int, int] = {}  # the size of each closed group, by its number
+        self.traits = 0
+        self.carets = 0
+        self.dollars = 0
+
+    def parse(self) -> Regex:
+        while self.pos < len(self.source):
+            if self.at_repeat():  # a repeat in its right place was read with the item before it
+                raise RegexError(_BAD_REPEAT)
+            char = self.take()
+            if char == b"|":
+                self.next_branch()
+            elif char == b"(":
+                self.open_group()
+            elif char == b")":
+                self.close_group()
+            elif char == b"^":  # the one item that cannot be repeated
+                self.carets += 1
+                self.open_groups[-1].add([(ANCHOR, "^")], 1)
+            else:
+                self.add_atom(char)
+        code = self.open_groups[-1].close()
+        if len(self.open_groups) > 1:
+            raise RegexError(_UNBALANCED)
+        regex = Regex(code)
+        regex.traits |= self.traits
+        regex.groups = self.group_count
+        regex.size = self.open_groups[0].size + 2  # LLVM adds a state at each end
+        regex.line_anchors = (self.carets, self.dollars)
+        return regex
+
+    def take(self) -> bytes:
+        """Reads the next byte, which is empty at the end."""
+        self.pos += 1
+        return self.source[self.pos - 1 : self.pos]
+
+    def next_branch(self) -> None:
+        group = self.open_groups[-1]
+        if _may_be_empty(group.code):
+            self.traits |= EMPTY_BRANCHES
+        group.end_branch()
+
+    def open_group(self) -> None:
+        if self.pos == len(self.source):
+            raise RegexError(_UNBALANCED)
+        if len(self.open_groups) > MAX_NESTING:
+            raise RegexLimit(f"groups nested more than {MAX_NESTING:,} deep")
+        self.group_count += 1
+        group = _OpenGroup(self.group_count)
+        group.has_item = self.source.startswith(b")", self.pos)  # `()` is allowed, although `(|a)` is not
+        self.open_groups.append(group)
+
+    def close_group(self) -> None:
+        if len(self.open_groups) == 1:
+            raise RegexError(_UNBALANCED)
+        group = self.open_groups.pop()
+        code = group.close()
+        if self.mark_groups:
+            slot = 2 * (group.number - 1)
+            code = [(MARK, slot), *code, (MARK, slot + 1)]
+        self.closed_sizes[group.number] = group.size
+        self.add_item(code, group.size + 2)
+
+    def add_atom(self, char: bytes) -> None:
+        """Adds the item that starts with `char` and is not a group."""
+        instruction: Instruction
+        size = 1
+        if char == b".":
+            instruction = (RUN, (ANY_IN_LINE, 1, 1))
+        elif char == b"$":
+            self.dollars += 1
+            instruction = (ANCHOR, "$")
+        elif char == b"[":
+            from filecheck.syntax.brackets import parse_bracket
+
+            instruction, self.pos = parse_bracket(self.source, self.pos, self.fold)
+        elif char == b"\\" and self.at_group_number():
+            number = int(self.take())
+            if number not in self.closed_sizes:
+                raise RegexError("invalid backreference number")
+            instruction = (SAME_AS, 2 * (number - 1))
+            size = self.closed_sizes[number] + 2
+        else:
+            if char == b"\\":
+                char = self.take()
+                if not char:
+                    raise RegexError("trailing backslash (\\)")
+            instruction = (TEXT, char.lower() if self.fold else char)
+        self.add_item([instruction], size)
+
+    def add_item(self, code: list[Instruction], size: int) -> None:
+        """Adds an item to the open branch, with the repeat that follows it, if any."""
+        if self.at_repeat():
+            is_star = self.source.startswith(b"*", self.pos)
+            least, most = self.read_repeat()
+            if most == 0:
+                return
+            size = _repeated_size(size, least, most, is_star)
+            total_size = size + sum(group.size for group in self.open_groups)
+            # A whole pattern (`mark_groups`) is made of expressions that have each passed this test already.
+            if total_size > MAX_SIZE and not self.mark_groups:
+                raise RegexLimit(f"more than {MAX_SIZE:,} states once its repeats are written out")
+            code = _repeated(code, least, most)
+        self.open_groups[-1].add(code, size)
+
+    def at_group_number(self) -> bool:
+        return b"1" <= self.source[self.pos : self.pos + 1] <= b"9"
+
+    def at_repeat(self) -> bool:
+        """Whether a repeat comes next. A `{` that no digit follows is plain text."""
+        char = self.source[self.pos : self.pos + 1]
+        return char in _REPEATS or (char == b"{" and self.source[self.pos + 1 : self.pos + 2].isdigit())
+
+    def read_repeat(self) -> tuple[int, int]:
+        """Reads `*`, `+`, `?`, `{n}`, `{n,}` or `{n,m}`. Returns the least and the most repetitions."""
+        char = self.take()
+        if char != b"{":
+            return _REPEATS[char]
+        least = most = self.read_count()
+        if self.source.startswith(b",", self.pos):
+            self.pos += 1
+            most = self.read_count() if self.source[self.pos : self.pos + 1].isdigit() else UNBOUNDED
+        if least > most:
+            raise RegexError(_BAD_COUNT)
+        if not self.source.startswith(b"}", self.pos):
+            raise RegexError(_BAD_COUNT if b"}" in self.source[self.pos :] else "braces not balanced")
+        self.pos += 1
+        return least, most
+
+    def read_count(self) -> int:
+        start = self.pos
+        self.pos = skip(self.source, DIGITS, start, len(self.source))
+        digits = self.source[start : self.pos].lstrip(b"0")
+        count = int(digits[:4] or b"0")  # four digits are enough to tell that it is too large
+        if count > MAX_REPEAT:
+            raise RegexError(_BAD_COUNT)
+        return count
+
+
+class _OpenGroup:
+    """A group that is being read. `branches` are its finished alternatives, and `code` is the current one."""
+
+    __slots__ = ("branches", "code", "ends_in_text", "has_item", "number", "size")
 
     def __init__(self, number: int) -> None:
         self.number = number
         self.branches: list[list[Instruction]] = []
         self.code: list[Instruction] = []
-        self.filled = False
-        self.plain = False  # the branch ends in text that more text may join
+        self.has_item = False
+        self.ends_in_text = False  # if so, more text joins the last TEXT instruction
         self.size = 0
 
     def add(self, code: list[Instruction], size: int) -> None:
-        plain = len(code) == 1 and code[0][0] == TEXT
-        if plain and self.plain:
+        is_text = len(code) == 1 and code[0][0] == TEXT
+        if is_text and self.ends_in_text:
             self.code[-1] = (TEXT, self.code[-1][1] + code[0][1])
         else:
             self.code += code
-        self.plain = plain
-        self.filled = True
+        self.ends_in_text = is_text
+        self.has_item = True
         self.size += size
 
     def end_branch(self) -> None:
-        if not self.filled:
+        if not self.has_item:
             raise RegexError("empty (sub)expression")
         self.branches.append(self.code)
         self.code = []
-        self.filled = self.plain = False
+        self.has_item = False
+        self.ends_in_text = False
 
     def close(self) -> list[Instruction]:
+        """Returns the code for the whole group."""
         self.end_branch()
         if len(self.branches) == 1:
             return self.branches[0]
         self.size += 2 * len(self.branches)
-        sets = [_one_byte(branch) for branch in self.branches]
-        if all(sets):
-            return [(RUN, (bytes(sorted(set(b"".join(sets)))), 1, 1))]
-        total = sum(len(branch) + 2 for branch in self.branches) - 2
+        byte_sets = [_single_byte_set(branch) for branch in self.branches]
+        if all(byte_sets):  # `a|b|[0-9]` is the same as `[ab0-9]`, which needs no backtracking
+            members = bytes(sorted(set(b"".join(byte_sets))))
+            return [(RUN, (members, 1, 1))]
+        # Each branch but the last has a FORK to the next branch before it, and a JUMP to the end after it.
+        *leading, last = self.branches
+        end = sum(len(branch) + 2 for branch in leading) + len(last)
         code: list[Instruction] = []
-        for branch in self.branches[:-1]:
+        for branch in leading:
             code += [(FORK, len(branch) + 2), *branch]
-            code.append((JUMP, total - len(code)))
-        return code + self.branches[-1]
+            code.append((JUMP, end - len(code)))
+        return code + last
 
 
-def _can_be_empty(code: list[Instruction]) -> bool:
-    """It may say so wrongly, but is right whenever it says not."""
-    required = (code[pc] for pc in junctions(code))
-    return not any(op in (TEXT, ANCHOR) or (op == RUN and arg[1]) for op, arg in required)
+def _may_be_empty(code: list[Instruction]) -> bool:
+    """Whether the code might match the empty string with no anchor to pass. In doubt, the answer is yes."""
+    required = (code[pc] for pc in top_level_items(code))
+    return not any(op in (TEXT, ANCHOR) or (op == RUN and arg[1] > 0) for op, arg in required)
 
 
-def _repeated_size(size: int, least: int, most: int, star: bool) -> int:
-    extra = 2 if most == UNBOUNDED else (most - max(least, 1)) * (size + 4)
-    return max(least, 1) * size + extra + (0 if least else 2 if star else 4)
-
-
-def _one_byte(code: list[Instruction]) -> bytes:
-    """The bytes that the code matches, if it matches exactly one byte."""
+def _single_byte_set(code: list[Instruction]) -> bytes:
+    """Returns the bytes that the code can match if it always matches exactly one byte, and otherwise nothing."""
     if len(code) == 1:
         op, arg = code[0]
         if op == TEXT and len(arg) == 1:
@@ -175,149 +284,26 @@ def _one_byte(code: list[Instruction]) -> bytes:
 
 
 def _repeated(code: list[Instruction], least: int, most: int) -> list[Instruction]:
-    """Optional copies come before the last required one, since that order decides what LLVM captures."""
-    if members := _one_byte(code):
+    """Writes out a repeat. `(ab){2,3}` becomes `(ab)(ab)?(ab)`, as in LLVM: the order decides what is captured."""
+    if members := _single_byte_set(code):
         return [(RUN, (members, least, most))]
     if least == 0:
         body = _repeated(code, 1, most)
         return [(FORK, len(body) + 1), *body]
     if most == UNBOUNDED:
         return [*code * least, (LOOP, -len(code))]
-    return code * (least - 1) + [(FORK, len(code) + 1), *code] * (most - least) + code
+    optional = [(FORK, len(code) + 1), *code]
+    return code * (least - 1) + optional * (most - least) + code
 
 
-def _traits(code: list[Instruction]) -> int:
-    traits = 0
-    for op, arg in code:
-        if op in (FORK, LOOP):
-            traits |= BRANCHES
-        elif (op == TEXT and 10 in arg) or (op == RUN and 10 in arg[0]):
-            traits |= NEWLINES
-        elif op == ANCHOR:
-            traits |= LINE_ANCHORS if arg in "^$" else WORD_ANCHORS
-        elif op == SAME_AS:
-            traits |= BACK_REFERENCES
-    return traits
-
-
-class _Parser:
-    def __init__(self, source: bytes, fold: bool, mark_groups: bool) -> None:
-        self.source = source
-        self.fold = fold
-        self.mark_groups = mark_groups
-        self.pos = 0
-        self.groups = 0
-        self.closed: dict[int, int] = {}  # the size of each
-        self.traits = 0
-        self.carets = self.dollars = 0
-        self.open = [_Group(0)]
-
-    def parse(self) -> Regex:
-        source = self.source
-        while self.pos < len(source):
-            char = source[self.pos : self.pos + 1]
-            if self.at_repeat():
-                raise RegexError(_BAD_REPEAT)
-            self.pos += 1
-            if char == b"|":
-                self.traits |= EMPTY_BRANCHES if _can_be_empty(self.open[-1].code) else 0
-                self.open[-1].end_branch()
-            elif char == b"(":
-                self.open_group()
-            elif char == b")":
-                self.close_group()
-            elif char == b"^":
-                self.carets += 1
-                self.open[-1].add([(ANCHOR, "^")], 1)
-            else:
-                op, arg = self.atom(char)
-                self.add([(op, arg)], 2 + self.closed[arg // 2 + 1] if op == SAME_AS else 1)
-        code = self.open[-1].close()
-        if len(self.open) > 1:
-            raise RegexError(_UNBALANCED)
-        regex = Regex(code)
-        regex.traits |= self.traits
-        regex.groups, regex.size, regex.line_anchors = self.groups, self.open[0].size + 2, (self.carets, self.dollars)
-        return regex
-
-    def open_group(self) -> None:
-        if self.pos == len(self.source):
-            raise RegexError(_UNBALANCED)
-        if len(self.open) > MAX_NESTING:
-            raise RegexLimit(f"groups nested more than {MAX_NESTING:,} deep")
-        self.groups += 1
-        self.open.append(_Group(self.groups))
-        self.open[-1].filled = self.source.startswith(b")", self.pos)  # `()` is allowed, unlike `(|a)`
-
-    def close_group(self) -> None:
-        if len(self.open) == 1:
-            raise RegexError(_UNBALANCED)
-        group = self.open.pop()
-        code = group.close()
-        if self.mark_groups:
-            code = [(MARK, 2 * group.number - 2), *code, (MARK, 2 * group.number - 1)]
-        self.closed[group.number] = group.size
-        self.add(code, group.size + 2)
-
-    def atom(self, char: bytes) -> Instruction:
-        if char == b".":
-            return RUN, (ANY_IN_LINE, 1, 1)
-        if char == b"$":
-            self.dollars += 1
-            return ANCHOR, "$"
-        if char == b"[":
-            from filecheck.syntax.brackets import parse_bracket
-
-            instruction, self.pos = parse_bracket(self.source, self.pos, self.fold)
-            return instruction
-        if char == b"\\":
-            char = self.source[self.pos : self.pos + 1]
-            self.pos += 1
-            if not char:
-                raise RegexError("trailing backslash (\\)")
-            if char in b"123456789":
-                if int(char) not in self.closed:
-                    raise RegexError("invalid backreference number")
-                return SAME_AS, 2 * int(char) - 2
-        return TEXT, char.lower() if self.fold else char
-
-    def add(self, code: list[Instruction], size: int) -> None:
-        """Adds an item to the open branch, with the repeat that follows it."""
-        if self.at_repeat():
-            star = self.source.startswith(b"*", self.pos)
-            least, most = self.repeat()
-            if most == 0:
-                return
-            size = _repeated_size(size, least, most, star)
-            if size + sum(group.size for group in self.open) > MAX_SIZE and not self.mark_groups:
-                raise RegexLimit(f"more than {MAX_SIZE:,} states once its repeats are written out")
-            code = _repeated(code, least, most)
-        self.open[-1].add(code, size)
-
-    def at_repeat(self) -> bool:
-        char = self.source[self.pos : self.pos + 1]
-        return char in _REPEATS or (char == b"{" and self.source[self.pos + 1 : self.pos + 2].isdigit())
-
-    def repeat(self) -> tuple[int, int]:
-        char = self.source[self.pos : self.pos + 1]
-        self.pos += 1
-        if char != b"{":
-            return _REPEATS[char]
-        least = most = self.count()
-        if self.source.startswith(b",", self.pos):
-            self.pos += 1
-            most = self.count() if self.source[self.pos : self.pos + 1].isdigit() else UNBOUNDED
-        if least > most:
-            raise RegexError(_BAD_COUNT)
-        if not self.source.startswith(b"}", self.pos):
-            raise RegexError(_BAD_COUNT if b"}" in self.source[self.pos :] else "braces not balanced")
-        self.pos += 1
-        return least, most
-
-    def count(self) -> int:
-        start = self.pos
-        self.pos = skip(self.source, DIGITS, start, len(self.source))
-        count = int(self.source[start : self.pos].lstrip(b"0")[:4] or b"0")
-        if count > MAX_REPEAT:
-            raise RegexError(_BAD_COUNT)
-        return count
+def _repeated_size(size: int, least: int, most: int, is_star: bool) -> int:
+    """Returns how many states LLVM uses to repeat an item. A loop adds two, and making a copy optional adds four."""
+    required_copies = max(least, 1)
+    total = required_copies * size
+    if most == UNBOUNDED:
+        total += 2
+    else:
+        total += (most - required_copies) * (size + 4)
+    if least == 0:
+        total += 2 if is_star else 4  # LLVM has a shorter form for `*` than for `{0,}`
+    return total

@@ -1,4 +1,4 @@
-"""What every reader starts from: the options, a named text, and a fault at a place in one."""
+"""What every part of the package shares: the options, a named text, the errors, and a few helpers for bytes."""
 
 from __future__ import annotations
 
@@ -9,13 +9,22 @@ if TYPE_CHECKING:
 DIGITS = b"0123456789"
 LETTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 WORD = LETTERS + DIGITS + b"_"
+BLANKS = b" \t"
+UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")  # the byte order marks
+
+# Single bytes are numbers, because `NEWLINE in text` is several times faster than `b"\n" in text`.
+NEWLINE = ord("\n")
+CARRIAGE_RETURN = ord("\r")
 
 
 class Options:
-    """Everything besides the check file and the input that a verdict depends on. An instance overrides the defaults."""
+    """Everything that a verdict depends on, besides the check file and the input.
 
-    prefixes: Sequence[bytes] = ()  # none: CHECK
-    comment_prefixes: Sequence[bytes] = ()  # none: COM and RUN
+    The class holds the defaults. A caller makes an instance, and sets what differs.
+    """
+
+    prefixes: Sequence[bytes] = ()  # if empty, CHECK
+    comment_prefixes: Sequence[bytes] = ()  # if empty, COM and RUN
     defines: Sequence[bytes] = ()  # NAME=VALUE or #NAME=EXPRESSION
     implicit_not: Sequence[bytes] = ()
     strict_whitespace = False
@@ -43,9 +52,9 @@ class Source:
 
 
 class Fault:
-    """One thing that is wrong. With no source it has no place, and its message is printed as it stands."""
+    """One error, at an offset in a source. If it has no source, its message is printed as it stands."""
 
-    spaced = False  # LLVM prints an empty line after it
+    spaced = False  # whether LLVM prints an empty line after this error
     undefined_variable = b""  # the variable's name, if the fault is that a search used one that has no value
     overflowed = False  # whether the fault is that a search could not compute or write a numeric expression
 
@@ -57,7 +66,7 @@ class Fault:
 
 
 class CannotCheck(Exception):
-    """The checks cannot be run. `code` is the exit code."""
+    """Raised when bad arguments, a bad check file or an empty input prevent a run. `code` is the exit code."""
 
     def __init__(self, *faults: Fault, code: int = 2) -> None:
         super().__init__(faults[0].message)
@@ -66,14 +75,14 @@ class CannotCheck(Exception):
 
 
 def block_fault(message: str, source: Source, offset: int, hint: str = "") -> Fault:
-    """A fault in a variable's name or in a numeric block."""
+    """Makes a fault that LLVM follows with an empty line, as it does for variable names and numeric blocks."""
     fault = Fault(message, source, offset, hint)
     fault.spaced = True
     return fault
 
 
 def decode(data: bytes) -> str:
-    """Bytes as part of a message. `encode` gives them back unchanged."""
+    """Turns any bytes into text for a message. `encode` gives the same bytes back."""
     return data.decode("utf-8", "surrogateescape")
 
 
@@ -82,21 +91,23 @@ def encode(text: str) -> bytes:
 
 
 def canonical(text: bytes, options: Options) -> bytes:
-    """The text as it is matched: CRLF is LF and, unless white space is strict, a run of blanks is one space."""
-    if 13 in text:
+    """Returns the text as it is matched: CRLF becomes LF and, unless white space is strict, blanks become one space."""
+    if CARRIAGE_RETURN in text:
         text = text.replace(b"\r\n", b"\n")
     if options.strict_whitespace or options.python_dialect:
         return text
     text = text.replace(b"\t", b" ")
-    while len(shorter := text.replace(b"        ", b" ")) < len(text):
-        text = shorter
-    while len(shorter := text.replace(b"  ", b" ")) < len(text):
-        text = shorter
+    for spaces in (b" " * 8, b" " * 2):  # shrinking long runs first saves passes over the text
+        while len(shorter := text.replace(spaces, b" ")) < len(text):
+            text = shorter
     return text
 
 
 def skip(text: bytes, members: bytes, pos: int, end: int) -> int:
-    """The end of the run of `members` that starts at `pos`, which is no further than `end`."""
+    """Returns the first position from `pos` whose byte is not one of `members`, or `end` if there is none before it.
+
+    `lstrip` does the scanning. It needs a copy, so the text is taken in slices that start small and grow.
+    """
     size = 48
     while pos < end:
         stop = pos + size if pos + size < end else end

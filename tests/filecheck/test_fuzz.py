@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import filecheck
-from filecheck.syntax.regex import RegexError, parse_regex
+from filecheck.syntax.instructions import RegexError
+from filecheck.syntax.regex import parse_regex
 from tests.filecheck.generator import ATOMS, NOISE, ODD_SUFFIXES, REPEATS, generate, to_bytes
 from tests.filecheck.harness import ours
 

@@ -12,11 +12,11 @@ def test_agrees_with_llvm(tmp_path, llvm_bin):
 
 
 def test_the_automaton_alone_gives_the_same_output(tmp_path, monkeypatch):
-    """Small inputs seldom use up the walk's fuel or fill a chunk, so take both away."""
+    """Small inputs seldom run out of fuel or fill a chunk, so this gives them no fuel and tiny chunks."""
     cases = [generate(seed) for seed in range(10_000, 11_600, 2)]
     expected = [ours(case, tmp_path) for case in cases]
     monkeypatch.setattr(search, "FUEL", -1)
-    monkeypatch.setattr(search, "_STRETCH", 5)
+    monkeypatch.setattr(search, "_AUTOMATON_STARTS", 5)
     monkeypatch.setattr(automaton, "_FIRST_CHUNK", 1)
     monkeypatch.setattr(automaton, "_LARGEST_CHUNK", 7)
     for case, outcome in zip(cases, expected, strict=True):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from filecheck.match.state import MatchState
-    from filecheck.match.trace import Span, Step
+    from filecheck.match.trace import SearchStep, Span
     from filecheck.syntax.directives import Directive
 
 _LARGE_GROUP = 8  # once a group has this many matches, it pays to remember each pattern's searches
@@ -76,7 +76,7 @@ class _DagGroup:
         self.past_searches[key] = (search_starts, len(self.placed))
         return search_starts
 
-    def place(self, directive: Directive) -> Step | None:
+    def place(self, directive: Directive) -> SearchStep | None:
         """Gives the directive a match of its own. Returns the failure if there is none."""
         state, starts, ends = self.state, self.starts, self.ends
         search_starts = self.search_starts(directive)
@@ -101,7 +101,7 @@ class _DagGroup:
         failure.group_start = self.lo
         return failure
 
-    def find_other_missing(self, directives: Sequence[Directive]) -> list[Step]:
+    def find_other_missing(self, directives: Sequence[Directive]) -> list[SearchStep]:
         """Tries the rest of a failed group, so that the explanation can list every directive with no match.
 
         LLVM stops at the first failure, so these searches must leave the variables and the trace as they were.

@@ -84,7 +84,7 @@ def match(checks: Checks, text: bytes, trace: bool = False) -> Verdict:
 
 def _new_state(checks: Checks, text: bytes, trace: bool) -> MatchState:
     if checks.options.python_dialect:
-        from filecheck.match.python_finder import PythonState
+        from filecheck.match.python_state import PythonState
 
         return PythonState(checks, text, trace)
     return MatchState(checks, text, trace)

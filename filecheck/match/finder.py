@@ -1,6 +1,6 @@
 """Finds one pattern in a range of the input.
 
-A caller first gets the values of the pattern's variables from `resolve`, and then passes them to `Finder.find`.
+A caller first gets the values of the pattern's variables from `resolve`, and then passes them to `PatternFinder.find`.
 `state` does so for a run, and `filecheck.render` and `filecheck.update` do so to try patterns of their own.
 """
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from filecheck.syntax.pattern import Piece, Values
 
 
-class Finder:
+class PatternFinder:
     """Searches one text. `folded` is that text in lower case if case is ignored (`fold`), and unchanged if not."""
 
     __slots__ = ("fold", "folded", "python_search", "text")
@@ -57,15 +57,15 @@ class Finder:
         return start, end, [(marks[slot], marks[slot + 1]) for slot in program.slots]
 
 
-def finder_for(text: bytes, options: Options, folded: bytes | None = None) -> Finder:
+def finder_for(text: bytes, options: Options, folded: bytes | None = None) -> PatternFinder:
     """Makes the finder that the options ask for. A caller that already has the folded text can pass it."""
     if options.python_dialect:
         from filecheck.match.python_search import PythonSearch
 
-        return Finder(text, text, options.ignore_case, PythonSearch(text, options))
+        return PatternFinder(text, text, options.ignore_case, PythonSearch(text, options))
     if not folded:
         folded = text.lower() if options.ignore_case else text
-    return Finder(text, folded, options.ignore_case)
+    return PatternFinder(text, folded, options.ignore_case)
 
 
 def resolve(

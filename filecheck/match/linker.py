@@ -62,7 +62,7 @@ class Program:
 
 def link(pattern: Pattern, values: Values, fold: bool) -> Program:
     """Returns the program for a pattern with these values. With `fold`, the program is for text in lower case."""
-    if pattern.entangled:
+    if pattern.compile_whole:
         return _compile_whole(pattern, values, fold)
     code: list[Instruction] = []
     literals: list[bytes] = []

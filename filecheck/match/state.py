@@ -6,7 +6,7 @@ to add the outcome to the trace.
 
 from __future__ import annotations
 
-from filecheck.match.trace import INVALID, Step, Verdict
+from filecheck.match.trace import INVALID, SearchStep, Verdict
 from filecheck.syntax.directives import EMPTY, END
 from filecheck.syntax.source import Fault, decode
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import TypeVar
 
-    from filecheck.match.finder import Finder
+    from filecheck.match.finder import PatternFinder
     from filecheck.match.trace import Span
     from filecheck.syntax.checkfile import Checks
     from filecheck.syntax.directives import Directive
@@ -30,7 +30,7 @@ class MatchState:
     """Searches one input for one directive at a time, and keeps the variables that the matches define."""
 
     # `load_finder` sets these two when the first pattern needs them.
-    finder: Finder | None = None
+    finder: PatternFinder | None = None
     resolve: Callable[[Directive, Mapping[bytes, bytes], Mapping[bytes, int], list[Fault]], Values]
 
     faults: Sequence[Fault] = ()  # why the last search could not be made
@@ -77,7 +77,7 @@ class MatchState:
         """Whether this NEXT, SAME or EMPTY is exempt from the rule about its line. Only a dialect has exemptions."""
         return False
 
-    def load_finder(self) -> Finder:
+    def load_finder(self) -> PatternFinder:
         """Imports the regular expression engine, which a check file of plain text never needs."""
         from filecheck.match.finder import finder_for, resolve
 
@@ -133,9 +133,11 @@ class MatchState:
                 self.numbers.pop(name, None)
         self.names_in_scope.clear()
 
-    def record(self, outcome: str, directive: Directive, lo: int, hi: int, span: Span | None, nth: int = 1) -> Step:
+    def record(
+        self, outcome: str, directive: Directive, lo: int, hi: int, span: Span | None, nth: int = 1
+    ) -> SearchStep:
         """Adds the last search to the trace. If that search left `faults`, the outcome is INVALID whatever is given."""
-        step = Step(INVALID if self.faults else outcome, directive, lo, hi, span or (lo, lo))
+        step = SearchStep(INVALID if self.faults else outcome, directive, lo, hi, span or (lo, lo))
         step.nth = nth
         step.faults = self.faults
         self.faults = ()

@@ -43,7 +43,7 @@ class Offence:
         self.span = span
 
 
-class Step:
+class SearchStep:
     """One search of text[lo:hi] for a directive. `span` is the match, or (lo, lo) if there was none."""
 
     nth = 1  # which repeat of a COUNT
@@ -55,7 +55,7 @@ class Step:
 
     # Only a failed DAG has these.
     group_start = 0  # where its group starts, which is before `lo` if a match was discarded
-    also_missing: Sequence[Step] = ()  # the later directives of its group that have no match either
+    also_missing: Sequence[SearchStep] = ()  # the later directives of its group that have no match either
 
     # The variables after the search. Only a failure has them.
     strings: Mapping[bytes, bytes] = {}
@@ -85,10 +85,10 @@ class Verdict:
         self.checks = checks
         self.text = text
         self.passed = True
-        self.steps: list[Step] = []
+        self.steps: list[SearchStep] = []
         self.strings = checks.strings.copy()
         self.numbers = checks.numbers.copy()
 
     @property
-    def failures(self) -> list[Step]:
+    def failures(self) -> list[SearchStep]:
         return [step for step in self.steps if step.failed]

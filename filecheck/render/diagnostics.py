@@ -18,7 +18,7 @@ from filecheck.match.trace import (
     STALE,
     WRONG_LINE,
     Offence,
-    Step,
+    SearchStep,
 )
 from filecheck.render import dump
 from filecheck.render.dump import Annotation
@@ -48,9 +48,9 @@ class Diagnostics:
         self.verbosity = verbosity
         self.annotate_only = annotate_only
         self.annotations: list[Annotation] = []
-        self.guesses: dict[Step, int] = {}  # where each "possible intended match" is
+        self.guesses: dict[SearchStep, int] = {}  # where each "possible intended match" is
 
-    def add(self, step: Step) -> None:
+    def add(self, step: SearchStep) -> None:
         if step.outcome == MATCHED:
             needed = 2 if step.directive.kind == END else 1
             if self.verbosity >= needed:
@@ -71,7 +71,7 @@ class Diagnostics:
         elif step.outcome != ABSENT or self.verbosity > 1:
             self.not_found(step)
 
-    def headline(self, step: Step, kind: str, text: str) -> None:
+    def headline(self, step: SearchStep, kind: str, text: str) -> None:
         directive = step.directive
         marker = f" [[@{directive.kind}]]" if directive.kind in (EACH, EXCEPT) else ""
         count = f" ({step.nth} out of {directive.count})" if directive.count > 1 else ""
@@ -80,7 +80,7 @@ class Diagnostics:
     def note(self, text: str, start: int, end: int = 0) -> None:
         self.printer.message("note", text, self.input, start, end)
 
-    def details(self, step: Step, marker: Marker, at: int) -> None:
+    def details(self, step: SearchStep, marker: Marker, at: int) -> None:
         """Reports the values that went into the search, and those that it captured."""
         notes: list[tuple[str, Span]] = [
             (f'with "{_escaped(piece.text)}" equal to {_quoted(value)}', (at, at)) for piece, value in step.values
@@ -95,7 +95,7 @@ class Diagnostics:
             if step.failed or not self.annotate_only:
                 self.note(text, *span)
 
-    def found(self, step: Step, marker: Marker) -> None:
+    def found(self, step: SearchStep, marker: Marker) -> None:
         self.annotations.append(Annotation(step.directive, marker, step.span))
         if step.failed:
             self.headline(step, "error", "excluded string found in input")
@@ -112,13 +112,13 @@ class Diagnostics:
                 break
             annotation.marker = marker
 
-    def discarded(self, step: Step) -> None:
+    def discarded(self, step: SearchStep) -> None:
         self.found(step, dump.GOOD)
         self.change_marker(step.directive, dump.OVERLAPPING)
         if not self.annotate_only:
             self.note("match discarded, overlaps earlier DAG match here", *step.overlap)
 
-    def misplaced(self, step: Step) -> None:
+    def misplaced(self, step: SearchStep) -> None:
         directive, text = step.directive, self.input.text
         breaks = line_breaks(text, step.lo, step.span[0])
         if directive.kind == SAME:
@@ -141,7 +141,7 @@ class Diagnostics:
         else:
             self.annotations.append(Annotation(directive, dump.MISPLACED, step.span))
 
-    def not_found(self, step: Step) -> None:
+    def not_found(self, step: SearchStep) -> None:
         directive = step.directive
         marker = {ABSENT: dump.RIGHTLY_ABSENT, INVALID: dump.NOT_TRIED}.get(step.outcome, dump.NOT_FOUND)
         self.annotations.append(Annotation(directive, marker, (step.lo, step.hi)))
@@ -161,7 +161,7 @@ class Diagnostics:
             self.annotations.append(Annotation(directive, dump.GUESS, (guess, guess)))
             self.note("possible intended match here", guess)
 
-    def over_budget(self, step: Step) -> None:
+    def over_budget(self, step: SearchStep) -> None:
         count = len(step.offences)
         self.headline(step, "error", f"{count} values are out of bounds" if count > 1 else "1 value is out of bounds")
         for offence in step.offences:

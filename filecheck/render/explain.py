@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from filecheck.match.engine import line_breaks
-from filecheck.match.trace import EXCLUDED, INVALID, MISSING, OVER_BUDGET, STALE, WRONG_LINE, Step, Verdict
+from filecheck.match.trace import EXCLUDED, INVALID, MISSING, OVER_BUDGET, STALE, WRONG_LINE, SearchStep, Verdict
 from filecheck.render.diagnostics import describe_offence
 from filecheck.render.excerpt import draw, draw_input, quote, visible
 from filecheck.render.hints import elsewhere, why_invalid, why_missing
@@ -38,7 +38,7 @@ class Explainer:
     def show(self, at: int, marks: list[tuple[int, int]], before: int = 0, after: int = 0) -> None:
         self.parts += draw_input(self.lines, at, marks, before + self.context, after + self.context, self.color)
 
-    def explain(self, step: Step, guess: int | None) -> None:
+    def explain(self, step: SearchStep, guess: int | None) -> None:
         """Explains one failure. `guess` is the offset of LLVM's possible intended match."""
         if step.outcome == INVALID:
             for hint in why_invalid(self.verdict, step):
@@ -59,7 +59,7 @@ class Explainer:
             self.show(step.span[0], [step.span])
         self.rest_of_group(step)
 
-    def expected_line(self, step: Step) -> tuple[int, int] | None:
+    def expected_line(self, step: SearchStep) -> tuple[int, int] | None:
         """Returns the text that a -NEXT, -EMPTY or -SAME had to match, if the searched range has that line."""
         end = min(self.lines.around(step.lo)[1], step.hi)
         if step.directive.kind == SAME:
@@ -68,7 +68,7 @@ class Explainer:
             return None
         return end + 1, min(self.lines.around(end + 1)[1], step.hi)
 
-    def missing(self, step: Step, guess: int | None) -> None:
+    def missing(self, step: SearchStep, guess: int | None) -> None:
         probe = Probe(self.verdict, step)
         if step.directive.kind == EACH:
             probe.drop_bounds()
@@ -97,7 +97,7 @@ class Explainer:
             return other
         return miss
 
-    def near_miss(self, step: Step, miss: NearMiss) -> None:
+    def near_miss(self, step: SearchStep, miss: NearMiss) -> None:
         directive = step.directive
         checks = directive.source.text
         named = [self.describe(checks, difference) for difference in miss.differences[:_NAMED_DIFFERENCES]]
@@ -129,7 +129,7 @@ class Explainer:
         tail = _common_start(wanted[head:][::-1], found[head:][::-1])
         return Difference(*((start + head, end - tail) for start, end in difference))
 
-    def misplaced(self, step: Step) -> None:
+    def misplaced(self, step: SearchStep) -> None:
         """Explains a -NEXT or -SAME that matched on the wrong line."""
         found, previous = self.lines.number(step.span[0]), self.lines.number(step.lo)
         expected = self.expected_line(step)
@@ -149,7 +149,7 @@ class Explainer:
         if self.context:
             self.show(step.lo, [(step.lo, step.lo)], after=min(found - previous, _MOST_SKIPPED_LINES))
 
-    def not_empty(self, step: Step) -> None:
+    def not_empty(self, step: SearchStep) -> None:
         expected = self.expected_line(step)
         if expected is None:
             self.say(f"{_name(step)} has no line left to match")
@@ -158,7 +158,7 @@ class Explainer:
         self.say(f"input line {self.lines.number(expected[0])} {'holds white space' if blank else 'is not empty'}")
         self.show(expected[0], [expected])
 
-    def stale(self, step: Step) -> None:
+    def stale(self, step: SearchStep) -> None:
         """Explains an [[@EXCEPT]] that excuses no line."""
         for offence in step.offences:
             line = self.lines.number(offence.span[0])
@@ -166,7 +166,7 @@ class Explainer:
         if not step.offences:
             self.say(f"what check line {step.directive.line} excuses is gone or renamed: remove it, or correct it")
 
-    def rest_of_group(self, step: Step) -> None:
+    def rest_of_group(self, step: SearchStep) -> None:
         """Lists every pattern of a DAG group that has no match, where LLVM stops at the first."""
         if step.also_missing:
             missing = [step, *step.also_missing] if step.outcome == MISSING else step.also_missing
@@ -182,5 +182,5 @@ def _common_start(one: bytes, other: bytes) -> int:
     return next(differing, min(len(one), len(other)))
 
 
-def _name(step: Step) -> str:
+def _name(step: SearchStep) -> str:
     return f"check line {step.directive.line}" if step.directive.line else "--implicit-check-not"

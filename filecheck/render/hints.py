@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from copy import copy
 
-from filecheck.match.finder import Finder
-from filecheck.match.trace import INVALID, Step, Verdict
+from filecheck.match.finder import PatternFinder
+from filecheck.match.trace import INVALID, SearchStep, Verdict
 from filecheck.render.probe import Probe
 from filecheck.syntax.directives import DAG, LABEL
 from filecheck.syntax.pattern import LITERAL, REGEX, REUSE, Piece
@@ -51,7 +51,7 @@ def elsewhere(probe: Probe) -> str | None:
     return _before_previous_match(probe) or _beyond_label(probe)
 
 
-def why_invalid(verdict: Verdict, step: Step) -> list[str]:
+def why_invalid(verdict: Verdict, step: SearchStep) -> list[str]:
     """Explains each variable or expression that had no value, so that the search could not be made."""
     assert step.outcome == INVALID
     hints = []
@@ -63,7 +63,7 @@ def why_invalid(verdict: Verdict, step: Step) -> list[str]:
     return list(dict.fromkeys(hints))
 
 
-def _undefined(verdict: Verdict, step: Step, name: str) -> str:
+def _undefined(verdict: Verdict, step: SearchStep, name: str) -> str:
     from difflib import get_close_matches
 
     strings, numbers = list(map(decode, step.strings)), list(map(decode, step.numbers))
@@ -154,7 +154,7 @@ def _line_in_changed_text(probe: Probe, units: list[Piece], text: bytes, fold: b
     """Returns the input line on which the units match a changed copy of the searched text, or 0."""
     if probe.options.python_dialect and any(unit.kind == REGEX for unit in units):
         return 0
-    span = probe.find_units(units, 0, len(text), Finder(text, text, fold))
+    span = probe.find_units(units, 0, len(text), PatternFinder(text, text, fold))
     if not span:
         return 0
     return _line_number(probe, probe.step.lo) + text.count(b"\n", 0, span[0])
@@ -199,7 +199,7 @@ def _coloured(probe: Probe) -> str | None:
 
 def _repeats_a_capture(probe: Probe) -> bool:
     """Whether the pattern uses text that it captures itself. If so, the probe's units match more than it does."""
-    return any(piece.kind == REUSE for piece in probe.pattern.pieces) or probe.pattern.entangled
+    return any(piece.kind == REUSE for piece in probe.pattern.pieces) or probe.pattern.compile_whole
 
 
 def _capture_differs(probe: Probe) -> str | None:

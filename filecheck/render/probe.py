@@ -9,15 +9,16 @@ from __future__ import annotations
 import re
 from copy import copy
 
-from filecheck.match.finder import Finder, finder_for, resolve
+from filecheck.match.finder import PatternFinder, finder_for, resolve
+from filecheck.syntax.instructions import BACK_REFERENCES
 from filecheck.syntax.pattern import BOUND, LITERAL, REGEX, Pattern, Piece, plain_pattern
-from filecheck.syntax.regex import BACK_REFERENCES, parse_regex
+from filecheck.syntax.regex import parse_regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from filecheck.match.trace import Span, Step, Verdict
+    from filecheck.match.trace import SearchStep, Span, Verdict
 
 TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\n]")
 
@@ -35,7 +36,7 @@ class Probe:
     variables. `limits` has the limit of each bound, or None where any number will do.
     """
 
-    def __init__(self, verdict: Verdict, step: Step) -> None:
+    def __init__(self, verdict: Verdict, step: SearchStep) -> None:
         self.step = step
         self.directive = directive = step.directive
         self.options = verdict.checks.options
@@ -72,7 +73,7 @@ class Probe:
         found = self.finder.find(self.pattern, self.values, lo, hi)
         return found[:2] if found else None
 
-    def find_units(self, units: Sequence[Piece], lo: int, hi: int, finder: Finder | None = None) -> Span | None:
+    def find_units(self, units: Sequence[Piece], lo: int, hi: int, finder: PatternFinder | None = None) -> Span | None:
         """Returns where these units match, whether or not they fill a line."""
         pattern = Pattern()
         for unit in units:

@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
-    from filecheck.match.trace import Step, Verdict
+    from filecheck.match.trace import SearchStep, Verdict
 
 _EXPLAINED = 2  # failures that get an explanation; those of a budget all do
 _LISTED = 20  # further failures whose lines a brief report lists
@@ -77,7 +77,7 @@ def _print_dump(printer: Printer, verdict: Verdict, diagnostics: Diagnostics, op
     )
 
 
-def _list_unexplained(printer: Printer, steps: set[Step]) -> None:
+def _list_unexplained(printer: Printer, steps: set[SearchStep]) -> None:
     lines = sorted({step.directive.line for step in steps})
     if not lines:
         return
@@ -88,7 +88,11 @@ def _list_unexplained(printer: Printer, steps: set[Step]) -> None:
 
 
 def _explain(
-    printer: Printer, verdict: Verdict, steps: Sequence[Step], guesses: Mapping[Step, int], options: PrintOptions
+    printer: Printer,
+    verdict: Verdict,
+    steps: Sequence[SearchStep],
+    guesses: Mapping[SearchStep, int],
+    options: PrintOptions,
 ) -> None:
     if steps:
         from filecheck.render.explain import Explainer
@@ -103,7 +107,7 @@ def _print_faults(printer: Printer, faults: Sequence[Fault]) -> None:
     for fault in faults:
         if fault.source:
             printer.message("error", fault.message, fault.source, fault.offset)
-            if fault.spaced:
+            if fault.blank_line_after:
                 printer.parts.append(b"\n")
         else:
             printer.bare(fault.message)

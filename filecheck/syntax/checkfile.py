@@ -157,7 +157,7 @@ class _CheckFileReader:
             never_matches = Piece(REGEX, directive.end, directive.end, b"")
             never_matches.regex = Regex([(RUN, (b"", 1, 1))])  # one byte of an empty set
             reader.pattern.add(never_matches)
-            reader.pattern.entangled = False
+            reader.pattern.compile_whole = False
 
     def read_file(self) -> None:
         checks = self.checks

@@ -9,7 +9,7 @@ An expression has an implicit format, which is that of its variables. Variables 
 
 from __future__ import annotations
 
-from filecheck.syntax.formats import HEX_DIGITS, UNSIGNED, Format, integer, split_radix
+from filecheck.syntax.formats import HEX_DIGITS, UNSIGNED, NumberFormat, integer, split_radix
 from filecheck.syntax.names import Names, name_end, read_name
 from filecheck.syntax.source import BLANKS, DIGITS, CannotCheck, Fault, Source, block_fault, decode, skip
 
@@ -78,7 +78,7 @@ class _Term:
 
     __slots__ = ("conflicted", "end", "format", "start")
 
-    def __init__(self, start: int, end: int, implicit: Format | None = None, conflicted: bool = False) -> None:
+    def __init__(self, start: int, end: int, implicit: NumberFormat | None = None, conflicted: bool = False) -> None:
         self.start = start
         self.end = end
         self.format = implicit
@@ -102,7 +102,7 @@ class ExpressionParser:
         self.postfix: Expression = []
         self.conflicts: list[Fault] = []
 
-    def parse(self, after_comparison: bool) -> Format | None:
+    def parse(self, after_comparison: bool) -> NumberFormat | None:
         """Reads a whole expression, and returns its implicit format."""
         start = self.pos
         term = self.operand("" if after_comparison else "matching constraint or ")
@@ -110,7 +110,7 @@ class ExpressionParser:
             term = self.operation(start, term)
         return term.format
 
-    def parse_legacy(self) -> Format | None:
+    def parse_legacy(self) -> NumberFormat | None:
         """Reads the older form, which has no `#`: `@LINE`, `@LINE+n` or `@LINE-n`."""
         start = self.pos
         name = read_name(self.source, start, self.end)

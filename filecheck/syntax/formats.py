@@ -15,7 +15,7 @@ _SAFE_BITS = 3 * _SAFE_DIGITS  # a decimal digit holds a little more than three 
 _HEX_LETTERS = {"x": b"a-f", "X": b"A-F"}
 
 
-class Format:
+class NumberFormat:
     """`kind` is "u", "d", "x" or "X", as in printf. `precision` is the least number of digits; `prefixed` adds `0x`."""
 
     __slots__ = ("is_hex", "kind", "precision", "prefixed", "spelling", "wildcard")
@@ -55,7 +55,7 @@ class Format:
         return integer(text, 16 if self.is_hex else 10)
 
 
-UNSIGNED = Format("u")
+UNSIGNED = NumberFormat("u")
 
 
 def integer(digits: bytes, radix: int) -> int:

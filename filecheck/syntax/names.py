@@ -10,7 +10,7 @@ from filecheck.syntax.source import DIGITS, WORD, CannotCheck, Source, block_fau
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from filecheck.syntax.formats import Format
+    from filecheck.syntax.formats import NumberFormat
 
 
 class Names:
@@ -21,7 +21,7 @@ class Names:
     def __init__(self) -> None:
         self.strings: set[bytes] = set()
         # For each number: its format, and the line that first defined it (0 if it came from -D, or was used first).
-        self.numbers: dict[bytes, tuple[Format, int]] = {}
+        self.numbers: dict[bytes, tuple[NumberFormat, int]] = {}
 
 
 def name_end(text: bytes, pos: int, end: int) -> int:

@@ -10,7 +10,7 @@ Every part is optional:
 from __future__ import annotations
 
 from filecheck.syntax.expression import ExpressionParser, evaluate
-from filecheck.syntax.formats import UNSIGNED, Format
+from filecheck.syntax.formats import UNSIGNED, NumberFormat
 from filecheck.syntax.names import Names, read_name
 from filecheck.syntax.source import BLANKS, DIGITS, CannotCheck, Source, block_fault, decode, skip
 
@@ -29,7 +29,7 @@ class NumericBlock:
 
     __slots__ = ("bound", "defines", "expression", "format")
 
-    def __init__(self, number_format: Format, defines: bytes, bound: str, expression: Expression) -> None:
+    def __init__(self, number_format: NumberFormat, defines: bytes, bound: str, expression: Expression) -> None:
         self.format = number_format
         self.defines = defines
         self.bound = bound
@@ -74,7 +74,7 @@ def parse_block(source: Source, pos: int, end: int, names: Names, line: int, leg
 
     number_format = explicit_format or implicit_format
     if number_format is None:
-        number_format = Format("u", precision) if precision else UNSIGNED
+        number_format = NumberFormat("u", precision) if precision else UNSIGNED
 
     # The name is read last, because the variable takes its format from the rest.
     name = b""
@@ -84,7 +84,7 @@ def parse_block(source: Source, pos: int, end: int, names: Names, line: int, leg
     return NumericBlock(number_format, name, comparison.decode(), expression)
 
 
-def _parse_format(source: Source, pos: int, end: int) -> tuple[Format | None, int]:
+def _parse_format(source: Source, pos: int, end: int) -> tuple[NumberFormat | None, int]:
     """Reads a format such as `%#.8x`. Returns it and its precision. The format is None if it has no letter: `%.8`."""
     text = source.text
     pos = skip(text, BLANKS, pos, end)
@@ -110,11 +110,11 @@ def _parse_format(source: Source, pos: int, end: int) -> tuple[Format | None, in
         raise CannotCheck(block_fault("alternate form only supported for hex values", source, flag))
     if pos + 1 < end:
         raise CannotCheck(block_fault(malformed, source, skip(text, BLANKS, pos + 1, end)))
-    number_format = Format(kind, precision, prefixed) if kind else None
+    number_format = NumberFormat(kind, precision, prefixed) if kind else None
     return number_format, precision
 
 
-def _define(source: Source, pos: int, end: int, names: Names, number_format: Format, line: int) -> bytes:
+def _define(source: Source, pos: int, end: int, names: Names, number_format: NumberFormat, line: int) -> bytes:
     """Reads the name before a block's colon, adds it to `names`, and returns it."""
     name = read_name(source, pos, end)
     if name.startswith(b"@"):

@@ -74,14 +74,14 @@ class Pattern:
     the pieces whose span a search reports: definitions and bounds.
 
     LLVM pastes all the pieces into one regular expression. Usually each piece means the same on its own. Where it may
-    not, `entangled` is set, and the matcher does as LLVM does:
+    not, `compile_whole` is set, and the matcher does as LLVM does:
 
         {{(a)}}{{(b)\1}}    groups are numbered across the whole pattern, so `\1` is the `a`
         {{a{}}2}            the `{` and the text after it form the count `{2}`
         {{a*|b}}c           where LLVM starts this match depends on the whole expression
     """
 
-    __slots__ = ("entangled", "inputs", "margin", "outputs", "pieces", "program")
+    __slots__ = ("compile_whole", "inputs", "margin", "outputs", "pieces", "program")
 
     def __init__(self, margin: bytes | None = None) -> None:
         # If this is not None, a match must fill its line, apart from any of these bytes at either end.
@@ -89,7 +89,7 @@ class Pattern:
         self.pieces: list[Piece] = []
         self.inputs: list[Piece] = []
         self.outputs: list[Piece] = []
-        self.entangled = False
+        self.compile_whole = False
         self.program: Any = None  # the matcher caches the linked program here, if there are no inputs
 
     def add(self, piece: Piece) -> None:
@@ -168,7 +168,7 @@ class PatternReader:
                 braces = text.find(b"{{", pos, end)
             if 0 <= brackets < pos:
                 brackets = self.next_block(pos, end)
-        if pattern.entangled and any(piece.kind == BOUND for piece in pattern.inputs):
+        if pattern.compile_whole and any(piece.kind == BOUND for piece in pattern.inputs):
             self.keep_pieces_apart()
         return pattern
 
@@ -215,7 +215,7 @@ class PatternReader:
                 self.groups += regex.groups
                 depends_on_rest = regex.traits & (BACK_REFERENCES | EMPTY_BRANCHES)
                 if depends_on_rest or (_OPEN_BRACE in piece.text and _count_depends_on_rest(piece, regex)):
-                    self.pattern.entangled = True
+                    self.pattern.compile_whole = True
         except RegexLimit as limit:
             raise self.error(f"regex is too large: {limit}", offset, "split it over several directives") from None
         except RegexError as problem:
@@ -290,7 +290,7 @@ class PatternReader:
                 piece.kind = REUSE
                 piece.group = earlier.group
                 if earlier.regex and earlier.regex.traits & _ANCHORS:  # LLVM copies them into the back-reference
-                    self.pattern.entangled = True
+                    self.pattern.compile_whole = True
         if piece.group > _MAX_BACK_REFERENCE and not self.options.python_dialect:
             hint = "move the use to a -SAME directive on the next line"
             raise self.error("Can't back-reference more than 9 variables", piece.start + 2, hint)
@@ -318,11 +318,11 @@ class PatternReader:
         self.pattern.add(piece)
 
     def keep_pieces_apart(self) -> None:
-        """Clears `entangled` for a pattern with a bound, which cannot be written as one regular expression."""
+        """Clears `compile_whole` for a pattern with a bound, which cannot be written as one regular expression."""
         for piece in self.pattern.pieces:
             if piece.regex and piece.regex.traits & BACK_REFERENCES:
                 raise self.error("a numbered back-reference cannot share a pattern with a bound", piece.start)
-        self.pattern.entangled = False
+        self.pattern.compile_whole = False
 
 
 def _count_depends_on_rest(piece: Piece, regex: Regex) -> bool:

@@ -23,7 +23,6 @@ from filecheck.syntax.instructions import (
     RegexLimit,
     top_level_items,
 )
-from filecheck.syntax.instructions import BACK_REFERENCES as BACK_REFERENCES
 from filecheck.syntax.source import DIGITS, skip
 
 TYPE_CHECKING = False

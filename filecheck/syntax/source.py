@@ -54,7 +54,7 @@ class Source:
 class Fault:
     """One error, at an offset in a source. If it has no source, its message is printed as it stands."""
 
-    spaced = False  # whether LLVM prints an empty line after this error
+    blank_line_after = False  # whether LLVM prints an empty line after this error
     undefined_variable = b""  # the variable's name, if the fault is that a search used one that has no value
     overflowed = False  # whether the fault is that a search could not compute or write a numeric expression
 
@@ -77,7 +77,7 @@ class CannotCheck(Exception):
 def block_fault(message: str, source: Source, offset: int, hint: str = "") -> Fault:
     """Makes a fault that LLVM follows with an empty line, as it does for variable names and numeric blocks."""
     fault = Fault(message, source, offset, hint)
-    fault.spaced = True
+    fault.blank_line_after = True
     return fault
 
 

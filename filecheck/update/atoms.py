@@ -116,7 +116,7 @@ def _pattern_of(piece: Piece) -> Pattern:
 def with_changes(directive: Directive, changes: Sequence[Change]) -> Directive:
     """Returns the directive as the matcher would read it after the changes."""
     pattern = Pattern(directive.pattern.margin if directive.pattern else None)
-    pattern.entangled = bool(directive.pattern and directive.pattern.entangled)
+    pattern.compile_whole = bool(directive.pattern and directive.pattern.compile_whole)
     pending = list(changes)
     for piece in pieces_of(directive):
         if piece.kind == LITERAL:

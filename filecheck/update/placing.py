@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from filecheck.match.finder import resolve
-from filecheck.match.python_finder import PythonState
+from filecheck.match.python_state import PythonState
 from filecheck.match.state import MatchState
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import Directive

@@ -101,15 +101,15 @@ def consumers(args: argparse.Namespace, session: Session) -> Sequence[Consumer]:
 def _with_time_boxes(args: argparse.Namespace, session: Session) -> Iterator[Consumer]:
     from functools import partial
 
-    from pylit.cli._outlook import Surveyor
+    from pylit.cli._tier_summary import TierSummariser
     from pylit.report import github, html
     from pylit.report.files import ReportFile
 
-    look_out = Surveyor(session)
+    summarise_tiers = TierSummariser(session)
     if args.html:
-        render = partial(html.render, look_out=look_out)
+        render = partial(html.render, summarise_tiers=summarise_tiers)
         yield ReportFile(
             args.html, render, session.notes, failures_only=False, unique_name=args.use_unique_output_file_name
         )
     if args.github:
-        yield github.GitHub(look_out, session.notes)
+        yield github.GitHub(summarise_tiers, session.notes)

@@ -6,7 +6,7 @@ from pylit.model import test as model
 from pylit.model.events import Record, RunEnded, RunInfo
 from pylit.model.outcome import FAIL, PASS, SKIPPED, Attempt, Outcome
 from pylit.report import html
-from pylit.report.outlook import Outlook
+from pylit.report.tier_summary import TierSummary
 from tests.support import missing, pylit, tool
 from tests.tiered_suite import TIERS, TODAY, tiered_suite, timebox
 
@@ -141,7 +141,7 @@ def made_up(path, results, **info):
     suite = model.Suite("large")
     records = [Record(model.Test(suite, f"t{n:05}.s", f"/t{n:05}.s"), result) for n, result in enumerate(results)]
     run = RunEnded(RunInfo("id", 0.0, **info), tuple(records), 1.0)
-    path.write_text(html.render(run, lambda _: Outlook()))
+    path.write_text(html.render(run, lambda _: TierSummary()))
     return path
 
 

@@ -7,14 +7,14 @@ from pylit.model.protocols import Notes
 from pylit.report.github.annotations import annotations
 from pylit.report.github.job_summary import job_summary
 from pylit.report.github.log import guarded_log
-from pylit.report.outlook import LookOut
+from pylit.report.tier_summary import SummariseTiers
 
 
 class GitHub:
     """A `Consumer`."""
 
-    def __init__(self, look_out: LookOut, notes: Notes) -> None:
-        self._look_out = look_out
+    def __init__(self, summarise_tiers: SummariseTiers, notes: Notes) -> None:
+        self._summarise_tiers = summarise_tiers
         self._notes = notes
 
     def __call__(self, event: Event) -> None:
@@ -28,7 +28,7 @@ class GitHub:
         if not path:
             self._notes.note("GITHUB_STEP_SUMMARY is not set, so --github writes no job summary")
             return
-        text = job_summary(run, self._look_out(run))
+        text = job_summary(run, self._summarise_tiers(run))
         try:
             with open(path, "ab") as file:
                 file.write(text.encode())

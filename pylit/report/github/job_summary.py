@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pylit.model.events import Record, RunEnded
 from pylit.report.explain import Style, explain
 from pylit.report.kinds import LABELS, Kind, headline, kind_of
-from pylit.report.outlook import Outlook, Timebox
+from pylit.report.tier_summary import TierSummary, TimeboxSummary
 from pylit.system.terminal import one_line, printable
 from pylit.system.wording import elided
 
@@ -19,25 +19,25 @@ _MOST_ROWS = 50
 _BLOCK_ENDS, _SPAN_ENDS = (2500, 2500), (150, 150)  # characters
 
 
-def job_summary(run: RunEnded, outlook: Outlook) -> str:
+def job_summary(run: RunEnded, tier_summary: TierSummary) -> str:
     records = [record for record in run.records if record.outcome.reason != "other shard"]
     shard = f" (shard {run.info.shard[0]} of {run.info.shard[1]})" if run.info.shard else ""
     parts = [
         f"## pylit{shard}: {headline(run)}",
         *([f"**The run was cut short:** {_span(run.cut_short)}"] if run.cut_short else ()),
-        _counts(records, outlook),
+        _counts(records, tier_summary),
         *_failures(records, run.info.flags),
-        *_time_boxes(outlook),
+        *_time_boxes(tier_summary),
     ]
     return "\n" + "\n\n".join(parts) + "\n"
 
 
-def _counts(records: Sequence[Record], outlook: Outlook) -> str:
+def _counts(records: Sequence[Record], tier_summary: TierSummary) -> str:
     counts = Counter((record.test.tier or "", record.test.lane, kind_of(record)) for record in records)
     kinds = sorted({Kind.FAILED, Kind.PASSED, *(kind for _, _, kind in counts)})
-    blocks = {record.test.tier or "": record.test.blocking for record in records} | dict(outlook.tiers)
+    blocks = {record.test.tier or "": record.test.blocking for record in records} | dict(tier_summary.tiers)
     rows = []
-    for tier in dict.fromkeys([*dict(outlook.tiers), *sorted(blocks)]):
+    for tier in dict.fromkeys([*dict(tier_summary.tiers), *sorted(blocks)]):
         for lane in sorted({lane for own, lane, _ in counts if own == tier}) or [""]:
             cells = [_span(tier) or "no tier", "yes" if blocks[tier] else "no", _span(lane) or "not run"]
             rows.append([*cells, *(str(counts[tier, lane, kind] or "") for kind in kinds)])
@@ -57,11 +57,11 @@ def _failures(records: Sequence[Record], flags: Sequence[str]) -> Iterator[str]:
             yield f"{len(failures) - _MOST_FAILURES} more are in the log."
 
 
-def _time_boxes(outlook: Outlook) -> Iterator[str]:
-    due = [box for box in outlook.boxes if box.state != "waiting"]
-    waiting = [box for box in outlook.boxes if box.state == "waiting"]
-    if outlook.tiers:
-        yield f"### Time boxes on {outlook.today}"
+def _time_boxes(tier_summary: TierSummary) -> Iterator[str]:
+    due = [box for box in tier_summary.boxes if box.state != "waiting"]
+    waiting = [box for box in tier_summary.boxes if box.state == "waiting"]
+    if tier_summary.tiers:
+        yield f"### Time boxes on {tier_summary.today}"
         yield _box_table(due) if due else "Nothing is due."
     if due:
         yield "To bring back those that pass:"
@@ -69,12 +69,12 @@ def _time_boxes(outlook: Outlook) -> Iterator[str]:
     if waiting:
         opening = f"<details><summary>{len(waiting)} waiting, the first until {waiting[0].due}</summary>"
         yield f"{opening}\n\n{_box_table(waiting)}\n\n</details>"
-    if outlook.problems:
+    if tier_summary.problems:
         yield "### To put right"
-        yield _block("\n".join(outlook.problems))
+        yield _block("\n".join(tier_summary.problems))
 
 
-def _box_table(boxes: Sequence[Timebox]) -> str:
+def _box_table(boxes: Sequence[TimeboxSummary]) -> str:
     rows = [
         [_span(box.file), box.state, box.due, _span(box.home), _span(box.owner), _span(box.reason)] for box in boxes
     ]

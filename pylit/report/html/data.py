@@ -9,7 +9,7 @@ from pylit.model.outcome import Outcome
 from pylit.report.excerpts import with_excerpts
 from pylit.report.explain import Style, explain, why_in_words
 from pylit.report.kinds import LABELS, Kind, headline, kind_of
-from pylit.report.outlook import Outlook
+from pylit.report.tier_summary import TierSummary
 from pylit.system.files import shown
 from pylit.system.terminal import one_line, printable
 from pylit.system.wording import elided
@@ -24,13 +24,13 @@ _NO_ROOM = "[The page has no room for more output. Run this test alone, or see t
 Cell = list[Record]  # one test's results on one lane
 
 
-def page_data(run: RunEnded, outlook: Outlook) -> dict[str, object]:
+def page_data(run: RunEnded, tier_summary: TierSummary) -> dict[str, object]:
     info, records = run.info, with_excerpts(run).records
     lanes = [*info.project_lanes, *info.toolchains, *(record.test.lane for record in records)]
     ran = {record.test.lane for record in records}
     lanes = [lane for lane in dict.fromkeys(lanes) if lane in ran]
-    blocks = {test.tier: test.blocking for test, _, _ in records if test.tier} | dict(outlook.tiers)
-    tiers = list(dict.fromkeys([*dict(outlook.tiers), *blocks]))
+    blocks = {test.tier: test.blocking for test, _, _ in records if test.tier} | dict(tier_summary.tiers)
+    tiers = list(dict.fromkeys([*dict(tier_summary.tiers), *blocks]))
     suites = sorted({record.test.suite.name for record in records})
     details = _Details(info.flags, info.executed)
     tests = []
@@ -40,7 +40,7 @@ def page_data(run: RunEnded, outlook: Outlook) -> dict[str, object]:
         cells = [details.cell(row[lane]) if lane in row else None for lane in lanes]
         name = (f"{test.suite.name} :: " if len(suites) > 1 else "") + test.path + test.case
         tests.append(
-            [one_line(name), tier, cells, *([one_line(shown(test.file))] if test.tier and outlook.boxes else ())]
+            [one_line(name), tier, cells, *([one_line(shown(test.file))] if test.tier and tier_summary.boxes else ())]
         )
     return {
         "version": VERSION,
@@ -56,9 +56,9 @@ def page_data(run: RunEnded, outlook: Outlook) -> dict[str, object]:
         "tiers": [[one_line(tier), blocks[tier]] for tier in tiers],
         "tests": tests,
         "details": details.entries,
-        "today": outlook.today,
-        "boxes": [box._replace(file=one_line(box.file))._asdict() for box in outlook.boxes],
-        "problems": [printable(problem) for problem in outlook.problems],
+        "today": tier_summary.today,
+        "boxes": [box._replace(file=one_line(box.file))._asdict() for box in tier_summary.boxes],
+        "problems": [printable(problem) for problem in tier_summary.problems],
     }
 
 

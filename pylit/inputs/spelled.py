@@ -7,7 +7,6 @@ Stored hashes depend on these rules. To widen what moves with a test, change `pl
 
 import os
 import re
-from collections.abc import Iterator
 
 from pylit.inputs.files import (
     DIRECTORY_RULES,
@@ -28,17 +27,24 @@ from pylit.shell.plan_queries import Mention, mentions
 _COMPILED = (".o", ".obj", ".s", ".ll", ".bc", ".i", ".ii", ".a", ".so", ".d", ".exe", ".gcno", ".gcda", ".mod")
 _LEFT_BEHIND = (*_COMPILED, ".out", ".log", ".tmp", ".profraw", ".orig", ".rej", ".bak", "~")
 
-_TEST_DIRECTORY = r"%(?:/?[Sp]|\{/?[Sp]:real\})/"  # `%S/` in each of its spellings
-_TEST_FILE = r"%(?:/?s|\{/?s:real\})(?=[-._])"  # the `%s` of `%s.expected`
+_TEST_DIRECTORY = re.compile(r"%(?:/?[Sp]|\{/?[Sp]:real\})/")  # `%S/` in each of its spellings
+_TEST_FILE = re.compile(r"%(?:/?s|\{/?s:real\})(?=[-._])")  # the `%s` of `%s.expected`
 
 
 def spelled_inputs(file: str, text: bytes, root: str) -> set[str]:
     """Returns the files under `root` that the test in `file`, which holds `text`, may read."""
+    folder, own_name = os.path.split(file)
+    names_here = listing(folder).names
+    names_in_inputs = listing(f"{folder}/Inputs").names if "Inputs" in names_here else frozenset()
     read: list[str] = []
     written: list[str] = []
-    for mention in _mentions(text):
-        paths = written if mention.is_output else read
-        paths += _paths_meant(mention.text, file)
+    for word, is_output in _mentions(text):
+        paths = written if is_output else read
+        base = word.rpartition("/")[2]
+        if relative := _relative_path(word, own_name, names_here):
+            paths += paths_matching(relative, folder)
+        elif base in names_in_inputs:  # it is reached through a search path or a substitution
+            paths.append(f"{folder}/Inputs/{base}")
     read += [path for path in namesakes(file) if not path.endswith(_LEFT_BEHIND)]
     read += included_by(file, text)
     read += link_target(file)
@@ -64,24 +70,14 @@ def _mentions(text: bytes) -> set[Mention]:
     return {mention for command in commands for mention in mentions(command)}
 
 
-def _paths_meant(word: str, file: str) -> Iterator[str]:
-    folder, own_name = os.path.split(file)
-    names_here = listing(folder).names
-    base = os.path.basename(word)
-    if relative := _relative_path(word, own_name, names_here):
-        yield from paths_matching(relative, folder)
-    elif "Inputs" in names_here and base in listing(f"{folder}/Inputs").names:
-        yield f"{folder}/Inputs/{base}"  # it is reached through a search path or a substitution
-
-
 def _relative_path(word: str, own_name: str, names_here: frozenset[str]) -> str | None:
     """Returns the path from the test's folder that a word spells, if it spells one. For a test `a.c`:
 
     -I%S/include  ->  include        %s.expected  ->  a.c.expected        data.txt  ->  data.txt, if that exists
     """
-    if found := re.search(_TEST_DIRECTORY, word):
+    if found := _TEST_DIRECTORY.search(word):
         return word[found.end() :].replace("%basename_t", own_name)
-    if found := re.search(_TEST_FILE, word):
+    if found := _TEST_FILE.search(word):
         return own_name + word[found.end() :]
     word = word.removeprefix("-I").removeprefix("@").removeprefix("./")
     if word == "Inputs" or word.startswith(("Inputs/", "../")):

@@ -16,7 +16,7 @@ from pylit.shell.expansion import READFILE, matches
 from pylit.shell.stage import role_of
 
 # What may part two names inside one argument, as in `--map=a.map,b.map` or `'load a.ll; print'`.
-_SEPARATORS = r"[\s|;&<>=,()'\"]+"
+_SEPARATORS = re.compile(r"[\s|;&<>=,()'\"]+")
 
 
 class PlacedCommand(NamedTuple):
@@ -113,12 +113,13 @@ def _may_be_output(word: str) -> bool:
     return "Inputs/" not in word
 
 
-def _mentions_in(word: str, is_output: bool) -> Iterator[Mention]:
-    # A path may hold any of the separators itself, so the word is also tried whole, and from each `=` on.
-    values = [word[found.end() :] for found in re.finditer("=", word)]
-    for text in dict.fromkeys([word, *values[:3], *re.split("[=,]", word), *re.split(_SEPARATORS, word)]):
-        if text:
-            yield Mention(text, is_output)
+def _mentions_in(word: str, is_output: bool) -> list[Mention]:
+    if not _SEPARATORS.search(word):
+        return [Mention(word, is_output)] if word else []
+    # A path may hold a separator itself, so the word is also tried whole, and so is all that follows its first `=`.
+    unquoted = word.replace('"', "").replace("'", "")
+    texts = [word, word.partition("=")[2], *re.split("[=,]", unquoted), *_SEPARATORS.split(unquoted)]
+    return [Mention(text, is_output) for text in dict.fromkeys(texts) if text]
 
 
 def named_files(commands: Iterable[PlacedCommand]) -> NamedFiles:
@@ -140,7 +141,8 @@ def _file_names(mention: Mention, cwd: str) -> list[str]:
     if mention.is_output:
         return [text]
     without_flag = re.sub(r"^(?:@|-[A-Za-z]+(?=[./])|-[IL])", "", text)  # @FILE, -isystem/DIR, -IDIR
-    names = [without_flag, *without_flag.split(":")]  # a list such as PATH's
+    # It may be a list such as PATH's, or have quotes of its own, as `pass{file="a.json"}` has.
+    names = [without_flag, *re.split(r"[:'\"]", without_flag)]
     # A bare word such as `test` is more likely a program or a mode than a file.
     return [name for name in names if "/" in name or "." in name]
 

@@ -77,7 +77,7 @@ class Pattern:
     not, `compile_whole` is set, and the matcher does as LLVM does:
 
         {{(a)}}{{(b)\1}}    groups are numbered across the whole pattern, so `\1` is the `a`
-        {{a{}}2}            the `{` and the text after it form the count `{2}`
+        {{a{}}2             the `{` and the `2` start a count that never ends, so nothing matches
         {{a*|b}}c           where LLVM starts this match depends on the whole expression
     """
 

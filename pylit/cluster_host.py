@@ -1,4 +1,8 @@
-"""The program that a Dask worker starts to find and run a run's tests. Its argument is the descriptor of a socket."""
+"""The entry point of a host: the process that a Dask worker starts to find and run tests for `--cluster`.
+
+`run/cluster/host_process.py` starts it as `python -m pylit.cluster_host FD`, where FD is a socket to the Dask worker.
+The work is in `run/cluster/host.py`. This module only gives it test discovery, which is in a higher layer.
+"""
 
 import sys
 
@@ -10,7 +14,8 @@ from pylit.session import Session
 
 
 def _discover(request: Request) -> list[Test]:
-    return Session(request, StderrNotes("error")).discover()  # the caller has shown the configuration's remarks
+    notes = StderrNotes("error")  # the user's own pylit has already shown the configuration's notes and warnings
+    return Session(request, notes).discover()
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from pylit import __version__
-from pylit.run.cluster.environment import blended
+from pylit.run.cluster.host import merge_environments
 from pylit.session import Session
 from tests.run.dask_cluster import MARK, DaskCluster, descendants, marked
 from tests.run.watching import alive, pid_in, sleeper, started
@@ -115,7 +115,7 @@ def test_a_test_has_the_callers_environment_and_the_machines_gpu(tmp_path, clust
 def test_a_family_of_variables_comes_whole_from_one_side():
     caller = {"HIP_VISIBLE_DEVICES": "1", "SLURM_JOB_ID": "1", "SLURM_GPUS": "8", "TMPDIR": "/a", "PATH": "/mine"}
     machine = {"ROCR_VISIBLE_DEVICES": "2", "SLURM_JOB_ID": "2", "PATH": "/theirs", "OMP_NUM_THREADS": "1"}
-    assert blended(caller, machine) == {
+    assert merge_environments(caller, machine) == {
         "ROCR_VISIBLE_DEVICES": "2",
         "SLURM_JOB_ID": "2",
         "TMPDIR": "/a",

@@ -1,8 +1,15 @@
-"""The back end on many machines, over dask.distributed and a file system that they share.
+"""`--cluster`: runs tests on many machines that share a file system, through dask.distributed.
 
-In pylit's own process, a `Dispatcher` deals tests in batches to the `Crew` of Dask workers. Each batch is one Dask
-task, which asks for its lane's resources. In a Dask worker, the run's `Station` gives each busy thread a host: a
-process that finds the tests for itself, and runs them on a `Pool` of one worker.
+    pylit's own process         each Dask worker           a host process for each busy thread
+    -------------------         ----------------           -----------------------------------
+    Dispatcher                  WorkerRunState             Host
+      -> WorkerSet   --batch->    -> HostProcess  --test->   -> a Pool of one worker
+
+The session calls `connect`, and then hands tests to a `Dispatcher` as it would to a local `Pool`. The dispatcher
+groups them into batches. Each batch is one Dask task, which asks for its lane's resources, such as a GPU.
+
+A Dask worker does not run tests itself, because a test needs a process with the user's directory, environment and
+lit configuration. It starts a *host* for that: a process that finds the run's tests again, and runs them on request.
 """
 
 from collections.abc import Sequence
@@ -18,6 +25,7 @@ if TYPE_CHECKING:
 
 
 def connect(request: Request, tests: Sequence[Test], pace: Pace, notes: Notes) -> "Connection":
+    """Returns a connection to the cluster that `pace` names. A `with` block opens it."""
     try:
         import distributed  # noqa: F401
     except ImportError as error:

@@ -1,4 +1,11 @@
-"""A run's connection to a cluster. Its event loop turns only while pylit waits, so there is no thread to guard."""
+"""A run's connection to a Dask cluster.
+
+Opening it connects to the scheduler, and waits until every lane has a worker with the resources that it needs. The
+session then asks it for each lane's toolchain, and builds a `Dispatcher` on it. Closing it ends any tests that remain.
+
+Dask's client is asynchronous, and the rest of pylit is not. So the connection owns an event loop, which runs only
+inside `run`. There is no second thread, and nothing needs a lock.
+"""
 
 import asyncio
 import logging
@@ -14,38 +21,41 @@ from pylit.model.options import Pace, Request
 from pylit.model.project import Lane, Project
 from pylit.model.protocols import Notes
 from pylit.model.test import Test
-from pylit.run.cluster import local
-from pylit.run.cluster.crew import Crew
-from pylit.run.cluster.messages import LaneKey, Order, Plan, Setting, Ticket, settings_of
+from pylit.run.cluster import local_cluster
+from pylit.run.cluster.messages import BatchRequest, LaneKey, ProjectLane, RunSetup, TestKey, lanes_of
+from pylit.run.cluster.workers import WorkerSet
 from pylit.system.processes import usable_cores
 
-_ADDRESS = re.compile(r"((?!inproc:)\w+://)?[^/\s]+:\d{1,5}/?")
-_LEAST_PATIENCE = 1.0  # seconds
-_LOCAL_START = 60.0
-_NOTICE_AFTER = 2.0
-_BUSY_AFTER = 10.0
-_MOST_PROBES = 3
+_ADDRESS = re.compile(r"((?!inproc:)\w+://)?[^/\s]+:\d{1,5}/?")  # tcp://node1:8786, or node1:8786
+_MAX_TOOLCHAIN_TRIES = 3
+
+# In seconds.
+_MIN_CLUSTER_WAIT = 1.0
+_LOCAL_START_TIMEOUT = 60.0
+_CLOSE_TIMEOUT = 2.0
+_NOTE_MISSING_AFTER = 2.0
+_NOTE_BUSY_AFTER = 10.0
 
 
 class Connection:
-    """A context manager."""
+    """Connects on entering a `with` block, and disconnects on leaving it."""
 
     def __init__(self, request: Request, tests: Sequence[Test], pace: Pace, notes: Notes) -> None:
         self.is_local = pace.cluster == "local"
+        self.toolchains: dict[LaneKey, str] = {}  # the answers that `toolchain` has had so far
         self._address = pace.cluster or ""
-        self._threads = min(pace.workers or usable_cores(), len(tests) * pace.repeat)
-        self._patience = max(pace.cluster_wait, _LEAST_PATIENCE)
-        self._settings = settings_of(tests)
-        self._plan = _plan(request, tests)
+        self._local_threads = min(pace.workers or usable_cores(), len(tests) * pace.repeat)
+        self._cluster_wait = max(pace.cluster_wait, _MIN_CLUSTER_WAIT)
+        self._lanes = lanes_of(tests)
+        self._setup = _run_setup(request, tests)
         self._notes = notes
         self._runner = asyncio.Runner()
-        self._scheduler: Any = None
+        self._local_scheduler: Any = None
         self._client: Any = None
-        self._crew: Crew | None = None
-        self.toolchains: dict[LaneKey, str] = {}
-        self._wanted_since: dict[LaneKey, float] = {}
-        self._noticed: set[str] = set()
-        self._logging = logging.root.manager.disable
+        self._workers: WorkerSet | None = None
+        self._missing_since: dict[LaneKey, float] = {}  # for each lane that no worker can run, since when
+        self._noted: set[str] = set()
+        self._saved_log_level = logging.root.manager.disable
 
     def __enter__(self) -> Self:
         logging.disable()  # Dask logs every lost connection with a traceback
@@ -61,97 +71,116 @@ class Connection:
             with self._runner:
                 self._runner.run(self._close())
         finally:
-            logging.disable(self._logging)
+            logging.disable(self._saved_log_level)
 
     @property
-    def crew(self) -> Crew:
-        assert self._crew, "the connection is not open"
-        return self._crew
+    def workers(self) -> WorkerSet:
+        assert self._workers, "the connection is not open"
+        return self._workers
 
     @property
     def threads(self) -> int:
-        return sum(member.threads for member in self.crew.members.values())
+        """How many tests the cluster can run at once."""
+        return sum(worker.threads for worker in self.workers.by_address.values())
 
-    def run(self, work: Any) -> Any:
-        return self._runner.run(work)
+    def run(self, coroutine: Any) -> Any:
+        """Runs the event loop until the coroutine ends, and returns its value."""
+        return self._runner.run(coroutine)
 
-    async def until(self, step: Callable[[], object], seconds: float | None = None) -> None:
-        """Calls `step` on each piece of news, until it gives a true value or the time is up."""
+    async def until(self, condition: Callable[[], object], seconds: float | None = None) -> None:
+        """Waits until the condition holds or the time is up. It is tested again whenever the workers report change."""
         try:
             async with asyncio.timeout(seconds):
-                while not step():
-                    if self.crew.fault:
-                        raise self.crew.fault
-                    self.crew.news.clear()
-                    await self.crew.news.wait()
+                while not condition():
+                    if self.workers.error:
+                        raise self.workers.error
+                    self.workers.changed.clear()
+                    await self.workers.changed.wait()
         except TimeoutError:
             pass
 
     def toolchain(self, project: Project, lane: Lane) -> str:
-        """The output of the lane's `version` on a worker. The caller's machine need not have the toolchain at all."""
-        setting = Setting.of(project, lane.name)
-        if lane.version is not None and setting.key not in self.toolchains:
-            self.toolchains[setting.key] = self.run(self._probe(setting))
-        return self.toolchains.get(setting.key, "")
+        """Returns what the lane's `version` prints on a worker. The user's machine need not have the toolchain."""
+        project_lane = ProjectLane.of(project, lane.name)
+        if lane.version is not None and project_lane.key not in self.toolchains:
+            self.toolchains[project_lane.key] = self.run(self._ask_toolchain(project_lane))
+        return self.toolchains.get(project_lane.key, "")
 
-    def is_supplied(self, setting: Setting) -> bool:
-        """Whether some worker could run the lane's tests. Raises once none has for too long."""
-        lane, crew = setting.lane, self.crew
-        if able := [member for member in crew.members.values() if member.could_supply(lane.resources)]:
-            self._wanted_since.pop(setting.key, None)
-            if all(member.lease is None and crew.clock - member.joined > _BUSY_AFTER for member in able):
-                self._notice(f"the workers of {self._address} are busy with other work: waiting for them")
+    def has_worker_for(self, project_lane: ProjectLane) -> bool:
+        """Whether some worker, busy or not, could run the lane's tests. Raises if none has come within the limit."""
+        lane, now = project_lane.lane, self.workers.clock
+        suitable = [worker for worker in self.workers.by_address.values() if worker.has_resources(lane.resources)]
+        if suitable:
+            self._missing_since.pop(project_lane.key, None)
+            # A worker that takes this long to make its state has had no free thread.
+            if all(worker.state is None and now - worker.joined > _NOTE_BUSY_AFTER for worker in suitable):
+                self._note_once(f"the workers of {self._address} are busy with other work: waiting for them")
             return True
-        waited = crew.clock - self._wanted_since.setdefault(setting.key, crew.clock)
-        patience = (0 if crew.members else _LOCAL_START) if self.is_local else self._patience
-        cause, hint = self._shortage(lane)
-        if waited >= patience:
+        waited = now - self._missing_since.setdefault(project_lane.key, now)
+        limit = self._wait_limit()
+        cause, hint = self._explain_missing_worker(lane)
+        if waited >= limit:
             raise PylitError(cause, hint=hint)
-        if waited >= _NOTICE_AFTER:
-            self._notice(f"{cause}: waiting up to {patience:g} s (--cluster-wait)")
+        if waited >= _NOTE_MISSING_AFTER:
+            self._note_once(f"{cause}: waiting up to {limit:g} s (--cluster-wait)")
         return False
 
-    def _notice(self, text: str) -> None:
-        if not self.is_local and text not in self._noticed:
-            self._noticed.add(text)
+    def _wait_limit(self) -> float:
+        """Returns the seconds to wait for a suitable worker."""
+        if not self.is_local:
+            return self._cluster_wait
+        if self.workers.by_address:
+            return 0  # a local cluster has only one worker, so no better one will come
+        return _LOCAL_START_TIMEOUT
+
+    def _note_once(self, text: str) -> None:
+        if not self.is_local and text not in self._noted:
+            self._noted.add(text)
             self._notes.note(text)
 
-    def _shortage(self, lane: Lane) -> tuple[str, str]:
-        later = "or give them longer to arrive with --cluster-wait."
-        if not self.crew.members:
+    def _explain_missing_worker(self, lane: Lane) -> tuple[str, str]:
+        """Returns the cause and the hint for a lane that no worker can run."""
+        or_wait = "or give them longer to arrive with --cluster-wait."
+        if not self.workers.by_address:
             if self.is_local:
                 return "the local cluster's worker does not start", "Check the limits on processes, memory and files."
-            return f"the cluster at {self._address} has no workers", f"Start some with `dask worker ADDRESS`, {later}"
+            cause = f"the cluster at {self._address} has no workers"
+            return cause, f"Start some with `dask worker ADDRESS`, {or_wait}"
         amounts = [f"{name}={amount:g}" for name, amount in lane.resources.items()]
         cause = f"no worker has the resources that lane '{lane.name}' asks for: {', '.join(amounts)}"
         if self.is_local:
             return cause, f'Say what this machine has: DASK_DISTRIBUTED__WORKER__RESOURCES="{dict(lane.resources)}"'
-        return cause, f'Start some with `dask worker --resources "{" ".join(amounts)}"`, {later}'
+        return cause, f'Start some with `dask worker --resources "{" ".join(amounts)}"`, {or_wait}'
 
-    async def _probe(self, setting: Setting) -> str:
-        crew, needs = self.crew, setting.lane.resources
-        for _ in range(_MOST_PROBES):
-            await self.until(lambda: self.is_supplied(setting) and crew.vacancy(needs))
-            member = crew.vacancy(needs)
-            assert member
-            report = await crew.send(member, Order(setting), lambda _: None)
+    async def _ask_toolchain(self, project_lane: ProjectLane) -> str:
+        needs = project_lane.lane.resources
+        for _ in range(_MAX_TOOLCHAIN_TRIES):
+            await self.until(lambda: self.has_worker_for(project_lane) and self.workers.find_free(needs))
+            worker = self.workers.find_free(needs)
+            assert worker
+            report = await self.workers.send(worker, BatchRequest(project_lane), on_progress=lambda _: None)
             if not report.lost:
                 return report.toolchain
-        cause = f"cannot run the `version` of lane '{setting.lane.name}': {report.lost}"
+        cause = f"cannot run the `version` of lane '{project_lane.lane.name}': {report.lost}"
         raise PylitError(cause, hint="See the workers' logs.")
 
     async def _open(self) -> None:
         if self.is_local:
-            self._scheduler = await local.start_scheduler()
-            self._address = self._scheduler.address
+            self._local_scheduler = await local_cluster.start_scheduler()
+            self._address = self._local_scheduler.address
         await self._connect()
-        self._crew = Crew(self._client, self._plan)
+        self._workers = WorkerSet(self._client, self._setup)
         if self.is_local:
-            self._crew.spawn(local.keep_a_worker(self._address, self._threads))
-        await self.until(lambda: all([*map(self.is_supplied, self._settings)]))
+            self._workers.spawn(local_cluster.keep_worker_running(self._address, self._local_threads))
+        await self.until(self._every_lane_has_worker)
+
+    def _every_lane_has_worker(self) -> bool:
+        # No lane is skipped after the first that has none, so that all their waits run at the same time.
+        answers = [self.has_worker_for(lane) for lane in self._lanes]
+        return all(answers)
 
     async def _connect(self) -> None:
-        seconds = _LOCAL_START if self.is_local else self._patience
+        seconds = _LOCAL_START_TIMEOUT if self.is_local else self._cluster_wait
         if _ADDRESS.fullmatch(self._address):
             where = {"address": self._address.rstrip("/")}
         elif os.path.isfile(self._address):
@@ -166,23 +195,28 @@ class Connection:
             async with asyncio.timeout(seconds + 1):
                 await self._client
         except Exception as error:
+            # Dask words it as "in <its connector object>: ConnectionRefusedError: ...". Only the end helps a user.
             reason = str(error.__cause__ or error).rpartition(">: ")[2] or "it does not answer"
             hint = "Check the address, and that `dask scheduler` runs there."
             raise PylitError(f"cannot reach a scheduler at {self._address}: {reason}", hint=hint) from None
 
     async def _close(self) -> None:
-        if self._crew:
-            await self._crew.end_tests()
-            self._crew.disband()
-        for part in filter(None, (self._client, self._scheduler)):
+        if self._workers:
+            await self._workers.end_tests()
+            self._workers.close()
+        for part in filter(None, (self._client, self._local_scheduler)):
             try:
-                await asyncio.wait_for(part.close(), 2)
+                await asyncio.wait_for(part.close(), _CLOSE_TIMEOUT)
             except (OSError, TimeoutError):  # the other end has gone, and has nothing left to free
                 pass
 
 
-def _plan(request: Request, tests: Sequence[Test]) -> Plan:
-    os.umask(umask := os.umask(0o077))
-    told = [test for test in tests if test.xfail is not None or test.unsupported is not None]
-    expectations = {Ticket.of(test): (test.xfail, test.unsupported) for test in told}
-    return Plan(request, os.getcwd(), dict(os.environ), umask, expectations)
+def _run_setup(request: Request, tests: Sequence[Test]) -> RunSetup:
+    umask = os.umask(0o077)  # the only way to read the umask is to set it
+    os.umask(umask)
+    expectations = {
+        TestKey.of(test): (test.xfail, test.unsupported)
+        for test in tests
+        if test.xfail is not None or test.unsupported is not None
+    }
+    return RunSetup(request, os.getcwd(), dict(os.environ), umask, expectations)

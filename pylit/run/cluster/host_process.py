@@ -1,4 +1,7 @@
-"""A Dask worker's side of one host: starting it, asking it, and leaving nothing of it behind."""
+"""A Dask worker's handle on one host process: it starts the host, sends it requests, and cleans up after it.
+
+`worker_state.py` keeps one of these for each busy thread. The other end of the socket is `host.py`.
+"""
 
 import os
 import socket
@@ -15,7 +18,7 @@ from pylit.system import process_table
 from pylit.system.files import remove_tree
 from pylit.system.processes import describe_status
 
-_TICK = 0.05
+_POLL_SECONDS = 0.05
 
 
 class HostLost(Exception):
@@ -23,22 +26,23 @@ class HostLost(Exception):
 
 
 class HostProcess:
-    """One thread at a time may ask. Any thread may end it."""
+    """A running host. Only one thread at a time may call `ask`, but any thread may call `hang_up` or `end`."""
 
     def __init__(self) -> None:
-        self.scratch = ""  # once it has found the tests
+        self.scratch = ""  # the host's scratch directory, once it has loaded the suite
+        # The host's children inherit this in their environment, so they can be found even after it has died.
         self._mark = f"pylit-host-{os.urandom(8).hex()}"
         self._decoder = wire.Decoder()
-        self._ending = threading.Lock()
+        self._end_lock = threading.Lock()
         self._ended = False
-        self._socket, theirs = socket.socketpair()
-        with theirs:
-            theirs.setblocking(True)
+        self._socket, host_end = socket.socketpair()
+        with host_end:
+            host_end.setblocking(True)
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "pylit.cluster_host", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "pylit.cluster_host", str(host_end.fileno())],
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "PYLIT_HOST": self._mark},
                 stdin=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
+                pass_fds=[host_end.fileno()],
                 start_new_session=True,
             )
 
@@ -46,10 +50,11 @@ class HostProcess:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def ask(self, question: object, while_waiting: Callable[[], None] = lambda: None) -> Any:
+    def ask(self, request: object, while_waiting: Callable[[], None] = lambda: None) -> Any:
+        """Sends a request and returns the answer. Raises the host's `PylitError`, or `HostLost` if the host dies."""
         try:
             self._socket.setblocking(True)
-            wire.send(self._socket.fileno(), question)
+            wire.send(self._socket.fileno(), request)
             answer = self._receive(while_waiting)
         except (OSError, EOFError):
             self.end()
@@ -59,14 +64,15 @@ class HostProcess:
         return answer
 
     def hang_up(self) -> None:
-        """Tells it to end its test and exit."""
+        """Tells the host to end its test and exit, without waiting for that."""
         try:
             self._socket.shutdown(socket.SHUT_WR)
         except OSError:  # it has gone already
             pass
 
     def end(self) -> None:
-        with self._ending:
+        """Returns once the host and everything that it started have ended, by force if need be."""
+        with self._end_lock:
             if self._ended:
                 return
             self._ended = True
@@ -76,18 +82,18 @@ class HostProcess:
             except subprocess.TimeoutExpired:
                 pass
             if self._process.returncode != 0:
-                self._clear_up()
+                self._kill_leftovers()
 
     def __del__(self) -> None:
         self._socket.close()  # not in `end`, where another thread may be reading it
 
     def _receive(self, while_waiting: Callable[[], None]) -> Any:
-        self._socket.settimeout(_TICK)
+        self._socket.settimeout(_POLL_SECONDS)
         while True:
             try:
                 data = self._socket.recv(1 << 18)
             except TimeoutError:
-                if not self.alive:  # its worker may still hold the socket open
+                if not self.alive:  # a child of the dead host may hold the socket open, so no EOF would come
                     raise EOFError from None
                 while_waiting()
                 continue
@@ -96,8 +102,12 @@ class HostProcess:
             for answer in self._decoder.feed(data):
                 return answer
 
-    def _clear_up(self) -> None:
-        """After a host that could not do so itself. Its worker goes first, as that knows the test's processes."""
+    def _kill_leftovers(self) -> None:
+        """Cleans up after a host that crashed or hangs.
+
+        The host's worker process is ended first, and given time, because it knows best which processes the test has.
+        Whatever still has the scratch directory in its environment after that is killed at once.
+        """
         self._process.kill()
         process_table.end(lambda: process_table.marked(self._mark), STOP_GRACE + 0.5)
         if self.scratch:

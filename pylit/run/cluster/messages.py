@@ -1,4 +1,8 @@
-"""What crosses between machines. Both ends have the same version of pylit, which is checked before any is sent."""
+"""The values that travel between pylit's own process, the Dask workers and their hosts.
+
+A `RunSetup` goes to each worker once. After that, each `BatchRequest` is answered with a `BatchReport`. They are
+pickled as they are, which is safe because `workers.py` first checks that both ends have the same version of pylit.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -9,14 +13,15 @@ from pylit.model.outcome import Outcome
 from pylit.model.project import Lane, Project
 from pylit.model.test import Test
 
-TOPIC = "pylit"  # of Dask's events. The scheduler keeps a topic's last events for good, so all runs share this one.
-BATCH_SECONDS = 0.5  # after this long a batch starts no more tests, and gives the rest back
+# Workers publish progress as Dask events. The scheduler never forgets a topic, so all runs share this one.
+PROGRESS_TOPIC = "pylit"
+BATCH_SECONDS = 0.5  # after this long, a batch starts no more tests and gives the rest back
 
 LaneKey = tuple[str, str]  # a project's root, and the lane's name
 
 
-class Ticket(NamedTuple):
-    """What names a test on every machine."""
+class TestKey(NamedTuple):
+    """Identifies a test on every machine. A `Test` itself cannot be sent: a lit configuration may not pickle."""
 
     exec_root: str
     path: str
@@ -24,29 +29,29 @@ class Ticket(NamedTuple):
     lane: str
 
     @classmethod
-    def of(cls, test: Test) -> "Ticket":
+    def of(cls, test: Test) -> "TestKey":
         return cls(test.suite.exec_root, test.path, test.case, test.lane)
 
 
-class Plan(NamedTuple):
-    """All that a host needs to find the caller's tests, and to run them as the caller would."""
+class RunSetup(NamedTuple):
+    """What a host needs to find the same tests as the user's pylit did, and to run them as it would."""
 
     request: Request
     cwd: str
     env: Mapping[str, str]
     umask: int
-    expectations: Mapping[Ticket, tuple[bool | None, bool | None]]  # `Test.xfail` and `unsupported`, where set
+    expectations: Mapping[TestKey, tuple[bool | None, bool | None]]  # `Test.xfail` and `unsupported`, where set
 
 
-class Setting(NamedTuple):
-    """A lane, and the project in whose root its `version` runs."""
+class ProjectLane(NamedTuple):
+    """A lane and its project. The lane's `version` command runs in the project's root."""
 
     project: Project
     lane: Lane
 
     @classmethod
-    def of(cls, project: Project | None, lane_name: str) -> "Setting":
-        """Without the parts of the project that a host has no use for."""
+    def of(cls, project: Project | None, lane_name: str) -> "ProjectLane":
+        """Looks the lane up, and leaves out the parts of the project that a host does not need."""
         project = project or Project("", "")
         lane = next((lane for lane in project.lanes if lane.name == lane_name), Lane(lane_name))
         return cls(Project(project.root, project.name, project.file), lane)
@@ -56,28 +61,31 @@ class Setting(NamedTuple):
         return self.project.root, self.lane.name
 
 
-class Order(NamedTuple):
-    """A batch. One with no tests only asks for the toolchain."""
+class BatchRequest(NamedTuple):
+    """Asks a worker to run some tests of one lane, in order. With no tests, it asks only for the lane's toolchain."""
 
-    setting: Setting
-    toolchain: str = ""  # what the run's results will be credited to
-    tests: tuple[tuple[int, Ticket], ...] = ()  # each with its job
+    project_lane: ProjectLane
+    toolchain: str = ""  # the toolchain that the results will be recorded under; a worker with another one refuses
+    tests: tuple[tuple[int, TestKey], ...] = ()  # each with its job number
 
 
-class Report(NamedTuple):
-    """What has come of an order so far. The tests that it does not name were not started, and will not be."""
+class BatchReport(NamedTuple):
+    """How far a batch has got. A test that is neither finished nor running was not started, and will not be."""
 
-    finished: tuple[tuple[int, Outcome], ...] = ()
-    running: int | None = None
-    toolchain: str = ""
-    lost: str = ""  # how the order was broken off, if it was
-    fault: PylitError | None = None  # why this worker can run nothing
+    finished: tuple[tuple[int, Outcome], ...] = ()  # each with its job number
+    running: int | None = None  # a job number
+    toolchain: str = ""  # what the lane's `version` printed on the worker
+    lost: str = ""  # if the worker or its host died, how; the tests can be tried again
+    error: PylitError | None = None  # why this worker can run nothing; it ends the run
 
 
 def lane_key(test: Test) -> LaneKey:
-    return test.suite.project.root if test.suite.project else "", test.lane
+    project = test.suite.project
+    root = project.root if project else ""
+    return root, test.lane
 
 
-def settings_of(tests: Iterable[Test]) -> list[Setting]:
-    """One for each lane of each project."""
-    return [Setting.of(test.suite.project, test.lane) for test in {lane_key(test): test for test in tests}.values()]
+def lanes_of(tests: Iterable[Test]) -> list[ProjectLane]:
+    """Returns the lanes that the tests run under, each one once."""
+    one_test_per_lane = {lane_key(test): test for test in tests}
+    return [ProjectLane.of(test.suite.project, test.lane) for test in one_test_per_lane.values()]

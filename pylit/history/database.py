@@ -1,10 +1,22 @@
-"""Opening the history, whatever state it is in. No fault of the history is ever more than a warning."""
+"""The history's SQLite file: its schema, and transactions on it.
+
+The other modules of this package pass a function to `read` or `write`, which runs it in one transaction. A problem
+with the file never fails a command. It gives a warning, and a damaged file is renamed so that a new one can start.
+
+There are three tables:
+
+    series    one row for each test on each lane, with the time and verdict of its latest run
+    runs      one row for each lane of each run, with its toolchain and day
+    results   one row for each result, which points to its series and its run
+
+`sqlite3` and `hashlib` are slow to import, so the modules that every run loads import this one only when they use it.
+"""
 
 from __future__ import annotations
 
-import _sqlite3  # the `sqlite3` package would import datetime, and every run pays for this module
+import hashlib
 import os
-from _blake2 import blake2b
+import sqlite3
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
@@ -12,19 +24,17 @@ from pylit.system.files import ensure_state_dir, shown
 from pylit.system.terminal import printable
 
 if TYPE_CHECKING:
-    from sqlite3 import Connection
-
     from pylit.model.protocols import Notes
     from pylit.model.test import Test
 
 T = TypeVar("T")
-VERSION = 1
+VERSION = 1  # of the schema
 NAME = "history.db"
-_PATIENCE = 20.0  # seconds to wait for another run's write
-_DAMAGE = ("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR")  # the last is a table or a column that is missing
+_LOCK_TIMEOUT = 20.0  # seconds to wait for another run's write
+_DAMAGE_CODES = ("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR")  # the last means a missing table or column
 
-# `results` is a log with no index: a write touches only its last pages, and a scan of a full one is quick enough
-# for the commands that read it. A run needs only `series`, which has one row for each test on each lane.
+# `results` has no index, on purpose. A write then touches only its last pages, and a full scan is quick enough for
+# the commands that read it. To put its tests in order, a run reads only `series`.
 _SCHEMA = (
     """CREATE TABLE series (
         id INTEGER PRIMARY KEY, test TEXT NOT NULL, variant TEXT NOT NULL, lane TEXT NOT NULL,
@@ -40,20 +50,22 @@ _SCHEMA = (
 )
 
 
-class _NewerError(Exception):
-    """The file is of a later version, and is left as it is."""
+class _NewerVersionError(Exception):
+    """The file was written by a later version of pylit, and must be left as it is."""
 
 
-def read(state_dir: str, notes: Notes, query: Callable[[Connection], T]) -> T | None:
-    """What the query gives, or None where there is no history to ask."""
+def read(state_dir: str, notes: Notes, query: Callable[[sqlite3.Connection], T]) -> T | None:
+    """Returns what the query returns, or None if there is no usable history."""
     path = os.path.join(state_dir, NAME)
-    return _use(path, notes, query, writing=False) if state_dir and os.path.exists(path) else None
+    if not state_dir or not os.path.exists(path):
+        return None
+    return _transact_or_warn(path, notes, query, writing=False)
 
 
-def write(state_dir: str, notes: Notes, change: Callable[[Connection], None]) -> bool:
-    """Makes the change in one transaction, and says whether it could."""
+def write(state_dir: str, notes: Notes, change: Callable[[sqlite3.Connection], None]) -> bool:
+    """Makes the change in one transaction, creating the file if need be. Returns whether that worked."""
 
-    def changed(db: Connection) -> bool:
+    def change_and_confirm(db: sqlite3.Connection) -> bool:
         change(db)
         return True
 
@@ -63,54 +75,73 @@ def write(state_dir: str, notes: Notes, change: Callable[[Connection], None]) ->
     except OSError as error:
         notes.warning(f"{shown(state_dir)}: {error.strerror}, so this run is not kept in the history")
         return False
-    return bool(_use(path, notes, changed, writing=True))
+    return bool(_transact_or_warn(path, notes, change_and_confirm, writing=True))
 
 
-def key(test: Test) -> tuple[str, ...]:
-    """What names a test's series of results: its id and case, its lane, and its tier or else its suite.
+def series_key(test: Test) -> tuple[str, ...]:
+    """Returns the columns that identify a test's series: its id, case, lane, tier and suite.
 
-    Names are kept as `printable` spells them, which SQLite takes and result files share.
+    The suite is empty for a test in a tier. Each name is spelled by `printable`, because SQLite refuses bytes that are
+    not UTF-8, and because result files spell names that way.
     """
     suite = "" if test.tier else test.suite.name
-    parts = test.base_id or test.path, test.case, test.lane, test.tier or "", suite
-    return parts if "".join(parts).isprintable() else tuple(map(printable, parts))
+    parts = (test.base_id or test.path, test.case, test.lane, test.tier or "", suite)
+    if "".join(parts).isprintable():  # nearly always, and quicker than five calls
+        return parts
+    return tuple(map(printable, parts))
 
 
 def series_id(test: Test) -> int:
-    """A hash of the key, so that a result can be written without looking its series up."""
-    name = "\0".join(key(test)).encode()
-    return int.from_bytes(blake2b(name, digest_size=8).digest(), signed=True)
+    """Returns the id of a test's series. It is a hash of the key, so that writing a result needs no look-up.
+
+    Ids are stored, so the way that they are computed must never change.
+    """
+    key = "\0".join(series_key(test)).encode()
+    digest = hashlib.blake2b(key, digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
 
 
-def _use(path: str, notes: Notes, work: Callable[[Connection], T], writing: bool, retry: bool = True) -> T | None:
+def _transact_or_warn(
+    path: str, notes: Notes, work: Callable[[sqlite3.Connection], T], writing: bool, may_start_anew: bool = True
+) -> T | None:
+    """Runs `work` in a transaction. If that fails, it warns and returns None."""
     loss = "this run is not kept in the history" if writing else "past results are not used"
     try:
         return _transact(path, work, writing)
-    except _NewerError:
+    except _NewerVersionError:
         notes.warning(f"{shown(path)} is from a newer pylit, so {loss}. Upgrade pylit, or delete the file.")
-    except OverflowError as error:
+    except OverflowError as error:  # a number too large for SQLite
         notes.warning(f"{shown(path)}: {error}, so {loss}")
-    except (_sqlite3.DatabaseError, UnicodeDecodeError) as error:
-        damaged = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT").startswith(_DAMAGE)
-        if not (damaged and retry and _set_aside(path)):
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        if may_start_anew and _means_damage(error) and _set_aside(path):
+            notes.warning(
+                f"{shown(path)} is damaged ({error}). It is set aside as {NAME}.damaged; the history starts anew."
+            )
+            if writing:
+                return _transact_or_warn(path, notes, work, writing, may_start_anew=False)
+        else:
             notes.warning(f"{shown(path)}: {error}, so {loss}")
-            return None
-        notes.warning(
-            f"{shown(path)} is damaged ({error}). It is set aside as {NAME}.damaged; the history starts anew."
-        )
-        return _use(path, notes, work, writing, retry=False) if writing else None
     return None
 
 
-def _transact(path: str, work: Callable[[Connection], T], writing: bool) -> T | None:
-    db = _sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None)
+def _means_damage(error: Exception) -> bool:
+    """Whether the file's content is at fault, and not something that may pass, such as a lock or a full disk."""
+    code: str | None = getattr(error, "sqlite_errorname", None)
+    if code is None:  # Python raised it, on stored text that it could not decode
+        return True
+    return code.startswith(_DAMAGE_CODES)
+
+
+def _transact(path: str, work: Callable[[sqlite3.Connection], T], writing: bool) -> T | None:
+    db = sqlite3.connect(path, timeout=_LOCK_TIMEOUT, isolation_level=None)
     try:
-        db.execute("PRAGMA synchronous = OFF")  # the journal still guards against a kill, and this is only a cache
+        # The journal still protects the file if pylit is killed. A power cut may damage it, but it is only a cache.
+        db.execute("PRAGMA synchronous = OFF")
         db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
         (version,) = db.execute("PRAGMA user_version").fetchone()
         if version > VERSION:
-            raise _NewerError
-        if version < VERSION:
+            raise _NewerVersionError
+        if version < VERSION:  # the file is new, and has no tables yet
             if not writing:
                 return None
             for statement in _SCHEMA:
@@ -123,6 +154,7 @@ def _transact(path: str, work: Callable[[Connection], T], writing: bool) -> T | 
 
 
 def _set_aside(path: str) -> bool:
+    """Renames a damaged file, and returns whether it is out of the way."""
     try:
         os.replace(path, f"{path}.damaged")
         os.unlink(f"{path}-journal")

@@ -1,4 +1,7 @@
-"""Reading past results back, from the history or from a run."""
+"""Gives the results of tiered tests as `PastResult`s, either from the history or from a run that has just ended.
+
+`pylit.tiers` weighs them as evidence for promoting a test. `summary.py` uses `read_results` for `pylit history`.
+"""
 
 from __future__ import annotations
 
@@ -17,82 +20,108 @@ if TYPE_CHECKING:
 
 
 class PastResult(NamedTuple):
-    """One past result. Outcomes sort by time."""
+    """One result of one case of a test, on one lane. These sort by their start time."""
 
     start: float
-    run: str
+    run: str  # the run's id
     repeat: int
     case: str
     lane: str
-    code: str
-    content: str
-    toolchain: str
+    code: str  # such as "PASS"
+    content: str  # a digest of the test's files at the time, or "" if that is not known
+    toolchain: str  # what the lane's `version` printed, or "" if it has none
     day: str  # ISO 8601
     seconds: float = 0.0
     tier: str = ""
 
 
 PastResults = dict[str, list[PastResult]]  # by test id, without its case, as `printable` spells it
+SeriesLabels = Mapping[int, tuple[str, str, str]]  # for each series id: the case, the lane and the tier
 
 
 def stored(state_dir: str, ids: Iterable[str], notes: Notes, most: int | None = None) -> PastResults:
-    """The history of those tests, in whichever tier they were; at `most` the latest so many for each case and lane."""
+    """Returns the stored results of those tests, from every tier that they have been in.
+
+    With `most`, it returns only that many of the latest results for each case, lane and tier.
+    """
     names = {printable(name) for name in ids}
-    return (names and database.read(state_dir, notes, lambda db: _select(db, names, most))) or {}
+    if not names:
+        return {}
+    found = database.read(state_dir, notes, lambda db: _read_tests(db, names, most))
+    return found or {}
 
 
 def of_run(run: RunEnded) -> PastResults:
-    """The results of a run's tiered tests."""
+    """Returns the results of a run's tiered tests, just as the history would give them back."""
+    info = run.info
+    if not info.executed:
+        return {}
+    day = day_of(info)
     found: PastResults = {}
-    info, day = run.info, day_of(run.info)
-    for test, outcome, repeat in filter(was_run, run.records if info.executed else ()):
-        if test.tier:
-            name, case, lane, tier, _ = database.key(test)
-            when = (outcome.start or info.start, printable(info.id), repeat)
-            what = (outcome.code.name, outcome.content, printable(info.toolchains.get(test.lane, "")))
-            found.setdefault(name, []).append(PastResult(*when, case, lane, *what, day, outcome.elapsed, tier))
+    for test, outcome, repeat in filter(was_run, run.records):
+        if not test.tier:
+            continue
+        name, case, lane, tier, _ = database.series_key(test)
+        result = PastResult(
+            start=outcome.start or info.start,
+            run=printable(info.id),
+            repeat=repeat,
+            case=case,
+            lane=lane,
+            code=outcome.code.name,
+            content=outcome.content,
+            toolchain=printable(info.toolchains.get(test.lane, "")),
+            day=day,
+            seconds=outcome.elapsed,
+            tier=tier,
+        )
+        found.setdefault(name, []).append(result)
     return found
 
 
-def rows(
-    db: Connection, series: Mapping[int, tuple[str, str, str]], most: int | None = None
-) -> Iterator[tuple[int, PastResult]]:
-    """The results of some series, each given with its case, lane and tier, in the order in which they were kept."""
+def read_results(db: Connection, series: SeriesLabels, most: int | None = None) -> Iterator[tuple[int, PastResult]]:
+    """Yields the results of those series, each with its series id. A series' results come oldest first."""
     if not series:
         return
-    runs = {number: rest for number, *rest in db.execute("SELECT id, name, toolchain, day FROM runs")}
-    query = f"SELECT series, run, repeat, code, content, start, seconds FROM results WHERE {among(series)}"
-    found = _latest(db.execute(f"{query} ORDER BY id DESC"), series, most) if most else db.execute(query)
-    for number, run, repeat, code, content, start, seconds in found:
-        if run in runs:
-            (case, lane, tier), (name, toolchain, day) = series[number], runs[run]
-            yield number, PastResult(start, name, repeat, case, lane, code, content, toolchain, day, seconds, tier)
+    runs = {run_id: details for run_id, *details in db.execute("SELECT id, name, toolchain, day FROM runs")}
+    query = f"SELECT series, run, repeat, code, content, start, seconds FROM results WHERE {series_filter(series)}"
+    rows = _latest_rows(db.execute(f"{query} ORDER BY id DESC"), series, most) if most else db.execute(query)
+    for series_id, run_id, repeat, code, content, start, seconds in rows:
+        if run_id in runs:
+            case, lane, tier = series[series_id]
+            run, toolchain, day = runs[run_id]
+            yield series_id, PastResult(start, run, repeat, case, lane, code, content, toolchain, day, seconds, tier)
 
 
-def _latest(newest_first: Iterable[Any], series: Collection[int], most: int) -> Iterable[Any]:
-    """The last `most` rows of each series. It reads no further back than it must."""
-    kept: dict[int, list[Any]] = {number: [] for number in series}
-    room = most * len(kept)
+def series_filter(series_ids: Iterable[int]) -> str:
+    """Returns an SQL condition for those series. The ids are spelled out, as SQLite limits the number of parameters."""
+    numbers = ",".join(str(int(series_id)) for series_id in series_ids)
+    return f"series IN ({numbers})"
+
+
+def _latest_rows(newest_first: Iterable[Any], series_ids: Collection[int], most: int) -> Iterable[Any]:
+    """Returns the last `most` rows of each series, oldest first. It stops reading once every series has enough."""
+    rows_of: dict[int, list[Any]] = {series_id: [] for series_id in series_ids}
+    still_wanted = most * len(rows_of)
     for row in newest_first:
-        if len(kept[row[0]]) < most:
-            kept[row[0]].append(row)
-            if not (room := room - 1):
+        rows = rows_of[row[0]]  # the first column is the series id
+        if len(rows) < most:
+            rows.append(row)
+            still_wanted -= 1
+            if still_wanted == 0:
                 break
-    return (row for some in kept.values() for row in reversed(some))
+    return (row for rows in rows_of.values() for row in reversed(rows))
 
 
-def among(series: Iterable[int]) -> str:
-    """The condition that a result is of one of those series. There may be more than SQLite takes as parameters."""
-    return f"series IN ({','.join(str(int(number)) for number in series)})"
-
-
-def _select(db: Connection, names: Collection[str], most: int | None) -> PastResults:
-    found: PastResults = {name: [] for name in names}
-    series, owners = {}, {}
+def _read_tests(db: Connection, names: Collection[str], most: int | None) -> PastResults:
+    labels = {}
+    test_of_series = {}
     query = "SELECT id, variant, lane, tier FROM series WHERE test = ? AND tier != ''"
     for name in names:
-        for number, case, lane, tier in db.execute(query, (name,)):
-            series[number], owners[number] = (case, lane, tier), found[name]
-    for number, past in rows(db, series, most):
-        owners[number].append(past)
+        for series_id, case, lane, tier in db.execute(query, (name,)):
+            labels[series_id] = (case, lane, tier)
+            test_of_series[series_id] = name
+    found: PastResults = {name: [] for name in names}
+    for series_id, result in read_results(db, labels, most):
+        found[test_of_series[series_id]].append(result)
     return found

@@ -1,4 +1,8 @@
-"""Writing a run's results to the history, and keeping it bounded."""
+"""Writes results to the history, and deletes the oldest so that it stays small.
+
+The session adds a `Recorder` to the consumers of a run's events. `add_run` stores a run that was read from a result
+file, such as one from CI. `database` is imported only at the first write, so that a run's first test starts sooner.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from pylit.history import database
 from pylit.model.events import Event, Record, RunEnded, RunInfo, RunStarted, TestEnded, Waiting
 from pylit.model.outcome import NOT_RUN
 from pylit.system.terminal import printable
@@ -17,104 +20,145 @@ if TYPE_CHECKING:
 
     from pylit.model.protocols import Notes
 
-MOST_RESULTS = 1_000_000
-MOST_RUNS = 20_000
-_FLUSH_SECONDS = 5.0  # a run that is killed loses only its last moments
+MAX_RESULTS = 1_000_000
+MAX_RUNS = 20_000
+_PRUNE_AT = 1.05  # pruning waits until a limit is exceeded by this factor, so that few runs pay for it
+_FLUSH_SECONDS = 5.0  # so a run that is killed loses only its last few seconds
 
-_NEW_SERIES = "INSERT OR IGNORE INTO series (id, test, variant, lane, tier, suite, last_run) VALUES (?,?,?,?,?,?,0)"
-_OWN_SERIES = """UPDATE series SET failed = ?4 OR (failed IS 1 AND last_run = ?2), last_run = ?2, seconds = ?3
+_INSERT_SERIES = "INSERT OR IGNORE INTO series (id, test, variant, lane, tier, suite, last_run) VALUES (?,?,?,?,?,?,0)"
+_INSERT_RESULT = "INSERT INTO results (series, run, repeat, code, content, start, seconds) VALUES (?,?,?,?,?,?,?)"
+# The parameters are the series, the run, the seconds and whether the test failed. A test that is repeated within one
+# run counts as failed if any repeat failed.
+_UPDATE_LOCAL_SERIES = """UPDATE series SET failed = ?4 OR (failed IS 1 AND last_run = ?2), last_run = ?2, seconds = ?3
     WHERE id = ?1"""
-_FOREIGN_SERIES = "UPDATE series SET last_run = max(last_run, ?2) WHERE id = ?1"
-_RESULT = "INSERT INTO results (series, run, repeat, code, content, start, seconds) VALUES (?,?,?,?,?,?,?)"
+_UPDATE_IMPORTED_SERIES = "UPDATE series SET last_run = max(last_run, ?2) WHERE id = ?1"
 
 
 class Recorder:
-    """The consumer that keeps results, each in the database of its suite."""
+    """Consumes a run's events, and writes each result to the history of its suite, many in one transaction."""
 
     def __init__(self, notes: Notes) -> None:
         self._notes = notes
         self._info: RunInfo | None = None
         self._pending: list[Record] = []
-        self._unwritable: set[str] = set()
-        self._flushed = time.monotonic()
+        self._unwritable: set[str] = set()  # state directories that have had their warning, and are not tried again
+        self._last_flush = time.monotonic()
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, TestEnded):
             self._pending.append(event.record)
         elif isinstance(event, RunStarted):
             self._info = event.info
-        elif isinstance(event, RunEnded) or (
-            isinstance(event, Waiting) and time.monotonic() - self._flushed > _FLUSH_SECONDS
-        ):
+        elif isinstance(event, Waiting):
+            if time.monotonic() - self._last_flush > _FLUSH_SECONDS:
+                self._flush()
+        elif isinstance(event, RunEnded):
             self._flush()
 
     def _flush(self) -> None:
-        pending, self._pending, self._flushed = self._pending, [], time.monotonic()
+        pending, self._pending = self._pending, []
+        self._last_flush = time.monotonic()
         if self._info is None or not self._info.executed:
             return
-        groups: dict[str, list[Record]] = {}
+        by_state_dir: dict[str, list[Record]] = {}
         for record in filter(was_run, pending):
-            groups.setdefault(record.test.suite.state_dir, []).append(record)
-        for state_dir, records in groups.items():
-            change = partial(_append, info=self._info, records=records, own=True)
-            if state_dir and state_dir not in self._unwritable and not database.write(state_dir, self._notes, change):
-                self._unwritable.add(state_dir)
+            by_state_dir.setdefault(record.test.suite.state_dir, []).append(record)
+        for state_dir, records in by_state_dir.items():
+            if state_dir and state_dir not in self._unwritable:
+                self._write(state_dir, self._info, records)
+
+    def _write(self, state_dir: str, info: RunInfo, records: Sequence[Record]) -> None:
+        from pylit.history import database
+
+        change = partial(_append, info=info, records=records, local=True)
+        if not database.write(state_dir, self._notes, change):
+            self._unwritable.add(state_dir)
 
 
 def was_run(record: Record) -> bool:
-    """Whether a result says anything of its test. One that `--unsupported` dictated does not."""
+    """Whether a result tells anything about its test. A skipped test's does not, nor one forced by `--unsupported`."""
     return record.outcome.code not in NOT_RUN and not record.test.unsupported
 
 
 def day_of(info: RunInfo) -> str:
-    return info.day or time.strftime("%Y-%m-%d", time.localtime(info.start if info.start > 0 else 0))
+    """Returns the day of a run, as in 2027-03-19."""
+    if info.day:
+        return info.day
+    start = info.start if info.start > 0 else 0
+    return time.strftime("%Y-%m-%d", time.localtime(start))
 
 
 def add_run(state_dir: str, run: RunEnded, notes: Notes) -> None:
-    """Keeps the tiers' results from a run on another machine, unless they are kept already."""
+    """Stores the results of the tiered tests in a run from another machine. Storing a run twice changes nothing."""
+    from pylit.history import database
 
     def change(db: Connection) -> None:
-        known = {lane for (lane,) in db.execute("SELECT lane FROM runs WHERE name = ?", (printable(run.info.id),))}
-        records = [r for r in run.records if r.test.tier and was_run(r) and printable(r.test.lane) not in known]
-        _append(db, run.info, records, own=False)
+        rows = db.execute("SELECT lane FROM runs WHERE name = ?", (printable(run.info.id),))
+        stored_lanes = {lane for (lane,) in rows}
+        records = [
+            record
+            for record in run.records
+            if record.test.tier and was_run(record) and printable(record.test.lane) not in stored_lanes
+        ]
+        _append(db, run.info, records, local=False)
 
     if run.info.executed:
         database.write(state_dir, notes, change)
 
 
-def _append(db: Connection, info: RunInfo, records: Sequence[Record], own: bool) -> None:
-    """Only this machine's `own` results say how long a test takes here, and whether it failed last time."""
-    runs = {lane: _run_id(db, info, lane) for lane in {record.test.lane for record in records}}
-    changes, results = [], []
+def _append(db: Connection, info: RunInfo, records: Sequence[Record], local: bool) -> None:
+    """Adds results of one run. Only `local` ones, from this machine, set the times and verdicts that order a run."""
+    from pylit.history import database
+
+    lanes = {record.test.lane for record in records}
+    run_ids = {lane: _find_or_add_run(db, info, lane) for lane in lanes}
+    series_updates: list[tuple[float, ...]] = []
+    results = []
     for test, outcome, repeat in records:
-        series, run, code, seconds = database.series_id(test), runs[test.lane], outcome.code, outcome.elapsed
-        changes.append((series, run, seconds, int(code.is_failure)) if own else (series, run))
-        results.append((series, run, repeat, code.name, outcome.content, outcome.start or info.start, seconds))
-    update = _OWN_SERIES if own else _FOREIGN_SERIES
-    if db.executemany(update, changes).rowcount < len(changes):
-        keys = (database.key(record.test) for record in records)
-        db.executemany(_NEW_SERIES, [(row[0], *key) for row, key in zip(results, keys, strict=True)])
-        db.executemany(update, changes)
-    db.executemany(_RESULT, results)
+        series = database.series_id(test)
+        run = run_ids[test.lane]
+        if local:
+            series_updates.append((series, run, outcome.elapsed, int(outcome.code.is_failure)))
+        else:
+            series_updates.append((series, run))
+        start = outcome.start or info.start
+        results.append((series, run, repeat, outcome.code.name, outcome.content, start, outcome.elapsed))
+
+    # Most runs have no new test, so the series are updated first, and inserted only if some turn out to be missing.
+    update = _UPDATE_LOCAL_SERIES if local else _UPDATE_IMPORTED_SERIES
+    updated = db.executemany(update, series_updates).rowcount
+    if updated < len(series_updates):
+        series_ids = (row[0] for row in results)
+        keys = (database.series_key(record.test) for record in records)
+        db.executemany(_INSERT_SERIES, [(series, *key) for series, key in zip(series_ids, keys, strict=True)])
+        db.executemany(update, series_updates)
+    db.executemany(_INSERT_RESULT, results)
     _prune(db)
 
 
-def _run_id(db: Connection, info: RunInfo, lane: str) -> int:
-    name = (printable(info.id), printable(lane))
-    if row := db.execute("SELECT id FROM runs WHERE name = ? AND lane = ?", name).fetchone():
+def _find_or_add_run(db: Connection, info: RunInfo, lane: str) -> int:
+    """Returns the id of the row in `runs` for this run and lane."""
+    key = (printable(info.id), printable(lane))
+    row = db.execute("SELECT id FROM runs WHERE name = ? AND lane = ?", key).fetchone()
+    if row:
         return int(row[0])
-    facts = (*name, printable(info.toolchains.get(lane, "")), day_of(info))
-    return db.execute("INSERT INTO runs (name, lane, toolchain, day) VALUES (?,?,?,?)", facts).lastrowid or 0
+    toolchain = printable(info.toolchains.get(lane, ""))
+    values = (*key, toolchain, day_of(info))
+    cursor = db.execute("INSERT INTO runs (name, lane, toolchain, day) VALUES (?,?,?,?)", values)
+    return cursor.lastrowid or 0
 
 
 def _prune(db: Connection) -> None:
-    """Drops the oldest results and runs. It waits for a twentieth too many, so that few runs pay for it."""
-    first, last, first_run, last_run = db.execute(
+    """Deletes the oldest results and runs if there are too many, and then the series that have no result left."""
+    first_result, last_result, first_run, last_run = db.execute(
         """SELECT (SELECT min(id) FROM results), (SELECT max(id) FROM results),
                   (SELECT min(id) FROM runs), (SELECT max(id) FROM runs)"""
     ).fetchone()
-    if first is None or (last - first < MOST_RESULTS * 1.05 and last_run - first_run < MOST_RUNS * 1.05):
+    if first_result is None:
         return
-    db.execute("DELETE FROM results WHERE id <= ? OR run <= ?", (last - MOST_RESULTS, last_run - MOST_RUNS))
-    db.execute("DELETE FROM runs WHERE id < (SELECT min(run) FROM results)")
-    db.execute("DELETE FROM series WHERE last_run < (SELECT min(id) FROM runs)")
+    too_many_results = last_result - first_result >= MAX_RESULTS * _PRUNE_AT
+    too_many_runs = last_run - first_run >= MAX_RUNS * _PRUNE_AT
+    if too_many_results or too_many_runs:
+        db.execute("DELETE FROM results WHERE id <= ? OR run <= ?", (last_result - MAX_RESULTS, last_run - MAX_RUNS))
+        db.execute("DELETE FROM runs WHERE id < (SELECT min(run) FROM results)")
+        db.execute("DELETE FROM series WHERE last_run < (SELECT min(id) FROM runs)")

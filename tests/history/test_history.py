@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from pylit.history import past_results, recorder
+from pylit.history import database, past_results, recorder
 from pylit.history.recorder import Recorder
 from pylit.history.summary import pasts
 from pylit.history.timings import last_runs
@@ -41,10 +41,15 @@ def test_the_last_run_of_each_test(tmp_path):
     assert last_runs([one], NOTES) == [(2.0, False)]
 
 
+def test_series_ids_are_those_that_released_versions_stored(tmp_path):
+    assert database.series_id(a_test(tmp_path)) == -3541265369145372524
+    assert database.series_id(a_test(tmp_path, "\udcff", tier=None)) == -3713131574344045669
+
+
 @pytest.mark.parametrize(("most_results", "most_runs"), [(40, 1000), (1000, 20)])
 def test_it_stays_bounded_and_keeps_the_newest(tmp_path, monkeypatch, most_results, most_runs):
-    monkeypatch.setattr(recorder, "MOST_RESULTS", most_results)
-    monkeypatch.setattr(recorder, "MOST_RUNS", most_runs)
+    monkeypatch.setattr(recorder, "MAX_RESULTS", most_results)
+    monkeypatch.setattr(recorder, "MAX_RUNS", most_runs)
     for n in range(100):
         record(str(n), [(a_test(tmp_path), PASS), (a_test(tmp_path, f"once-{n}"), PASS)])
     db = sqlite3.connect(tmp_path / "history.db")
@@ -131,4 +136,5 @@ def test_runs_at_once_all_record(tmp_path):
 def test_what_every_run_imports_is_light(tmp_path):
     modules = "pylit.history.recorder, pylit.history.timings, pylit.tiers.notices, pylit.suite.content"
     loaded = run([sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)"], tmp_path).stdout.split()
-    assert "_sqlite3" in loaded and not {"datetime", "subprocess", "json", "hashlib", "tomllib"} & set(loaded)
+    assert "pylit.history.recorder" in loaded
+    assert not {"datetime", "subprocess", "json", "hashlib", "sqlite3", "tomllib"} & set(loaded)

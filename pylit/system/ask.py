@@ -1,4 +1,4 @@
-"""Runs one shell command outside any test, and leaves nothing of it running."""
+"""Runs one shell command that is not part of a test, such as a lane's `version`, and leaves nothing running."""
 
 import os
 import signal
@@ -9,8 +9,9 @@ from tempfile import TemporaryFile
 
 
 def ask_shell(command: str, cwd: str, env: Mapping[str, str], seconds: float) -> tuple[int, bytes]:
-    """Its status and all that it printed. Raises `subprocess.TimeoutExpired`."""
-    with TemporaryFile() as output:  # a pipe would stay open for as long as any child that the command leaves behind
+    """Returns the command's exit status, and its stdout and stderr together. Raises `subprocess.TimeoutExpired`."""
+    # A file and not a pipe: reading a pipe to its end would wait for any child that the command leaves behind.
+    with TemporaryFile() as output:
         shell = subprocess.Popen(
             command,
             shell=True,

@@ -1,125 +1,171 @@
-"""The `git` command. Every path here is absolute, and every question has an answer outside a repository too."""
+"""Runs `git`, mostly so that moving a test between tiers also updates the index, and can find what refers to it.
+
+Every path that goes in or comes out is absolute. A function that only asks gives an empty answer outside a repository,
+or if git is not installed. The two that write, `store` and `stage`, raise `PylitError` instead.
+"""
 
 import os
+import stat
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pylit.model.errors import PylitError
 
-# A hook sets these for its own directory, and they would mislead a git that is started in another.
+# git sets these when it runs a hook. If pylit runs in one, they would mislead a git that it starts elsewhere.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+# The modes of entries in the index.
+_MODE_FILE = "100644"
+_MODE_EXECUTABLE = "100755"
+_MODE_SYMLINK = "120000"
+_MODE_REMOVED = "0"
 
 
 class Entry(NamedTuple):
     """A file in the index."""
 
     mode: str
-    blob: str
+    blob: str  # the id of its content
     conflicted: bool = False
 
 
 class Commit(NamedTuple):
+    """A commit, with the files that it added and removed. A rename counts as both."""
+
     id: str
     day: str  # ISO 8601
     author: str
     subject: str
-    added: dict[str, str | None]  # each new path, with the path that git takes it to be renamed from
+    added: dict[str, str | None]  # each new path, with its old path if git sees a rename
     removed: set[str]
 
 
 def work_tree(folder: str) -> str | None:
-    """The top of the work tree that holds a folder, with links resolved."""
+    """Returns the top of the work tree that holds the folder, with links resolved. It does not run git."""
     folder = os.path.realpath(folder)
     while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return None
+        folder = parent
     return folder
 
 
 def index(folder: str) -> dict[str, Entry]:
-    """The tracked files under a folder."""
+    """Returns the tracked files under the folder, by path."""
     entries = {}
-    for row in _ask(folder, "ls-files", "--stage", "-z").split("\0")[:-1]:
+    for row in _split_on_nul(_query(folder, "ls-files", "--stage", "-z")):
         fields, _, name = row.partition("\t")
-        mode, blob, stage = fields.split()
-        entries[os.path.join(folder, name)] = Entry(mode, blob, stage != "0")
+        mode, blob, merge_stage = fields.split()
+        entries[os.path.join(folder, name)] = Entry(mode, blob, conflicted=merge_stage != "0")
     return entries
 
 
 def store(path: str) -> Entry:
-    """Puts a file's present content among the repository's objects, and gives the entry that would stage it."""
+    """Writes a file's content to the repository's objects, and returns the entry that `stage` needs for it."""
     folder, name = os.path.split(path)
     if os.path.islink(path):
-        return Entry("120000", _run(folder, "hash-object", "-w", "--stdin", feed=os.readlink(path)).strip())
-    mode = "100755" if os.stat(path).st_mode & 0o100 else "100644"
-    return Entry(mode, _run(folder, "hash-object", "-w", "--", name).strip())
+        blob = _run(folder, "hash-object", "-w", "--stdin", stdin=os.readlink(path))
+        return Entry(_MODE_SYMLINK, blob.strip())
+    mode = _MODE_EXECUTABLE if os.stat(path).st_mode & stat.S_IXUSR else _MODE_FILE
+    blob = _run(folder, "hash-object", "-w", "--", name)
+    return Entry(mode, blob.strip())
 
 
 def stage(folder: str, changes: Iterable[tuple[str, Entry | None]]) -> None:
-    """Sets entries of the index, or removes them, all at once or not at all. Doing it twice does no harm."""
-    top, real = work_tree(folder) or folder, os.path.realpath(folder)
-    width = len(_run(folder, "hash-object", "--stdin").strip())
+    """Sets each path's entry in the index, or removes it for None. It makes all the changes or none."""
+    # Each row gives the final state of its path, so staging the same changes twice does no harm.
+    top = work_tree(folder) or folder
+    real_folder = os.path.realpath(folder)
+    id_length = len(_run(folder, "hash-object", "--stdin").strip())  # a repository uses SHA-1 or SHA-256
+    removal = Entry(_MODE_REMOVED, "0" * id_length)
     rows = []
     for path, entry in changes:
-        mode, blob, _ = entry or Entry("0", "0" * width)
-        rows.append(f"{mode} {blob}\t{os.path.relpath(os.path.join(real, os.path.relpath(path, folder)), top)}\0")
-    _run(top, "update-index", "-z", "--index-info", feed="".join(rows))
-    _ask(top, "update-index", "-q", "--refresh")  # the new entries have no times and sizes yet
+        mode, blob, _ = entry or removal
+        # Links are resolved down to the folder, as they are in `top`, but not below it: a test may itself be a link.
+        real_path = os.path.join(real_folder, os.path.relpath(path, folder))
+        rows.append(f"{mode} {blob}\t{os.path.relpath(real_path, top)}\0")
+    _run(top, "update-index", "-z", "--index-info", stdin="".join(rows))
+    _query(top, "update-index", "-q", "--refresh")  # the new entries have no times and sizes yet
 
 
 def user_name(folder: str) -> str | None:
-    return _ask(folder, "config", "user.name").strip() or None
+    """Returns git's `user.name`, which may be set even outside a repository."""
+    return _run_or_empty(folder, "config", "user.name").strip() or None
 
 
 def is_shallow(folder: str) -> bool:
-    return _ask(folder, "rev-parse", "--is-shallow-repository").strip() == "true"
+    return _query(folder, "rev-parse", "--is-shallow-repository").strip() == "true"
 
 
 def mentions(folder: str, texts: Sequence[str]) -> list[str]:
-    """The text files of the whole work tree, unless they are ignored, that hold any of the texts."""
+    """Returns the text files that contain any of the texts. It searches the whole work tree, except ignored files."""
     options = ("-lIzF", "--untracked", "--no-color", "--no-full-name")
-    found = _ask(folder, "grep", *options, "-f", "-", "--", ":/", feed="\n".join(texts))
-    return [os.path.normpath(os.path.join(folder, name)) for name in found.split("\0")[:-1]]
+    output = _query(folder, "grep", *options, "-f", "-", "--", ":/", stdin="\n".join(texts))
+    return [os.path.normpath(os.path.join(folder, name)) for name in _split_on_nul(output)]
 
 
 def log(folder: str, paths: Sequence[str]) -> Iterator[Commit]:
-    """The commits that added, removed or renamed files at those paths under a folder, newest first."""
+    """Yields the commits that added, removed or renamed files at those paths under the folder, newest first."""
     options = ("-z", "-M", "--name-status", "--diff-filter=ADR", "--relative", "--root", "--no-show-signature")
+    # Each commit starts with two NULs, after the one that ends the commit before it. The space before the subject keeps
+    # an empty one from making three NULs in a row.
     layout = ("--date=short", "--format=%x00%x00%h%x00%ad%x00%aN%x00 %s", "--encoding=UTF-8")
-    inside = [f":(literal){os.path.relpath(path, folder)}" for path in paths]
-    text = _ask(folder, "-c", "log.follow=false", "log", *options, *layout, "--", *inside)
-    for block in f"\0{text}".split("\0\0\0")[1:]:
-        name, day, author, subject, *rest = block.split("\0")
-        commit, words = Commit(name, day, author, subject.strip(), {}, set()), iter(filter(None, rest))
-        for status in map(str.strip, words):
-            old = os.path.join(folder, next(words)) if status[:1] in ("D", "R") else None
-            if old:
-                commit.removed.add(old)
-            if status[:1] in ("A", "R"):
-                commit.added[os.path.join(folder, next(words))] = old
-        yield commit
+    pathspecs = [f":(literal){os.path.relpath(path, folder)}" for path in paths]
+    output = _query(folder, "-c", "log.follow=false", "log", *options, *layout, "--", *pathspecs)
+    for block in f"\0{output}".split("\0\0\0")[1:]:
+        yield _parse_commit(folder, block)
 
 
-def _ask(folder: str, *args: str, feed: str = "") -> str:
-    """What git prints, or nothing where there is no repository, no git or no answer."""
+def _parse_commit(folder: str, block: str) -> Commit:
+    """Parses one commit of `log`. After its four fields come its changes: `A new`, `D old` or `R100 old new`."""
+    commit_id, day, author, subject, *changes = block.split("\0")
+    commit = Commit(commit_id, day, author, subject.strip(), added={}, removed=set())
+    words = filter(None, changes)
+    for status in words:
+        letter = status.strip()[:1]
+        old_path = None
+        if letter in ("D", "R"):
+            old_path = os.path.join(folder, next(words))
+            commit.removed.add(old_path)
+        if letter in ("A", "R"):
+            new_path = os.path.join(folder, next(words))
+            commit.added[new_path] = old_path
+    return commit
+
+
+def _split_on_nul(output: str) -> list[str]:
+    """Splits the output of `-z`, in which every item ends with a NUL."""
+    return output.split("\0")[:-1]
+
+
+def _query(folder: str, *args: str, stdin: str = "") -> str:
+    """Returns what git prints, or "" if it fails. Outside a repository, git is not even started."""
+    if work_tree(folder) is None:
+        return ""
+    return _run_or_empty(folder, *args, stdin=stdin)
+
+
+def _run_or_empty(folder: str, *args: str, stdin: str = "") -> str:
     try:
-        return _run(folder, *args, feed=feed) if args[0] == "config" or work_tree(folder) else ""
+        return _run(folder, *args, stdin=stdin)
     except PylitError:
         return ""
 
 
-def _run(folder: str, *args: str, feed: str = "") -> str:
+def _run(folder: str, *args: str, stdin: str = "") -> str:
+    """Returns what git prints. Raises `PylitError` if it fails."""
     import subprocess
 
     env = {key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES}
     try:
         # In a session of its own, git outlives a kill of pylit's group, and so leaves no `index.lock` behind.
         done = subprocess.run(
-            ["git", *args], cwd=folder, env=env, input=os.fsencode(feed), capture_output=True, start_new_session=True
+            ["git", *args], cwd=folder, env=env, input=os.fsencode(stdin), capture_output=True, start_new_session=True
         )
     except OSError as error:
         raise PylitError(f"git cannot be run: {error.strerror}", hint="Install git, or put it on PATH.") from None
     if done.returncode:
-        said = os.fsdecode(done.stderr).strip().partition("\n")[0]
-        raise PylitError(f"git {args[0]} failed: {said}", hint="Put that right, and run the command again.")
+        first_line = os.fsdecode(done.stderr).strip().partition("\n")[0]
+        raise PylitError(f"git {args[0]} failed: {first_line}", hint="Put that right, and run the command again.")
     return os.fsdecode(done.stdout)

@@ -1,4 +1,4 @@
-"""Finds a program as `execvp` does."""
+"""Finds the program that a command names, as `execvp` does, but in a test's directory and environment."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def find_executable(name: str, cwd: str, env: Mapping[str, str]) -> str | None:
-    """The file that a command names: a path from `cwd` if it has a slash, or else the first executable on PATH."""
+    """Returns the program's path, or None. A name with a slash is relative to `cwd`; any other is sought on PATH."""
     if "/" in name:
         path = os.path.join(cwd, name)
         return path if os.path.exists(path) else None

@@ -1,6 +1,15 @@
 """Moves bytes between the worker and a pipeline's processes, on one thread and without deadlock.
 
-Whatever the worker waits for (input, room to write, an exit), it goes on emptying every pipe that it captures.
+The shell makes one `Pipes` for each pipeline. A process blocks when its output pipe is full. So whenever the worker
+waits, for input, for room to write or for an exit, it goes on emptying every pipe that it captures. There are three
+kinds of pipe:
+
+    process -> sink                 captured output; see `Pipes.capture`
+    process -> built-in command     the worker reads it on demand; see `Inlet`
+    anything -> process             the worker only watches it; see `Link`
+
+A command may exit and leave a background child that holds its pipe open, as in `sh -c 'sleep 600 &' | cat`. Such a
+child gets `LINGER` seconds to finish writing, and after that nobody waits for it.
 """
 
 import os
@@ -11,42 +20,44 @@ from time import monotonic
 
 from pylit.model.context import Launcher
 
-CHUNK = 1 << 16
-LARGEST_PIPE = 1 << 20
-_MOMENT = 0.001
-_RECENT = 4096
-LINGER = 1.0  # seconds for which a child that a process left behind may go on writing to its pipes
-TICK = 0.05  # seconds between looks at a process whose exit no descriptor announces
+CHUNK = 1 << 16  # bytes to read at a time
+_LARGEST_PIPE = 1 << 20  # one read of this many bytes empties any pipe
+_RECENT_BYTES = 4096
 
-# Takes what a pipe gave. It raises BrokenPipeError to have the pipe closed.
+# In seconds.
+LINGER = 1.0
+_POLL_SECONDS = 0.05  # between checks on whether a process has ended
+_SHORT_POLL_SECONDS = 0.001  # the same, when it is likely to end at once
+
+# A function that receives what is read from a pipe. It may raise BrokenPipeError to have the pipe closed.
 Sink = Callable[[bytes], object]
 
 
 class Link:
-    """A pipe whose reader is a process. `surplus` takes what that one leaves unread; `writer` is 0 for the worker."""
+    """A pipe that a process reads. The worker keeps the reading end open too, to take over when that process exits."""
 
     __slots__ = ("deadline", "fd", "group", "surplus", "writer")
 
     def __init__(self, fd: int, writer: int, group: int, surplus: Sink) -> None:
-        self.fd = fd
-        self.writer = writer
-        self.group = group
-        self.surplus = surplus
-        self.deadline = 0.0  # set once the writer has ended
+        self.fd = fd  # the reading end
+        self.writer = writer  # the pid of the process that writes, or 0 if the worker does
+        self.group = group  # the pipeline's process group
+        self.surplus = surplus  # receives whatever the reader leaves unread
+        self.deadline = 0.0  # once the writer has ended, when to kill any children that it left behind
 
 
 class Pipes:
-    """The descriptors of one pipeline. `close_all` must be called, whatever happens."""
+    """Owns and polls the descriptors of one pipeline. The caller must call `close_all`, whatever happens."""
 
-    __slots__ = ("_due", "_held", "_poller", "_sinks", "launcher", "owned")
+    __slots__ = ("_links", "_next_check", "_poller", "_sinks", "launcher", "owned")
 
     def __init__(self, launcher: Launcher) -> None:
         self.launcher = launcher
-        self.owned: set[int] = set()
+        self.owned: set[int] = set()  # the descriptors that are still to be closed
         self._poller = select.poll()
-        self._sinks: dict[int, Sink] = {}
-        self._held: dict[int, Link] = {}  # by the pid of the reader
-        self._due = 0.0
+        self._sinks: dict[int, Sink] = {}  # by the descriptor that is emptied into each
+        self._links: dict[int, Link] = {}  # by the pid of the reader
+        self._next_check = 0.0  # when to look at the links again
 
     def pipe(self) -> tuple[int, int]:
         ends = os.pipe()
@@ -59,11 +70,11 @@ class Pipes:
         return fd
 
     def nothing(self) -> int:
-        """A descriptor that reads as empty."""
+        """Returns a descriptor that reads as empty."""
         return self.open(os.devnull, os.O_RDONLY)
 
     def close(self, fd: int) -> None:
-        """Closes a descriptor if it is one of these, and still open."""
+        """Closes a descriptor, unless it is closed already or belongs to someone else."""
         if fd in self.owned:
             self.owned.remove(fd)
             os.close(fd)
@@ -73,21 +84,22 @@ class Pipes:
             os.close(self.owned.pop())
 
     def capture(self, sink: Sink) -> int:
-        """The writing end of a new pipe that empties into the sink."""
+        """Makes a pipe that empties into the sink, and returns its writing end."""
         reading, writing = self.pipe()
         self.drain(reading, sink)
         return writing
 
     def drain(self, fd: int, sink: Sink) -> None:
+        """From now on, empties the descriptor into the sink whenever the worker waits."""
         self._sinks[fd] = sink
         self._poller.register(fd, select.POLLIN)
 
     def watch(self, reader: int, link: Link) -> None:
-        """Sees to it that neither end of a pipe waits for ever once the other has gone."""
-        self._held[reader] = link
+        """Watches the pipe that process `reader` reads, so that neither end blocks for ever once the other has gone."""
+        self._links[reader] = link
 
     def ready(self, fd: int, event: int, seconds: float) -> bool:
-        """Waits for one round of events, and says whether that descriptor had one."""
+        """Polls once, for at most `seconds`, and returns whether that descriptor had the event."""
         self._poller.register(fd, event)
         try:
             return self._pump(seconds)
@@ -95,134 +107,155 @@ class Pipes:
             self._poller.unregister(fd)
 
     def write(self, fd: int, data: bytes) -> None:
-        """Writes everything to a pipe that does not block."""
+        """Writes all the data to a non-blocking pipe, and empties the captured pipes while it waits for room."""
         rest = memoryview(data)
         while rest:
             try:
-                rest = rest[os.write(fd, rest) :]
+                written = os.write(fd, rest)
+                rest = rest[written:]
             except BlockingIOError:
-                self.ready(fd, select.POLLOUT, TICK)
+                self.ready(fd, select.POLLOUT, _POLL_SECONDS)
 
     def wait(self, pid: int) -> int:
-        """The process's exit code, or minus its signal."""
-        if self._sinks and not self._held:
-            self._pump(_MOMENT)  # most often the last pipe closes now, and a plain wait will do
-        status = self.launcher.wait(pid, not (self._sinks or self._held))
+        """Waits for a process, and returns its exit code, or minus the number of the signal that killed it."""
+        if self._sinks and not self._links:
+            self._pump(_SHORT_POLL_SECONDS)  # most often the last pipe closes now, and a plain wait will do
+        may_block = not self._sinks and not self._links
+        status = self.launcher.wait(pid, may_block)
         if status is None:
             status = self._pump_until_exit(pid)
-        if link := self._held.pop(pid, None):
+        link = self._links.pop(pid, None)
+        if link:
             self.drain(link.fd, link.surplus)
         return status
 
     def finish(self, linger: float) -> None:
-        """Takes what is left in the pipes. A child that was left behind gets `linger` seconds to let go of them."""
+        """Reads what is left in the pipes. A background child that still holds one gets `linger` seconds."""
         if self._sinks:
-            self._pump(0, LARGEST_PIPE)
+            self._pump(0, _LARGEST_PIPE)
         if self._sinks:
-            deadline = _deadline(linger)
+            deadline = _linger_deadline(linger)
             while self._sinks and (left := deadline - monotonic()) > 0:
                 self._pump(left)
 
     def _pump_until_exit(self, pid: int) -> int:
-        notice = self._exit_notice(pid)
-        pause = TICK if notice >= 0 else _MOMENT
+        """Empties the pipes until the process has ended, and returns its status."""
+        exit_fd = self._watch_exit(pid)
+        pause = _SHORT_POLL_SECONDS if exit_fd is None else _POLL_SECONDS
         status = None
         while status is None:
             open_pipes = len(self._sinks)
-            ended = self._pump(pause)
-            if notice < 0:  # a pipe that closes is the best sign of an exit
-                pause = _MOMENT if len(self._sinks) < open_pipes else min(pause * 1.25, TICK)
-            status = self.launcher.wait(pid, ended or not (self._sinks or self._held))
-        if notice >= 0:
-            self._poller.unregister(notice)
-            self.close(notice)
+            has_exited = self._pump(pause)
+            if exit_fd is None:
+                # The best sign of an exit is then a pipe that closes. Until one does, look less and less often.
+                pipe_closed = len(self._sinks) < open_pipes
+                pause = _SHORT_POLL_SECONDS if pipe_closed else min(pause * 1.25, _POLL_SECONDS)
+            nothing_to_pump = not self._sinks and not self._links
+            status = self.launcher.wait(pid, has_exited or nothing_to_pump)
+        if exit_fd is not None:
+            self._poller.unregister(exit_fd)
+            self.close(exit_fd)
         return status
 
-    def _exit_notice(self, pid: int) -> int:
-        """A polled descriptor that is readable once the process has ended, or -1 where the system has none."""
+    def _watch_exit(self, pid: int) -> int | None:
+        """Starts polling a descriptor that becomes readable when the process ends. Only Linux has one."""
         try:
-            notice = os.pidfd_open(pid)
+            exit_fd = os.pidfd_open(pid)
         except (AttributeError, OSError):
-            return -1
-        self.owned.add(notice)
-        self._poller.register(notice, select.POLLIN)
-        return notice
+            return None
+        self.owned.add(exit_fd)
+        self._poller.register(exit_fd, select.POLLIN)
+        return exit_fd
 
     def _pump(self, seconds: float, size: int = CHUNK) -> bool:
-        """Serves the sinks for one round. True if a descriptor that has no sink is ready."""
-        other = False
+        """Polls once, and passes what has come to the sinks. Returns whether a descriptor without a sink is ready."""
+        other_is_ready = False
         for fd, event in self._poller.poll(seconds * 1000):
             sink = self._sinks.get(fd)
             if sink is None:
-                other = True
-            elif event == select.POLLHUP or not _deliver(os.read(fd, size), sink):
+                other_is_ready = True
+                continue
+            at_end = event == select.POLLHUP  # with no POLLIN beside it, nothing is left to read
+            if at_end or not _deliver(os.read(fd, size), sink):
                 self._poller.unregister(fd)
                 del self._sinks[fd]
                 self.close(fd)
-        if self._held and (now := monotonic()) >= self._due:
-            self._due = now + TICK / 2
-            self._tend_links(now)
-        return other
+        if self._links:
+            now = monotonic()
+            if now >= self._next_check:
+                self._next_check = now + _POLL_SECONDS / 2
+                self._check_links(now)
+        return other_is_ready
 
-    def _tend_links(self, now: float) -> None:
-        for reader, link in list(self._held.items()):
-            if self.launcher.wait(reader, False) is not None:
-                del self._held[reader]
+    def _check_links(self, now: float) -> None:
+        """Unblocks the process at one end of a link if the process at the other end has gone."""
+        for reader, link in list(self._links.items()):
+            if self._has_ended(reader):
+                # The writer would block on the full pipe, so the worker reads in the reader's place.
+                del self._links[reader]
                 self.drain(link.fd, link.surplus)
             elif not link.deadline:
-                if link.writer and self.launcher.wait(link.writer, False) is not None:
-                    link.deadline = _deadline(LINGER)
+                if link.writer and self._has_ended(link.writer):
+                    link.deadline = _linger_deadline(LINGER)
             elif now >= link.deadline and _has_writer(link.fd):
+                # The writer's children hold the pipe open, and the reader would wait for as long as they live.
                 link.deadline = now + LINGER
-                self.launcher.end_strays(link.group)  # the reader would wait for as long as they live
+                self.launcher.end_strays(link.group)
+
+    def _has_ended(self, pid: int) -> bool:
+        return self.launcher.wait(pid, block=False) is not None
 
 
 def _has_writer(fd: int) -> bool:
+    """Whether any process still has the pipe's writing end open."""
     poller = select.poll()
     poller.register(fd, select.POLLIN)
     return not any(event & select.POLLHUP for _, event in poller.poll(0))
 
 
-def _deadline(linger: float) -> float:
-    """When to stop waiting for a child that was left behind: well before that could make the test time out."""
-    left = signal.getitimer(signal.ITIMER_REAL)[0]
-    return monotonic() + (min(linger, left / 5) if left else linger)
+def _linger_deadline(linger: float) -> float:
+    """Returns when to stop waiting for a background child: after `linger`, or sooner if the test's time is short."""
+    until_timeout, _ = signal.getitimer(signal.ITIMER_REAL)  # 0 if the test has no time limit
+    if until_timeout:
+        linger = min(linger, until_timeout / 5)
+    return monotonic() + linger
 
 
 def _deliver(data: bytes, sink: Sink) -> bool:
-    """Whether the pipe should stay open."""
-    if data:
-        try:
-            sink(data)
-        except BrokenPipeError:
-            return False
-    return bool(data)
+    """Passes what was read to the sink, and returns whether the pipe should stay open."""
+    if not data:
+        return False
+    try:
+        sink(data)
+    except BrokenPipeError:
+        return False
+    return True
 
 
 class Inlet:
-    """A pipe from a process that the worker itself reads."""
+    """A pipe from a process to a built-in command, as in `opt | FileCheck`. The worker itself reads it."""
 
-    __slots__ = ("_deadline", "_due", "_ended", "_fd", "_pipes", "_writer", "recent")
+    __slots__ = ("_deadline", "_ended", "_fd", "_next_check", "_pipes", "_writer", "recent")
 
     def __init__(self, pipes: Pipes, fd: int, writer: int) -> None:
         self._pipes = pipes
         self._fd = fd
-        self._writer = writer
-        self._due = monotonic() + TICK
-        self._deadline = 0.0
+        self._writer = writer  # a pid
+        self._next_check = monotonic() + _POLL_SECONDS
+        self._deadline = 0.0  # once the writer has ended, when to stop waiting for its children
         self._ended = False
-        self.recent = b""  # the end of what has been read, for a report
+        self.recent = b""  # the last bytes that were read, to show if the test fails
 
     def read(self) -> bytes:
-        """The next piece, or nothing at the end: when the pipe closes, or `LINGER` after its writer has gone."""
+        """Returns the next bytes, or b"" at the end: when the pipe closes, or `LINGER` after its writer has ended."""
         while not self._ended:
-            late = self._is_late()
-            if self._pipes.ready(self._fd, select.POLLIN, 0 if late else TICK):
-                data = os.read(self._fd, LARGEST_PIPE if late else CHUNK)
-                self._ended = late or not data
-                self.recent = (self.recent + data[-_RECENT:])[-_RECENT:]
+            last_read = self._is_past_deadline()
+            if self._pipes.ready(self._fd, select.POLLIN, 0 if last_read else _POLL_SECONDS):
+                data = os.read(self._fd, _LARGEST_PIPE if last_read else CHUNK)
+                self._ended = last_read or not data
+                self.recent = (self.recent + data[-_RECENT_BYTES:])[-_RECENT_BYTES:]
                 return data
-            self._ended = late
+            self._ended = last_read
         return b""
 
     def leave(self, sink: Sink) -> None:
@@ -230,12 +263,12 @@ class Inlet:
         if not self._ended:
             self._pipes.drain(self._fd, sink)
 
-    def _is_late(self) -> bool:
+    def _is_past_deadline(self) -> bool:
         now = monotonic()
         if self._deadline:
             return now >= self._deadline
-        if now >= self._due:
-            self._due = now + TICK
-            if self._pipes.launcher.wait(self._writer, False) is not None:
-                self._deadline = _deadline(LINGER)
+        if now >= self._next_check:
+            self._next_check = now + _POLL_SECONDS
+            if self._pipes.launcher.wait(self._writer, block=False) is not None:
+                self._deadline = _linger_deadline(LINGER)
         return False

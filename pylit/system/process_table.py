@@ -1,4 +1,8 @@
-"""Finding the processes that a test left behind, and ending them."""
+"""Lists the machine's processes, to find those that a test left running, and ends them.
+
+The list comes from /proc on Linux, and from `ps` elsewhere. Reading it is slow, so callers do that only after a
+timeout or an interrupt, or when they already know that something is left.
+"""
 
 import os
 import signal
@@ -6,7 +10,10 @@ import time
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-_KILL_PATIENCE = 2.0  # a process stuck in the kernel outlasts even KILL, and must not hold up the run
+# Seconds to wait after SIGKILL. A process that is stuck in the kernel survives even that, and must not hold up the run.
+_KILL_TIMEOUT = 2.0
+_LONGEST_PAUSE = 0.05  # seconds between two readings of the list
+_THREAD_COUNT_FIELD = 17  # in /proc/PID/stat, counting from 0 at the field after the name
 
 
 class Process(NamedTuple):
@@ -18,19 +25,24 @@ class Process(NamedTuple):
 
 
 def living() -> list[Process]:
-    """Every process on the machine, but for zombies."""
+    """Returns every process on the machine, except zombies."""
     return _from_proc() if os.path.exists("/proc/self/stat") else _from_ps()
 
 
 def _from_proc() -> list[Process]:
     found = []
     for pid in filter(str.isdigit, os.listdir("/proc")):
+        # The file reads `PID (NAME) STATE PARENT GROUP SESSION ...`, and the name may itself contain ") ".
         head, _, tail = _proc_file(pid, "stat").rpartition(b") ")
         fields = tail.split()
+        if not fields:  # the process has ended since the listing
+            continue
+        is_zombie = fields[0] in b"ZX"
         # A process whose first thread has ended shows as a zombie while its other threads run.
-        if fields and (fields[0] not in b"ZX" or int(fields[17]) > 1):
+        if not is_zombie or int(fields[_THREAD_COUNT_FIELD]) > 1:
             name = os.fsdecode(head.partition(b"(")[2])
-            found.append(Process(int(pid), int(fields[1]), int(fields[2]), int(fields[3]), name))
+            parent, group, session = map(int, fields[1:4])
+            found.append(Process(int(pid), parent, group, session, name))
     return found
 
 
@@ -59,50 +71,61 @@ def _from_ps() -> list[Process]:
 
 
 def family(leader: int | None, groups: Collection[int] = ()) -> list[Process]:
-    """The processes in the leader's session or in those groups, and all their descendants, but not the leader."""
+    """Returns the processes in the leader's session or in those groups, and their descendants, but not the leader."""
     table = living()
-    members = {process.pid for process in table if process.session == leader or process.group in groups}
-    while more := {process.pid for process in table if process.parent in members} - members:
-        members |= more
+    roots = {process.pid for process in table if process.session == leader or process.group in groups}
+    members = _with_descendants(roots, table)
     return [process for process in table if process.pid in members and process.pid != leader]
 
 
 def strays(group: int, started: Collection[int]) -> list[Process]:
-    """The processes of a group's family that are not among those that were started, nor descended from a living one."""
+    """Returns what the finished commands of a pipeline left running.
+
+    `group` is the pipeline's process group, and `started` has the pids of its commands. A command that still runs is
+    not a stray, and neither are its descendants.
+    """
     members = family(None, (group,))
-    owned = set(started)
-    while more := {process.pid for process in members if process.parent in owned} - owned:
-        owned |= more
-    return [process for process in members if process.pid not in owned]
+    accounted_for = _with_descendants(started, members)
+    return [process for process in members if process.pid not in accounted_for]
+
+
+def _with_descendants(pids: Collection[int], table: list[Process]) -> set[int]:
+    found = set(pids)
+    while True:
+        children = {process.pid for process in table if process.parent in found}
+        if children <= found:
+            return found
+        found |= children
 
 
 def marked(text: str) -> list[Process]:
-    """The processes that were started with this text in their environment, where the system tells."""
+    """Returns the other processes that were started with this text in their environment. Without /proc, none."""
     mark = os.fsencode(text)
-    return [
-        process for process in living() if process.pid != os.getpid() and mark in _proc_file(process.pid, "environ")
-    ]
+    others = [process for process in living() if process.pid != os.getpid()]
+    return [process for process in others if mark in _proc_file(process.pid, "environ")]
 
 
 def end(find: Callable[[], list[Process]], grace: float) -> None:
-    """Sends TERM to what `find` gives, and KILL to what it still gives after the grace period."""
+    """Sends SIGTERM to the processes that `find` returns, and SIGKILL to any that it returns after `grace` seconds."""
     processes = find()
-    _send(processes, signal.SIGTERM)
-    _send(processes, signal.SIGCONT)
+    _send_signal(processes, signal.SIGTERM)
+    _send_signal(processes, signal.SIGCONT)  # a stopped process cannot act on SIGTERM
     kill_from = time.monotonic() + grace
     pause = 0.001
-    while processes and time.monotonic() < kill_from + _KILL_PATIENCE:
+    while processes and time.monotonic() < kill_from + _KILL_TIMEOUT:
         time.sleep(pause)
-        pause = min(pause * 2, 0.05)
+        pause = min(pause * 2, _LONGEST_PAUSE)
         processes = find()
         if time.monotonic() >= kill_from:
-            _send(processes, signal.SIGKILL)
+            _send_signal(processes, signal.SIGKILL)
 
 
-def _send(processes: list[Process], number: int) -> None:
-    # By group where that is safe, so that a child forked since the table was read gets the signal too.
+def _send_signal(processes: list[Process], number: int) -> None:
+    # Whole groups are signalled, so that a child forked since the list was read gets the signal too. To `kill`, a
+    # negative number is a group. Processes in this process's own group have to be signalled one by one.
     own_group = os.getpgrp()
-    for target in {process.pid if process.group == own_group else -process.group for process in processes}:
+    targets = {process.pid if process.group == own_group else -process.group for process in processes}
+    for target in targets:
         try:
             os.kill(target, number)
         except (ProcessLookupError, PermissionError):

@@ -1,4 +1,9 @@
-"""Starting a test's processes, each pipeline in a process group of its own, and answering for all of them."""
+"""Starts a test's processes, and makes sure that none of them outlives the test.
+
+Each worker has one `Supervisor`, through which the shell and the formats start every process. Each pipeline gets a
+process group of its own. After an attempt the worker calls `settle`, which ends whatever is still running and
+returns the names, so that the leak can be reported.
+"""
 
 import os
 import signal
@@ -7,21 +12,26 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
-GRACE = 2.0  # seconds between TERM and KILL
-_LEAK_PATIENCE = 0.1  # a child that is already on its way out is no leak
-_IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
-_HANDLED = (signal.SIGALRM, signal.SIGHUP, signal.SIGINT, signal.SIGIO, signal.SIGTERM)
-_PR_SET_CHILD_SUBREAPER = 36
+GRACE = 2.0  # seconds between SIGTERM and SIGKILL
+_LEAK_WAIT = 0.1  # a process that ends within this many seconds of its test does not count as leaked
+_LEAK_POLL_SECONDS = 0.005
+_IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)  # a child would inherit that, so it is reset
+_HANDLED_BY_WORKER = (signal.SIGALRM, signal.SIGHUP, signal.SIGINT, signal.SIGIO, signal.SIGTERM)
+_PR_SET_CHILD_SUBREAPER = 36  # from <linux/prctl.h>
 
 
 class Supervisor:
-    """The `Launcher`. With `sole`, this process leads a session and all its descendants belong to the test."""
+    """Starts and ends the processes of one test at a time. It implements `Launcher`, which describes the methods.
+
+    `sole` says that this process leads a session and runs nothing but tests. Every descendant then belongs to the
+    current test, even one that has left its process group.
+    """
 
     def __init__(self, sole: bool = False) -> None:
         self._sole = sole
-        self._adopts: bool | None = None  # whether orphans become this process's children; found out on first use
-        self._groups: set[int] = set()
-        self._statuses: dict[int, int | None] = {}
+        self._adopts_orphans: bool | None = None  # whether orphans become this process's children; None until first use
+        self._groups: set[int] = set()  # the process groups of the current attempt
+        self._statuses: dict[int, int | None] = {}  # by pid; None until the process has been reaped
         self._strays: list[str] = []  # the names of leaked processes that have been ended already
 
     def spawn(
@@ -36,11 +46,11 @@ class Supervisor:
         limits: Sequence[tuple[int, int]] = (),
     ) -> int:
         if limits or umask is not None:
-            return self._spawn_adjusted(program, argv, cwd, env, fds, group, umask, limits)
+            return self._fork_and_exec(program, argv, cwd, env, fds, group, umask, limits)
         self._adopt_orphans()
         actions = [(os.POSIX_SPAWN_DUP2, fd, target) for target, fd in enumerate(fds)]
-        # posix_spawn is several times quicker than a fork, but cannot be told a directory.
-        home = os.open(".", getattr(os, "O_PATH", os.O_RDONLY))
+        # posix_spawn is several times quicker than a fork, but takes no directory. So this process changes its own.
+        saved_cwd = os.open(".", getattr(os, "O_PATH", os.O_RDONLY))
         try:
             os.chdir(cwd)
             pid = os.posix_spawn(
@@ -48,10 +58,10 @@ class Supervisor:
             )
             return self._track(pid, group)
         finally:
-            os.fchdir(home)
-            os.close(home)
+            os.fchdir(saved_cwd)
+            os.close(saved_cwd)
 
-    def _spawn_adjusted(
+    def _fork_and_exec(
         self,
         program: str,
         argv: Sequence[str],
@@ -62,12 +72,14 @@ class Supervisor:
         umask: int | None,
         limits: Sequence[tuple[int, int]],
     ) -> int:
+        """Starts a program that needs a umask or resource limits, which `posix_spawn` cannot set."""
         import errno
         import resource
 
-        failures, report = os.pipe()
+        # If the child fails, it writes its errno to this pipe. If `exec` succeeds, that closes the pipe unwritten.
+        error_reader, error_writer = os.pipe()
 
-        def become_program() -> int:
+        def exec_program() -> int:
             try:
                 for target, fd in enumerate(fds):
                     os.dup2(fd, target)
@@ -78,32 +90,33 @@ class Supervisor:
                     resource.setrlimit(kind, (value, value))
                 os.execve(program, list(argv), env)
             except (OSError, ValueError, OverflowError) as error:
-                os.write(report, b"%d" % (getattr(error, "errno", None) or errno.EINVAL))
+                code = getattr(error, "errno", None) or errno.EINVAL
+                os.write(error_writer, b"%d" % code)
             return 127
 
         try:
             try:
-                pid = self.fork(become_program, (*fds, report), group)
+                pid = self.fork(exec_program, (*fds, error_writer), group)
             finally:
-                os.close(report)
-            number = int(os.read(failures, 16) or 0)
+                os.close(error_writer)
+            child_errno = int(os.read(error_reader, 16) or 0)
         finally:
-            os.close(failures)
-        if number:
+            os.close(error_reader)
+        if child_errno:
             self.wait(pid)
-            raise OSError(number, os.strerror(number), program)
+            raise OSError(child_errno, os.strerror(child_errno), program)
         return pid
 
     def fork(self, body: Callable[[], int], keep: Sequence[int], group: int = 0) -> int:
         self._adopt_orphans()
-        # Held back until the child has dropped the worker's handlers, which raise.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _HANDLED)
+        # The worker's signal handlers raise exceptions, so signals are blocked until the child has reset them.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _HANDLED_BY_WORKER)
         try:
             pid = os.fork()
             if pid == 0:
-                _be_child(body, keep, group)
+                _run_in_child(body, keep, group)
             try:
-                os.setpgid(pid, group or pid)  # both sides do this, so that neither can run ahead of it
+                os.setpgid(pid, group or pid)  # the child does this too, since either of them may run first
             except OSError:
                 pass
             return self._track(pid, group)
@@ -114,7 +127,7 @@ class Supervisor:
         if self._statuses.get(pid) is None:
             try:
                 ended, status = os.waitpid(pid, 0 if block else os.WNOHANG)
-            except ChildProcessError:  # a timeout struck between reaping it and noting its status
+            except ChildProcessError:  # a timeout interrupted an earlier call, after it had reaped the process
                 self._statuses[pid] = -signal.SIGKILL
             else:
                 self._statuses[pid] = os.waitstatus_to_exitcode(status) if ended else None
@@ -123,7 +136,7 @@ class Supervisor:
     def end(self, grace: float = GRACE) -> None:
         from pylit.system import process_table
 
-        process_table.end(lambda: process_table.family(os.getpid() if self._sole else None, self._groups), grace)
+        process_table.end(lambda: process_table.family(self._session(), self._groups), grace)
 
     def end_strays(self, group: int) -> None:
         from pylit.system import process_table
@@ -136,34 +149,42 @@ class Supervisor:
                 pass
 
     def settle(self) -> list[str]:
-        """Closes an attempt: ends what it left running, and returns the names of those processes."""
+        """Finishes an attempt: ends any processes that it left running, and returns their names."""
         if not self._groups:
             return []
         leaked, self._strays = self._strays, []
-        if self._any_left(_LEAK_PATIENCE):
+        if self._any_left(_LEAK_WAIT):
             from pylit.system import process_table
 
-            left = process_table.family(os.getpid() if self._sole else None, self._groups)
+            left = process_table.family(self._session(), self._groups)
             leaked += sorted(process.name for process in left)
             self.end()
-            self._any_left(0)
+            self._any_left(0)  # reaps the processes that were just ended
         self._groups.clear()
         self._statuses.clear()
         return leaked
 
     def has_children(self) -> bool:
-        """Whether anything may still be running, even what a suite's own format started."""
-        return _has_children() or bool(self._groups)
+        """Whether any process may still be running, including one that a suite's own Python code started."""
+        return _reap_and_check_children() or bool(self._groups)
 
-    def _any_left(self, patience: float) -> bool:
-        deadline = time.monotonic() + patience
-        while _has_children() if self._adopts else self._groups_live():
+    def _session(self) -> int | None:
+        """Returns this process's session if everything in it belongs to the test, and otherwise None."""
+        return os.getpid() if self._sole else None
+
+    def _any_left(self, seconds: float) -> bool:
+        """Waits that long at most for the attempt's processes to end, and returns whether any is still running."""
+        # If orphans are adopted, every descendant that still runs is under a child of this process.
+        any_running = _reap_and_check_children if self._adopts_orphans else self._has_live_group
+        deadline = time.monotonic() + seconds
+        while any_running():
             if time.monotonic() >= deadline:
                 return True
-            time.sleep(0.005)
+            time.sleep(_LEAK_POLL_SECONDS)
         return False
 
-    def _groups_live(self) -> bool:
+    def _has_live_group(self) -> bool:
+        """Whether any of the attempt's groups still has a process. Zombies would count, so they are reaped first."""
         for pid in self._statuses:
             self.wait(pid, block=False)
         for group in list(self._groups):
@@ -179,9 +200,9 @@ class Supervisor:
         return pid
 
     def _adopt_orphans(self) -> None:
-        """On Linux, has orphans come to this process, so that not even a daemon escapes."""
-        if self._adopts is None:
-            self._adopts = self._sole and sys.platform == "linux" and _become_subreaper()
+        """Asks Linux to make orphaned descendants children of this process, so that even a daemon can be found."""
+        if self._adopts_orphans is None:
+            self._adopts_orphans = self._sole and sys.platform == "linux" and _become_subreaper()
 
 
 def _become_subreaper() -> bool:
@@ -193,8 +214,8 @@ def _become_subreaper() -> bool:
         return False
 
 
-def _has_children() -> bool:
-    """Reaps the children that have ended, and says whether any has not."""
+def _reap_and_check_children() -> bool:
+    """Reaps the children that have ended, and returns whether any is still running."""
     try:
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
@@ -203,11 +224,12 @@ def _has_children() -> bool:
     return True
 
 
-def _be_child(body: Callable[[], int], keep: Sequence[int], group: int) -> NoReturn:
+def _run_in_child(body: Callable[[], int], keep: Sequence[int], group: int) -> NoReturn:
+    """Runs `body` in a new child, without the worker's signal handlers and descriptors, and exits with its result."""
     status = 1
     try:
         os.setpgid(0, group)
-        for number in (*_HANDLED, *_IGNORED_BY_PYTHON):
+        for number in (*_HANDLED_BY_WORKER, *_IGNORED_BY_PYTHON):
             signal.signal(number, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
         for fd in open_descriptors():
@@ -219,7 +241,7 @@ def _be_child(body: Callable[[], int], keep: Sequence[int], group: int) -> NoRet
 
 
 def open_descriptors() -> list[int]:
-    """This process's descriptors above 2."""
+    """Returns this process's open descriptors, other than stdin, stdout and stderr."""
     found = []
     for fd in map(int, os.listdir("/dev/fd")):
         try:
@@ -232,7 +254,7 @@ def open_descriptors() -> list[int]:
 
 
 def describe_status(status: int) -> str:
-    """`exit code 1`, or `killed by SIGSEGV` for minus a signal's number."""
+    """Returns `exit code 1` for 1, and `killed by SIGSEGV (signal 11)` for -11."""
     if status >= 0:
         return f"exit code {status}"
     try:
@@ -242,4 +264,7 @@ def describe_status(status: int) -> str:
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Returns how many cores this process may run on, which `taskset` or a batch system may have limited."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,11 +1,13 @@
-"""Colour where it is wanted, and text that is safe to show."""
+"""Colours the output of pylit's commands, and escapes text from tests so that it is safe to show or to store."""
 
 import os
 import re
 from typing import TextIO
 
 _COLOUR_CODE = r"\x1b\[[0-9;]*[mK]"
+# Control characters other than tab and newline, surrogates, and the two code points that XML forbids.
 _UNSAFE = r"[^\t\n -~\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
+_SURROGATE_ESCAPE = 0xDC00  # Python decodes a byte that is not UTF-8 as this plus the byte
 
 
 def is_terminal(stream: TextIO) -> bool:
@@ -13,7 +15,7 @@ def is_terminal(stream: TextIO) -> bool:
 
 
 class Palette:
-    """Colours text for a stream, or leaves it alone: in a pipe, and under NO_COLOR."""
+    """Colours text if the stream is a terminal and NO_COLOR is not set. Otherwise it returns text unchanged."""
 
     def __init__(self, stream: TextIO | None = None) -> None:
         self.enabled = stream is not None and is_terminal(stream) and not os.environ.get("NO_COLOR")
@@ -41,25 +43,32 @@ class Palette:
             return text
         from colorama import Fore, Style
 
-        return f"{getattr(Fore, name, None) or getattr(Style, name)}{text}{Style.RESET_ALL}"
+        code = getattr(Fore, name, None) or getattr(Style, name)
+        return f"{code}{text}{Style.RESET_ALL}"
 
 
 def printable(text: str | bytes) -> str:
-    """Text that cannot steer a terminal or spoil XML or JSON: colours go, and controls and bad bytes are spelled."""
+    r"""Returns text that cannot control a terminal, or make XML or JSON invalid.
+
+    Colour codes are removed, and CRLF becomes LF. Other control characters, and bytes that are not UTF-8, are written
+    out as in `\x07`. Tabs and newlines stay.
+    """
     if isinstance(text, bytes):
         text = text.decode("utf-8", "surrogateescape")
     if text.isprintable():
         return text
-    return re.sub(_UNSAFE, _spell, re.sub(_COLOUR_CODE, "", text).replace("\r\n", "\n"))
+    text = re.sub(_COLOUR_CODE, "", text)
+    text = text.replace("\r\n", "\n")
+    return re.sub(_UNSAFE, _escape, text)
 
 
 def one_line(text: str) -> str:
-    """A name or a remark that cannot pass for more than one line of a log."""
+    """Like `printable`, but escapes newlines too, so that a test's name cannot forge a line of a log."""
     return printable(text).replace("\n", "\\n")
 
 
-def _spell(match: re.Match[str]) -> str:
+def _escape(match: re.Match[str]) -> str:
     point = ord(match[0])
-    if 0xDC80 <= point <= 0xDCFF:  # a byte that was not UTF-8
-        point -= 0xDC00
+    if 0x80 <= point - _SURROGATE_ESCAPE <= 0xFF:
+        point -= _SURROGATE_ESCAPE
     return f"\\x{point:02x}" if point < 0x100 else f"\\u{point:04x}"

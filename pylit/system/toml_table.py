@@ -1,4 +1,11 @@
-"""Reading a TOML file key by key, so that every complaint names its line."""
+"""Reads pylit.toml and .timebox files, so that every error names the file, the line and what to write instead.
+
+`load` parses a file with tomllib and returns its top `Table`. The caller then asks for each key by its type:
+
+    table = load(path)
+    table.only("reason", "until")     # any other key is an error
+    until = table.date("until")       # None if it is absent, and an error if it is not a date
+"""
 
 from __future__ import annotations
 
@@ -13,10 +20,11 @@ from pylit.system import clock
 from pylit.system.files import read_bytes, shown
 
 T = TypeVar("T")
-Trail = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]  # the keys and list indexes that lead to a value, as in ("skip", 0, "until")
 
 
 def load(path: str) -> Table:
+    """Returns the file's top table. Raises `PylitError` if the file cannot be read, or is not TOML."""
     name = shown(path)
     try:
         source = _decode(read_bytes(path), name)
@@ -30,7 +38,8 @@ def load(path: str) -> Table:
 
 
 def _decode(data: bytes, name: str) -> str:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:4]:
+    is_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:4]
+    if is_utf16:
         raise PylitError("is in UTF-16, and TOML must be in UTF-8", name, 1, "Save it as UTF-8.")
     try:
         return data.decode("utf-8-sig")
@@ -40,45 +49,61 @@ def _decode(data: bytes, name: str) -> str:
 
 
 def _syntax_error(message: str, source: str, name: str) -> PylitError:
+    """Turns tomllib's message, such as "Invalid value (at line 3, column 9)", into an error with a hint."""
     lines = source.split("\n")
     for number, line in enumerate(lines, 1):
         if line.startswith(("<<<<<<<", ">>>>>>>")):
-            return PylitError(
-                "has an unresolved merge conflict", name, number, "Keep one side, and delete the markers."
-            )
+            hint = "Keep one side, and delete the markers."
+            return PylitError("has an unresolved merge conflict", name, number, hint)
     cause, _, place = message.rpartition(" (at ")
     found = re.match(r"line (\d+)", place)
-    number = int(found[1]) if found else source.rstrip().count("\n") + 1
-    hint = 'Text goes in straight quotes and dates do not, as in reason = "slow" and until = 2027-03-19.'
+    last_line = source.rstrip().count("\n") + 1
+    number = int(found[1]) if found else last_line  # without a line, the place is "end of document"
+    line = lines[number - 1]
+    hint = _syntax_hint(cause, line)
+    return PylitError(f"is not valid TOML ({cause.lower()}): {line.strip()[:200]}", name, number, hint)
+
+
+def _syntax_hint(cause: str, line: str) -> str:
     if "overwrite" in cause or "twice" in cause:
-        hint = "A key or a table may be given only once."
-    elif "\r" in lines[number - 1].rstrip():
-        hint = "Its lines end in CR alone: save it with LF or CRLF ends."
-    elif odd := re.search(r"[^\S \t\r]|[\u200b\ufeff]", lines[number - 1]):
-        hint = f"Column {odd.start() + 1} holds U+{ord(odd[0]):04X}, which TOML does not take for a space: retype it."
-    return PylitError(f"is not valid TOML ({cause.lower()}): {lines[number - 1].strip()[:200]}", name, number, hint)
+        return "A key or a table may be given only once."
+    if "\r" in line.rstrip():
+        return "Its lines end in CR alone: save it with LF or CRLF ends."
+    odd_space = re.search(r"[^\S \t\r]|[\u200b\ufeff]", line)  # such as a no-break space, pasted from a web page
+    if odd_space:
+        column, code_point = odd_space.start() + 1, ord(odd_space[0])
+        return f"Column {column} holds U+{code_point:04X}, which TOML does not take for a space: retype it."
+    return 'Text goes in straight quotes and dates do not, as in reason = "slow" and until = 2027-03-19.'
 
 
 class Table:
-    """One table of a file. Each getter gives None, or something empty, for a key that is absent."""
+    """One table of a TOML file.
 
-    def __init__(self, file: str, source: str, trail: Trail, values: dict[str, Any]) -> None:
+    Each getter checks the type of its value, and raises `PylitError` if that is wrong. For an absent key it returns
+    None, except that `mapping`, `table` and `tables` return something empty.
+    """
+
+    def __init__(self, file: str, source: str, key_path: KeyPath, values: dict[str, Any]) -> None:
         self.file = file
         self.source = source
         self.values = values
-        self._trail = trail
+        self._key_path = key_path
 
     def error(self, key: str | None, cause: str, hint: str | None = None) -> PylitError:
-        """A complaint at the key's line, or at the table's own if the key is absent."""
-        trail = (*self._trail, key) if key is not None and key in self.values else self._trail
-        return PylitError(cause, self.file, _line_of(self.source, trail), hint)
+        """Returns an error at the key's line, or at the table's heading if the key is absent."""
+        key_path = self._key_path
+        if key is not None and key in self.values:
+            key_path = (*key_path, key)
+        return PylitError(cause, self.file, _line_of(self.source, key_path), hint)
 
     def only(self, *keys: str) -> None:
+        """Raises if the table has any key other than these."""
         for key in self.values:
             if key not in keys:
-                table = ".".join(part for part in self._trail if isinstance(part, str))
+                heading = ".".join(part for part in self._key_path if isinstance(part, str))
+                where = f" in [{heading}]" if heading else ""
                 hint = did_you_mean(key.lower(), keys) or f"The keys here are {', '.join(keys)}."
-                raise self.error(key, f"unknown key '{key}'" + (f" in [{table}]" if table else ""), hint)
+                raise self.error(key, f"unknown key '{key}'{where}", hint)
 
     def text(self, key: str) -> str | None:
         return self._typed(key, str, 'text in quotes, as in {} = "..."')
@@ -87,8 +112,10 @@ class Table:
         return self._typed(key, bool, "true or false, without quotes, as in {} = true")
 
     def count(self, key: str, least: int = 1) -> int | None:
+        # If the user wrote "4" or 4.0, the hint shows 4.
         digits = re.fullmatch(r"\s*([1-9][0-9]{0,8})(?:\.0)?\s*", str(self.values.get(key)))
-        value = self._typed(key, int, f"a whole number, without quotes, as in {{}} = {digits[1] if digits else least}")
+        example = digits[1] if digits else least
+        value = self._typed(key, int, f"a whole number, without quotes, as in {{}} = {example}")
         if value is not None and value < least:
             raise self.error(key, f"'{key}' is {value}", f"Make it {least} or more.")
         return value
@@ -96,7 +123,7 @@ class Table:
     def date(self, key: str) -> datetime.date | None:
         value = self.values.get(key)
         if isinstance(value, datetime.date):
-            return datetime.date(value.year, value.month, value.day)
+            return datetime.date(value.year, value.month, value.day)  # drops any time of day
         return self._parsed(key, clock.parse_date)
 
     def days(self, key: str) -> int | None:
@@ -106,42 +133,43 @@ class Table:
         return self._parsed(key, clock.parse_seconds)
 
     def texts(self, key: str) -> tuple[str, ...] | None:
-        """A list of texts. One text alone stands for a list of one."""
+        """Returns a list of strings. A single string counts as a list of one."""
         value = self.values.get(key)
         if value is None:
             return None
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
-            raise self._wrong(key, 'a list of texts in quotes, as in {} = ["a", "b"]')
+            raise self._wrong_type(key, 'a list of texts in quotes, as in {} = ["a", "b"]')
         return tuple(items)
 
     def mapping(self, key: str) -> dict[str, str]:
-        """A table of texts. A whole number stands for its digits."""
+        """Returns a table of strings, such as environment variables. A whole number is turned into a string."""
         table = self.table(key)
         for name, value in table.values.items():
             if type(value) not in (str, int):
-                raise table._wrong(name, 'text in quotes, as in "{}" = "..."')
+                raise table._wrong_type(name, 'text in quotes, as in "{}" = "..."')
             if "\0" in f"{name}{value}":
                 raise table.error(name, f"'{key}' holds a NUL character", "Remove it: no program can be given one.")
         return {name: str(value) for name, value in table.values.items()}
 
     def table(self, key: str) -> Table:
         values = self._typed(key, dict, "a table, as in [{}]")
-        return Table(self.file, self.source, (*self._trail, key), values or {})
+        return Table(self.file, self.source, (*self._key_path, key), values or {})
 
     def tables(self, key: str) -> list[Table]:
         items = self.values.get(key, [])
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-            raise self._wrong(key, "a list of tables, each under a heading with double brackets: [[{}]]")
-        return [Table(self.file, self.source, (*self._trail, key, n), item) for n, item in enumerate(items)]
+            raise self._wrong_type(key, "a list of tables, each under a heading with double brackets: [[{}]]")
+        return [Table(self.file, self.source, (*self._key_path, key, n), item) for n, item in enumerate(items)]
 
     def _typed(self, key: str, kind: type[T], wanted: str) -> T | None:
         value = self.values.get(key)
         if value is None or type(value) is kind:
             return value
-        raise self._wrong(key, wanted)
+        raise self._wrong_type(key, wanted)
 
-    def _wrong(self, key: str, wanted: str) -> PylitError:
+    def _wrong_type(self, key: str, wanted: str) -> PylitError:
+        """`wanted` describes the right kind of value, with `{}` where the key goes."""
         return self.error(key, f"'{key}' has the wrong kind of value", f"Give it {wanted.format(key)}")
 
     def _parsed(self, key: str, parse: Callable[[str], T]) -> T | None:
@@ -151,27 +179,39 @@ class Table:
             raise self.error(key, f"{key}: {error.cause}", error.hint) from None
 
 
-def _line_of(source: str, trail: Trail) -> int:
-    """tomllib keeps no positions. A key starts just after the longest stretch of whole lines that parses without it."""
+def _line_of(source: str, key_path: KeyPath) -> int:
+    """Returns the number of the line on which a key starts.
+
+    tomllib keeps no positions. So this bisects for the longest prefix of the file, in whole lines, that parses and does
+    not have the key yet. The key starts on the next line.
+    """
+    if not key_path:
+        return 1
     lines = source.split("\n")
-    low, high = 0, len(lines)  # `low` lines parse without the key, and no stretch of `high` or more does
-    while trail and high - low > 1:
+    low, high = 0, len(lines)  # the first `low` lines parse without the key, and no prefix of `high` or more does
+    while high - low > 1:
         middle = (low + high) // 2
-        for count in range(middle, high):
-            try:
-                values = tomllib.loads("\n".join(lines[:count]) + "\n")
-            except tomllib.TOMLDecodeError:
-                continue
-            low, high = (low, middle) if _holds(values, trail) else (count, high)
-            break
-        else:
+        length, values = _first_valid_prefix(lines, range(middle, high))
+        if values is None or _contains(values, key_path):
             high = middle
+        else:
+            low = length
     return low + 1
 
 
-def _holds(values: Any, trail: Trail) -> bool:
+def _first_valid_prefix(lines: list[str], lengths: range) -> tuple[int, dict[str, Any] | None]:
+    """Returns the first of those lengths at which the lines parse, and their values; or None for the values."""
+    for length in lengths:
+        try:
+            return length, tomllib.loads("\n".join(lines[:length]) + "\n")
+        except tomllib.TOMLDecodeError:  # the prefix ends inside a list or a string of several lines
+            continue
+    return 0, None
+
+
+def _contains(values: Any, key_path: KeyPath) -> bool:
     try:
-        for key in trail:
+        for key in key_path:
             values = values[key]
     except (KeyError, IndexError, TypeError):
         return False

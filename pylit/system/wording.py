@@ -1,11 +1,14 @@
-"""The turns of phrase that messages share."""
+"""Small helpers for the text of messages: plurals, and shortening."""
 
 
 def counted(number: int, noun: str) -> str:
-    """`1 test`, `2 tests`."""
-    return f"{number} {noun}{'s' * (number != 1)}"
+    """Returns `1 test` or `2 tests`."""
+    plural = "" if number == 1 else "s"
+    return f"{number} {noun}{plural}"
 
 
 def elided(text: str, head: int, tail: int, gap: str = " [...] ") -> str:
-    """The text, or its two ends if it is longer than both together."""
-    return text if len(text) <= head + tail else f"{text[:head]}{gap}{text[-tail:]}"
+    """Shortens a long text to its first `head` and last `tail` characters, with `gap` between them."""
+    if len(text) <= head + tail:
+        return text
+    return f"{text[:head]}{gap}{text[-tail:]}"

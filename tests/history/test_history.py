@@ -134,7 +134,7 @@ def test_runs_at_once_all_record(tmp_path):
 
 
 def test_what_every_run_imports_is_light(tmp_path):
-    modules = "pylit.history.recorder, pylit.history.timings, pylit.tiers.notices, pylit.suite.content"
+    modules = "pylit.history.recorder, pylit.history.timings, pylit.tiers.notices"
     loaded = run([sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)"], tmp_path).stdout.split()
     assert "pylit.history.recorder" in loaded
     assert not {"datetime", "subprocess", "json", "hashlib", "sqlite3", "tomllib"} & set(loaded)

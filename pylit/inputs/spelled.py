@@ -7,6 +7,7 @@ Stored hashes depend on these rules. To widen what moves with a test, change `pl
 
 import os
 import re
+from functools import lru_cache
 
 from pylit.inputs.files import (
     DIRECTORY_RULES,
@@ -64,9 +65,13 @@ def namesakes(file: str) -> list[str]:
 
 
 def _mentions(text: bytes) -> set[Mention]:
-    """Bash's grammar reads the lines, because it accepts a fragment too, such as the value of a `DEFINE:`."""
-    lines = [line.replace("\0", " ") for _, _, line in scan(text, (RUN, DEFINE))]
-    commands = [command for line in lines for pipeline in plan_pipelines(line) for command in pipeline.commands]
+    return {mention for _, _, line in scan(text, (RUN, DEFINE)) for mention in _mentions_in_line(line)}
+
+
+@lru_cache(maxsize=4096)  # the tests of a suite have many of their RUN lines in common
+def _mentions_in_line(line: str) -> set[Mention]:
+    """Bash's grammar reads the line, because it accepts a fragment too, such as the value of a `DEFINE:`."""
+    commands = [command for pipeline in plan_pipelines(line.replace("\0", " ")) for command in pipeline.commands]
     return {mention for command in commands for mention in mentions(command)}
 
 

@@ -17,6 +17,8 @@ from pylit.shell.stage import role_of
 
 # What may part two names inside one argument, as in `--map=a.map,b.map` or `'load a.ll; print'`.
 _SEPARATORS = re.compile(r"[\s|;&<>=,()'\"]+")
+_LEADING_FLAG = re.compile(r"^(?:@|-[IL]|-[A-Za-z]+(?=[./]))")  # @FILE, -IDIR, -isystem/DIR
+_LIST_MARKS = re.compile(r"[:'\"]")
 
 
 class PlacedCommand(NamedTuple):
@@ -126,25 +128,29 @@ def named_files(commands: Iterable[PlacedCommand]) -> NamedFiles:
     """Returns the paths that the commands name. It errs towards too many, since any argument may be a path."""
     files = NamedFiles(set(), set())
     for placed in commands:
-        for mention in mentions(placed.command):
-            paths = files.written if mention.is_output else files.read
-            paths.update(_absolute(name, placed.cwd) for name in _file_names(mention, placed.cwd))
+        for text, is_output in mentions(placed.command):
+            if isinstance(text, Glob):
+                names = matches(text, placed.cwd)
+            elif isinstance(text, FileWord):
+                names = re.findall(READFILE, text)
+            elif is_output:
+                names = [text]
+            elif "/" in text or "." in text:  # a bare word such as `test` is more likely a program or a mode
+                names = _names_in_argument(text)
+            else:
+                continue
+            paths = files.written if is_output else files.read
+            paths.update([_absolute(name, placed.cwd) for name in names])
     return files
 
 
-def _file_names(mention: Mention, cwd: str) -> list[str]:
-    text = mention.text
-    if isinstance(text, Glob):
-        return matches(text, cwd)
-    if isinstance(text, FileWord):
-        return re.findall(READFILE, text)
-    if mention.is_output:
-        return [text]
-    without_flag = re.sub(r"^(?:@|-[A-Za-z]+(?=[./])|-[IL])", "", text)  # @FILE, -isystem/DIR, -IDIR
-    # It may be a list such as PATH's, or have quotes of its own, as `pass{file="a.json"}` has.
-    names = [without_flag, *re.split(r"[:'\"]", without_flag)]
-    # A bare word such as `test` is more likely a program or a mode than a file.
-    return [name for name in names if "/" in name or "." in name]
+def _names_in_argument(text: str) -> list[str]:
+    """It may have a flag in front, be a list such as PATH's, or have quotes of its own as `pass{file="a.json"}` has."""
+    without_flag = _LEADING_FLAG.sub("", text)
+    parts = _LIST_MARKS.split(without_flag)
+    if len(parts) == 1:
+        return parts
+    return [without_flag, *(part for part in parts if "/" in part or "." in part)]
 
 
 def _absolute(name: str, cwd: str) -> str:

@@ -15,9 +15,8 @@ from pylit.model.plan import Plan
 from pylit.model.project import Project, Substitution
 from pylit.model.test import Test, Variant
 from pylit.script import conditions
-from pylit.script.branches import branch_features
-from pylit.script.cases import is_case, variants
-from pylit.script.directives import Script, has_run_line, parse
+from pylit.script.conditions import branch_features
+from pylit.script.directives import Script, has_run_line, is_case, parse, variants
 from pylit.script.eligibility import allowed_retries, expected_to_fail, unsupported_attempt
 from pylit.script.protect import protect
 from pylit.script.scan import RUN_EACH, read_test

@@ -1,4 +1,8 @@
-"""The substitutions that every test has: `%s`, `%t`, `%{pathsep}` and their kin."""
+"""The substitutions that every test has: `%s`, `%t`, `%{pathsep}` and the like.
+
+There are over forty, and a line uses two or three. So `substitution` does not try them one by one, as lit does. It
+calls `apply_defaults` last, which finds them all in one search and computes only those that the line uses.
+"""
 
 import os
 import re
@@ -8,13 +12,16 @@ from collections.abc import Callable
 from pylit.model.project import Substitution
 from pylit.script.protect import protect
 
+_Value = Callable[[str, str], str]  # computes a value from the test's file and its `temp_base`
+_Spelling = Callable[[str], str]  # writes that value as it goes into the line
 
-def _in_sed_replacement(path: str) -> str:
+
+def _for_sed_replacement(path: str) -> str:
+    """Spells a path for the right side of `s@old@new@`, where `@` and `&` need a backslash."""
     ampersand = protect("&")
-    return protect(path.replace("\\", "/")).replace("@", "\\@").replace(ampersand, "\\" + ampersand)
+    path = protect(path.replace("\\", "/"))
+    return path.replace("@", "\\@").replace(ampersand, "\\" + ampersand)
 
-
-_Value = Callable[[str, str], str]  # from the test's file and the base of its temporary files
 
 _PATHS: dict[str, _Value] = {
     "s": lambda source, temp: source,
@@ -23,16 +30,16 @@ _PATHS: dict[str, _Value] = {
     "t": lambda source, temp: temp + ".tmp",
     "T": lambda source, temp: os.path.dirname(temp),
 }
-# The spellings of each path above, whose letter stands for the `?`.
-_FORMS: dict[str, Callable[[str], str]] = {
+# Each path above has all of these forms, with its letter in place of the `?`: `%s`, `%/s`, `%{s:real}` and so on.
+_PATH_FORMS: dict[str, _Spelling] = {
     "%?": protect,
     "%/?": lambda path: protect(path.replace("\\", "/")),
     "%{?:real}": lambda path: protect(os.path.realpath(path)),
     "%{/?:real}": lambda path: protect(os.path.realpath(path).replace("\\", "/")),
-    "%{/?:regex_replacement}": _in_sed_replacement,
+    "%{/?:regex_replacement}": _for_sed_replacement,
     "%:?": lambda path: protect(path.removeprefix("/")),
 }
-_OTHERS: dict[str, _Value] = {
+_OTHER_VALUES: dict[str, _Value] = {
     "%{pathsep}": lambda source, temp: os.pathsep,
     "%basename_t": lambda source, temp: os.path.basename(temp),
     "%{s:basename}": lambda source, temp: os.path.basename(source),
@@ -43,34 +50,44 @@ _OTHERS: dict[str, _Value] = {
     "%{fs-sep}": lambda source, temp: os.sep,
     "%/et": lambda source, temp: (temp + ".tmp").replace("\\", "\\" * 8),
 }
-DEFAULTS: dict[str, tuple[_Value, Callable[[str], str]]] = {
-    **{name: (value, protect) for name, value in _OTHERS.items()},
-    **{form.replace("?", key): (path, spell) for key, path in _PATHS.items() for form, spell in _FORMS.items()},
+DEFAULTS: dict[str, tuple[_Value, _Spelling]] = {name: (value, protect) for name, value in _OTHER_VALUES.items()}
+DEFAULTS |= {
+    form.replace("?", letter): (value, spell) for letter, value in _PATHS.items() for form, spell in _PATH_FORMS.items()
 }
-# Whole words that lit does not define. They come after the suite's own, and only where it has none of the name.
+
+# pylit defines these and lit does not. Each applies only as a whole word, and only if the suite does not define it.
 TOOLS = {"%FileCheck": "FileCheck", "%python": protect(sys.executable)}
 
-# Anything that may be one of the above. lit 23 has no `%T`, so its tests may hold a word such as `%Type`.
-_CANDIDATE = re.compile(r"%(?:(?:FileCheck|python)(?![-\w])|[/:]?(?:[sSpt]|T(?![^\W_]))|/et|basename_t|\{[-/:\w]+\})")
+# Matches anything that may be one of the names above.
+_CANDIDATE = re.compile(
+    r"%(?:"
+    r"(?:FileCheck|python)(?![-\w])"
+    r"|[/:]?(?:[sSpt]|T(?![^\W_]))"  # lit 23 has no `%T`, so its tests may hold a word such as `%Type`
+    r"|/et|basename_t"
+    r"|\{[-/:\w]+\}"
+    r")"
+)
 
 
 def apply_defaults(text: str, source: str, temp_base: str, suite_defines: Callable[[str], bool]) -> str:
-    """The text with the default substitutions made. Paths are protected, and computed only where they are used."""
+    """Returns the text with the default substitutions made, and their paths protected."""
 
-    def value(found: re.Match[str]) -> str:
-        name, rest = found[0], ""
+    def replacement(found: re.Match[str]) -> str:
+        name = found[0]
+        rest = ""
         if name in TOOLS:
             if not suite_defines(name):
                 return TOOLS[name]
-            name, rest = name[:2], name[2:]  # to lit, `%python` starts with `%p`
+            # The suite's own substitution came too early to replace this one. lit then reads `%python` as `%p` `ython`.
+            name, rest = name[:2], name[2:]
         if name not in DEFAULTS:
             return found[0]
-        path, spell = DEFAULTS[name]
-        return spell(path(source, temp_base)) + rest
+        value, spell = DEFAULTS[name]
+        return spell(value(source, temp_base)) + rest
 
-    return _CANDIDATE.sub(value, text)
+    return _CANDIDATE.sub(replacement, text)
 
 
 def default_substitutions(source: str, temp_base: str) -> list[Substitution]:
-    """lit's defaults as values, in its order, with their paths protected."""
-    return [Substitution(name, spell(path(source, temp_base))) for name, (path, spell) in DEFAULTS.items()]
+    """Returns all of lit's defaults in its order, with their paths protected, for a suite's format that asks."""
+    return [Substitution(name, spell(value(source, temp_base))) for name, (value, spell) in DEFAULTS.items()]

@@ -1,4 +1,8 @@
-"""Whether a test runs here, and what is expected of it."""
+"""Decides whether a test runs here, whether it is expected to fail, and how often it may be retried.
+
+`formats/run_lines.py` asks these questions after it has parsed the test, and before it makes any substitution. Each
+answer comes from the test's directives, its suite's settings and the command line.
+"""
 
 from collections.abc import Collection
 
@@ -8,55 +12,66 @@ from pylit.model.options import RunOptions
 from pylit.model.outcome import Attempt
 from pylit.model.test import Test
 from pylit.script.conditions import evaluate
-from pylit.script.directives import ALLOW_RETRIES, REQUIRES, UNSUPPORTED, XFAIL, Directive, Script
+from pylit.script.directives import ALLOW_RETRIES, REQUIRES, UNSUPPORTED, XFAIL, Script, ScriptDirective
 
 
 def expected_to_fail(script: Script, test: Test) -> bool:
+    """Whether an `XFAIL:` condition holds. --xfail and --xfail-not override that."""
     if test.xfail is not None:
         return test.xfail
-    return XFAIL in script.conditions and any(
-        condition.text == "*" or _holds(script, condition, test.features) for condition in script.conditions[XFAIL]
-    )
+    if XFAIL not in script.conditions:
+        return False
+    conditions = script.conditions[XFAIL]
+    return any(condition.text == "*" or _holds(script, condition, test.features) for condition in conditions)
 
 
 def unsupported_attempt(script: Script, test: Test) -> Attempt | None:
     """Returns the verdict of a test that cannot run here, or None if it can."""
     if script.conditions:
         features = test.features
-        if missing := _conditions(script, REQUIRES, features, False):
-            return _unmet(f"REQUIRES: is not met: {', '.join(missing)}")
+        if missing := _unmet_requirements(script, features):
+            return _unsupported(f"REQUIRES: is not met: {', '.join(missing)}")
         is_overridden = test.unsupported is False  # by --unsupported-not
-        if not is_overridden and (met := _conditions(script, UNSUPPORTED, features, True)):
-            return _unmet(f"UNSUPPORTED: holds: {', '.join(met)}")
+        if not is_overridden and (met := _met_exclusions(script, features)):
+            return _unsupported(f"UNSUPPORTED: holds: {', '.join(met)}")
     if test.unsupported:
         return Attempt(outcome.UNSUPPORTED, reason="unsupported flag")
-    limits = test.settings.limit_to_features
-    if limits and not _conditions(script, REQUIRES, test.features - limits, False):
-        return _unmet(f"it requires none of limit_to_features: {', '.join(sorted(limits))}")
+    # Under lit's `limit_to_features`, a test runs only if its REQUIRES: would not be met without those features.
+    limited_to = test.settings.limit_to_features
+    if limited_to and not _unmet_requirements(script, test.features - limited_to):
+        return _unsupported(f"it requires none of limit_to_features: {', '.join(sorted(limited_to))}")
     return None
 
 
-def _unmet(message: str) -> Attempt:
+def allowed_retries(script: Script, test: Test, options: RunOptions) -> int:
+    """Returns the number that the test gives, or else the suite's, or else the command line's."""
+    if script.retries is not None:
+        count = int(script.retries.text)
+        if count < 0:
+            hint = "Write 0 for no retries."
+            raise PylitError(f"{ALLOW_RETRIES} is negative", script.file, script.retries.line, hint)
+        return count
+    if test.settings.retries is not None:
+        return test.settings.retries
+    return options.retries or 0
+
+
+def _unsupported(message: str) -> Attempt:
     return Attempt(outcome.UNSUPPORTED, message=message, reason="condition")
 
 
-def allowed_retries(script: Script, test: Test, options: RunOptions) -> int:
-    """What the test says, or else its suite, or else the command line."""
-    if script.retries is None:
-        return (options.retries or 0) if test.settings.retries is None else test.settings.retries
-    count = int(script.retries.text)
-    if count < 0:
-        raise PylitError(f"{ALLOW_RETRIES} is negative", script.file, script.retries.line, "Write 0 for no retries.")
-    return count
+def _unmet_requirements(script: Script, features: Collection[str]) -> list[str]:
+    conditions = script.conditions.get(REQUIRES, ())
+    return [condition.text for condition in conditions if not _holds(script, condition, features)]
 
 
-def _conditions(script: Script, keyword: str, features: Collection[str], value: bool) -> list[str]:
-    """The conditions under a keyword that have that value."""
-    return [each.text for each in script.conditions.get(keyword, ()) if _holds(script, each, features) == value]
+def _met_exclusions(script: Script, features: Collection[str]) -> list[str]:
+    conditions = script.conditions.get(UNSUPPORTED, ())
+    return [condition.text for condition in conditions if _holds(script, condition, features)]
 
 
-def _holds(script: Script, condition: Directive, features: Collection[str]) -> bool:
+def _holds(script: Script, condition: ScriptDirective, features: Collection[str]) -> bool:
     try:
         return evaluate(condition.text, features)
     except PylitError as error:
-        raise script.place(error, condition.line) from None
+        raise script.error_at(condition.line, error) from None

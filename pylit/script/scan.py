@@ -1,4 +1,8 @@
-"""Finds the lines of a test that hold a keyword, in any comment style and among bytes of any encoding."""
+"""Finds the lines of a test that hold a keyword, in any comment style and among bytes of any encoding.
+
+The file is searched as bytes, and only the text after a keyword is decoded. `directives.parse` then gives that text its
+meaning. Lint and the content hash call `scan` too, so all three agree on which lines are directives.
+"""
 
 import os
 import sys
@@ -8,17 +12,19 @@ from pylit.model.errors import PylitError
 
 RUN = "RUN:"
 RUN_EACH = "RUN-EACH:"
-_LARGEST_TEXT = 1 << 24
+_CHUNK_SIZE = 64 * 1024
+_LARGEST_TEXT = 16 * 1024 * 1024  # in bytes; a larger file is taken to be data
 # Under any other locale, bytes above ASCII are carried as escapes, so that programs are still given the file's bytes.
 _ENCODING = "utf-8" if sys.getfilesystemencoding() == "utf-8" else "ascii"
 
 
 def read_test(path: str) -> bytes:
+    """Returns the content of a test's file. Raises `PylitError` if it cannot be read."""
     try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a named pipe must not hang the run
         try:
             chunks = []
-            while chunk := os.read(descriptor, 1 << 16):
+            while chunk := os.read(descriptor, _CHUNK_SIZE):
                 chunks.append(chunk)
         finally:
             os.close(descriptor)
@@ -29,7 +35,7 @@ def read_test(path: str) -> bytes:
 
 
 def read_text(path: str) -> bytes:
-    """Returns a file's content, or nothing if it is not text that a person wrote."""
+    """Returns a file's content, or no bytes if the file is unreadable, binary or huge."""
     try:
         is_small_file = os.path.isfile(path) and os.path.getsize(path) < _LARGEST_TEXT
         data = read_test(path) if is_small_file else b""
@@ -39,31 +45,36 @@ def read_text(path: str) -> bytes:
 
 
 def scan(data: bytes, keywords: Sequence[str]) -> Iterator[tuple[int, str, str]]:
-    """For each line that holds a keyword: its number, the first keyword in it, and the rest of the line.
+    """Yields the number, the first keyword and the remaining text of each line that holds a keyword.
 
-    As in lit, a keyword counts even in the middle of a word. `RUN-EACH:` does not, since lit's tests never meant it.
+    As in lit, a keyword counts even in the middle of a word, so `NORUN: x` runs `x`. `RUN-EACH:` is the exception. It
+    is pylit's own, and a test that was written for lit may hold it inside a word by chance.
     """
     hits = []
-    for rank, keyword in enumerate(keywords):
+    for keyword_index, keyword in enumerate(keywords):
         needle = keyword.encode()
-        at = data.find(needle)
-        while at >= 0:
-            if keyword != RUN_EACH or starts_word(data, at):
-                hits.append((at, rank, at + len(needle)))
-            at = data.find(needle, at + 1)
+        start = data.find(needle)
+        while start >= 0:
+            if keyword != RUN_EACH or starts_word(data, start):
+                hits.append((start, keyword_index, start + len(needle)))
+            start = data.find(needle, start + 1)
     hits.sort()
-    number, end = 1, 0
-    for at, rank, rest in hits:
-        if at >= end:
-            number += data.count(b"\n", end, at)
-            end = data.find(b"\n", rest)
-            if end < 0:
-                end = len(data)
-            yield number, keywords[rank], data[rest:end].decode(_ENCODING, "surrogateescape").rstrip("\r")
+
+    line_number = 1
+    line_end = 0
+    for start, keyword_index, text_start in hits:
+        if start < line_end:
+            continue  # a second keyword on a line is only text
+        line_number += data.count(b"\n", line_end, start)
+        line_end = data.find(b"\n", text_start)
+        if line_end < 0:
+            line_end = len(data)
+        text = data[text_start:line_end].decode(_ENCODING, "surrogateescape")
+        yield line_number, keywords[keyword_index], text.rstrip("\r")
 
 
 def starts_word(data: bytes, at: int) -> bool:
-    """Whether a word starts there: it does in `//RUN` and `--RUN`, but not in `RERUN` or `DRY-RUN`."""
+    """Whether a word starts at that offset. `RUN` does in `//RUN` and `--RUN`, but not in `RERUN` or `DRY-RUN`."""
     if data[at - 1 : at] == b"-":
         at -= 1
     before = data[at - 1 : at] if at else b""
@@ -71,9 +82,9 @@ def starts_word(data: bytes, at: int) -> bool:
 
 
 def wide_encoding(data: bytes) -> str | None:
-    """The name of the encoding, if the text has `RUN:` in one that is not a superset of ASCII."""
-    for name, gap in (("UTF-16", b"\0"), ("UTF-32", b"\0\0\0")):
-        if gap.join((b"R", b"U", b"N", b":")) in data:
+    """Returns "UTF-16" or "UTF-32" if the data has `RUN:` in that encoding, where `scan` cannot see it."""
+    for name, padding in (("UTF-16", b"\0"), ("UTF-32", b"\0\0\0")):
+        if padding.join((b"R", b"U", b"N", b":")) in data:
             return name
     return None
 
@@ -85,4 +96,5 @@ def substitute_line_number(text: str, number: int) -> str:
     import re
 
     text = text.replace("%(line)", str(number))
-    return re.sub(r"%\(line *([-+]) *(\d{1,999})\)", lambda found: str(number + int(found[1] + found[2])), text)
+    with_offset = r"%\(line *(?P<sign>[-+]) *(?P<digits>\d{1,999})\)"  # `int` refuses a number of endless length
+    return re.sub(with_offset, lambda found: str(number + int(found["sign"] + found["digits"])), text)

@@ -5,8 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pylit.model.errors import PylitError
-from pylit.script.cases import variants
-from pylit.script.directives import KEYWORDS, features_used, has_run_line, parse
+from pylit.script.directives import KEYWORDS, features_used, has_run_line, parse, variants
 from pylit.script.eligibility import expected_to_fail, unsupported_attempt
 from pylit.script.scan import scan
 from pylit.script.substitution import commands

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from pylit.model.errors import PylitError
 from pylit.script.defaults import default_substitutions
 from pylit.script.protect import protect, restore
-from pylit.script.rules import required_text
-from pylit.script.substitution import Expander
+from pylit.script.substitution import Expander, required_text
 from tests.script.support import expanded
 
 

@@ -5,13 +5,15 @@ from collections.abc import Collection, Iterator
 from filecheck.lint import Finding
 from filecheck.lint.labels import difference, one_typo_apart
 from pylit.model.errors import did_you_mean
-from pylit.script.branches import branch_features
-from pylit.script.directives import Script, named_by
+from pylit.script.conditions import branch_features
+from pylit.script.directives import Script, condition_features
 
 
 def feature_findings(script: Script, defined: Collection[str]) -> Iterator[Finding]:
     """`defined` are the features of every lane and of every case."""
-    named = [(each.line, name) for some in script.conditions.values() for each in some for name in named_by(each)]
+    named = [
+        (each.line, name) for some in script.conditions.values() for each in some for name in condition_features(each)
+    ]
     named += [(step.line, name) for step in script.steps for name in branch_features(step.text)]
     # All the values of these are known, so any other is a mistake.
     closed = [f"{name}=" for name in script.axes] + ["lane="] * any(name.startswith("lane=") for name in defined)

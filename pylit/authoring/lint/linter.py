@@ -18,8 +18,7 @@ from pylit.model.errors import PylitError
 from pylit.model.plan import Plan
 from pylit.model.protocols import Harness, Notes
 from pylit.model.test import Test
-from pylit.script.cases import variants
-from pylit.script.directives import has_run_line, no_run_line, parse
+from pylit.script.directives import has_run_line, no_run_line_error, parse, variants
 from pylit.script.scan import RUN, RUN_EACH, read_test, read_text
 
 _MAX_REPEATS = 5
@@ -88,7 +87,7 @@ def _lint_test(file: str, tests: list[Test], calls: PlannedChecks, portable: boo
         plan = _gather_calls(tests, calls)
         is_meant_as_test = bool(tests[0].suite.name) or has_run_line(data)  # and not a check file that was named
         if plan.complete and not plan.steps and is_meant_as_test and not misspelled:
-            raise no_run_line(script, data)
+            raise no_run_line_error(script, data)
     except PylitError as error:
         yield Finding(error.line or 1, "refused", ". ".join(filter(None, (error.cause, error.hint))))
         calls.incomplete = True

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from pylit.script.directives import Directive, split_definition
+from pylit.script.directives import ScriptDirective, split_definition
 from pylit.script.protect import restore
 from pylit.script.substitution import ScriptLine
 
@@ -51,8 +51,8 @@ class ExpandableScriptDirective:
     def text(self) -> str:
         raise NotImplementedError
 
-    def as_step(self) -> Directive:
-        return Directive(self.keyword, self.text, self.start_line_number, self.end_line_number)
+    def as_step(self) -> ScriptDirective:
+        return ScriptDirective(self.keyword, self.text, self.start_line_number, self.end_line_number)
 
     def needs_continuation(self) -> bool:
         return self.text.endswith("\\")
@@ -90,10 +90,10 @@ class SubstDirective(ExpandableScriptDirective):
             substitutions[:] = [(name, self.value if name == self.name else old) for name, old in substitutions]
 
 
-def command_of(step: Directive) -> CommandDirective:
+def command_of(step: ScriptDirective) -> CommandDirective:
     command = buildPdbgCommand(f"{step.keyword} at line {step.line}", step.text)
     return CommandDirective(step.line, step.last_line, step.keyword, command)
 
 
-def definition_of(step: Directive, new: bool) -> SubstDirective:
+def definition_of(step: ScriptDirective, new: bool) -> SubstDirective:
     return SubstDirective(step.line, step.last_line, step.keyword, new, step.text)

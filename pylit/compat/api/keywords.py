@@ -11,7 +11,7 @@ from pylit.compat.api import results
 from pylit.compat.api.directives import CommandDirective, ExpandableScriptDirective, command_of, definition_of
 from pylit.model.errors import PylitError
 from pylit.script import directives
-from pylit.script.directives import ALLOW_RETRIES, CONDITIONS, DEFINE, END, REDEFINE, Directive
+from pylit.script.directives import ALLOW_RETRIES, CONDITIONS, DEFINE, END, REDEFINE, ScriptDirective
 from pylit.script.scan import RUN, read_test, scan
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class IntegratedTestKeywordParser:
         elif self.kind == ParserKind.INTEGER:
             values.append(int(text))
         elif self.kind == ParserKind.BOOLEAN_EXPR:
-            tail = [Directive(self.keyword, last, number, number) for last in values[-1:]]
+            tail = [ScriptDirective(self.keyword, last, number, number) for last in values[-1:]]
             directives.add_conditions(tail, self.keyword, text, number)
             values[-1:] = [condition.text for condition in tail]
         else:

@@ -1,7 +1,7 @@
 """Writes results to the history, and deletes the oldest so that it stays small.
 
 The session adds a `Recorder` to the consumers of a run's events. `add_run` stores a run that was read from a result
-file, such as one from CI. `database` is imported only at the first write, so that a run's first test starts sooner.
+file, such as one from CI. `database` is imported late, so that a run's first test starts sooner.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from pylit.model.events import Event, Record, RunEnded, RunInfo, RunStarted, TestEnded, Waiting
@@ -50,6 +51,7 @@ class Recorder:
         elif isinstance(event, RunStarted):
             self._info = event.info
         elif isinstance(event, Waiting):
+            import_module("pylit.history.database")  # it takes some milliseconds, which are free while a test runs
             if time.monotonic() - self._last_flush > _FLUSH_SECONDS:
                 self._flush()
         elif isinstance(event, RunEnded):

@@ -5,8 +5,6 @@ An `Outcome` has an `Attempt` for each try. An attempt has a `Step` for each RUN
 those sentences back.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
@@ -145,7 +143,7 @@ class Step(NamedTuple):
     diffs: tuple[DiffCall, ...] = ()
     note: str = ""  # what else the reader should know, such as shell syntax that was not understood
 
-    def without_detail(self) -> Step:
+    def without_detail(self) -> "Step":
         return Step(self.text, self.ok, self.elapsed, self.line)
 
     @property
@@ -171,14 +169,6 @@ class Step(NamedTuple):
         return next((command for command in failed if not command.compares), None)
 
 
-class Part(NamedTuple):
-    """A test that ran inside another and is reported in its place, as a GoogleTest case is for its shard."""
-
-    path: str
-    leaf: str  # see `Test.leaf`
-    outcome: Outcome
-
-
 class Attempt(NamedTuple):
     """What a format reports of one try. The worker then applies XFAIL, and decides whether to try again."""
 
@@ -189,8 +179,8 @@ class Attempt(NamedTuple):
     xfail: bool = False  # the test says that it is expected to fail here
     retries: int = 0  # further tries that the test allows after a FAIL
     metrics: tuple[tuple[str, object], ...] = ()  # values that JSON can hold
-    micro: tuple[tuple[str, Outcome], ...] = ()  # lit's micro-results, by name
-    parts: tuple[Part, ...] = ()
+    micro: tuple[tuple[str, "Outcome"], ...] = ()  # lit's micro-results, by name
+    parts: tuple["Part", ...] = ()
     content: str = ""  # the content hash, from a format that knows it only as it runs
 
 
@@ -227,3 +217,11 @@ class Outcome(NamedTuple):
             if failed and not step.ok:
                 return failed[-1]
         return None
+
+
+class Part(NamedTuple):
+    """A test that ran inside another and is reported in its place, as a GoogleTest case is for its shard."""
+
+    path: str
+    leaf: str  # see `Test.leaf`
+    outcome: Outcome

@@ -1,7 +1,5 @@
 """A test, the settings in force where it sits, and the format that knows how to run it."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -30,6 +28,86 @@ class Suite(NamedTuple):
     temp_root: str | None = None  # where `%t` goes; None is lit's `Output/` beside each test
     project: Project | None = None
     entry: str = ""  # joined with a test's path, this is what to type to run it
+
+
+class Rerun(NamedTuple):
+    path: str  # absolute
+    flags: tuple[str, ...] = ()  # needed where the path alone would find other tests too
+
+
+class Format(Protocol):
+    """All that is particular to one kind of test. Other code asks these questions, and never which kind a test is.
+
+    `formats/base.py` has the usual answers, so a new format overrides only a few.
+    """
+
+    # What to tell a user whose test has another content hash after each run.
+    changing_content_advice: str
+
+    def cases(self, test: "Test") -> Sequence[Variant]:
+        """Returns the cases that a test expands into, if any. It never raises: `run` reports a bad test."""
+
+    def limits(self, path: str) -> Limits:
+        """Returns the groups that the test at that path is in because of its format."""
+
+    def plan(self, test: "Test") -> Plan:
+        """Returns what the test will run. Raises `PylitError` if the test cannot be understood."""
+
+    def possible_plans(self, test: "Test") -> Iterable[Plan]:
+        """Returns the plans that the test's file has on its lane: for every case, and for both sides of each `%if`."""
+
+    def prepare(self) -> None:
+        """Loads what `run` needs. It is called before the workers fork, so that they do not each do that work."""
+
+    def run(self, test: "Test", context: Context) -> Attempt:
+        """Runs the test once, on the worker's main thread.
+
+        A `PylitError` makes it UNRESOLVED. `TimedOut` may be raised at any point: a format that catches it returns
+        TIMEOUT with the steps so far.
+        """
+
+    def build_directory(self, test: "Test") -> str | None:
+        """Returns the directory that the test builds in, if it does not keep to `%t`.
+
+        That directory is locked while the test runs, for every lane at once. Any other test locks only its `%t`.
+        """
+
+    def rerun(self, test: "Test") -> Rerun: ...
+
+    def with_pipefail(self, test: "Test", scratch: str) -> "Test":
+        """Returns the test, changed so that it fails if any command of a pipeline does. It may write in `scratch`."""
+
+    def main_file(self, test: "Test") -> str:
+        """Returns the file that stands for the test in git's log, in pytest and in a CI annotation."""
+
+    def has_directives(self, test: "Test") -> bool:
+        """Whether the test's file is text in which `RUN:`, `XFAIL:` and the other directives mean something."""
+
+    def check_files(self, test: "Test") -> list[str]:
+        """Returns the test's own files that may hold FileCheck's directives."""
+
+    def companions(self, test: "Test", list_sources: ListSources) -> set[str]:
+        """Returns the files outside the test that its text names, or that are named after it. They move with it.
+
+        These are the same on every lane. `inputs/planned.py` finds the further files that a lane's plan names.
+        """
+
+    def shared_rules(self, test: "Test") -> list[str]:
+        """Returns the names of the files beside the test that say how it and its neighbours are run."""
+
+    def content(self, test: "Test", list_sources: ListSources | None = None) -> str:
+        """Returns the hash of the test's sources and inputs, or "" if it cannot be told without running something."""
+
+    def content_when_clean(self, test: "Test") -> str:
+        """As `content`, but it may first remove what the test has built, to tell the sources from the rest."""
+
+
+class TreeFormat(Protocol):
+    """The class of a format whose tests are found without a lit configuration. `formats/registry.py` lists them."""
+
+    def is_test(self, path: str, is_directory: bool, project: Project) -> bool: ...
+
+    def for_test(self, path: str, project: Project) -> Format: ...
 
 
 class Settings(NamedTuple):
@@ -123,86 +201,6 @@ class Test(NamedTuple):
     def temp_base(self) -> str:
         """`%t` without its `.tmp`."""
         return f"{self.temp_dir}/{self.path.rpartition('/')[2]}"
-
-
-class Rerun(NamedTuple):
-    path: str  # absolute
-    flags: tuple[str, ...] = ()  # needed where the path alone would find other tests too
-
-
-class Format(Protocol):
-    """All that is particular to one kind of test. Other code asks these questions, and never which kind a test is.
-
-    `formats/base.py` has the usual answers, so a new format overrides only a few.
-    """
-
-    # What to tell a user whose test has another content hash after each run.
-    changing_content_advice: str
-
-    def cases(self, test: Test) -> Sequence[Variant]:
-        """Returns the cases that a test expands into, if any. It never raises: `run` reports a bad test."""
-
-    def limits(self, path: str) -> Limits:
-        """Returns the groups that the test at that path is in because of its format."""
-
-    def plan(self, test: Test) -> Plan:
-        """Returns what the test will run. Raises `PylitError` if the test cannot be understood."""
-
-    def possible_plans(self, test: Test) -> Iterable[Plan]:
-        """Returns the plans that the test's file has on its lane: for every case, and for both sides of each `%if`."""
-
-    def prepare(self) -> None:
-        """Loads what `run` needs. It is called before the workers fork, so that they do not each do that work."""
-
-    def run(self, test: Test, context: Context) -> Attempt:
-        """Runs the test once, on the worker's main thread.
-
-        A `PylitError` makes it UNRESOLVED. `TimedOut` may be raised at any point: a format that catches it returns
-        TIMEOUT with the steps so far.
-        """
-
-    def build_directory(self, test: Test) -> str | None:
-        """Returns the directory that the test builds in, if it does not keep to `%t`.
-
-        That directory is locked while the test runs, for every lane at once. Any other test locks only its `%t`.
-        """
-
-    def rerun(self, test: Test) -> Rerun: ...
-
-    def with_pipefail(self, test: Test, scratch: str) -> Test:
-        """Returns the test, changed so that it fails if any command of a pipeline does. It may write in `scratch`."""
-
-    def main_file(self, test: Test) -> str:
-        """Returns the file that stands for the test in git's log, in pytest and in a CI annotation."""
-
-    def has_directives(self, test: Test) -> bool:
-        """Whether the test's file is text in which `RUN:`, `XFAIL:` and the other directives mean something."""
-
-    def check_files(self, test: Test) -> list[str]:
-        """Returns the test's own files that may hold FileCheck's directives."""
-
-    def companions(self, test: Test, list_sources: ListSources) -> set[str]:
-        """Returns the files outside the test that its text names, or that are named after it. They move with it.
-
-        These are the same on every lane. `inputs/planned.py` finds the further files that a lane's plan names.
-        """
-
-    def shared_rules(self, test: Test) -> list[str]:
-        """Returns the names of the files beside the test that say how it and its neighbours are run."""
-
-    def content(self, test: Test, list_sources: ListSources | None = None) -> str:
-        """Returns the hash of the test's sources and inputs, or "" if it cannot be told without running something."""
-
-    def content_when_clean(self, test: Test) -> str:
-        """As `content`, but it may first remove what the test has built, to tell the sources from the rest."""
-
-
-class TreeFormat(Protocol):
-    """The class of a format whose tests are found without a lit configuration. `formats/registry.py` lists them."""
-
-    def is_test(self, path: str, is_directory: bool, project: Project) -> bool: ...
-
-    def for_test(self, path: str, project: Project) -> Format: ...
 
 
 def case_name(variant: Variant) -> str:

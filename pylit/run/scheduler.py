@@ -139,6 +139,8 @@ class Scheduler:
             room = max(backend.workers, backend.backlog) if may_queue_ahead else backend.workers
             if batch := queue.take(room - submitted):
                 backend.submit(batch)
+            if unfinished == len(jobs) and batch:  # the consumers have time for other work until a first outcome comes
+                self._emit(Waiting(()))
             finished = backend.poll(self._seconds_to_wait())
             for job, _ in finished:
                 queue.done(job)

@@ -4,8 +4,6 @@ lark is imported only when there is no valid cache. The cache goes in `__pycache
 that, in the user's cache directory. It is stored with `marshal`, so the tables hold only built-in types.
 """
 
-from __future__ import annotations
-
 import marshal
 import os
 import sys

@@ -37,11 +37,11 @@ def make_suite(root: Path) -> None:
     subprocess.run("git init -q && git add .", shell=True, cwd=root, check=True)
 
 
-def a_run(tests: Sequence[Test], contents: dict[str, str]) -> Callable[[], None]:
-    """What records one run of those tests."""
+def run_recorder(tests: Sequence[Test], contents: dict[str, str]) -> Callable[[], None]:
+    """Returns a function that records one passing run of those tests in the history."""
     info = RunInfo(os.urandom(16).hex(), time.time(), {lane: lane for lane in LANES})
-    results = (Outcome(PASS, elapsed=0.01, start=info.start, content=contents[test.file]) for test in tests)
-    ended = [TestEnded(Record(test, result)) for test, result in zip(tests, results, strict=True)]
+    outcomes = (Outcome(PASS, elapsed=0.01, start=info.start, content=contents[test.file]) for test in tests)
+    ended = [TestEnded(Record(test, outcome)) for test, outcome in zip(tests, outcomes, strict=True)]
 
     def record() -> None:
         recorder = Recorder(Session().notes)
@@ -52,7 +52,7 @@ def a_run(tests: Sequence[Test], contents: dict[str, str]) -> Callable[[], None]
 
 
 def measure(work: Callable[[], object]) -> tuple[float, float]:
-    """Seconds by the clock, and of CPU in this process and its children."""
+    """Returns the seconds that the work took: by the clock, and of CPU in this process and its children."""
 
     def cpu() -> float:
         return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
@@ -75,9 +75,9 @@ def main() -> None:
         contents: dict[str, str] = {}
         hashing = measure(lambda: contents.update((test.file, test.format.content(test)) for test in tests))
         report("a test's content hash", [hashing], 1e6 / len(tests), "us")
-        runs = [measure(a_run(tests, contents)) for _ in range(RESULTS // len(tests))]
+        runs = [measure(run_recorder(tests, contents)) for _ in range(RESULTS // len(tests))]
         report("recording a result, history full", runs[-10:], 1e6 / len(tests), "us")
-        report("recording a run of one test", [measure(a_run(tests[:1], contents)) for _ in range(9)], 1e3, "ms")
+        report("recording a run of one test", [measure(run_recorder(tests[:1], contents)) for _ in range(9)], 1e3, "ms")
         looking = [measure(lambda: last_runs(tests, session.notes)) for _ in range(5)]
         report("looking up a test's last run", looking, 1e6 / len(tests), "us")
         for command in ("status", "history"):

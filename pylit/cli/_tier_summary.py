@@ -14,9 +14,9 @@ from pylit.session import Session
 from pylit.system import clock
 from pylit.system.files import shown
 from pylit.tiers import policy
-from pylit.tiers.evidence import Standing
-from pylit.tiers.roster import Roster, project_for
-from pylit.tiers.survey import Boxed, Survey
+from pylit.tiers.evidence import LaneStatus
+from pylit.tiers.inventory import Inventory, find_project
+from pylit.tiers.status import BoxedTest, TierStatus
 
 
 class TierSummariser:
@@ -40,16 +40,18 @@ class TierSummariser:
 
     def _summarise(self, projects: list[Project]) -> TierSummary:
         session, today = self._session, clock.today()
-        first, build = project_for(session, session.request.paths) if projects else (None, None)
-        rosters = [Roster(session, each, build if first and each.root == first.root else None) for each in projects]
-        surveys = [Survey(roster, roster.project.root, today, session.notes) for roster in rosters]
-        boxes = [_timebox(boxed, survey.project) for survey in surveys for boxed in survey.boxed]
+        first, build = find_project(session, session.request.paths) if projects else (None, None)
+        inventories = [
+            Inventory(session, each, build if first and each.root == first.root else None) for each in projects
+        ]
+        statuses = [TierStatus(inventory, inventory.project.root, today, session.notes) for inventory in inventories]
+        boxes = [_timebox(boxed, status.project) for status in statuses for boxed in status.boxed_tests]
         blocking_by_tier = {tier.name: tier.blocking for project in projects for tier in project.tiers}
         return TierSummary(
             today=today.isoformat(),
             tiers=tuple(blocking_by_tier.items()),
             boxes=tuple(sorted(boxes, key=lambda box: box.due)),
-            problems=tuple(str(problem.error) for survey in surveys for problem in survey.problems),
+            problems=tuple(str(problem.error) for status in statuses for problem in status.problems),
         )
 
 
@@ -61,21 +63,21 @@ def _projects_with_tiers(run: RunEnded, session: Session) -> list[Project]:
     return list(by_root.values())
 
 
-def _timebox(boxed: Boxed, project: Project) -> TimeboxSummary:
+def _timebox(boxed: BoxedTest, project: Project) -> TimeboxSummary:
     box, rules = boxed.box, project.timebox
     extensions = [ExtensionSummary(each.on.isoformat(), each.until.isoformat(), each.reason) for each in box.extensions]
-    supported = [evidence for evidence in boxed.evidence if evidence.standing != Standing.UNSUPPORTED]
+    supported = [evidence for evidence in boxed.evidence if evidence.status != LaneStatus.UNSUPPORTED]
     return TimeboxSummary(
-        file=shown(boxed.member.file),
-        tier=boxed.member.tier.name,
-        home=boxed.to.name if boxed.to else box.origin,
+        file=shown(boxed.test.file),
+        tier=boxed.test.tier.name,
+        home=boxed.destination.name if boxed.destination else box.origin,
         state=str(boxed.state),
         since=box.since.isoformat(),
-        due=box.end.isoformat(),
-        overdue=policy.after(box.end, rules.grace).isoformat(),
+        due=box.due_date.isoformat(),
+        overdue=policy.add_days(box.due_date, rules.grace).isoformat(),
         reason=box.reason,
         owner=box.owner or "",
         link=box.link or "",
         extensions=tuple(extensions),
-        passes=tuple(PassStreak(evidence.lane, evidence.streak, rules.passes) for evidence in supported),
+        passes=tuple(PassStreak(evidence.lane, evidence.passes_in_a_row, rules.passes) for evidence in supported),
     )

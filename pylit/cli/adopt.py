@@ -1,47 +1,64 @@
-"""Give a time box to each test that has none in a tier that does not block, dated from git's history."""
+"""Give a time box to each test that lacks one, in the tiers that do not block.
+
+The box is dated from the commit that brought the test to its tier.
+"""
 
 import argparse
 import os
 
-from pylit.cli import _tiers as command
-from pylit.cli._tier_changes import naming, say, tell_commit
+from pylit.cli._tier_commands import add_dry_run_flag, id_or_count, offer_commit_message, open_tiers, say
 from pylit.system import clock, git
 from pylit.tiers import journal, policy, timebox
-from pylit.tiers.adoption import boxes_for
-from pylit.tiers.plan import Plan
+from pylit.tiers.adoption import boxes_from_history
+from pylit.tiers.file_changes import ChangeSet
+from pylit.tiers.inventory import Inventory, TieredTest
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", nargs="?", metavar="PATH", help="only the tests at this path; by default all")
-    parser.add_argument("--for", dest="length", metavar="LENGTH", help="each box's length; by default [timebox] length")
-    parser.add_argument("--owner", metavar="NAME", help="by default the author of the commit that brought each test")
-    command.add_dry_run(parser)
+    add = parser.add_argument
+    add("path", nargs="?", metavar="PATH", help="adopt only the tests at this path")
+    add(
+        "--for", dest="length", metavar="LENGTH", help="how long each box lasts, as in 12w; by default [timebox] length"
+    )
+    add("--owner", metavar="NAME", help="who brings the tests back; by default the author of each one's commit")
+    add_dry_run_flag(parser)
 
 
 def main(args: argparse.Namespace) -> int:
-    today, length = clock.today(), None if args.length is None else clock.parse_days(args.length)
-    with command.changing([args.path or "."], args.dry_run) as (_, roster):
-        project = roster.project
-        members = [
-            member
-            for member in roster.under(roster.scope(args.path))
-            if policy.wants_boxes(project.tiers, member.tier)
-            if not os.path.lexists(timebox.path_of(member.file))
-        ]
-        if not members:
+    today = clock.today()
+    days = None if args.length is None else clock.parse_days(args.length)
+    with open_tiers([args.path or "."], args.dry_run) as (inventory, _):
+        project = inventory.project
+        tests = _tests_lacking_a_box(inventory, args.path)
+        if not tests:
             say("There is nothing to adopt: no test lacks a time box in a tier that does not block.")
             return 0
-        boxes = boxes_for(project, members, today, project.timebox.length if length is None else length, args.owner)
-        plan = Plan()
-        for member, box in zip(members, boxes, strict=True):
-            plan.write(timebox.path_of(member.file), timebox.render(box), bool(roster.tracked(member.file)))
+
+        if days is None:
+            days = project.timebox.length
+        boxes = boxes_from_history(project, tests, today, days, args.owner)
+        changes = ChangeSet()
+        for test, box in zip(tests, boxes, strict=True):
+            changes.write(timebox.path_of(test.file), timebox.render(box), stage=inventory.is_tracked(test.file))
         if not args.dry_run:
-            journal.apply(project, plan)
-        for member, box in zip(members, boxes, strict=True):
-            dates = f"since {box.since}, until {box.until}: {policy.state(box, today, project.timebox)}"
-            say(f"{'Would adopt' if args.dry_run else 'Adopted'} {member.shown}, from {box.origin}, {dates}.")
+            journal.apply(project, changes)
+
+        verb = "Would adopt" if args.dry_run else "Adopted"
+        for test, box in zip(tests, boxes, strict=True):
+            state = policy.box_state(box, today, project.timebox)
+            say(f"{verb} {test.shown}, from {box.origin}, since {box.since}, until {box.until}: {state}.")
         if git.is_shallow(project.root):
             say("Note: this clone is shallow, so dates may be too late. `git fetch --unshallow` gets the history.")
+        subject = f"Open time boxes for {id_or_count(tests)}"
         body = "Each is dated from the commit that brought its test to the tier, or else from today."
-        tell_commit(roster, members, f"Open time boxes for {naming(members)}", [body], args.dry_run)
+        offer_commit_message(inventory, tests, subject, [body], args.dry_run)
     return 0
+
+
+def _tests_lacking_a_box(inventory: Inventory, path: str | None) -> list[TieredTest]:
+    tiers = inventory.project.tiers
+    return [
+        test
+        for test in inventory.under(inventory.scope(path))
+        if policy.needs_boxes(tiers, test.tier) and not os.path.lexists(timebox.path_of(test.file))
+    ]

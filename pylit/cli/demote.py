@@ -1,64 +1,83 @@
-"""Move tests to a lower tier, and open a time box for each: the day on which it is due back."""
+"""Move tests to a lower tier, and give each a time box that says when it is due back."""
 
 import argparse
 from datetime import date
 
-from pylit.cli import _tiers as command
-from pylit.cli._tier_changes import move_subject, say, tell_commit, tell_surroundings
+from pylit.cli import _tier_commands as common
 from pylit.model.errors import PylitError
 from pylit.model.project import Project, Tier
 from pylit.system import clock, git
 from pylit.system.files import shown
 from pylit.tiers import journal, policy, timebox
-from pylit.tiers.moves import Move, Planner, check_arrival
-from pylit.tiers.roster import Member
-from pylit.tiers.timebox import Box
+from pylit.tiers.inventory import TieredTest
+from pylit.tiers.moves import Move, MoveBuilder, check_found_after_move
+from pylit.tiers.timebox import Timebox
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("tests", nargs="+", metavar="TEST", help="a test's path or id, or a folder of tests")
-    parser.add_argument("--reason", required=True, metavar="TEXT", help="why they cannot stay")
-    parser.add_argument("--to", metavar="TIER", help="by default the first tier that does not block")
-    command.add_end(parser, "how long they may stay, as in 12w or 10d; by default [timebox] length")
-    parser.add_argument("--owner", metavar="NAME", help="who brings them back; by default git's user.name")
-    parser.add_argument("--link", metavar="URL", help="the change or the bug behind this")
-    command.add_dry_run(parser)
+    add = parser.add_argument
+    add("tests", nargs="+", metavar="TEST", help="a test's path or id, or a folder of tests")
+    add("--reason", required=True, metavar="TEXT", help="why the tests cannot stay in their tier")
+    add("--to", metavar="TIER", help="the tier to move them to; by default the first that does not block")
+    common.add_due_date_flags(parser, "how long until they are due back, as in 12w or 10d; by default [timebox] length")
+    add("--owner", metavar="NAME", help="who brings them back; by default git's user.name")
+    add("--link", metavar="URL", help="the change or the bug behind this demotion")
+    common.add_dry_run_flag(parser)
 
 
 def main(args: argparse.Namespace) -> int:
-    today, reason, end = clock.today(), command.reason_of(args), command.end_of(args)
+    today = clock.today()
+    reason = common.required_reason(args)
+    end = common.due_date_or_days(args)
     if isinstance(end, date) and end < today:
         raise PylitError(f"--until {end} is in the past", hint=f"Give a day after today, {today}.")
-    with command.changing(args.tests, args.dry_run) as (_, roster):
-        project = roster.project
-        to = None if args.to is None else policy.tier_named(project.tiers, args.to)
-        until = end if isinstance(end, date) else policy.after(today, project.timebox.length if end is None else end)
-        box = Box("", today, until, reason, args.owner, args.link)
-        members, user = roster.select(args.tests), git.user_name(project.root)
-        moves = [_move(project, member, to, box, user) for member in members]
-        plan = Planner(roster).plan(moves)
+
+    with common.open_tiers(args.tests, args.dry_run) as (inventory, _):
+        project = inventory.project
+        requested = common.requested_tier(args, project)
+        due_date = _due_date(end, today, project)
+        tests = inventory.select(args.tests)
+        default_owner = git.user_name(project.root)
+        moves = []
+        for test in tests:
+            box = Timebox(test.tier.name, today, due_date, reason, args.owner, args.link)
+            moves.append(_demotion(project, test, requested, box, default_owner))
+
+        changes = MoveBuilder(inventory).changes_for(moves)
         if not args.dry_run:
-            with journal.applying(project, plan):
-                check_arrival(roster, moves)
+            with journal.applying(project, changes):
+                check_found_after_move(inventory, moves)
+
+        verb = "Would demote" if args.dry_run else "Demoted"
         for move in moves:
-            verb = "Would demote" if args.dry_run else "Demoted"
-            say(f"{verb} {move.member.shown} to {shown(move.target(project))}, {_terms(move)}.")
-        tell_surroundings(roster, moves, plan)
-        subject = move_subject("Demote", moves)
-        listing = "\n".join(f"{move.member.id}: {_terms(move)}" for move in moves)
-        tell_commit(roster, members, subject, [reason, listing, args.link], args.dry_run)
+            common.say(f"{verb} {move.test.shown} to {shown(move.new_path(project))}, {_when_due(move)}.")
+        common.print_side_effects(inventory, moves, changes)
+        subject = common.move_subject("Demote", moves)
+        listing = "\n".join(f"{move.test.id}: {_when_due(move)}" for move in moves)
+        common.offer_commit_message(inventory, tests, subject, [reason, listing, args.link], args.dry_run)
     return 0
 
 
-def _move(project: Project, member: Member, to: Tier | None, new: Box, user: str | None) -> Move:
-    with command.about(member):
-        to = policy.way_down(project.tiers, member.tier, to)
-    old = timebox.read(member.file)
-    box = policy.box_after_demotion(project.tiers, member.tier, to, old, new._replace(origin=member.tier.name))
-    return Move(member, to, box and box._replace(owner=box.owner or user))
+def _due_date(end: date | int | None, today: date, project: Project) -> date:
+    if isinstance(end, date):
+        return end
+    days = project.timebox.length if end is None else end
+    return policy.add_days(today, days)
 
 
-def _terms(move: Move) -> str:
-    if move.box is None:
-        return f"with no time box, as the tests of {move.to.name} are not expected back"
-    return f"due back in {move.box.origin} on {move.box.end}"
+def _demotion(
+    project: Project, test: TieredTest, requested: Tier | None, box_from_flags: Timebox, default_owner: str | None
+) -> Move:
+    with common.errors_about(test):
+        destination = policy.demotion_tier(project.tiers, test.tier, requested)
+    old_box = timebox.read(test.file)
+    new_box = policy.box_after_demotion(project.tiers, test.tier, destination, old_box, box_from_flags)
+    if new_box and not new_box.owner:
+        new_box = new_box._replace(owner=default_owner)
+    return Move(test, destination, new_box)
+
+
+def _when_due(move: Move) -> str:
+    if move.new_box is None:
+        return f"with no time box, as the tests of {move.destination.name} are not expected back"
+    return f"due back in {move.new_box.origin} on {move.new_box.due_date}"

@@ -5,169 +5,256 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from datetime import date
 
+from pylit.model.errors import PylitError
 from pylit.model.options import Request
-from pylit.model.project import Skip
+from pylit.model.project import Project, Skip
 from pylit.session import Session
 from pylit.suite.project import DEFAULT_TIERS
 from pylit.system import clock
 from pylit.system.terminal import Palette, printable
 from pylit.system.wording import counted
-from pylit.tiers.evidence import Standing
+from pylit.tiers.evidence import LaneEvidence, LaneStatus
+from pylit.tiers.inventory import Inventory, find_project, require_tiers
 from pylit.tiers.journal import recover
-from pylit.tiers.policy import State
-from pylit.tiers.roster import Roster, project_for, require_tiers
-from pylit.tiers.survey import Boxed, Problem, Survey
+from pylit.tiers.policy import BoxState
+from pylit.tiers.status import BoxedTest, ProblemKind, TierProblem, TierStatus
 
-VERSION = 1
+JSON_VERSION = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", nargs="?", metavar="PATH", help="only the tests at this path; by default all")
+    parser.add_argument("path", nargs="?", metavar="PATH", help="show only the tests at this path")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    check = "exit with 1 on an overdue box, a box with no test, or a skip that has expired or matches nothing"
-    parser.add_argument("--check", action="store_true", help=check)
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help="exit with 1 if a box is overdue or has no test, or if a skip has expired or matches nothing",
+    )
 
 
 def main(args: argparse.Namespace) -> int:
     today = clock.today()
     session = Session(Request(paths=(args.path or ".",)))
-    project, build = project_for(session, session.request.paths)
+    project, build_tree = find_project(session, session.request.paths)
     recover(project, session.notes)
-    # git drops an empty directory, and with the last of the lower tiers the default ones are gone.
-    if not project.file and not os.path.isdir(os.path.join(project.root, DEFAULT_TIERS[0].name)):
+    if not _may_lack_tiers(project):
         require_tiers(project)
-    roster = Roster(session, project, build)
-    survey = Survey(roster, roster.scope(args.path), today, session.notes)
-    unreadable = [problem for problem in survey.problems if problem.kind == "unreadable"]
-    faults = sum(not p.is_warning for p in survey.problems) + sum(b.state == State.OVERDUE for b in survey.boxed)
+    inventory = Inventory(session, project, build_tree)
+    status = TierStatus(inventory, inventory.scope(args.path), today, session.notes)
+
+    check_failures = _count_check_failures(status)
     if args.json:
-        print(json.dumps(_as_json(survey)))
+        print(json.dumps(_status_json(status)))
     else:
-        print("\n".join(_page(survey, Palette(sys.stdout))))
-    if args.check and not args.json:
-        found = counted(faults, "thing") if faults else "nothing"
-        print(f"\nThe check found {found} to put right.")
+        print("\n".join(_page(status, Palette(sys.stdout))))
+        if args.check:
+            found = counted(check_failures, "thing") if check_failures else "nothing"
+            print(f"\nThe check found {found} to put right.")
+
+    unreadable = [problem for problem in status.problems if problem.kind == ProblemKind.UNREADABLE_BOX]
     for problem in unreadable:
         session.notes.error(str(problem.error))
-    return 2 if unreadable else 1 if args.check and faults else 0
+    if unreadable:
+        return 2
+    return 1 if args.check and check_failures else 0
 
 
-def _page(survey: Survey, palette: Palette) -> Iterator[str]:
-    project = survey.project
-    yield palette.bold(printable(f"{project.name} on {survey.today}"))
-    if not project.tiers:
-        yield "  There are no tiers."
-    width = max((len(tier.name) for tier in project.tiers), default=0)
-    for tier in project.tiers:
-        tests = sum(member.tier == tier for member in survey.members)
-        boxes = sum(boxed.member.tier == tier for boxed in survey.boxed)
-        facts = ["blocks" if tier.blocking else "does not block", f"{boxes} time-boxed" if boxes else ""]
-        size = f"{tests:5} {'test ' if tests == 1 else 'tests'}"
-        yield printable(f"  {tier.name:{width}} {size}  {', '.join(filter(None, facts))}")
-    for state, paint in ((State.OVERDUE, palette.red), (State.DUE, palette.yellow), (State.WAITING, palette.bold)):
-        if group := [boxed for boxed in survey.boxed if boxed.state == state]:
-            yield paint(f"\n{state.capitalize()} ({len(group)})")
-            yield from (printable(line) for boxed in group for line in _entry(survey, boxed))
+def _may_lack_tiers(project: Project) -> bool:
+    """Whether the command was run in a real suite, so that having no tiers is a fact to report and not a mistake.
+
+    Git keeps no empty directory. So once its last test is promoted, a clone of a suite may have only `smoke/`.
+    """
+    return bool(project.file) or os.path.isdir(os.path.join(project.root, DEFAULT_TIERS[0].name))
+
+
+def _count_check_failures(status: TierStatus) -> int:
+    problems = [problem for problem in status.problems if not problem.is_warning]
+    overdue = [boxed for boxed in status.boxed_tests if boxed.state == BoxState.OVERDUE]
+    return len(problems) + len(overdue)
+
+
+def _next_command(status: TierStatus, boxed: BoxedTest) -> str | None:
+    """Returns what the user should type next for a test, if anything."""
+    if boxed.destination is None:
+        return None
+    path = boxed.test.argument
+    promote = f"pylit promote {path}"
+    supported = [evidence for evidence in boxed.evidence if evidence.status != LaneStatus.UNSUPPORTED]
+    if boxed.state == BoxState.WAITING:
+        is_passing = bool(supported) and all(evidence.passes_in_a_row > 0 for evidence in supported)
+        return f"{promote} --early" if is_passing else None
+
+    if any(evidence.lane in status.unrunnable_lanes for evidence in supported):
+        promote += " --evidence FILE"
+    if any(evidence.status == LaneStatus.FAILED for evidence in supported):
+        return f'{promote} once it is fixed, or pylit extend {path} --for 4w --reason "..."'
+    return promote
+
+
+# The page.
+
+
+def _page(status: TierStatus, palette: Palette) -> Iterator[str]:
+    project = status.project
+    yield palette.bold(printable(f"{project.name} on {status.today}"))
+    yield from map(printable, _tier_lines(status))
+
+    colours = {BoxState.OVERDUE: palette.red, BoxState.DUE: palette.yellow, BoxState.WAITING: palette.bold}
+    for state, paint in colours.items():
+        in_state = [boxed for boxed in status.boxed_tests if boxed.state == state]
+        if in_state:
+            yield paint(f"\n{state.capitalize()} ({len(in_state)})")
+        for boxed in in_state:
+            yield from map(printable, _box_lines(status, boxed))
+
     if project.skips:
         yield palette.bold(f"\nSkips ({len(project.skips)})")
-        yield from (printable(f"  {_skip_line(skip)}") for skip in project.skips)
-    for title, paint, warning in (("Warnings", palette.yellow, True), ("Problems", palette.red, False)):
-        if problems := [p for p in survey.problems if p.is_warning == warning and p.kind != "unreadable"]:
-            yield paint(f"\n{title} ({len(problems)})")
-            yield from map(printable, _problem_lines(problems))
+        yield from (printable(_skip_line(skip)) for skip in project.skips)
+
+    # `main` reports the unreadable boxes, as errors.
+    listed = [problem for problem in status.problems if problem.kind != ProblemKind.UNREADABLE_BOX]
+    warnings = [problem for problem in listed if problem.is_warning]
+    problems = [problem for problem in listed if not problem.is_warning]
+    if warnings:
+        yield palette.yellow(f"\nWarnings ({len(warnings)})")
+        yield from map(printable, _problem_lines(warnings))
+    if problems:
+        yield palette.red(f"\nProblems ({len(problems)})")
+        yield from map(printable, _problem_lines(problems))
 
 
-def _entry(survey: Survey, boxed: Boxed) -> Iterator[str]:
+def _tier_lines(status: TierStatus) -> Iterator[str]:
+    tiers = status.project.tiers
+    if not tiers:
+        yield "  There are no tiers."
+        return
+    width = max(len(tier.name) for tier in tiers)
+    for tier in tiers:
+        test_count = len([test for test in status.tests if test.tier == tier])
+        box_count = len([boxed for boxed in status.boxed_tests if boxed.test.tier == tier])
+        noun = "test" if test_count == 1 else "tests"
+        blocks = "blocks" if tier.blocking else "does not block"
+        boxes = f", {box_count} time-boxed" if box_count else ""
+        yield f"  {tier.name:{width}} {test_count:5} {noun:5}  {blocks}{boxes}"
+
+
+def _box_lines(status: TierStatus, boxed: BoxedTest) -> Iterator[str]:
     box = boxed.box
-    days = (box.end - survey.today).days
-    span = counted(abs(days), "day")
-    when = f"in {span}" if days > 0 else f"{span} ago" if days else "today"
-    times = len(box.extensions)
-    extended = {0: "never extended", 1: "extended once"}.get(times, f"extended {times} times")
-    yield f"  {boxed.member.shown}: {boxed.state}; its day is {box.end}, {when}"
-    yield f"    from {box.origin} since {box.since}; {f'owner {box.owner}' if box.owner else 'no owner'}; {extended}"
+    owner = f"owner {box.owner}" if box.owner else "no owner"
+    how_far = _relative_day(box.due_date, status.today)
+    yield f"  {boxed.test.shown}: {boxed.state}; its due date is {box.due_date}, {how_far}"
+    yield f"    from {box.origin} since {box.since}; {owner}; {_times_extended(len(box.extensions))}"
     yield _field("why", box.reason)
     if box.extensions:
         yield _field("then", box.extensions[-1].reason)
     if box.link:
         yield _field("link", box.link)
     if boxed.evidence:
-        lanes = [f"{e.lane} {e.in_brief(survey.project.timebox.passes)}" for e in boxed.evidence]
-        notes = [" (cannot run here)" if e.lane in survey.absent_lanes else "" for e in boxed.evidence]
-        yield _field("lanes", "; ".join(lane + note for lane, note in zip(lanes, notes, strict=True)))
-    if step := _next_step(survey, boxed):
-        yield _field("next", step)
+        yield _field("lanes", "; ".join(_lane_summary(status, evidence) for evidence in boxed.evidence))
+    if command := _next_command(status, boxed):
+        yield _field("next", command)
+
+
+def _relative_day(day: date, today: date) -> str:
+    days = (day - today).days
+    if days > 0:
+        return f"in {counted(days, 'day')}"
+    if days < 0:
+        return f"{counted(-days, 'day')} ago"
+    return "today"
+
+
+def _times_extended(times: int) -> str:
+    if times == 0:
+        return "never extended"
+    return "extended once" if times == 1 else f"extended {times} times"
+
+
+def _lane_summary(status: TierStatus, evidence: LaneEvidence) -> str:
+    text = f"{evidence.lane} {evidence.summary(status.project.timebox.passes)}"
+    if evidence.lane in status.unrunnable_lanes:
+        text += " (cannot run here)"
+    return text
 
 
 def _field(name: str, text: str) -> str:
-    return f"    {name + ':':7}" + text.strip().replace("\n", "\n" + " " * 11)
-
-
-def _next_step(survey: Survey, boxed: Boxed) -> str | None:
-    if boxed.to is None:
-        return None
-    path = boxed.member.argument
-    needed = [evidence for evidence in boxed.evidence if evidence.standing != Standing.UNSUPPORTED]
-    if boxed.state == State.WAITING:
-        passing = needed and all(evidence.streak for evidence in needed)
-        return f"pylit promote {path} --early" if passing else None
-    promote = f"pylit promote {path}"
-    if any(evidence.lane in survey.absent_lanes for evidence in needed):
-        promote += " --evidence FILE"
-    if any(evidence.standing == Standing.FAILED for evidence in needed):
-        return f'{promote} once it is fixed, or pylit extend {path} --for 4w --reason "..."'
-    return promote
+    """Returns a labelled line. If the text has further lines, they are lined up under its first."""
+    label = f"    {name + ':':7}"
+    return label + text.strip().replace("\n", "\n" + " " * len(label))
 
 
 def _skip_line(skip: Skip) -> str:
-    lanes = f" on {', '.join(skip.lanes)}" if skip.lanes else ""
-    return f"{', '.join(skip.tests)}{lanes}, {f'until {skip.until}' if skip.until else 'with no end'}: {skip.reason}"
+    on_lanes = f" on {', '.join(skip.lanes)}" if skip.lanes else ""
+    end = f"until {skip.until}" if skip.until else "with no end"
+    return f"  {', '.join(skip.tests)}{on_lanes}, {end}: {skip.reason}"
 
 
-def _problem_lines(problems: list[Problem]) -> Iterator[str]:
-    """Problems that have the same next step stand together, above it."""
-    by_hint: dict[str | None, list[Problem]] = {}
+def _problem_lines(problems: list[TierProblem]) -> Iterator[str]:
+    """Yields the problems grouped by their hint, so that each hint is printed once, below its group."""
+    by_hint: dict[str | None, list[TierProblem]] = {}
     for problem in problems:
         by_hint.setdefault(problem.error.hint, []).append(problem)
     for hint, group in by_hint.items():
-        yield from (f"  {problem.error}".removesuffix(f"\n  {hint}") for problem in group)
+        for _, error in group:
+            without_hint = PylitError(error.cause, error.file, error.line)
+            yield f"  {without_hint}"
         yield f"    {hint}"
 
 
-def _as_json(survey: Survey) -> dict[str, object]:
-    boxes = {boxed.member.file: _box_json(survey, boxed) for boxed in survey.boxed}
+# The JSON. docs/timebox-reference.md has an example.
+
+
+def _status_json(status: TierStatus) -> dict[str, object]:
+    project = status.project
+    boxes = {boxed.test.file: _box_json(status, boxed) for boxed in status.boxed_tests}
     return {
-        "version": VERSION,
-        "today": str(survey.today),
-        "tiers": [{"name": t.name, "blocking": t.blocking, "timebox": t.timebox} for t in survey.project.tiers],
+        "version": JSON_VERSION,
+        "today": str(status.today),
+        "tiers": [{"name": tier.name, "blocking": tier.blocking, "timebox": tier.timebox} for tier in project.tiers],
         "tests": [
-            {"id": m.id, "tier": m.tier.name, "blocking": m.tier.blocking, "timebox": boxes.get(m.file)}
-            for m in survey.members
+            {"id": test.id, "tier": test.tier.name, "blocking": test.tier.blocking, "timebox": boxes.get(test.file)}
+            for test in status.tests
         ],
-        "skips": [
-            {"tests": s.tests, "reason": s.reason, "until": s.until and str(s.until), "lanes": s.lanes}
-            for s in survey.project.skips
-        ],
-        "problems": [
-            {"kind": p.kind, "warning": p.is_warning, "file": p.error.file, "line": p.error.line}
-            | {"message": p.error.cause}
-            for p in survey.problems
-        ],
+        "skips": [_skip_json(skip) for skip in project.skips],
+        "problems": [_problem_json(problem) for problem in status.problems],
     }
 
 
-def _box_json(survey: Survey, boxed: Boxed) -> dict[str, object]:
+def _box_json(status: TierStatus, boxed: BoxedTest) -> dict[str, object]:
     box = boxed.box
     return {
         "state": boxed.state,
         "from": box.origin,
         "since": str(box.since),
-        "until": str(box.end),
+        "until": str(box.due_date),
         "reason": box.reason,
         "owner": box.owner,
         "link": box.link,
-        "extensions": [{"on": str(e.on), "until": str(e.until), "reason": e.reason} for e in box.extensions],
-        "lanes": {e.lane: {"standing": e.standing, "passes": e.streak} for e in boxed.evidence},
-        "next": _next_step(survey, boxed),
+        "extensions": [
+            {"on": str(extension.on), "until": str(extension.until), "reason": extension.reason}
+            for extension in box.extensions
+        ],
+        "lanes": {
+            evidence.lane: {"standing": evidence.status, "passes": evidence.passes_in_a_row}
+            for evidence in boxed.evidence
+        },
+        "next": _next_command(status, boxed),
+    }
+
+
+def _skip_json(skip: Skip) -> dict[str, object]:
+    until = str(skip.until) if skip.until else None
+    return {"tests": skip.tests, "reason": skip.reason, "until": until, "lanes": skip.lanes}
+
+
+def _problem_json(problem: TierProblem) -> dict[str, object]:
+    error = problem.error
+    return {
+        "kind": problem.kind,
+        "warning": problem.is_warning,
+        "file": error.file,
+        "line": error.line,
+        "message": error.cause,
     }

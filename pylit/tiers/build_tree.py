@@ -1,4 +1,12 @@
-"""Reaching the tiers of a suite that is configured out of tree: its sources load only through `lit.site.cfg`."""
+"""Lets the tier commands work on a suite that is configured out of tree, as LLVM's are.
+
+Such a suite's tests load only through the `lit.site.cfg` in its build directory, but the files to move are among the
+sources. `BuildTree` translates between the two, so that the rest of `tiers/` deals in source paths alone:
+
+    the user types       build/test/smoke/a.c
+    the tier code sees   llvm/test/smoke/a.c
+    discovery is given   build/test/smoke/a.c
+"""
 
 from __future__ import annotations
 
@@ -14,22 +22,23 @@ from pylit.system.files import is_within
 
 
 class BuildTree:
-    """A `Harness` that is given paths in the sources, and looks for their tests through the build directory."""
+    """A `Harness` that takes source paths, and finds their tests through the build directory."""
 
-    def __init__(self, harness: Harness, build: str, source: str) -> None:
+    def __init__(self, harness: Harness, build_dir: str, source_dir: str) -> None:
         self._harness = harness
-        self._build = build
-        self._source = source
+        self._build_dir = build_dir
+        self._source_dir = source_dir
 
-    def in_source(self, path: str) -> str:
-        """What an absolute path in the build directory stands for. Any other path stands for itself."""
-        return _rebased(path, self._build, self._source)
+    def source_path(self, path: str) -> str:
+        """Returns the source path for an absolute path in the build directory. Any other path is returned as it is."""
+        return _rebase(path, self._build_dir, self._source_dir)
 
     def project(self, path: str) -> Project:
-        return self._harness.project(self.in_source(path))
+        return self._harness.project(self.source_path(path))
 
     def find(self, paths: Sequence[str], lanes: Sequence[str] = ()) -> list[Test]:
-        found = self._harness.find(list(dict.fromkeys(map(self._way_to, paths))), lanes)
+        search_paths = dict.fromkeys(self._search_path(path) for path in paths)
+        found = self._harness.find(list(search_paths), lanes)
         return [test for test in found if is_within(test.file, *paths)]
 
     def toolchain(self, project: Project, lane: Lane) -> str:
@@ -44,29 +53,47 @@ class BuildTree:
     ) -> RunEnded:
         return self._harness.run(tests, options, pace, consumers)
 
-    def _way_to(self, path: str) -> str:
-        """A folder that is not in the build directory would be taken for a mistake if it had no tests."""
-        built = _rebased(path, self._source, self._build)
-        return self._build if os.path.isdir(path) and not os.path.isdir(built) else built
+    def _search_path(self, source_path: str) -> str:
+        """Returns the path in the build directory at which to look for the tests of a source path."""
+        build_path = _rebase(source_path, self._source_dir, self._build_dir)
+        if os.path.isdir(source_path) and not os.path.isdir(build_path):
+            # Discovery rejects a path that does not exist and has no tests, but a tier may well be empty.
+            # So the whole suite is searched, and `find` keeps what was asked for.
+            return self._build_dir
+        return build_path
 
 
-def build_tree(harness: Harness, path: str) -> BuildTree | None:
-    """The build directory that holds a path, if a site configuration there leads to sources elsewhere."""
+def find_build_tree(harness: Harness, path: str) -> BuildTree | None:
+    """Returns the build tree that holds a path, or None if the path is not in one whose sources are elsewhere."""
+    build_dir = _site_config_dir(path)
+    if build_dir is None:
+        return None
+    source_roots = {test.suite.source_root for test in harness.find([build_dir])}
+    source_dir = min(source_roots, key=len, default=build_dir)  # the longer ones belong to suites inside this one
+    if source_dir == build_dir:
+        return None
+    return BuildTree(harness, build_dir, source_dir)
+
+
+def _site_config_dir(path: str) -> str | None:
+    """Returns the nearest folder at or above a path that has a `lit.site.cfg`, unless a `lit.cfg` is nearer."""
     folder = os.path.abspath(path)
-    while not _has(folder, LIT_SITE_CONFIGS):
-        if _has(folder, LIT_CONFIGS) or folder == (folder := os.path.dirname(folder)):
+    while not _has_any(folder, LIT_SITE_CONFIGS):
+        parent = os.path.dirname(folder)
+        if _has_any(folder, LIT_CONFIGS) or parent == folder:
             return None
-    roots = {test.suite.source_root for test in harness.find([folder])}
-    source = min(roots, key=len, default=folder)  # the others are of suites within this one
-    return None if source == folder else BuildTree(harness, folder, source)
+        folder = parent
+    return folder
 
 
-def _has(folder: str, names: Sequence[str]) -> bool:
+def _has_any(folder: str, names: Sequence[str]) -> bool:
     return any(os.path.isfile(os.path.join(folder, name)) for name in names)
 
 
-def _rebased(path: str, old: str, new: str) -> str:
-    """Either folder may be inside the other, and a path belongs to the inner one."""
-    if not is_within(path, old) or (is_within(path, new) and is_within(new, old)):
+def _rebase(path: str, old_dir: str, new_dir: str) -> str:
+    """Returns the path under `new_dir` for one under `old_dir`. Any other path is returned as it is."""
+    if not is_within(path, old_dir):
         return path
-    return new + path[len(old) :]
+    if is_within(new_dir, old_dir) and is_within(path, new_dir):
+        return path  # from `src` to `src/build`, the path `src/build/a.c` is there already
+    return new_dir + path[len(old_dir) :]

@@ -1,4 +1,12 @@
-"""What past results say of one test on one lane. Pure: no files, no clock."""
+"""Works out from past results whether a test has passed often enough on a lane to be promoted.
+
+`promote`, `status` and the summary of a run each call `evidence_on_lane`, and `policy.decide` then judges all the lanes
+together. Nothing here reads a file or the clock. With three passes required, and the oldest result first:
+
+    FAIL PASS PASS PASS    passed
+    PASS PASS FAIL PASS    too few passes: 1 of 3
+    PASS PASS PASS FAIL    failed
+"""
 
 from __future__ import annotations
 
@@ -10,110 +18,156 @@ from pylit.history.past_results import PastResult
 from pylit.model.outcome import PASS, UNSUPPORTED
 
 
-class Standing(StrEnum):
-    PASSED = "passed"  # it has all its passes
-    SHORT = "short"  # too few results so far
-    FAILED = "failed"  # the latest result is not a pass
+class Criteria(NamedTuple):
+    """Which results count for one test, and how many it needs."""
+
+    content_hash: str  # the test's present one; "" if it is not known, and then no result counts
+    cases: Sequence[str]  # each needs its own passes; a test with no cases has the one name ""
+    passes: int
+    oldest_day: str  # the first day whose results count, in ISO 8601
+
+
+class LaneStatus(StrEnum):
+    """The values are those of `standing` in `pylit status --json`."""
+
+    PASSED = "passed"  # the test has all the passes that it needs
+    TOO_FEW_PASSES = "short"
+    FAILED = "failed"  # its latest result is a failure
     UNSUPPORTED = "unsupported"
 
 
-class Discount(StrEnum):
-    """Why a result is no evidence."""
+class LaneEvidence(NamedTuple):
+    """What the results on one lane say of one test."""
 
-    CONTENT = "the test or one of its inputs has changed since"
-    AGE = "it is older than [timebox] evidence_age"
-    UNKNOWN_TOOLCHAIN = "no --evidence file says which toolchain the lane has now"
-    TOOLCHAIN = "the lane's `version` printed something else then"
-
-
-class Demand(NamedTuple):
-    """Which results count."""
-
-    content: str  # "" if it is not known, and then none do
-    cases: Sequence[str]  # ("",) for a test that has none
-    passes: int
-    oldest: str  # the first day that counts, in ISO 8601
-
-
-class Evidence(NamedTuple):
     lane: str
-    standing: Standing
-    streak: int = 0  # passes in a row, in the case that has fewest
-    setback: PastResult | None = None  # the latest of the last `passes` results, of any age, that was no pass
+    status: LaneStatus
+    passes_in_a_row: int = 0  # for the case that has the fewest
+    last_failure: PastResult | None = None  # among the last `Criteria.passes` results, however old they are
 
-    def in_brief(self, passes: int) -> str:
-        if self.standing == Standing.UNSUPPORTED:
+    def summary(self, passes_needed: int) -> str:
+        """Returns a few words such as `2 of 3 passes` or `failed (TIMEOUT on 2027-03-19)`."""
+        if self.status == LaneStatus.UNSUPPORTED:
             return "unsupported"
-        text = "failed" if self.standing == Standing.FAILED else f"{self.streak} of {passes} passes"
-        if self.streak or not self.setback:
+        text = "failed" if self.status == LaneStatus.FAILED else f"{self.passes_in_a_row} of {passes_needed} passes"
+        failure = self.last_failure
+        if failure is None or self.passes_in_a_row:
             return text
-        code, case, day = self.setback.code, self.setback.case, self.setback.day
-        return f"{text} ({' '.join(filter(None, [code, case, day and f'on {day}']))})"
+        details = [failure.code]
+        if failure.case:
+            details.append(failure.case)
+        if failure.day:
+            details.append(f"on {failure.day}")
+        return f"{text} ({' '.join(details)})"
 
 
-def weigh(past_results: Iterable[PastResult], demand: Demand, lane: str, toolchain: str | None) -> Evidence:
-    """The evidence on a lane. With no toolchain nothing speaks for the test, and any toolchain's failure against it."""
-    mine = [
-        o for o in past_results if o.lane == lane and o.content == demand.content and toolchain in (None, o.toolchain)
-    ]
-    results = _once(mine) if demand.content else []
-    cases = [_weigh_case([o for o in results if o.case == case], demand, lane) for case in demand.cases]
-    setback = max((case.setback for case in cases if case.setback), default=None)
-    needed = [case for case in cases if case.standing != Standing.UNSUPPORTED]
-    standings = {case.standing for case in needed}
-    if Standing.FAILED in standings:
-        return Evidence(lane, Standing.FAILED, 0, setback)
-    if toolchain is None or not cases:
-        return Evidence(lane, Standing.SHORT, 0, setback)
-    if not needed:
-        return Evidence(lane, Standing.UNSUPPORTED)
-    standing = Standing.SHORT if Standing.SHORT in standings else Standing.PASSED
-    return Evidence(lane, standing, min(case.streak for case in needed), setback)
+class IgnoredBecause(StrEnum):
+    """Why a result does not count. Each value ends a sentence for the user."""
+
+    CONTENT_CHANGED = "the test or one of its inputs has changed since"
+    TOO_OLD = "it is older than [timebox] evidence_age"
+    TOOLCHAIN_UNKNOWN = "no --evidence file says which toolchain the lane has now"
+    TOOLCHAIN_CHANGED = "the lane's `version` printed something else at that time"
 
 
-def discount(past_results: Iterable[PastResult], demand: Demand, lane: str, toolchain: str | None) -> Discount | None:
-    """Why the latest result on a lane does not count; None if it does, or if there is none."""
-    latest = max((past for past in past_results if past.lane == lane), default=None)
-    if latest is None:
-        return None
-    if latest.content != demand.content:
-        return Discount.CONTENT
-    if latest.day < demand.oldest:
-        return Discount.AGE
-    if toolchain is None:
-        return Discount.UNKNOWN_TOOLCHAIN
-    return Discount.TOOLCHAIN if latest.toolchain != toolchain else None
-
-
-def is_setback(code: str) -> bool:
+def counts_as_failure(code: str) -> bool:
+    """Whether a verdict counts against a promotion. XFAIL and FLAKYPASS do, though they fail no run."""
     return code not in (PASS.name, UNSUPPORTED.name)
 
 
-def _weigh_case(results: list[PastResult], demand: Demand, lane: str) -> Evidence:
-    last = results[::-1][: demand.passes]
-    setback = next((o for o in last if is_setback(o.code)), None)
-    streak = next((n for n, o in enumerate(last) if o.code != PASS.name or o.day < demand.oldest), len(last))
-    if not last or last[0].day < demand.oldest:
-        standing = Standing.SHORT
-    elif is_setback(last[0].code):
-        standing = Standing.FAILED
-    elif last[0].code == UNSUPPORTED.name and not setback:
-        standing = Standing.UNSUPPORTED
+def evidence_on_lane(
+    results: Iterable[PastResult], criteria: Criteria, lane: str, toolchain: str | None
+) -> LaneEvidence:
+    """Returns what a test's results, given in any order, say of it on a lane that now has that toolchain.
+
+    If the toolchain is not known, no pass counts, and a failure under any toolchain does.
+    """
+    relevant = [
+        result
+        for result in results
+        if result.lane == lane and result.content == criteria.content_hash and toolchain in (None, result.toolchain)
+    ]
+    relevant = _in_order_without_duplicates(relevant) if criteria.content_hash else []
+
+    cases = []
+    for name in criteria.cases:
+        results_of_case = [result for result in relevant if result.case == name]
+        cases.append(_evidence_for_case(results_of_case, criteria, lane))
+
+    # The lane is as good as its worst supported case.
+    last_failure = max((case.last_failure for case in cases if case.last_failure), default=None)
+    supported = [case for case in cases if case.status != LaneStatus.UNSUPPORTED]
+    statuses = {case.status for case in supported}
+    if LaneStatus.FAILED in statuses:
+        return LaneEvidence(lane, LaneStatus.FAILED, 0, last_failure)
+    if toolchain is None or not cases:
+        return LaneEvidence(lane, LaneStatus.TOO_FEW_PASSES, 0, last_failure)
+    if not supported:
+        return LaneEvidence(lane, LaneStatus.UNSUPPORTED)
+    status = LaneStatus.TOO_FEW_PASSES if LaneStatus.TOO_FEW_PASSES in statuses else LaneStatus.PASSED
+    return LaneEvidence(lane, status, min(case.passes_in_a_row for case in supported), last_failure)
+
+
+def _evidence_for_case(oldest_first: list[PastResult], criteria: Criteria, lane: str) -> LaneEvidence:
+    newest_first = oldest_first[::-1][: criteria.passes]
+    last_failure = next((result for result in newest_first if counts_as_failure(result.code)), None)
+
+    passes_in_a_row = 0
+    for result in newest_first:
+        if result.code != PASS.name or result.day < criteria.oldest_day:
+            break
+        passes_in_a_row += 1
+
+    latest = newest_first[0] if newest_first else None
+    if latest is None or latest.day < criteria.oldest_day:
+        status = LaneStatus.TOO_FEW_PASSES
+    elif counts_as_failure(latest.code):
+        status = LaneStatus.FAILED
+    elif latest.code == UNSUPPORTED.name and not last_failure:
+        status = LaneStatus.UNSUPPORTED
+    elif passes_in_a_row == criteria.passes:
+        status = LaneStatus.PASSED
     else:
-        standing = Standing.PASSED if streak == demand.passes else Standing.SHORT
-    return Evidence(lane, standing, streak, setback)
+        status = LaneStatus.TOO_FEW_PASSES
+    return LaneEvidence(lane, status, passes_in_a_row, last_failure)
 
 
-def _once(past_results: Iterable[PastResult]) -> list[PastResult]:
-    """The results in order of time, each once, though it came from the history, its own file and a merged one.
+def _in_order_without_duplicates(results: Iterable[PastResult]) -> list[PastResult]:
+    """Returns the results oldest first, so that one pass does not count as three.
 
-    Two are the same if they share a run and a repeat, or else their start. A setback is never dropped.
+    The same result may come from the history, from its run's result file, and from a merged file. `pylit merge` gives
+    it another run id, so two results are also taken for the same if they started in the same millisecond. A failure is
+    never dropped.
     """
     seen: set[tuple[object, ...]] = set()
     kept = []
-    for past in sorted(set(past_results), key=lambda o: (not is_setback(o.code), o)):
-        names = {(past.case, past.run, past.repeat), (past.case, past.repeat, round(past.start, 3))}
-        if is_setback(past.code) or not names & seen:
-            kept.append(past)
-        seen |= names
+    failures_first = sorted(set(results), key=lambda result: (not counts_as_failure(result.code), result))
+    for result in failures_first:
+        by_run = (result.case, result.run, result.repeat)
+        by_start = (result.case, result.repeat, round(result.start, 3))
+        is_duplicate = by_run in seen or by_start in seen
+        if counts_as_failure(result.code) or not is_duplicate:
+            kept.append(result)
+        seen.update((by_run, by_start))
     return sorted(kept)
+
+
+def latest_on_lane(results: Iterable[PastResult], lane: str) -> PastResult | None:
+    return max((result for result in results if result.lane == lane), default=None)
+
+
+def why_latest_is_ignored(
+    results: Iterable[PastResult], criteria: Criteria, lane: str, toolchain: str | None
+) -> IgnoredBecause | None:
+    """Returns why the latest result on a lane does not count. Returns None if it does count, or if there is none."""
+    latest = latest_on_lane(results, lane)
+    if latest is None:
+        return None
+    if latest.content != criteria.content_hash:
+        return IgnoredBecause.CONTENT_CHANGED
+    if latest.day < criteria.oldest_day:
+        return IgnoredBecause.TOO_OLD
+    if toolchain is None:
+        return IgnoredBecause.TOOLCHAIN_UNKNOWN
+    if latest.toolchain != toolchain:
+        return IgnoredBecause.TOOLCHAIN_CHANGED
+    return None

@@ -1,7 +1,15 @@
-"""Carrying out a plan, all or not at all, however the process ends.
+"""Applies a `ChangeSet` completely or not at all, even if the process is killed halfway.
 
-The plan is written down before its first step. Until the journal says `done`, the next command undoes the steps;
-git's index has not been touched. After that, it finishes the staging, which is one atomic call that may be repeated.
+A command that changes the tiers takes the lock with `locked`, and then calls `apply` or `applying`. Those do this:
+
+    1. Write the change set to the journal, `.pylit/move.json`.
+    2. Do the file operations.
+    3. Mark the journal as done.
+    4. Update git's index, in one atomic call that is safe to repeat.
+    5. Delete the journal.
+
+If a command finds a journal, an earlier one was interrupted. Before step 3 git's index is untouched, so the file
+operations are undone. After it, steps 4 and 5 are finished.
 """
 
 from __future__ import annotations
@@ -9,7 +17,7 @@ from __future__ import annotations
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, get_args
 
@@ -18,21 +26,29 @@ from pylit.model.project import MOVE_JOURNAL, Project
 from pylit.model.protocols import Notes
 from pylit.system import git
 from pylit.system.files import ensure_state_dir, read_bytes, shown
-from pylit.tiers.plan import Copy, Merge, Plan, Rename, Step, replace
+from pylit.tiers.file_changes import ChangeSet, FileOperation, Merge, Rename, Transfer, write_through_draft
 
 if TYPE_CHECKING:
     from filelock import FileLock
 
 VERSION = 1
-_KINDS = {kind.__name__: kind for kind in get_args(Step)}
-_INDEX_TRIES = 10  # an editor, or the git of a killed command, may hold the index for a moment
+_OPERATION_CLASSES = {kind.__name__: kind for kind in get_args(FileOperation)}
+
+# An editor, or the git that a killed command started, may hold git's index for a moment.
+_STAGING_ATTEMPTS = 10
+_SECONDS_BETWEEN_ATTEMPTS = 0.1
+
+_IndexUpdate = tuple[str, git.Entry | None]  # a path with its new entry, or with None to remove it
+
+
+# The lock.
 
 
 @contextmanager
 def locked(project: Project, notes: Notes) -> Iterator[None]:
-    """Keeps other tier commands out, and first settles what a killed one left."""
+    """Keeps other tier commands out. It first finishes or undoes any change that was interrupted."""
     try:
-        lock = _lock(project)
+        lock = _lock_file(project)
         try:
             lock.acquire(timeout=1)
         except TimeoutError:
@@ -42,165 +58,216 @@ def locked(project: Project, notes: Notes) -> Iterator[None]:
         hint = "Changing the tiers needs a lock there. Check its permissions."
         raise PylitError(f"cannot be written: {error.strerror}", shown(project.state_dir), hint=hint) from None
     try:
-        _settle(project, notes)
+        _finish_or_undo(project, notes)
         yield
     finally:
         lock.release()
 
 
 def recover(project: Project, notes: Notes) -> None:
-    """Settles what a killed command left, for a command that only reads the tiers. It never waits, and never fails."""
-    if not os.path.exists(_path(project)):
+    """Finishes or undoes an interrupted change, for a command that only reads the tiers. It never waits or fails."""
+    if not os.path.exists(_journal_path(project)):
         return
     try:
-        with _lock(project).acquire(timeout=0):
-            _settle(project, notes)
+        with _lock_file(project).acquire(timeout=0):
+            _finish_or_undo(project, notes)
     except TimeoutError:
         notes.note("another command is moving tests between tiers just now")
     except (PylitError, OSError) as error:
         notes.warning(str(error))
 
 
-def apply(project: Project, plan: Plan) -> None:
-    with applying(project, plan):
-        pass
-
-
-@contextmanager
-def applying(project: Project, plan: Plan) -> Iterator[None]:
-    """Takes the steps, runs the body on the changed tree, and stages the change. An exception undoes it all."""
-    done = False
-    try:
-        with _located():
-            _save(project, plan, done)
-            for step in plan.steps:
-                step.do()
-        yield
-        with _located():
-            changes = _index_changes(project, plan)
-            _save(project, plan, done := True)
-        try:
-            _stage(project, changes)
-        except PylitError:
-            _save(project, plan, done := False)
-            raise
-    except BaseException:
-        if not done:
-            _undo(project, plan)
-        raise
-    _close(project, plan)
-
-
-@contextmanager
-def _located() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        place = shown(error.filename) if isinstance(error.filename, str) else None
-        raise PylitError(str(error.strerror), place, hint="Put that right, and run the command again.") from None
-
-
-def _settle(project: Project, notes: Notes) -> None:
-    if not os.path.exists(_path(project)):
-        return
-    plan, done = _load(project)
-    if not done:
-        _undo(project, plan)
-        notes.note("a change to the tiers was interrupted, and is now undone")
-        return
-    try:
-        with _located():
-            _stage(project, _index_changes(project, plan))
-    except PylitError as error:
-        notes.warning(f"the files of an interrupted change are in place, but not staged: {error.cause}. Use `git add`.")
-    _close(project, plan)
-    notes.note("a change to the tiers was interrupted, and is now finished")
-
-
-def _undo(project: Project, plan: Plan) -> None:
-    with _located():
-        for step in reversed(plan.steps):
-            step.undo()
-        if os.path.exists(_path(project)):
-            os.unlink(_path(project))
-
-
-def _close(project: Project, plan: Plan) -> None:
-    """Removes the folders that the change has emptied, short of a tier's own, and then the journal."""
-    for step in plan.steps:
-        folder = os.path.dirname(step.path)
-        while isinstance(step, Rename | Merge) and (place := project.locate(folder)) and place[1]:
-            if os.path.realpath(folder) == os.getcwd():  # the user's shell is there
-                break
-            try:
-                os.rmdir(folder)
-            except OSError:
-                break
-            folder = os.path.dirname(folder)
-    os.unlink(_path(project))
-
-
-def _index_changes(project: Project, plan: Plan) -> list[tuple[str, git.Entry | None]]:
-    """As with `git mv`, a renamed file keeps its entry: an edit that was not staged is still not."""
-    renames = {step.path: step.to for step in plan.steps if isinstance(step, Rename)}
-    changes: list[tuple[str, git.Entry | None]] = []
-    for path, entry in git.index(project.root).items():
-        moved = path
-        while moved not in renames and len(moved) > len(project.root):
-            moved = os.path.dirname(moved)
-        if moved in renames:
-            changes += [(path, None), (renames[moved] + path[len(moved) :], entry)]
-    return changes + [(path, git.store(path) if os.path.lexists(path) else None) for path in plan.staged]
-
-
-def _stage(project: Project, changes: list[tuple[str, git.Entry | None]]) -> None:
-    for left in reversed(range(_INDEX_TRIES if changes else 0)):
-        try:
-            return git.stage(project.root, changes)
-        except PylitError as error:
-            if not left or "index.lock" not in error.cause:
-                raise
-            time.sleep(0.1)
-    return None
-
-
-def _save(project: Project, plan: Plan, done: bool) -> None:
-    """Paths are kept from the root, so that a copy of the tree recovers itself and not the original."""
-    steps = [[type(step).__name__, *_rebased(step, project.root, "")] for step in plan.steps]
-    staged = [os.path.relpath(path, project.root) for path in plan.staged]
-    replace(_path(project), json.dumps({"version": VERSION, "done": done, "steps": steps, "staged": staged}).encode())
-
-
-def _load(project: Project) -> tuple[Plan, bool]:
-    plan = Plan()
-    try:
-        journal = json.loads(read_bytes(_path(project)))
-        if journal["version"] != VERSION:
-            raise ValueError(f"it is of version {journal['version']}")
-        plan.steps = [_rebased(_KINDS[kind](*values), "", project.root) for kind, *values in journal["steps"]]
-        plan.staged = [os.path.join(project.root, path) for path in journal["staged"]]
-        return plan, bool(journal["done"])
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        cause = f"this record of an interrupted move cannot be read: {error}"
-        hint = "No test is lost, but one may have moved without its time box. See `git status`, then delete this file."
-        raise PylitError(cause, shown(_path(project)), hint=hint) from None
-
-
-def _rebased(step: Step, old: str, new: str) -> Step:
-    def place(path: str) -> str:
-        return os.path.join(new, os.path.relpath(path, old) if old else path)
-
-    if isinstance(step, Rename | Copy | Merge):
-        step = step._replace(to=place(step.to))
-    return step._replace(path=place(step.path))
-
-
-def _lock(project: Project) -> FileLock:
+def _lock_file(project: Project) -> FileLock:
     from filelock import FileLock  # slow to import, and `status` rarely needs it
 
     ensure_state_dir(project.state_dir)
     return FileLock(os.path.join(project.state_dir, "tiers.lock"))
 
 
-def _path(project: Project) -> str:
+# Applying and undoing.
+
+
+def apply(project: Project, changes: ChangeSet) -> None:
+    with applying(project, changes):
+        pass
+
+
+@contextmanager
+def applying(project: Project, changes: ChangeSet) -> Iterator[None]:
+    """Changes the files, runs the `with` block on the changed tree, and stages the change.
+
+    An exception from the block undoes everything. That is how a test is tried in its new tier.
+    """
+    may_undo = True
+    try:
+        with _explaining_os_errors():
+            _save(project, changes, done=False)
+            for operation in changes.operations:
+                operation.do()
+        yield
+        with _explaining_os_errors():
+            updates = _index_updates(project, changes)
+            may_undo = False  # from here on the journal may say `done`, so the next command deals with an interruption
+            _save(project, changes, done=True)
+        try:
+            _stage(project, updates)
+        except PylitError:
+            may_undo = True  # git refused, so its index is as it was
+            _save(project, changes, done=False)
+            raise
+    except BaseException:
+        if may_undo:
+            _undo(project, changes)
+        raise
+    _clean_up(project, changes)
+
+
+def _finish_or_undo(project: Project, notes: Notes) -> None:
+    if not os.path.exists(_journal_path(project)):
+        return
+    changes, done = _load(project)
+    if not done:
+        _undo(project, changes)
+        notes.note("a change to the tiers was interrupted, and is now undone")
+        return
+    try:
+        with _explaining_os_errors():
+            _stage(project, _index_updates(project, changes))
+    except PylitError as error:
+        notes.warning(f"the files of an interrupted change are in place, but not staged: {error.cause}. Use `git add`.")
+    _clean_up(project, changes)
+    notes.note("a change to the tiers was interrupted, and is now finished")
+
+
+def _undo(project: Project, changes: ChangeSet) -> None:
+    with _explaining_os_errors():
+        for operation in reversed(changes.operations):
+            operation.undo()
+        if os.path.exists(_journal_path(project)):
+            os.unlink(_journal_path(project))
+
+
+def _clean_up(project: Project, changes: ChangeSet) -> None:
+    """Removes the folders that a finished change has emptied, and then the journal."""
+    for operation in changes.operations:
+        if isinstance(operation, Rename | Merge):
+            _remove_empty_folders(project, os.path.dirname(operation.path))
+    os.unlink(_journal_path(project))
+
+
+def _remove_empty_folders(project: Project, folder: str) -> None:
+    """Removes a folder and those above it for as long as they are empty. A tier's own folder stays."""
+    while _is_inside_a_tier(project, folder):
+        if os.path.realpath(folder) == os.getcwd():  # the user's shell is there
+            return
+        try:
+            os.rmdir(folder)
+        except OSError:
+            return
+        folder = os.path.dirname(folder)
+
+
+def _is_inside_a_tier(project: Project, path: str) -> bool:
+    place = project.locate(path)
+    if place is None:
+        return False
+    _, path_in_tier = place
+    return path_in_tier != ""
+
+
+@contextmanager
+def _explaining_os_errors() -> Iterator[None]:
+    """Turns an `OSError` into a `PylitError` that names the file."""
+    try:
+        yield
+    except OSError as error:
+        file = shown(error.filename) if isinstance(error.filename, str) else None
+        raise PylitError(str(error.strerror), file, hint="Put that right, and run the command again.") from None
+
+
+# Git's index.
+
+
+def _index_updates(project: Project, changes: ChangeSet) -> list[_IndexUpdate]:
+    """Returns how git's index is to change, once the operations are done.
+
+    As with `git mv`, a renamed file keeps its entry. So an edit that was not staged before the move stays unstaged.
+    """
+    renames = {operation.path: operation.to for operation in changes.operations if isinstance(operation, Rename)}
+    updates: list[_IndexUpdate] = []
+    for path, entry in git.index(project.root).items():
+        new_path = _path_after_renames(path, renames, project.root)
+        if new_path is not None:
+            updates += [(path, None), (new_path, entry)]
+    for path in changes.paths_to_stage:
+        updates.append((path, git.store(path) if os.path.lexists(path) else None))
+    return updates
+
+
+def _path_after_renames(path: str, renames: dict[str, str], root: str) -> str | None:
+    """Returns where a file is now if it was renamed, or if a directory above it was. Otherwise returns None."""
+    ancestor = path
+    while ancestor not in renames:
+        if len(ancestor) <= len(root):
+            return None
+        ancestor = os.path.dirname(ancestor)
+    return renames[ancestor] + path[len(ancestor) :]
+
+
+def _stage(project: Project, updates: list[_IndexUpdate]) -> None:
+    if not updates:
+        return
+    for attempt in range(1, _STAGING_ATTEMPTS + 1):
+        try:
+            git.stage(project.root, updates)
+            return
+        except PylitError as error:
+            index_is_busy = "index.lock" in error.cause  # git has no exit code for this, but it names the file
+            if not index_is_busy or attempt == _STAGING_ATTEMPTS:
+                raise
+            time.sleep(_SECONDS_BETWEEN_ATTEMPTS)
+
+
+# The journal's file. Its paths are relative to the root, so that a copy of the tree repairs itself, not the original.
+
+
+def _journal_path(project: Project) -> str:
     return os.path.join(project.state_dir, MOVE_JOURNAL)
+
+
+def _save(project: Project, changes: ChangeSet, done: bool) -> None:
+    def relative(path: str) -> str:
+        return os.path.relpath(path, project.root)
+
+    # Each row is like ["Rename", "smoke/a.c", "smoke-dev/a.c"].
+    rows = [[type(operation).__name__, *_map_paths(operation, relative)] for operation in changes.operations]
+    journal = {"version": VERSION, "done": done, "steps": rows, "staged": list(map(relative, changes.paths_to_stage))}
+    write_through_draft(_journal_path(project), json.dumps(journal).encode())
+
+
+def _load(project: Project) -> tuple[ChangeSet, bool]:
+    """Returns the journal's change set, and whether it is marked as done."""
+
+    def absolute(path: str) -> str:
+        return os.path.join(project.root, path)
+
+    changes = ChangeSet()
+    try:
+        journal = json.loads(read_bytes(_journal_path(project)))
+        if journal["version"] != VERSION:
+            raise ValueError(f"it is of version {journal['version']}")
+        for class_name, *fields in journal["steps"]:
+            operation = _OPERATION_CLASSES[class_name](*fields)
+            changes.operations.append(_map_paths(operation, absolute))
+        changes.paths_to_stage = list(map(absolute, journal["staged"]))
+        return changes, bool(journal["done"])
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        cause = f"this record of an interrupted move cannot be read: {error}"
+        hint = "No test is lost, but one may have moved without its time box. See `git status`, then delete this file."
+        raise PylitError(cause, shown(_journal_path(project)), hint=hint) from None
+
+
+def _map_paths(operation: FileOperation, convert: Callable[[str], str]) -> FileOperation:
+    if isinstance(operation, Transfer):
+        return operation._replace(path=convert(operation.path), to=convert(operation.to))
+    return operation._replace(path=convert(operation.path))

@@ -1,4 +1,8 @@
-"""What a run's summary says of time boxes. A run that meets none imports nothing for them."""
+"""Finds out whether a finished run has anything to say about time boxes.
+
+`session.py` calls `notices` after every run, so this module imports almost nothing. Only if one of the tests has a time
+box does it load `reminders.py`, which writes the lines.
+"""
 
 from __future__ import annotations
 
@@ -14,15 +18,20 @@ if TYPE_CHECKING:
 
 
 def notices(run: RunEnded, notes: Notes) -> list[str]:
-    """A line for each test of the run that is due or passes on every lane, and for each box that cannot be read."""
-    boxed: dict[str, list[Record]] = {}
+    """Returns a line for each test of the run that is due or passes on every lane, and for each unreadable box."""
+    records_by_file: dict[str, list[Record]] = {}
     for record in run.records:
         test = record.test
         if test.tier and os.access(test.file + TIMEBOX, os.F_OK):
-            boxed.setdefault(test.file, []).append(record)
-    tests = [records for records in boxed.values() if any(record.outcome.code != EXCLUDED for record in records)]
-    if not tests:
+            records_by_file.setdefault(test.file, []).append(record)
+
+    boxed_tests = [records for records in records_by_file.values() if not _all_excluded(records)]
+    if not boxed_tests:
         return []
     from pylit.tiers.reminders import reminders
 
-    return reminders(run, tests, notes)
+    return reminders(run, boxed_tests, notes)
+
+
+def _all_excluded(records: list[Record]) -> bool:
+    return all(record.outcome.code == EXCLUDED for record in records)

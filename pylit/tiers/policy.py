@@ -1,4 +1,8 @@
-"""The rules of the tiers, as pure functions: boxes, evidence and a date in, decisions out."""
+"""The rules of the tiers: when a test is due, whether it may be promoted, where it goes, and what its time box becomes.
+
+These are pure functions. The commands hand them time boxes, evidence and today's date, and act on what they return.
+Wherever a function takes `tiers`, the highest comes first, as in `smoke`, `smoke-limbo`, `smoke-dev`.
+"""
 
 from __future__ import annotations
 
@@ -10,52 +14,94 @@ from typing import NamedTuple
 
 from pylit.model.errors import PylitError, did_you_mean
 from pylit.model.project import Tier, TimeboxRules
-from pylit.tiers.evidence import Evidence, Standing
-from pylit.tiers.timebox import Box, Extension
+from pylit.tiers.evidence import LaneEvidence, LaneStatus
+from pylit.tiers.timebox import Extension, Timebox
+
+# Dates.
 
 
-class State(StrEnum):
-    WAITING = "waiting"
+class BoxState(StrEnum):
+    WAITING = "waiting"  # before the due date
     DUE = "due"
-    OVERDUE = "overdue"
+    OVERDUE = "overdue"  # the grace period is over too
 
 
-class Leave(NamedTuple):
-    """What the user allows a promotion to do without."""
+def box_state(box: Timebox, today: date, rules: TimeboxRules) -> BoxState:
+    days_late = (today - box.due_date).days
+    if days_late < 0:
+        return BoxState.WAITING
+    if days_late < rules.grace:
+        return BoxState.DUE
+    return BoxState.OVERDUE
 
-    early: bool = False
-    waived: Collection[str] = ()  # lanes
-    force: bool = False
+
+def oldest_evidence_day(today: date, rules: TimeboxRules) -> str:
+    """Returns the first day whose results still count as evidence, in ISO 8601."""
+    ordinal = max(today.toordinal() - rules.evidence_age, date.min.toordinal())
+    return date.fromordinal(ordinal).isoformat()
 
 
-class Decision(NamedTuple):
-    """Whether a test may go up, and what stands in the way."""
+def add_days(day: date, days: int) -> date:
+    """Returns the day so many days later, or the last day of the calendar if that comes first."""
+    days_left = (date.max - day).days
+    return day + timedelta(min(days, days_left))
+
+
+# Whether a test may be promoted.
+
+
+class Overrides(NamedTuple):
+    """The flags of `pylit promote` that relax its rules."""
+
+    early: bool = False  # do not wait for the due date
+    waived_lanes: Collection[str] = ()  # do without evidence on these, unless the test has failed there
+    force: bool = False  # do without any evidence
+
+
+class PromotionDecision(NamedTuple):
+    """Whether a test may be promoted, and what stands in the way. Under `--force`, only `too_early` does."""
 
     granted: bool
-    too_early: bool
-    lacking: tuple[str, ...]  # the lanes whose evidence falls short; `force` overrides them
-    waived: tuple[str, ...]
-    unproven: bool  # no lane has its passes
+    too_early: bool = False
+    lanes_lacking_evidence: tuple[str, ...] = ()
+    waived_lanes: tuple[str, ...] = ()  # the lanes that lack evidence too, but are excused
+    no_lane_passed: bool = False
 
 
-def state(box: Box, today: date, rules: TimeboxRules) -> State:
-    late = (today - box.end).days
-    return State.WAITING if late < 0 else State.DUE if late < rules.grace else State.OVERDUE
+def is_too_early(box: Timebox | None, today: date, overrides: Overrides) -> bool:
+    return box is not None and today < box.due_date and not overrides.early
 
 
-def oldest_day(today: date, rules: TimeboxRules) -> str:
-    """The first day whose results still count as evidence."""
-    return date.fromordinal(max(1, today.toordinal() - rules.evidence_age)).isoformat()
+def decide(
+    box: Timebox | None, evidence: Sequence[LaneEvidence], today: date, overrides: Overrides
+) -> PromotionDecision:
+    """Judges a promotion, given the evidence on each lane of the destination tier.
+
+    The test must pass on at least one lane. On each of the others it must pass, be unsupported, or be waived.
+    """
+    lacking = []
+    waived = []
+    for on_lane in evidence:
+        if on_lane.status in (LaneStatus.PASSED, LaneStatus.UNSUPPORTED):
+            continue
+        if on_lane.lane in overrides.waived_lanes and on_lane.last_failure is None:
+            waived.append(on_lane.lane)
+        else:
+            lacking.append(on_lane.lane)
+
+    some_lane_passed = any(on_lane.status == LaneStatus.PASSED for on_lane in evidence)
+    has_evidence = some_lane_passed and not lacking
+    too_early = is_too_early(box, today, overrides)
+    return PromotionDecision(
+        granted=(has_evidence or overrides.force) and not too_early,
+        too_early=too_early,
+        lanes_lacking_evidence=tuple(lacking),
+        waived_lanes=tuple(waived),
+        no_lane_passed=not some_lane_passed,
+    )
 
 
-def decide(box: Box | None, evidence: Sequence[Evidence], today: date, leave: Leave) -> Decision:
-    """Judges a promotion, given the evidence on each lane of the destination."""
-    too_early = box is not None and today < box.end and not leave.early
-    short = [lane for lane in evidence if lane.standing not in (Standing.PASSED, Standing.UNSUPPORTED)]
-    waived = tuple(lane.lane for lane in short if lane.lane in leave.waived and lane.setback is None)
-    lacking = tuple(lane.lane for lane in short if lane.lane not in waived)
-    unproven = not any(lane.standing == Standing.PASSED for lane in evidence)
-    return Decision(not too_early and (leave.force or not (lacking or unproven)), too_early, lacking, waived, unproven)
+# Where a test goes.
 
 
 def tier_named(tiers: Sequence[Tier], name: str) -> Tier:
@@ -63,77 +109,111 @@ def tier_named(tiers: Sequence[Tier], name: str) -> Tier:
         if tier.name == name.rstrip("/"):
             return tier
     names = [tier.name for tier in tiers]
-    raise PylitError(f"there is no tier '{name}'", hint=did_you_mean(name, names) or f"The tiers: {', '.join(names)}.")
+    hint = did_you_mean(name, names) or f"The tiers are {', '.join(names)}."
+    raise PylitError(f"there is no tier '{name}'", hint=hint)
 
 
-def way_down(tiers: Sequence[Tier], here: Tier, to: Tier | None) -> Tier:
-    """Where a demotion leads: by default to the first tier that does not block."""
-    below = tiers[tiers.index(here) + 1 :]
-    if to is None and not here.blocking:
-        hint = "`pylit extend` gives it more time" + (f", and --to {below[0].name} sends it lower." if below else ".")
-        raise PylitError(f"it is in {here.name}, which does not block, already", hint=hint)
-    to = to or next((tier for tier in below if not tier.blocking), None)
-    if to is None:
-        hint = "Name a tier with --to, or set blocking = false on one in pylit.toml."
-        raise PylitError(f"every tier below {here.name} blocks", hint=hint)
-    if to not in below:
-        hint = "`pylit extend` gives it more time." if to == here else "`pylit promote` moves a test up."
-        raise PylitError(f"it is in {here.name}, and {to.name} is not below that", hint=hint)
-    return to
+def tiers_above(tiers: Sequence[Tier], tier: Tier) -> Sequence[Tier]:
+    return tiers[: tiers.index(tier)]
 
 
-def way_up(tiers: Sequence[Tier], here: Tier, box: Box | None, to: Tier | None) -> Tier:
-    """Where a promotion leads: by default to the tier that the test came from, or else one up."""
-    above = tiers[: tiers.index(here)]
+def demotion_tier(tiers: Sequence[Tier], current: Tier, requested: Tier | None) -> Tier:
+    """Returns the tier that a demotion leads to. If none is requested, it is the first below that does not block."""
+    below = tiers[tiers.index(current) + 1 :]
+    if requested is not None:
+        if requested not in below:
+            hint = "`pylit extend` gives it more time." if requested == current else "`pylit promote` moves a test up."
+            raise PylitError(f"it is in {current.name}, and {requested.name} is not below that", hint=hint)
+        return requested
+
+    if not current.blocking:
+        or_lower = f", and --to {below[0].name} sends it lower" if below else ""
+        hint = f"`pylit extend` gives it more time{or_lower}."
+        raise PylitError(f"it is already in {current.name}, which does not block", hint=hint)
+    for tier in below:
+        if not tier.blocking:
+            return tier
+    hint = "Name a tier with --to, or set blocking = false on one in pylit.toml."
+    raise PylitError(f"every tier below {current.name} blocks", hint=hint)
+
+
+def promotion_tier(tiers: Sequence[Tier], current: Tier, box: Timebox | None, requested: Tier | None) -> Tier:
+    """Returns the tier that a promotion leads to. If none is requested, it is the box's origin, or else one tier up."""
+    above = tiers_above(tiers, current)
     if not above:
-        raise PylitError(f"it is in {here.name}, the highest tier, already", hint="`pylit status` lists the others.")
-    if to is not None and to not in above:
-        raise PylitError(f"it is in {here.name}, and {to.name} is not above that", hint="`pylit demote` moves it down.")
-    if to is None and box is not None and box.origin not in (tier.name for tier in tiers):
-        hint = "Correct 'from' in its time box, or name a tier with --to."
-        raise PylitError(f"its time box says that it came from '{box.origin}', which is not a tier", hint=hint)
-    return to or next((tier for tier in above if box and tier.name == box.origin), above[-1])
+        hint = "`pylit status` lists the tiers."
+        raise PylitError(f"it is already in {current.name}, the highest tier", hint=hint)
+    if requested is not None:
+        if requested not in above:
+            hint = "`pylit demote` moves a test down."
+            raise PylitError(f"it is in {current.name}, and {requested.name} is not above that", hint=hint)
+        return requested
+
+    if box is not None:
+        origin = next((tier for tier in tiers if tier.name == box.origin), None)
+        if origin is None:
+            hint = "Correct 'from' in its time box, or name a tier with --to."
+            raise PylitError(f"its time box says that it came from '{box.origin}', which is not a tier", hint=hint)
+        if origin in above:
+            return origin
+    return above[-1]
 
 
-def wants_boxes(tiers: Sequence[Tier], tier: Tier) -> bool:
-    """Whether every test in a tier should have a box. Those in the highest have nowhere to come back to."""
+# What becomes of a time box.
+
+
+def needs_boxes(tiers: Sequence[Tier], tier: Tier) -> bool:
+    """Whether every test in a tier should have a time box. Those in the highest tier have nowhere to go back to."""
     return tier.timebox and not tier.blocking and tier != tiers[0]
 
 
-def is_away(tiers: Sequence[Tier], here: Tier, box: Box) -> bool:
-    """Whether a test in that tier has still to get home. If home is no longer a tier, the highest stands for it."""
-    names = [tier.name for tier in tiers]
-    return names.index(here.name) > (names.index(box.origin) if box.origin in names else 0)
+def is_below_origin(tiers: Sequence[Tier], tier: Tier, box: Timebox) -> bool:
+    """Whether a tier is lower than the box's origin. If the origin is not a tier, the highest one stands for it."""
+    names = [each.name for each in tiers]
+    origin = box.origin if box.origin in names else names[0]
+    return names.index(tier.name) > names.index(origin)
 
 
-def box_after_demotion(tiers: Sequence[Tier], here: Tier, to: Tier, old: Box | None, new: Box) -> Box | None:
-    """A test that is still away from home keeps where it came from and since when.
+def box_after_demotion(
+    tiers: Sequence[Tier], current: Tier, destination: Tier, old: Timebox | None, new: Timebox
+) -> Timebox | None:
+    """Returns a demoted test's box, given the one that it has now and the one that the command's flags describe.
 
-    Its extensions stay too, but for those that would hold it beyond the new end.
+    A second demotion does not wipe out the first. A test that goes from `smoke` to `smoke-limbo` in January, and on to
+    `smoke-dev` in March, is still "from smoke since January".
     """
-    if not to.timebox:
+    if not destination.timebox:
         return None
     if old is None:
         return new
-    extensions = tuple(takewhile(lambda extension: extension.until <= new.until, old.extensions))
-    kept = new._replace(owner=new.owner or old.owner, link=new.link or old.link, extensions=extensions)
-    return kept._replace(origin=old.origin, since=min(old.since, new.until)) if is_away(tiers, here, old) else kept
+    # An extension that ends later would override the new due date.
+    extensions = takewhile(lambda extension: extension.until <= new.until, old.extensions)
+    box = new._replace(owner=new.owner or old.owner, link=new.link or old.link, extensions=tuple(extensions))
+    if is_below_origin(tiers, current, old):
+        box = box._replace(origin=old.origin, since=min(old.since, new.until))
+    return box
 
 
-def box_after_promotion(tiers: Sequence[Tier], to: Tier, box: Box | None) -> Box | None:
-    return box if box and is_away(tiers, to, box) else None
+def box_after_promotion(tiers: Sequence[Tier], destination: Tier, box: Timebox | None) -> Timebox | None:
+    """Returns a promoted test's box. It keeps the one that it has until it is back in its original tier."""
+    if box and is_below_origin(tiers, destination, box):
+        return box
+    return None
 
 
-def extended(box: Box, today: date, end: date | int, reason: str) -> Box:
-    """`end` is a day, or a number of days: from the box's end, or from today if that would leave it due."""
-    if isinstance(end, int):
-        days, end = end, after(box.end, end)
-        end = end if end > today or not days else after(today, days)
-    if end <= max(box.end, today):
-        cause = f"it is due on {box.end}, and {end} is not after {'that' if end <= box.end else 'today'}"
-        raise PylitError(cause, hint="Give a later day. To bring a test back sooner, use `pylit promote --early`.")
-    return box._replace(extensions=(*box.extensions, Extension(today, end, reason)))
+def box_after_extension(box: Timebox, today: date, end: date | int, reason: str) -> Timebox:
+    """Returns the box with one more extension. `end` is the new due date, or a number of days to add."""
+    new_date = end if isinstance(end, date) else _extended_date(box, today, end)
+    if new_date <= max(box.due_date, today):
+        limit = "that" if new_date <= box.due_date else "today"
+        hint = "Give a later day. To bring a test back sooner, use `pylit promote --early`."
+        raise PylitError(f"it is due on {box.due_date}, and {new_date} is not after {limit}", hint=hint)
+    return box._replace(extensions=(*box.extensions, Extension(today, new_date, reason)))
 
 
-def after(day: date, days: int) -> date:
-    return day + timedelta(min(days, (date.max - day).days))
+def _extended_date(box: Timebox, today: date, days: int) -> date:
+    """Adds days to the due date. If the test would then still be due, they are added to today instead."""
+    from_due_date = add_days(box.due_date, days)
+    if from_due_date > today or days == 0:
+        return from_due_date
+    return add_days(today, days)

@@ -1,4 +1,15 @@
-"""Promoting tests: judging each, moving those that may go, and trying them where the rules differ."""
+"""Carries out `pylit promote`: it decides which tests may go up, and moves those.
+
+The command gives `Promotion.judge` a `Candidate` for each test, and then calls `carry_out`. A candidate has to clear
+four checks, of which the cheap ones come first:
+
+    1. Its time box is due.
+    2. Its files can move (`moves.py`).
+    3. It has the evidence (`gathering.py` and `policy.decide`).
+    4. Once moved, it is found as a test. If the new tier has other rules, it also passes a trial run there.
+
+What happened is left on each candidate, and `promotion_messages.py` puts it into words.
+"""
 
 from __future__ import annotations
 
@@ -6,104 +17,149 @@ from collections.abc import Sequence
 from datetime import date
 
 from pylit.model.events import Record
+from pylit.model.outcome import EXCLUDED, PASS
 from pylit.tiers import journal, policy
-from pylit.tiers.moves import BlockedError, Move, Planner, check_arrival
-from pylit.tiers.plan import Plan
-from pylit.tiers.policy import Leave
-from pylit.tiers.proof import Finding, Prover
-from pylit.tiers.references import differing_rules
-from pylit.tiers.roster import Roster
-from pylit.tiers.timebox import Box
+from pylit.tiers.evidence import LaneStatus, counts_as_failure
+from pylit.tiers.file_changes import ChangeSet
+from pylit.tiers.gathering import EvidenceGatherer, LaneReport
+from pylit.tiers.inventory import Inventory
+from pylit.tiers.moves import CannotMoveError, Move, MoveBuilder, check_found_after_move
+from pylit.tiers.policy import Overrides, PromotionDecision
+from pylit.tiers.references import RuleFiles, differing_rules
+from pylit.tiers.timebox import Timebox
 
 
 class Candidate:
-    """One test that is to go up, and what became of it."""
+    """One test that is to be promoted, and what became of it."""
 
-    def __init__(self, move: Move, box: Box | None, rules: list[tuple[str, str]], decision: policy.Decision) -> None:
+    def __init__(self, move: Move, box: Timebox | None) -> None:
         self.move = move
-        self.box = box  # the one that it has now
-        self.rules = rules  # the files that differ between the two tiers
-        self.decision = decision
-        self.findings: list[Finding] = []
-        self.blocked: BlockedError | None = None
-        self.trial: list[Record] = []  # what it gave at its destination, if that was not a pass
+        self.box = box  # the time box that it has now
+
+        # `Promotion` fills these in.
+        self.differing_rules: list[RuleFiles] = []
+        self.reports: list[LaneReport] = []
+        self.decision = PromotionDecision(granted=False)  # by its due date and its evidence
+        self.move_error: CannotMoveError | None = None  # why it cannot move, whatever the decision
+        self.failed_trial: list[Record] = []  # the results at its destination that stopped it
 
     @property
     def qualifies(self) -> bool:
-        return self.decision.granted and self.blocked is None
+        return self.decision.granted and self.move_error is None
 
 
 class _TrialFailedError(Exception):
-    """Undoes a move."""
+    """Raised inside `journal.applying`, so that the moves are undone."""
 
 
 class Promotion:
-    """`together` is all the tests or none; otherwise those that qualify go."""
+    """One `pylit promote`. With `all_or_none`, a candidate that does not qualify holds back all the others."""
 
-    def __init__(self, roster: Roster, prover: Prover, leave: Leave, together: bool) -> None:
-        self._roster = roster
-        self._project = roster.project
-        self._planner = Planner(roster)
-        self._prover = prover
-        self._leave = leave
-        self._together = together
+    def __init__(
+        self, inventory: Inventory, gatherer: EvidenceGatherer, overrides: Overrides, all_or_none: bool
+    ) -> None:
+        self._inventory = inventory
+        self._project = inventory.project
+        self._builder = MoveBuilder(inventory)
+        self._gatherer = gatherer
+        self._overrides = overrides
+        self._all_or_none = all_or_none
         self.candidates: list[Candidate] = []
 
-    def judge(self, moves: Sequence[tuple[Move, Box | None]], today: date) -> None:
-        """Nothing runs for a test that could not move whatever its results."""
-        for move, box in moves:
-            rules = differing_rules(self._project, move.member, move.to)
-            by_date = policy.decide(box, (), today, self._leave._replace(force=True))
-            self.candidates.append(Candidate(move, box, rules, by_date._replace(unproven=False)))
-        self.plan()
-        hopeful = self.going()
-        findings = self._prover.gather([candidate.move for candidate in hopeful])
-        for candidate in hopeful:
-            candidate.findings = findings[candidate.move.member.file]
-            evidence = [finding.evidence for finding in candidate.findings]
-            candidate.decision = policy.decide(candidate.box, evidence, today, self._leave)
-            if candidate.qualifies and self._needs_trial(candidate) and not self._prover.runnable_lanes(candidate.move):
-                hint = "Promote it where one of its lanes can run, and without --no-run; or use --force."
-                candidate.blocked = BlockedError(candidate.move, "it has to pass there, and was not run", hint)
-
-    def going(self) -> list[Candidate]:
+    def accepted(self) -> list[Candidate]:
+        """Returns the candidates that are to move, as far as is known by now."""
         qualified = [candidate for candidate in self.candidates if candidate.qualifies]
-        return [] if self._together and len(qualified) < len(self.candidates) else qualified
+        if self._all_or_none and len(qualified) < len(self.candidates):
+            return []
+        return qualified
 
-    def plan(self) -> Plan:
+    def _accepted_moves(self) -> list[Move]:
+        return [candidate.move for candidate in self.accepted()]
+
+    def judge(self, candidates: Sequence[Candidate], today: date) -> None:
+        """Makes the first three checks. No test is run that could not move whatever its results were."""
+        self.candidates = list(candidates)
+        for candidate in candidates:
+            move = candidate.move
+            candidate.differing_rules = differing_rules(self._project, move.test, move.destination)
+            too_early = policy.is_too_early(candidate.box, today, self._overrides)
+            candidate.decision = PromotionDecision(granted=not too_early, too_early=too_early)
+
+        self.changes()  # only to refuse those whose files cannot move
+
+        remaining = self.accepted()
+        reports = self._gatherer.gather([candidate.move for candidate in remaining])
+        for candidate in remaining:
+            move = candidate.move
+            candidate.reports = reports[move.test.file]
+            evidence = [report.evidence for report in candidate.reports]
+            candidate.decision = policy.decide(candidate.box, evidence, today, self._overrides)
+            if candidate.qualifies and self._needs_trial(candidate) and not self._gatherer.runnable_lanes(move):
+                hint = "Promote it without --no-run, on a machine where one of its lanes can run. Or use --force."
+                candidate.move_error = CannotMoveError(move, "it has to pass there, and was not run", hint)
+
+    def changes(self) -> ChangeSet:
+        """Returns the changes that move the accepted candidates. Any whose files cannot move is refused on the way."""
         while True:
             try:
-                return self._planner.plan([candidate.move for candidate in self.going()])
-            except BlockedError as error:
-                self._block(error)
+                return self._builder.changes_for(self._accepted_moves())
+            except CannotMoveError as error:
+                self._refuse(error)
 
-    def carry_out(self) -> Plan:
-        """Moves the tests, again without each one that turns out not to work at its destination."""
-        while (plan := self.plan()).steps:
+    def carry_out(self) -> ChangeSet:
+        """Moves the accepted candidates, and returns the changes that it made.
+
+        If one of them fails the last check, all the moves are undone and then made again without it.
+        """
+        while True:
+            changes = self.changes()
+            if not changes.operations:
+                return changes
             try:
-                with journal.applying(self._project, plan):
-                    check_arrival(self._roster, [candidate.move for candidate in self.going()])
-                    self._try()
-                break
-            except BlockedError as error:
-                self._block(error)
+                with journal.applying(self._project, changes):
+                    check_found_after_move(self._inventory, self._accepted_moves())
+                    self._run_trials()
+                return changes
+            except CannotMoveError as error:
+                self._refuse(error)
             except _TrialFailedError:
                 continue
-        return plan
 
-    def _try(self) -> None:
-        tried = [candidate for candidate in self.going() if self._needs_trial(candidate)]
-        failed = self._prover.trial([c.move for c in tried], {c.move.member.file: c.findings for c in tried})
-        for candidate in tried:
-            if candidate.move.member.file in failed:
-                candidate.trial = failed[candidate.move.member.file]
-                hint = "The move is undone. Bring the two tiers' rules together, or make the test work under both."
-                candidate.blocked = BlockedError(candidate.move, "it does not pass there", hint)
-        if failed:
-            raise _TrialFailedError
+    def _refuse(self, error: CannotMoveError) -> None:
+        candidate = next(candidate for candidate in self.candidates if candidate.move is error.move)
+        candidate.move_error = error
+
+    # The trial run at the destination.
 
     def _needs_trial(self, candidate: Candidate) -> bool:
-        return bool(candidate.rules) and not self._leave.force
+        return bool(candidate.differing_rules) and not self._overrides.force
 
-    def _block(self, error: BlockedError) -> None:
-        next(candidate for candidate in self.candidates if candidate.move is error.move).blocked = error
+    def _run_trials(self) -> None:
+        """Runs the moved tests that need a trial. Refuses each that fails, and then raises `_TrialFailedError`."""
+        on_trial = {each.move.new_path(self._project): each for each in self.accepted() if self._needs_trial(each)}
+        files_and_lanes = []
+        for file, candidate in on_trial.items():
+            files_and_lanes += [(file, lane) for lane in self._gatherer.runnable_lanes(candidate.move)]
+        records = self._gatherer.run(files_and_lanes)
+
+        for file, candidate in on_trial.items():
+            ran = [record for record in records if record.test.file == file and record.outcome.code != EXCLUDED]
+            bad = _bad_trial_records(ran, candidate.reports)
+            has_a_pass = any(record.outcome.code == PASS for record in ran)
+            if bad or not has_a_pass:
+                candidate.failed_trial = bad or ran
+                hint = "The move is undone. Make the two tiers' rules the same, or make the test work under both."
+                candidate.move_error = CannotMoveError(candidate.move, "it does not pass there", hint)
+        if any(candidate.move_error for candidate in on_trial.values()):
+            raise _TrialFailedError
+
+
+def _bad_trial_records(trial: list[Record], reports: list[LaneReport]) -> list[Record]:
+    """Returns the failures of one test's trial, and its results on the lanes where it passed only before the move.
+
+    The second kind catches a test that has become UNSUPPORTED because the new tier's rules lack a feature.
+    """
+    passed_before = {report.evidence.lane for report in reports if report.evidence.status == LaneStatus.PASSED}
+    passed_now = {record.test.lane for record in trial if record.outcome.code == PASS}
+    lost_lanes = passed_before - passed_now
+    return [record for record in trial if counts_as_failure(record.outcome.code.name) or record.test.lane in lost_lanes]

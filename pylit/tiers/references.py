@@ -1,10 +1,16 @@
-"""Who refers to what in the tiers: the files that tests share, their folders' rules, and mentions of a path."""
+"""Finds what a move would affect besides the test itself.
+
+`moves.py` asks `References` which files a test needs and who else needs them, to decide what to move and what to copy.
+`differing_rules` tells whether a test would be run differently in another tier. `find_mentions` lists the lines, in CI
+scripts for example, that still have a moved test's old path.
+"""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 from pylit.inputs.files import DIRECTORY_RULES, files_under
 from pylit.inputs.planned import fixed_inputs, planned_inputs
@@ -12,122 +18,188 @@ from pylit.inputs.spelled import namesakes
 from pylit.model.project import TIMEBOX, Project, Tier
 from pylit.system import git
 from pylit.system.files import is_within, read_bytes, shown
-from pylit.tiers.roster import Member, Roster
+from pylit.tiers.inventory import Inventory, TieredTest
 
-_LARGEST_TEXT = 4 << 20
+_MAX_TEXT_BYTES = 4 * 1024 * 1024  # a larger file is not something that a person wrote
+_HIDDEN_CI_FOLDERS = (".github", ".ci")
 
 
 class References:
-    """Reads a tier only when asked about it, and then once."""
+    """Knows which tests need which files. It reads a tier only when it is asked about it, and then only once."""
 
-    def __init__(self, roster: Roster) -> None:
-        self._roster = roster
-        self._project = roster.project
-        self._companions: dict[str, set[str]] = {}
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+        self._project = inventory.project
+        self._companions: dict[str, set[str]] = {}  # by the test's file
         self._fixed_inputs: dict[str, set[str]] = {}
-        self._users: dict[Tier, dict[str, list[Member]]] = {}
+        self._users: dict[Tier, dict[str, list[TieredTest]]] = {}
         self._texts: dict[Tier, dict[str, bytes]] = {}
 
-    def companions(self, member: Member) -> set[str]:
+    def companions(self, test: TieredTest) -> set[str]:
         """Returns the files of its tier that a test needs on any lane, or that are named after it."""
-        if member.file not in self._companions:
-            found = member.format.companions(member.test, self._roster.tracked)
-            found -= {path for path in namesakes(member.file) if path in self._roster.members}
-            for test in self._roster.on_every_lane(member):
-                found |= planned_inputs(test)
-            self._companions[member.file] = found
-        return self._companions[member.file]
+        if test.file not in self._companions:
+            found = test.format.companions(test.first_case, self._inventory.tracked)
+            # `a.cpp` is named like `a.c`, but it is no companion if it is a test in its own right.
+            found -= {path for path in namesakes(test.file) if path in self._inventory.by_file}
+            for on_lane in self._inventory.on_every_lane(test):
+                found |= planned_inputs(on_lane)
+            self._companions[test.file] = found
+        return self._companions[test.file]
 
-    def fixed_inputs(self, member: Member) -> set[str]:
+    def fixed_inputs(self, test: TieredTest) -> set[str]:
         """Returns the files that a test will still read from its old tier after a move."""
-        if member.file not in self._fixed_inputs:
-            self._fixed_inputs[member.file] = set().union(*map(fixed_inputs, self._roster.on_every_lane(member)))
-        return self._fixed_inputs[member.file]
+        if test.file not in self._fixed_inputs:
+            found = set()
+            for on_lane in self._inventory.on_every_lane(test):
+                found |= fixed_inputs(on_lane)
+            self._fixed_inputs[test.file] = found
+        return self._fixed_inputs[test.file]
 
-    def users(self, path: str, tier: Tier) -> list[Member]:
-        """The tests of a tier that need a file, or anything in a test's directory."""
+    def users(self, path: str, tier: Tier) -> list[TieredTest]:
+        """Returns the tests of a tier that need a file. For a test's directory, they need anything inside it."""
         if tier not in self._users:
-            users = self._users[tier] = {}
-            for member in (member for member in self._roster.members.values() if member.tier == tier):
-                for file in self.companions(member):
-                    holder = self.test_holding(file)
-                    users.setdefault(holder.file if holder else file, []).append(member)
+            self._users[tier] = self._find_users(tier)
         return self._users[tier].get(path, [])
 
-    def test_holding(self, path: str) -> Member | None:
-        while path not in self._roster.members and len(path) > len(self._project.root):
+    def _find_users(self, tier: Tier) -> dict[str, list[TieredTest]]:
+        users: dict[str, list[TieredTest]] = {}
+        for test in self._inventory.by_file.values():
+            if test.tier == tier:
+                for file in self.companions(test):
+                    container = self.test_containing(file)
+                    needed = container.file if container else file
+                    users.setdefault(needed, []).append(test)
+        return users
+
+    def test_containing(self, path: str) -> TieredTest | None:
+        """Returns the test that is at a path, or whose directory holds it."""
+        while path not in self._inventory.by_file and len(path) > len(self._project.root):
             path = os.path.dirname(path)
-        return self._roster.members.get(path)
+        return self._inventory.by_file.get(path)
 
-    def is_own(self, path: str, member: Member) -> bool:
-        """Whether a file is named after a test: `a.c.in`, `a.h`, `Inputs/a-1.txt` or `Inputs/a/x` for `a.c`."""
-        folder, name = os.path.split(member.file)
-        stem = re.escape(os.path.splitext(name)[0])
-        return re.match(rf"(Inputs/)?{stem}([-_./]|$)", os.path.relpath(path, folder)) is not None
+    def is_needed_after(self, path: str, leaving: Collection[str]) -> bool:
+        """Whether a file may still be needed where it is, once the tests whose files are in `leaving` have gone.
 
-    def needed_by_others(self, path: str, leaving: Collection[str]) -> bool:
-        """Whether anything that stays needs a file, or so much as has its name in it."""
+        It errs on the side of yes: it is enough that the file's name appears in any file that stays.
+        """
         place = self._project.locate(path)
-        if place is None or any(user.file not in leaving for user in self.users(path, place[0])):
+        if place is None:
             return True
-        name = os.fsencode(os.path.basename(path))
-        for file, text in self._tier_texts(place[0]).items():
-            if name in text and file != path and re.search(_whole(name), text):
-                holder = self.test_holding(file)
-                users = [holder] if holder else self.users(file, place[0])
-                if not users or any(user.file not in leaving for user in users):
-                    return True
+        tier, _ = place
+        if _any_stays(self.users(path, tier), leaving):
+            return True
+        for file in self._files_mentioning(path, tier):
+            container = self.test_containing(file)
+            users = [container] if container else self.users(file, tier)
+            # A file that no test is known to use, such as `lit.local.cfg`, stays.
+            if not users or _any_stays(users, leaving):
+                return True
         return False
 
-    def _tier_texts(self, tier: Tier) -> dict[str, bytes]:
+    def _files_mentioning(self, path: str, tier: Tier) -> Iterator[str]:
+        """Yields the other files in a tier that have the file's name in their text."""
+        name = os.fsencode(os.path.basename(path))
+        for file, text in self._texts_in(tier).items():
+            # `in` is much quicker than the pattern, and rules out most files.
+            if name in text and file != path and re.search(_whole_name_pattern(name), text):
+                yield file
+
+    def _texts_in(self, tier: Tier) -> dict[str, bytes]:
+        """Returns the text of each file in a tier, except for the tests' output and the time boxes."""
         if tier not in self._texts:
-            files = files_under(self._project.tier_dir(tier))
-            written = (f"{os.sep}Output{os.sep}", TIMEBOX)
-            self._texts[tier] = {file: _text(file) for file in files if not any(mark in file for mark in written)}
+            texts = {}
+            for file in files_under(self._project.tier_dir(tier)):
+                is_output = f"{os.sep}Output{os.sep}" in file
+                if not is_output and TIMEBOX not in file:
+                    texts[file] = _read_text(file)
+            self._texts[tier] = texts
         return self._texts[tier]
 
 
-def differing_rules(project: Project, member: Member, to: Tier) -> list[tuple[str, str]]:
-    """The pairs of files, such as `lit.local.cfg`, that would make a test run otherwise in another tier."""
-    parts = member.id.split(os.sep)[:-1]
-    names = [os.path.join(*parts[:depth], name) for depth in range(len(parts) + 1) for name in DIRECTORY_RULES]
-    names += [os.path.join(*parts, name) for name in member.format.shared_rules(member.test)]
-    tiers = project.tier_dir(member.tier), project.tier_dir(to)
-    pairs = [(os.path.join(tiers[0], name), os.path.join(tiers[1], name)) for name in dict.fromkeys(names)]
-    return [(old, new) for old, new in pairs if _whole_file(old) != _whole_file(new)]
+def _any_stays(tests: Iterable[TieredTest], leaving: Collection[str]) -> bool:
+    return any(test.file not in leaving for test in tests)
 
 
-def mentions(project: Project, members: Iterable[Member], but_in: Iterable[str] = ()) -> list[str]:
-    """Each line, as `file:line`, that has the path of one of those tests."""
-    names = [f"{member.tier.name}/{member.id}" for member in members]
-    pattern = re.compile(b"|".join(_whole(os.fsencode(name)) for name in names))
-    files = git.mentions(project.root, names) if git.index(project.root) else _visible_files(project.root)
-    places = []
-    for file in sorted(set(files) - set(map(os.path.abspath, but_in))):
-        if not file.endswith(TIMEBOX) and not is_within(file, project.state_dir):
-            text = _text(file)
-            lines = {text.count(b"\n", 0, found.start()) + 1 for found in pattern.finditer(text)}
-            places += [f"{shown(file)}:{line}" for line in sorted(lines)]
-    return places
+def is_named_after(path: str, test: TieredTest) -> bool:
+    """Whether a file is named after a test, as `a.c.in`, `a.h`, `Inputs/a-1.txt` and `Inputs/a/x` are after `a.c`."""
+    folder, name = os.path.split(test.file)
+    stem = re.escape(os.path.splitext(name)[0])
+    return re.match(rf"(Inputs/)?{stem}([-_./]|$)", os.path.relpath(path, folder)) is not None
 
 
-def _whole(name: bytes) -> bytes:
+# Tiers that are set up differently.
+
+
+class RuleFiles(NamedTuple):
+    """The paths of one file of rules, such as `lit.local.cfg`, in a test's tier and in the tier that it goes to."""
+
+    old: str
+    new: str
+
+
+def differing_rules(project: Project, test: TieredTest, destination: Tier) -> list[RuleFiles]:
+    """Returns the files of rules that apply to a test and differ between the two tiers, or are in only one of them.
+
+    For the test `hip/a.c`, those that apply include `lit.local.cfg` and `hip/lit.local.cfg`.
+    """
+    folders = test.id.split(os.sep)[:-1]
+    names = []
+    for depth in range(len(folders) + 1):
+        names += [os.path.join(*folders[:depth], name) for name in DIRECTORY_RULES]
+    names += [os.path.join(*folders, name) for name in test.format.shared_rules(test.first_case)]
+
+    differing = []
+    for name in dict.fromkeys(names):
+        old = os.path.join(project.tier_dir(test.tier), name)
+        new = os.path.join(project.tier_dir(destination), name)
+        if _read_text_if_file(old) != _read_text_if_file(new):
+            differing.append(RuleFiles(old, new))
+    return differing
+
+
+# Mentions of a test's old path.
+
+
+def find_mentions(project: Project, tests: Iterable[TieredTest], ignored_files: Iterable[str] = ()) -> list[str]:
+    """Returns `FILE:LINE` for each line that has the path of one of those tests, such as `smoke/hip/a.c`."""
+    paths = [f"{test.tier.name}/{test.id}" for test in tests]
+    pattern = re.compile(b"|".join(_whole_name_pattern(os.fsencode(path)) for path in paths))
+    uses_git = bool(git.index(project.root))
+    files = set(git.mentions(project.root, paths) if uses_git else _files_worth_searching(project.root))
+    files -= {os.path.abspath(file) for file in ignored_files}
+
+    mentions = []
+    for file in sorted(files):
+        if file.endswith(TIMEBOX) or is_within(file, project.state_dir):
+            continue
+        text = _read_text(file)
+        line_numbers = {text.count(b"\n", 0, match.start()) + 1 for match in pattern.finditer(text)}
+        mentions += [f"{shown(file)}:{number}" for number in sorted(line_numbers)]
+    return mentions
+
+
+def _files_worth_searching(root: str) -> Iterator[str]:
+    """Yields the files under a folder, leaving out the tests' output and the hidden folders other than CI's."""
+    for parent, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if name in _HIDDEN_CI_FOLDERS or not name.startswith((".", "Output"))]
+        for name in names:
+            yield os.path.join(parent, name)
+
+
+def _whole_name_pattern(name: bytes) -> bytes:
+    """Returns a pattern that finds a name but no longer one: for `a.c`, not `data.c`, `a.cpp` or `a.c.in`."""
     return rb"(?<![\w.-])" + re.escape(name) + rb"(?![\w-]|\.\w)"
 
 
-def _visible_files(root: str) -> Iterator[str]:
-    for parent, folders, names in os.walk(root):
-        folders[:] = [name for name in folders if name in (".github", ".ci") or not name.startswith((".", "Output"))]
-        yield from (os.path.join(parent, name) for name in names)
+def _read_text_if_file(path: str) -> bytes | None:
+    return _read_text(path) if os.path.isfile(path) else None
 
 
-def _whole_file(path: str) -> bytes | None:
-    return _text(path) if os.path.isfile(path) else None
-
-
-def _text(path: str) -> bytes:
-    """A file's bytes; none for one that is too large to be anybody's source, or that cannot be read."""
+def _read_text(path: str) -> bytes:
+    """Returns a file's bytes, or no bytes if it is very large or cannot be read."""
     try:
-        return read_bytes(path) if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_TEXT else b""
+        if os.path.isfile(path) and os.path.getsize(path) <= _MAX_TEXT_BYTES:
+            return read_bytes(path)
     except OSError:
-        return b""
+        pass
+    return b""

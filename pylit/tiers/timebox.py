@@ -1,10 +1,20 @@
-"""A time box, and its file."""
+"""Reads and writes the time box of a test, which is the TOML file `TEST.timebox` beside it.
+
+    version = 1
+    from = "smoke"
+    since = 2026-12-25
+    until = 2027-03-19
+    reason = "field compilers give 257"
+
+Users edit these files too, so a rewrite keeps their comments and layout. `policy.py` decides what a box should say,
+and `journal.py` puts the bytes on disk.
+"""
 
 from __future__ import annotations
 
 import os
 from datetime import date
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pylit.model.errors import PylitError
 from pylit.model.project import TIMEBOX
@@ -12,30 +22,41 @@ from pylit.system import toml_table
 from pylit.system.files import read_bytes
 from pylit.system.toml_table import Table
 
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
+
 VERSION = 1
 _KEYS = ("version", "from", "since", "until", "reason", "owner", "link", "extension")
-_EXAMPLES = {"version": "1", "from": '"smoke"', "reason": '"field compilers give 257"'}
-_ESCAPES = {**{n: f"\\u{n:04x}" for n in (*range(32), 127)}, 9: "\\t", 10: "\\n", 34: '\\"', 92: "\\\\"}
+_EXTENSION_KEYS = ("on", "until", "reason")
+
+# The values that the hint about a missing key suggests. Every other required key is a date.
+_EXAMPLE_VALUES = {"version": "1", "from": '"smoke"', "reason": '"field compilers give 257"'}
+_EXAMPLE_DATE = "2027-03-19"
+
+_CONTROL_ESCAPES = {chr(code): f"\\u{code:04x}" for code in (*range(0x20), 0x7F)}
+_STRING_ESCAPES = str.maketrans(_CONTROL_ESCAPES | {"\t": "\\t", "\n": "\\n", '"': '\\"', "\\": "\\\\"})
 
 
 class Extension(NamedTuple):
-    on: date
+    """The record of one `pylit extend`."""
+
+    on: date  # the day on which it was given
     until: date
     reason: str
 
 
-class Box(NamedTuple):
-    origin: str  # the tier that the test came from
+class Timebox(NamedTuple):
+    origin: str  # the tier that the test came from: `from` in the file
     since: date
-    until: date  # as it was first set
+    until: date  # as it was first set, before any extension
     reason: str
     owner: str | None = None
     link: str | None = None
     extensions: tuple[Extension, ...] = ()
 
     @property
-    def end(self) -> date:
-        """The day on which the test is due."""
+    def due_date(self) -> date:
+        """The day on which the test is due back, after all extensions."""
         return max([self.until, *(extension.until for extension in self.extensions)])
 
 
@@ -43,83 +64,117 @@ def path_of(test_file: str) -> str:
     return test_file + TIMEBOX
 
 
-def read(test_file: str) -> Box | None:
-    """A test's time box, if it has one. Raises `PylitError`, with the line, for one that cannot be understood."""
-    if not os.path.lexists(path_of(test_file)):
+# Reading.
+
+
+def read(test_file: str) -> Timebox | None:
+    """Returns a test's time box, if it has one. Raises `PylitError`, with the line, if the box cannot be understood."""
+    path = path_of(test_file)
+    if not os.path.lexists(path):
         return None
-    table = toml_table.load(path_of(test_file))
-    if (version := _needed(table, "version", table.count("version"))) != VERSION:
+    table = toml_table.load(path)
+
+    # The version comes first, since a newer one may have keys that this one does not know.
+    version = _required(table, "version", table.count("version"))
+    if version != VERSION:
         hint = f"Upgrade pylit if a newer one wrote it, or else write version = {VERSION}."
         raise table.error("version", f"this time box is of version {version}, not {VERSION}", hint)
     table.only(*_KEYS)
-    box = Box(
-        _needed(table, "from", table.text("from")).rstrip("/"),
-        _needed(table, "since", table.date("since")),
-        _needed(table, "until", table.date("until")),
-        _needed(table, "reason", table.text("reason")),
-        table.text("owner"),
-        table.text("link"),
-        tuple(map(_read_extension, table.tables("extension"))),
+
+    box = Timebox(
+        origin=_required(table, "from", table.text("from")).rstrip("/"),
+        since=_required(table, "since", table.date("since")),
+        until=_required(table, "until", table.date("until")),
+        reason=_required(table, "reason", table.text("reason")),
+        owner=table.text("owner"),
+        link=table.text("link"),
+        extensions=tuple(map(_read_extension, table.tables("extension"))),
     )
     if box.until < box.since:
         raise table.error("until", f"the box ends on {box.until}, before it starts", "Correct 'since' or 'until'.")
     return box
 
 
-def render(box: Box, source: bytes = b"") -> bytes:
-    """The file for a box. Given the file that it has now, whatever need not change stays, comments and all."""
+def _read_extension(table: Table) -> Extension:
+    table.only(*_EXTENSION_KEYS)
+    return Extension(
+        on=_required(table, "on", table.date("on")),
+        until=_required(table, "until", table.date("until")),
+        reason=_required(table, "reason", table.text("reason")),
+    )
+
+
+def _required(table: Table, key: str, value: toml_table.T | None) -> toml_table.T:
+    """Returns the value that was read for a key. Raises `PylitError` if there was none."""
+    if value is None:
+        table.only(*_KEYS, *_EXTENSION_KEYS)  # the key may be there but misspelt, and that is the better message
+        example = _EXAMPLE_VALUES.get(key, _EXAMPLE_DATE)
+        raise table.error(key, f"'{key}' is missing", f"Add a line such as: {key} = {example}")
+    return value
+
+
+# Writing. tomlkit is slow to import, and most commands only read.
+
+
+def render_for_test(box: Timebox, test_file: str) -> bytes:
+    """Returns the file for a test's new box, with the comments and layout of the box that it has now, if any."""
+    path = path_of(test_file)
+    old_file = read_bytes(path) if os.path.exists(path) else b""
+    return render(box, old_file)
+
+
+def render(box: Timebox, old_file: bytes = b"") -> bytes:
+    """Returns the file for a box. It is `old_file` with as few changes as possible."""
     import tomlkit
 
-    document = tomlkit.parse(source.decode("utf-8-sig").replace("\r\n", "\n"))
-    values = (VERSION, box.origin, box.since, box.until, box.reason, box.owner, box.link)
-    for key, value in zip(_KEYS, values, strict=False):
+    document = tomlkit.parse(old_file.decode("utf-8-sig").replace("\r\n", "\n"))
+    values = {
+        "version": VERSION,
+        "from": box.origin,
+        "since": box.since,
+        "until": box.until,
+        "reason": box.reason,
+        "owner": box.owner,
+        "link": box.link,
+    }
+    for key, value in values.items():
         if value is not None and document.get(key) != value:
-            document[key] = _item(value)
-    while len(document.get("extension", ())) > len(box.extensions):
-        document.get("extension", []).pop()
-    for extension in box.extensions[len(document.get("extension", ())) :]:
-        table = tomlkit.inline_table() if _is_inline(document.get("extension")) else tomlkit.table()
-        table.update({key: _item(value) for key, value in extension._asdict().items()})
-        if not _is_inline(document.get("extension")):
-            table.trivia.indent = "\n"
-        document.setdefault("extension", tomlkit.aot()).append(table)
+            document[key] = _toml_value(value)
+    _set_extensions(document, box.extensions)
+
     text = tomlkit.dumps(document)
-    return (text.replace("\n", "\r\n") if b"\r\n" in source else text).encode()
+    if b"\r\n" in old_file:
+        text = text.replace("\n", "\r\n")
+    return text.encode()
 
 
-def revised(box: Box, test_file: str) -> bytes:
-    """The file for a box, on the pattern of the one that the test has now, if it has one."""
-    path = path_of(test_file)
-    return render(box, read_bytes(path) if os.path.exists(path) else b"")
-
-
-def _is_inline(extensions: object) -> bool:
+def _set_extensions(document: TOMLDocument, extensions: tuple[Extension, ...]) -> None:
+    """Makes the document list those extensions. A box only gains or loses them at the end, so the rest can stay."""
+    import tomlkit
     from tomlkit.items import Array
 
-    return isinstance(extensions, Array)
+    written = document.get("extension", [])
+    while len(written) > len(extensions):
+        written.pop()
+
+    is_inline = isinstance(written, Array)  # the user wrote `extension = [...]`, and not `[[extension]]`
+    for extension in extensions[len(written) :]:
+        table = tomlkit.inline_table() if is_inline else tomlkit.table()
+        table.update({key: _toml_value(value) for key, value in extension._asdict().items()})
+        if not is_inline:
+            table.trivia.indent = "\n"  # a blank line above `[[extension]]`
+        document.setdefault("extension", tomlkit.aot()).append(table)
 
 
-def _item(value: object) -> Any:
-    """A value for tomlkit, whose own escapes include some that tomllib does not read."""
+def _toml_value(value: object) -> Any:
+    """Returns a value for tomlkit. Strings are escaped here, since tomllib cannot read all of tomlkit's escapes."""
     import tomlkit
 
     if not isinstance(value, str):
         return value
     try:
-        text = value.encode(errors="surrogateescape").decode()  # UTF-8 that was typed under another locale
+        # In a locale that is not UTF-8, Python hands over the bytes of a UTF-8 argument as surrogates.
+        text = value.encode(errors="surrogateescape").decode()
     except UnicodeError:
         raise PylitError(f"{value!a} is not UTF-8, as a time box must be", hint="Type it in a UTF-8 locale.") from None
-    return tomlkit.value(f'"{text.translate(_ESCAPES)}"')
-
-
-def _read_extension(table: Table) -> Extension:
-    table.only("on", "until", "reason")
-    on, until = (_needed(table, key, table.date(key)) for key in ("on", "until"))
-    return Extension(on, until, _needed(table, "reason", table.text("reason")))
-
-
-def _needed(table: Table, key: str, value: toml_table.T | None) -> toml_table.T:
-    if value is None:
-        table.only(*_KEYS, "on")  # a misspelling is the likelier fault
-        raise table.error(key, f"'{key}' is missing", f"Add a line such as: {key} = {_EXAMPLES.get(key, '2027-03-19')}")
-    return value
+    return tomlkit.value(f'"{text.translate(_STRING_ESCAPES)}"')

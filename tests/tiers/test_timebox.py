@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from pylit.model.errors import PylitError
 from pylit.tiers import timebox
-from pylit.tiers.timebox import Box, Extension
+from pylit.tiers.timebox import Extension, Timebox
 from tests.tiers.suites import box
 
-BOX = Box("smoke", date(2026, 12, 25), date(2027, 3, 19), "why")
+BOX = Timebox("smoke", date(2026, 12, 25), date(2027, 3, 19), "why")
 MORE = Extension(date(2027, 3, 20), date(2027, 4, 16), "more")
 
 
@@ -45,7 +45,7 @@ def test_an_edited_box_is_read_and_keeps_its_comments(tmp_path, source):
         data = timebox.render(changed, data)
         assert read(tmp_path, data) == changed
         assert b"# ask first" in data and b"# mine" in data
-    assert changed.end == MORE.until
+    assert changed.due_date == MORE.until
     for fewer in (changed._replace(extensions=(MORE,)), changed._replace(extensions=())):
         data = timebox.render(fewer, data)
         assert read(tmp_path, data) == fewer

@@ -1,139 +1,208 @@
-"""Runs a test through the suite's own Python code: a format of its own, or a `ShTest` that it has altered."""
+"""Runs a test through the suite's own Python code: a format that it defines, or a `ShTest` that it has changed.
+
+To the worker, `FormatAdapter` is a format like any other. It calls the `execute` method of the suite's format, and
+turns the `lit.Test.Result` into an `Attempt`. If that method runs commands through `lit.TestRunner`, the attempt gets
+their steps too, from `api/current_test.py`. So the failure is explained line by line, as any other is.
+"""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
+from types import SimpleNamespace
 from typing import cast
 
-from pylit.compat import faults, updaters
+from pylit.builtins.call import DRAFTS_VARIABLE
 from pylit.compat.api import results
 from pylit.compat.api import tests as lit
+from pylit.compat.api.config import LitConfig
+from pylit.compat.api.current_test import CURRENT_TEST, CurrentTest, as_lit_output
 from pylit.compat.api.formats import ShTest
-from pylit.compat.api.lit_config import LitConfig
-from pylit.compat.realm import Realm
-from pylit.compat.running import CURRENT, Running, transcript
+from pylit.compat.isolation import Isolation
 from pylit.compat.settings import not_overridden
+from pylit.compat.suite_errors import as_pylit_error
 from pylit.formats.run_lines import RunLines
 from pylit.formats.suite_defined import SuiteDefinedFormat
 from pylit.model.context import Context
 from pylit.model.errors import PylitError, TimedOut
-from pylit.model.outcome import SELF_SKIPPED, TIMEOUT, Attempt, Code, Outcome, Step
+from pylit.model.outcome import FAIL, FIXED, PASS, SELF_SKIPPED, TIMEOUT, Attempt, Code, Outcome, Step
 from pylit.model.project import Lane
 from pylit.model.test import Test, Variant
 
+# One of `lit_config.test_updaters`. It is given the failed command, the test and the script, and says what it changed.
+_Updater = Callable[[object, lit.Test, list[str]], object]
 
-class Adapter(SuiteDefinedFormat):
-    """Each test's `native` is the lit test that its format made."""
 
-    def __init__(self, realm: Realm, lit_config: LitConfig, lane: Lane) -> None:
-        self._realm = realm
+class FormatAdapter(SuiteDefinedFormat):
+    """The format of each test that is not plain. Its `native` is the `lit.Test` that the suite's format made."""
+
+    def __init__(self, isolation: Isolation, lit_config: LitConfig, lane: Lane) -> None:
+        self._isolation = isolation
         self._lit_config = lit_config
         self._lane = lane
 
     def cases(self, test: Test) -> Sequence[Variant]:
-        return RunLines().cases(test) if isinstance(cast(lit.Test, test.native).config.test_format, ShTest) else ()
+        has_run_lines = isinstance(_lit_test(test).config.test_format, ShTest)
+        return RunLines().cases(test) if has_run_lines else ()
 
     def run(self, test: Test, context: Context) -> Attempt:
-        now = Running(test, context, [])
-        token = CURRENT.set(now)
+        current = CurrentTest(test, context, attempts=[])
+        token = CURRENT_TEST.set(current)
         try:
-            with self._realm:
+            with self._isolation:
                 if self._lit_config.update_tests and self._lit_config.test_updaters:
-                    return self._execute_and_update(test, now)
-                return self._execute(test, now)
+                    return self._execute_and_update(test, current)
+                return self._execute(test, current)
         except TimedOut:
             context.launcher.end()
-            return Attempt(TIMEOUT, _steps(now))
+            return Attempt(TIMEOUT, _recorded_steps(current))
         finally:
-            CURRENT.reset(token)
+            CURRENT_TEST.reset(token)
 
-    def _execute_and_update(self, test: Test, now: Running) -> Attempt:
-        def afresh() -> Attempt:
-            now.attempts.clear()
-            return self._execute(test, now)
-
+    def _execute(self, test: Test, current: CurrentTest) -> Attempt:
         try:
-            return updaters.with_updaters(afresh, cast(lit.Test, test.native), self._lit_config, now.context)
-        except PylitError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise faults.locate(error, test.file) from None
-
-    def _execute(self, test: Test, now: Running) -> Attempt:
-        try:
-            own = _own_copy(test, now.context, self._lane)
-            if not hasattr(own.config.test_format, "execute"):
+            lit_test = _copy_for_running(test, current.context, self._lane)
+            test_format = lit_test.config.test_format
+            if not hasattr(test_format, "execute"):
                 hint = "Set it to a format, such as `lit.formats.ShTest()`."
-                raise PylitError(f"config.test_format is {own.config.test_format!r}", test.file, hint=hint)
-            result = _as_result(own.config.test_format.execute(own, self._lit_config), test)
-            return _attempt(result, now)._replace(xfail=own.isExpectedToFail())
+                raise PylitError(f"config.test_format is {test_format!r}", test.file, hint=hint)
+            returned = test_format.execute(lit_test, self._lit_config)
+            attempt = _attempt_with_steps(_checked_result(returned, test), current)
+            return attempt._replace(xfail=lit_test.isExpectedToFail())
         except (Exception, SystemExit) as error:
-            raise faults.locate(error, test.file) from None
+            raise as_pylit_error(error, test.file) from None
+
+    def _execute_and_update(self, test: Test, current: CurrentTest) -> Attempt:
+        """Runs the test under --update-tests: it is updated and run again for as long as that takes it further."""
+        attempt = self._execute(test, current)
+        # `pylit update` runs a test on drafts of its files, and the real files must not change meanwhile.
+        may_change_files = DRAFTS_VARIABLE not in current.context.env
+        messages: list[str] = []
+        steps_reached = 0
+        while may_change_files and attempt.code == FAIL and not attempt.xfail and len(attempt.steps) > steps_reached:
+            steps_reached = len(attempt.steps)
+            message = self._call_updaters(test, attempt)
+            if not message:
+                break
+            messages.append(message)
+            current.attempts.clear()
+            attempt = self._execute(test, current)
+        if messages and attempt.code == PASS:
+            attempt = attempt._replace(code=FIXED)
+        if attempt.message and attempt.code != FIXED:
+            messages.append(attempt.message)
+        return attempt._replace(message="\n".join(messages))
+
+    def _call_updaters(self, test: Test, attempt: Attempt) -> str:
+        """Offers each failed command to the suite's updaters. Returns the message of the first that acts, or ""."""
+        script = [step.text for step in attempt.steps]
+        failed_commands = [command for command in attempt.steps[-1].commands if command.status]
+        for command in failed_commands:
+            # This has the attributes of lit's `ShellCommandResult`.
+            command_result = SimpleNamespace(
+                command=SimpleNamespace(args=list(command.argv), redirects=[]),
+                stdout=command.stdout.decode(errors="replace"),
+                stderr=command.stderr.decode(errors="replace"),
+                exitCode=command.status,
+                timeoutReached=False,
+                outputFiles=[],
+            )
+            try:
+                for updater in self._lit_config.test_updaters:
+                    if message := cast(_Updater, updater)(command_result, _lit_test(test), script):
+                        return str(message)
+            except (Exception, SystemExit) as error:
+                raise as_pylit_error(error, test.file) from None
+        return ""
 
 
-def _own_copy(test: Test, context: Context, lane: Lane) -> lit.Test:
-    """The lit test, ready to run. Formats change it and its `config` freely, as no other test sees that in lit."""
-    own = deepcopy(cast(lit.Test, test.native))
-    case = _as_patterns((f"%{{{name}}}", value) for name, value in test.variant)
-    suites = not_overridden(own.config.substitutions, lane)
-    own.config.substitutions = [
-        *case,
-        *_as_patterns((each.pattern, each.replacement) for each in lane.substitutions),
-        *suites,
-        *case,
-    ]
-    own.config.environment.update(context.env)
-    own.config.available_features = set(test.features)
-    own.exclude_xfail = context.options.exclude_xfail
-    own.xfails += ["*"] if test.xfail else []
-    own.xfail_not |= test.xfail is False
-    own.unsupported += ["true"] if test.unsupported else []
-    own.unsupported_not |= test.unsupported is False
-    return own
+def _lit_test(test: Test) -> lit.Test:
+    return cast(lit.Test, test.native)
 
 
-def _as_patterns(literals: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Escapes no more than it must: formats and `REDEFINE:` look a name such as `%{flags}` up by its spelling."""
-    return [(re.sub(r"[][\\.^$*+?()|]|\{(?=[\d,])", r"\\\g<0>", text), value) for text, value in literals]
+def _copy_for_running(test: Test, context: Context, lane: Lane) -> lit.Test:
+    """Returns a copy of the lit test that has the lane, the case and flags such as --xfail applied.
+
+    Formats change the test and its `config` freely, because lit gives each test a copy.
+    """
+    lit_test = deepcopy(_lit_test(test))
+    config = lit_test.config
+
+    from_case = [(_as_pattern(f"%{{{name}}}"), value) for name, value in test.variant]
+    from_lane = [(_as_pattern(each.pattern), each.replacement) for each in lane.substitutions]
+    from_suite = not_overridden(config.substitutions, lane)
+    # The case's come both first and last, so that they can use the others and the others can use them.
+    config.substitutions = [*from_case, *from_lane, *from_suite, *from_case]
+    config.environment.update(context.env)
+    config.available_features = set(test.features)
+
+    lit_test.exclude_xfail = context.options.exclude_xfail
+    if test.xfail:
+        lit_test.xfails += ["*"]
+    elif test.xfail is False:
+        lit_test.xfail_not = True
+    if test.unsupported:
+        lit_test.unsupported += ["true"]
+    elif test.unsupported is False:
+        lit_test.unsupported_not = True
+    return lit_test
 
 
-def _as_result(returned: object, test: Test) -> results.Result:
-    result = results.Result(*returned) if isinstance(returned, tuple) and len(returned) == 2 else returned
+def _as_pattern(literal: str) -> str:
+    r"""Returns a regular expression for the text, with as few escapes as will do.
+
+    `%c++` becomes `%c\+\+`, but `%{flags}` stays as it is, since formats and `REDEFINE:` look it up by its spelling.
+    A brace is escaped only where it could start a count, as in `{2}`.
+    """
+    return re.sub(r"[][\\.^$*+?()|]|\{(?=[\d,])", r"\\\g<0>", literal)
+
+
+def _checked_result(returned: object, test: Test) -> results.Result:
+    """Returns what `execute` gave as a `Result`. A format may also give a pair of a code and the output."""
+    result = returned
+    if isinstance(returned, tuple) and len(returned) == 2:
+        result = results.Result(*returned)
     if not isinstance(result, results.Result) or not isinstance(result.code, results.ResultCode):
         hint = "It must return a lit.Test.Result, or a pair such as (lit.Test.PASS, output)."
         raise PylitError(f"the format's execute() returned {returned!r}", test.file, hint=hint)
     return result
 
 
-def _attempt(result: results.Result, now: Running) -> Attempt:
-    attempt = _bare_attempt(result)
+def _attempt_with_steps(result: results.Result, current: CurrentTest) -> Attempt:
+    """Returns the format's result, together with all that pylit ran for the format."""
+    attempt = _as_attempt(result)
     message = attempt.message
-    for ran in now.attempts:  # the steps say the same, and better
-        message = message.replace(transcript(ran), ran.message)
+    for recorded in current.attempts:
+        # A format usually passes on the text that it was given. The steps say the same, so only its own words stay.
+        message = message.replace(as_lit_output(recorded), recorded.message)
     return attempt._replace(
-        steps=_steps(now),
+        steps=_recorded_steps(current),
         message=message.strip(),
-        retries=now.attempts[-1].retries if now.attempts else 0,
-        parts=tuple(part for ran in now.attempts for part in ran.parts),
+        retries=current.attempts[-1].retries if current.attempts else 0,
+        parts=tuple(part for recorded in current.attempts for part in recorded.parts),
     )
 
 
-def _bare_attempt(result: results.Result) -> Attempt:
-    code, output = result.code, result.output or ""
+def _as_attempt(result: results.Result) -> Attempt:
+    code = result.code
+    output = result.output or ""
     return Attempt(
+        # pylit's SKIPPED means that the run ended before the test did, so a test that skips itself has another code.
         SELF_SKIPPED if code is results.SKIPPED else Code(code.name, code.label, code.isFailure),
         message=output.decode(errors="replace") if isinstance(output, bytes) else str(output),
         metrics=tuple((name, results.toMetricValue(value).todata()) for name, value in result.metrics.items()),
-        micro=tuple((name, _micro_result(micro)) for name, micro in result.microResults.items()),
+        micro=tuple((name, _as_outcome(micro)) for name, micro in result.microResults.items()),
     )
 
 
-def _micro_result(result: results.Result) -> Outcome:
-    attempt = _bare_attempt(result)
-    return Outcome(attempt.code, (attempt,), elapsed=result.elapsed or 0.0)
+def _as_outcome(micro_result: results.Result) -> Outcome:
+    attempt = _as_attempt(micro_result)
+    return Outcome(attempt.code, (attempt,), elapsed=micro_result.elapsed or 0.0)
 
 
-def _steps(now: Running) -> tuple[Step, ...]:
-    keep = now.context.options.detail or now.context.options.observe
-    steps = (step for ran in now.attempts for step in ran.steps)
-    return tuple(step.without_detail() if step.ok and not keep else step for step in steps)
+def _recorded_steps(current: CurrentTest) -> tuple[Step, ...]:
+    """Returns the steps that ran. Those that passed lose the output that was kept only for the format to read."""
+    steps = [step for recorded in current.attempts for step in recorded.steps]
+    options = current.context.options
+    if options.detail or options.observe:
+        return tuple(steps)
+    return tuple(step.without_detail() if step.ok else step for step in steps)

@@ -1,74 +1,92 @@
-"""Finds the tests of lit suites under one lane, as pylit's own `Test` values."""
+"""Finds the tests of lit suites under one lane, and returns them as pylit's own `Test` values.
+
+Discovery makes a `Loader` for each lane, and calls `find` for each path that has a lit configuration. The loader has
+`walk.py` load the configurations and list the tests, and then gives each test one of two formats:
+
+- A *plain* test belongs to a `ShTest` that the suite has not changed. It gets pylit's `RunLines`, and none of the
+  suite's Python code runs for it. This is the usual case, and the fast one.
+- Any other test gets a `FormatAdapter`, which calls the `execute` method of the suite's format.
+"""
 
 import os
 
-from pylit.compat import faults
 from pylit.compat.api import tests as lit
-from pylit.compat.api.config import TestingConfig
-from pylit.compat.api.formats import is_plain
-from pylit.compat.api.lit_config import LitConfig, amend
-from pylit.compat.realm import Realm
-from pylit.compat.settings import environment_of, lay_over, not_overridden, settings_of, substitutions_of
-from pylit.compat.suites import Suites
-from pylit.compat.walk import Files, Walker
+from pylit.compat.api.config import LitConfig, TestingConfig, environment_of, substitutions_of, with_suite_options
+from pylit.compat.api.formats import is_plain_shtest
+from pylit.compat.isolation import Isolation
+from pylit.compat.settings import not_overridden, settings_of, with_lane_variables
+from pylit.compat.suite_errors import as_pylit_error
+from pylit.compat.walk import LoadedSuites, PlainTests, SuiteWalker
 from pylit.model.errors import PylitError
 from pylit.model.options import Request
 from pylit.model.project import STATE_DIR, Lane, Project
 from pylit.model.protocols import Notes
-from pylit.model.test import Format, Settings, Suite, Test
+from pylit.model.test import Format, Limits, Settings, Suite, Test
 
 
 class Loader:
-    """The `LitLoader`."""
+    """Implements the protocol `LitLoader`."""
 
     def __init__(self, request: Request, lane: Lane, project: Project | None, notes: Notes) -> None:
         self._options = request.options
         self._lane = lane
         self._project = project
-        self._realm = Realm(lay_over({**os.environ, **lane.env}, lane))
-        self._lit_config = _lit_config(request, lane, notes)
-        self._suites = Suites(self._lit_config, lane)
-        self._walker = Walker(self._suites, self._lit_config, self._is_native)
-        self._plain: dict[TestingConfig, bool] = {}
-        self._own_suites: dict[lit.TestSuite, Suite] = {}
+        self._isolation = Isolation(with_lane_variables({**os.environ, **lane.env}, lane))
+        self._lit_config = _make_lit_config(request, lane, notes)
+        self._loaded = LoadedSuites(self._lit_config, lane)
+        self._walker = SuiteWalker(self._loaded, self._lit_config, self._has_plain_tests)
+        # These three are caches.
+        self._is_valid_shtest: dict[TestingConfig, bool] = {}
+        self._suites: dict[lit.TestSuite, Suite] = {}
         self._settings: dict[tuple[TestingConfig, bool], Settings] = {}
 
     def find(self, path: str) -> list[Test]:
-        tests: list[Test] = []
-        with self._realm:
+        with self._isolation:
             try:
-                place = self._suites.enclosing(os.path.normpath(path))
-                # The walk ends first: any configuration on the way may set a timeout or a group for them all.
-                for found in list(self._walker.tests_at(*place)) if place else ():
-                    tests += self._native_tests(found) if isinstance(found, Files) else [self._adapted_test(found)]
-                if place and not tests:
-                    self._walker.explain_nothing(*place)
+                tests = self._find(os.path.normpath(path))
             except (Exception, SystemExit) as error:
-                raise faults.locate(error, path) from None
+                raise as_pylit_error(error, path) from None
         if self._lit_config.numErrors:
-            raise PylitError(
-                "the configuration reported an error, so no test was run", path, hint="Mend what is named above."
-            )
+            cause = "the configuration reported an error, so no test was run"
+            raise PylitError(cause, path, hint="Mend what is named above.")
         return tests
 
-    def _is_native(self, config: TestingConfig) -> bool:
-        """Whether a directory's tests can run with none of the suite's Python code."""
-        if config not in self._plain:
-            self._plain[config] = is_plain(config.test_format) and _is_sound(config)
+    def _find(self, path: str) -> list[Test]:
+        place = self._loaded.suite_around(path)
+        if not place:
+            return []
+        suite, path_in_suite = place
+        # Finish the walk first: any configuration on the way may set a timeout or a group for all the tests.
+        all_found = list(self._walker.tests_at(suite, path_in_suite))
+        tests: list[Test] = []
+        for found in all_found:
+            if isinstance(found, PlainTests):
+                tests += self._plain_tests(found)
+            else:
+                tests.append(self._adapted_test(found))
+        if not tests:
+            self._walker.warn_of_no_tests(suite, path_in_suite)
+        return tests
+
+    def _has_plain_tests(self, config: TestingConfig) -> bool:
+        """Whether the tests under a configuration can run without any of the suite's Python code."""
+        if config not in self._is_valid_shtest:
+            self._is_valid_shtest[config] = is_plain_shtest(config.test_format) and _has_valid_values(config)
         return (
-            self._plain[config]
+            self._is_valid_shtest[config]
             and not callable(config.parallelism_group)
-            and not self._realm.runner_altered
+            and not self._isolation.test_runner_is_patched
             and not (self._lit_config.update_tests and self._lit_config.test_updaters)
-            and amend(self._options, self._lit_config) == self._options
+            and with_suite_options(self._options, self._lit_config) == self._options
         )
 
-    def _native_tests(self, files: Files) -> list[Test]:
-        suite, settings = self._suite(files.suite), self._settings_for(files.config, native=True)
-        limits = self._limits(files.config.parallelism_group)
-        inside = "".join(f"{name}/" for name in files.folder)
-        folder = os.path.join(suite.source_root, inside)
-        return [Test(suite, inside + name, folder + name, settings, limits=limits) for name in files.names]
+    def _plain_tests(self, found: PlainTests) -> list[Test]:
+        suite = self._suite(found.suite)
+        settings = self._settings_for(found.config, is_plain=True)
+        limits = self._limits(found.config.parallelism_group)
+        path_prefix = "".join(f"{name}/" for name in found.folder)
+        file_prefix = os.path.join(suite.source_root, path_prefix)
+        return [Test(suite, path_prefix + name, file_prefix + name, settings, limits=limits) for name in found.names]
 
     def _adapted_test(self, test: lit.Test) -> Test:
         group = test.config.parallelism_group
@@ -76,53 +94,68 @@ class Loader:
             self._suite(test.suite),
             "/".join(test.path_in_suite),
             os.path.abspath(test.getFilePath()),
-            self._settings_for(test.config, native=False),
+            self._settings_for(test.config, is_plain=False),
             limits=self._limits(group(test) if callable(group) else group),
             native=test,
         )
 
     def _suite(self, suite: lit.TestSuite) -> Suite:
-        if suite not in self._own_suites:
-            state_dir = self._project.state_dir if self._project else os.path.join(suite.exec_root, STATE_DIR)
-            roots = str(suite.source_root), str(suite.exec_root)
-            entry = self._suites.folders.get(suite, "")  # a format may make a suite of its own
-            self._own_suites[suite] = Suite(suite.config.name, *roots, state_dir, project=self._project, entry=entry)
-        return self._own_suites[suite]
+        if suite not in self._suites:
+            self._suites[suite] = Suite(
+                name=suite.config.name,
+                source_root=str(suite.source_root),
+                exec_root=str(suite.exec_root),
+                state_dir=self._project.state_dir if self._project else os.path.join(suite.exec_root, STATE_DIR),
+                project=self._project,
+                entry=self._loaded.config_dirs.get(suite, ""),  # a suite that a format made up has no directory
+            )
+        return self._suites[suite]
 
-    def _settings_for(self, config: TestingConfig, native: bool) -> Settings:
-        if (config, native) not in self._settings:
+    def _settings_for(self, config: TestingConfig, is_plain: bool) -> Settings:
+        key = config, is_plain
+        if key not in self._settings:
             try:
                 settings = settings_of(config, self._lane)
             except ValueError as error:
-                raise PylitError(str(error), self._suites.file_of(config)) from None
-            fallback = self._lit_config.maxIndividualTestTime or (self._project.timeout if self._project else 0.0)
-            self._settings[config, native] = settings._replace(
-                format=self._format(config, native),
-                timeout=settings.timeout or fallback,
-                unsupported=native and bool(config.unsupported),  # any other format decides that for itself
+                raise PylitError(str(error), self._loaded.file_of(config)) from None
+            project_timeout = self._project.timeout if self._project else 0.0
+            self._settings[key] = settings._replace(
+                format=self._run_lines_format(config) if is_plain else self._adapter_format(),
+                timeout=settings.timeout or self._lit_config.maxIndividualTestTime or project_timeout,
+                unsupported=is_plain and bool(config.unsupported),  # any other format decides that for itself
             )
-        return self._settings[config, native]
+        return self._settings[key]
 
-    def _format(self, config: TestingConfig, native: bool) -> Format:
-        if native:
-            from pylit.formats.run_lines import RunLines
+    def _run_lines_format(self, config: TestingConfig) -> Format:
+        from pylit.formats.run_lines import RunLines
 
-            shtest = config.test_format
-            extra = substitutions_of(not_overridden(shtest.extra_substitutions, self._lane))
-            return RunLines(bool(shtest.execute_external), extra, shtest.preamble_commands)
-        from pylit.compat.adapter import Adapter
+        shtest = config.test_format
+        extra_substitutions = substitutions_of(not_overridden(shtest.extra_substitutions, self._lane))
+        return RunLines(bool(shtest.execute_external), extra_substitutions, shtest.preamble_commands)
 
-        return Adapter(self._realm, self._lit_config, self._lane)
+    def _adapter_format(self) -> Format:
+        from pylit.compat.adapter import FormatAdapter
 
-    def _limits(self, group: str | None) -> tuple[tuple[str, int], ...]:
-        limit = self._lit_config.parallelism_groups.get(group) if group is not None else None
-        if limit is not None and not (isinstance(limit, int) and limit > 0):
+        return FormatAdapter(self._isolation, self._lit_config, self._lane)
+
+    def _limits(self, group: str | None) -> Limits:
+        """Returns the limit on a test in that parallelism group, if the suite has given the group one."""
+        if group is None:
+            return ()
+        limit = self._lit_config.parallelism_groups.get(group)
+        if limit is None:
+            return ()
+        if not isinstance(limit, int) or limit < 1:
             raise PylitError(f"lit_config.parallelism_groups[{group!r}] must be None or 1 or more, not {limit!r}")
-        return ((str(group), limit),) if limit else ()
+        return ((str(group), limit),)
 
 
-def _is_sound(config: TestingConfig) -> bool:
-    """A bad value, such as None for a tool that is not there, must cost only the tests that get as far as running."""
+def _has_valid_values(config: TestingConfig) -> bool:
+    """Whether every variable and substitution is text.
+
+    A suite may hold None as the path of a missing tool, and mark the tests that need the tool as unsupported. So a bad
+    value does not stop the loading. Its tests go to the adapter, which reports it only for those that get to run.
+    """
     try:
         environment_of(config)
         substitutions_of([*config.test_format.extra_substitutions, *config.substitutions])
@@ -131,15 +164,17 @@ def _is_sound(config: TestingConfig) -> bool:
     return True
 
 
-def _lit_config(request: Request, lane: Lane, notes: Notes) -> LitConfig:
+def _make_lit_config(request: Request, lane: Lane, notes: Notes) -> LitConfig:
     options = request.options
     timeout = options.timeout
+    if timeout and timeout % 1 == 0:
+        timeout = int(timeout)  # lit's is an integer, and a suite may write it into a command
     lit_config = LitConfig(
         path=request.extra_path,
         params={**lane.params, **request.params},
         config_prefix=request.config_prefix,
         valgrindArgs=request.valgrind_args,
-        maxIndividualTestTime=int(timeout) if timeout and timeout % 1 == 0 else timeout,
+        maxIndividualTestTime=timeout,
         notes=notes,
         useValgrind=bool(options.valgrind),
         valgrindLeakCheck=request.valgrind_leaks,
@@ -152,5 +187,6 @@ def _lit_config(request: Request, lane: Lane, notes: Notes) -> LitConfig:
         order=request.order,
         debug=request.debug,
     )
+    # As in lit, the argument of this name is the user's flags, and the attribute is the whole command.
     lit_config.valgrindArgs = list(options.valgrind)
     return lit_config

@@ -1,8 +1,16 @@
-"""The plug-in for pytest. Every pytest run imports this module, so it holds only the options and the fixture."""
+"""The plug-in for pytest: it collects lit and FileCheck tests as pytest's items, and has the `filecheck` fixture.
+
+Every run of pytest imports this module if pylit is installed, so it holds only the options and the fixture. The rest is
+loaded under `--pylit` or the setting `pylit_paths`:
+
+- `collection.py` finds the tests, and `paths.py` gives each a place among pytest's files.
+- `nodes.py` makes them pytest's items, and `runner.py` runs each when pytest asks.
+"""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import os
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -21,22 +29,41 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--pylit-param", action="append", default=[], metavar="NAME=VALUE", help="set a lit configuration's parameter")
     add("--pylit-path", action="append", default=[], metavar="DIR", help="put this in front of the tests' PATH")
     add("--pylit-timeout", metavar="TIME", help="end a test after this long, as in 90 or 2m; 0 is no limit")
-    tools = "run FileCheck, not, count and split-file in process: where named bare (auto), by path too, or never"
-    add("--pylit-builtin-tools", choices=("auto", "always", "never"), default="auto", help=tools)
+    add(
+        "--pylit-builtin-tools",
+        choices=("auto", "always", "never"),
+        default="auto",
+        help="when to run FileCheck, not, count and split-file inside pylit: auto, unless a RUN line gives a path to "
+        "the tool; always; or never",
+    )
     parser.addini("pylit_paths", "directories of lit and FileCheck tests, to collect without --pylit", type="paths")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("pylit") or config.getini("pylit_paths"):
-        from pylit.pytest_plugin.collection import Collection
+        from pylit.pytest_plugin.collection import CollectionHooks
 
         config.addinivalue_line("markers", "pylit(tier, lane, blocking): a test that pylit runs")
-        config.pluginmanager.register(Collection(config), "pylit-collection")
+        config.pluginmanager.register(CollectionHooks(config), "pylit-collection")
 
 
 @pytest.fixture
 def filecheck() -> Callable[..., Result]:
     """`filecheck(checks, text, **options)` fails the test, with FileCheck's explanation, unless the text matches."""
-    from pylit.pytest_plugin.fixture import assert_matches
+    return _assert_matches
 
-    return assert_matches
+
+def _assert_matches(checks: str | bytes | os.PathLike[str], text: str | bytes, **options: Any) -> Result:
+    """Calls `filecheck.check`, and fails the test on a mismatch. `checks` may also be the `Path` of a file."""
+    __tracebackhide__ = True
+    from filecheck import check
+    from pylit.system.files import read_bytes
+    from pylit.system.terminal import printable
+
+    if isinstance(checks, os.PathLike):
+        options.setdefault("checks_name", os.fspath(checks))
+        checks = read_bytes(os.fspath(checks))
+    result = check(checks, text, **options)
+    if not result:
+        pytest.fail(printable(result.explanation).rstrip())
+    return result

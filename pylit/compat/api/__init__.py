@@ -1,9 +1,9 @@
-"""What a suite gets when it imports `lit`. The names are lit's, since suites spell them; the work is pylit's.
+"""pylit's versions of the classes and functions that a suite imports from `lit`.
 
-Each module's `__all__` is what it serves, and `pylit.compat.served` says under which of lit's module names.
+The table in `../lit_modules.py` lists the names that are served, and the module of lit's that each appears in. Those
+names, their attributes and their parameters are spelled as in lit, and must not change: suites pass arguments by name,
+derive from the classes and replace the functions. That is also why some parameters are never used.
 """
-
-__all__ = ["__version__", "__versioninfo__"]
 
 __versioninfo__ = (23, 1, 0)
 __version__ = "23.1.0"

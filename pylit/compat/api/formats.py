@@ -1,4 +1,9 @@
-"""The formats that a suite chooses from or derives its own from. A plain `ShTest` never has these methods called."""
+"""The classes of `lit.formats`, which a suite uses as its `config.test_format` or derives its own format from.
+
+A format lists the tests in a directory, and executes each. The methods here are called only if the suite has overridden
+one of them, or chosen another format than `ShTest`. Otherwise the loader sees that `is_plain_shtest`, and pylit finds
+and runs the tests by itself. `GoogleTest` is in `google_test.py`.
+"""
 
 from __future__ import annotations
 
@@ -7,21 +12,19 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from pylit.compat import served
+from pylit.compat.api.config import LitConfig, TestingConfig
+from pylit.compat.api.tests import PathInSuite, Test, TestSuite
+from pylit.compat.lit_modules import import_module
 from pylit.model.project import TIMEBOX
 
 if TYPE_CHECKING:
-    from pylit.compat.api.config import TestingConfig
-    from pylit.compat.api.lit_config import LitConfig
     from pylit.compat.api.results import Result
-    from pylit.compat.api.tests import Test, TestSuite
-
-__all__ = ["ExecutableTest", "FileBasedTest", "ShTest", "TestFormat"]
 
 
-def choose_files(names: Iterable[str], config: TestingConfig) -> list[str]:
-    """Those of a directory's files that are tests."""
-    suffixes, excludes = tuple(config.suffixes), config.excludes
+def select_test_files(names: Iterable[str], config: TestingConfig) -> list[str]:
+    """Returns the file names that are tests under that configuration. Hidden files and time boxes never are."""
+    suffixes = tuple(config.suffixes)
+    excludes = config.excludes
     return [
         name
         for name in names
@@ -31,20 +34,22 @@ def choose_files(names: Iterable[str], config: TestingConfig) -> list[str]:
 
 class TestFormat:
     def getTestsForPath(
-        self, testSuite: TestSuite, path_in_suite: tuple[str, ...], litConfig: LitConfig, localConfig: TestingConfig
+        self, testSuite: TestSuite, path_in_suite: PathInSuite, litConfig: LitConfig, localConfig: TestingConfig
     ) -> Iterator[Test]:
-        yield served.module("lit.Test").Test(testSuite, path_in_suite, localConfig)
+        yield import_module("lit.Test").Test(testSuite, path_in_suite, localConfig)
 
 
 class FileBasedTest(TestFormat):
+    """A format in which each file with one of `config.suffixes` is a test."""
+
     def getTestsForPath(
-        self, testSuite: TestSuite, path_in_suite: tuple[str, ...], litConfig: LitConfig, localConfig: TestingConfig
+        self, testSuite: TestSuite, path_in_suite: PathInSuite, litConfig: LitConfig, localConfig: TestingConfig
     ) -> Iterator[Test]:
-        if choose_files(path_in_suite[-1:], localConfig):
-            yield served.module("lit.Test").Test(testSuite, path_in_suite, localConfig)
+        if select_test_files(path_in_suite[-1:], localConfig):
+            yield import_module("lit.Test").Test(testSuite, path_in_suite, localConfig)
 
     def getTestsInDirectory(
-        self, testSuite: TestSuite, path_in_suite: tuple[str, ...], litConfig: LitConfig, localConfig: TestingConfig
+        self, testSuite: TestSuite, path_in_suite: PathInSuite, litConfig: LitConfig, localConfig: TestingConfig
     ) -> Iterator[Test]:
         folder = testSuite.getSourcePath(path_in_suite)
         for name in sorted(os.listdir(folder)):
@@ -53,6 +58,8 @@ class FileBasedTest(TestFormat):
 
 
 class ShTest(FileBasedTest):
+    """Runs each file's RUN lines: in the internal shell, or in bash under `execute_external`."""
+
     def __init__(
         self,
         execute_external: bool = False,
@@ -65,25 +72,35 @@ class ShTest(FileBasedTest):
         self.preamble_commands = [] if preamble_commands is None else preamble_commands
 
     def execute(self, test: Test, litConfig: LitConfig) -> Any:
-        arguments = self.execute_external, self.extra_substitutions, self.preamble_commands
-        return served.module("lit.TestRunner").executeShTest(test, litConfig, *arguments)
+        runner = import_module("lit.TestRunner")
+        return runner.executeShTest(
+            test, litConfig, self.execute_external, self.extra_substitutions, self.preamble_commands
+        )
 
 
 class ExecutableTest(FileBasedTest):
+    """Runs each file as a program, which passes if it exits with 0."""
+
     def execute(self, test: Test, litConfig: LitConfig) -> Result:
-        from pylit.compat import running
+        from pylit.compat.api.current_test import as_lit_result, run_for_format
         from pylit.compat.api.results import UNSUPPORTED, Result
         from pylit.formats.executable import run_executable
 
         if test.config.unsupported:
             return Result(UNSUPPORTED, "its configuration marks it unsupported")
-        # lit gives these the caller's environment and directory, and not the suite's.
-        return running.result_of(running.hand_over(partial(run_executable, os.getcwd()), test, litConfig, os.environ))
+        # As in lit, the program gets the caller's environment and directory, and not the suite's.
+        run = partial(run_executable, os.getcwd())
+        return as_lit_result(run_for_format(run, test, litConfig, env=os.environ))
 
 
-_STOCK = [(name, getattr(ShTest, name)) for name in ("execute", "getTestsForPath", "getTestsInDirectory")]
+# These are noted now, before a suite can assign other functions to the class.
+_SHTEST_METHODS = {name: getattr(ShTest, name) for name in ("execute", "getTestsForPath", "getTestsInDirectory")}
 
 
-def is_plain(test_format: object) -> bool:
-    """Whether a format is a `ShTest` in which the suite has overridden nothing."""
-    return all(getattr(getattr(test_format, name, None), "__func__", None) is method for name, method in _STOCK)
+def is_plain_shtest(test_format: object) -> bool:
+    """Whether a format is a `ShTest` whose methods the suite has neither overridden nor replaced."""
+    for name, original in _SHTEST_METHODS.items():
+        method = getattr(test_format, name, None)
+        if getattr(method, "__func__", None) is not original:
+            return False
+    return True

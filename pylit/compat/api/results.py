@@ -1,4 +1,7 @@
-"""Result codes, results and metrics, as a suite's own format returns them."""
+"""The result codes, results and metrics of `lit.Test`.
+
+A suite's format returns a `Result` from its `execute` method, and the adapter turns that into pylit's `Attempt`.
+"""
 
 from __future__ import annotations
 
@@ -6,26 +9,24 @@ from typing import Any
 
 from pylit.model import outcome as model
 
-__all__ = [
-    *("EXCLUDED", "FAIL", "FIXED", "FLAKYPASS", "PASS", "SKIPPED", "TIMEOUT", "UNRESOLVED", "UNSUPPORTED", "XFAIL"),
-    *("XPASS", "Result", "ResultCode", "toMetricValue"),
-    *("MetricValue", "IntMetricValue", "RealMetricValue", "JSONMetricValue"),
-]
-
-_CODES: dict[tuple[str, str, bool], ResultCode] = {}  # suites compare codes with `is`
+_CODES: dict[tuple[str, str, bool], ResultCode] = {}
 
 
 class ResultCode:
+    """A verdict, which may be one of the suite's own. Equal codes are one object, as suites compare them with `is`."""
+
     name: str
     label: str
     isFailure: bool
 
     def __new__(cls, name: str, label: str, isFailure: bool) -> ResultCode:
-        code = _CODES.setdefault((name, label, bool(isFailure)), super().__new__(cls))
-        code.name, code.label, code.isFailure = name, label, bool(isFailure)
+        key = name, label, bool(isFailure)
+        code = _CODES.setdefault(key, super().__new__(cls))
+        code.name, code.label, code.isFailure = key
         return code
 
     def __getnewargs__(self) -> tuple[str, str, bool]:
+        """Makes a copy of a code go through `__new__`, and so be the same object."""
         return self.name, self.label, self.isFailure
 
     def __repr__(self) -> str:
@@ -50,6 +51,8 @@ XPASS = ResultCode(*model.XPASS)
 
 
 class MetricValue:
+    """A measurement that a format attaches to a result. `todata` gives its value for the JSON report."""
+
     def __init__(self, value: Any = None) -> None:
         self.value = value
 
@@ -83,10 +86,11 @@ class JSONMetricValue(MetricValue):
 def toMetricValue(value: Any) -> MetricValue:
     if isinstance(value, MetricValue):
         return value
-    kind = (
-        IntMetricValue if isinstance(value, int) else RealMetricValue if isinstance(value, float) else JSONMetricValue
-    )
-    return kind(value)
+    if isinstance(value, int):
+        return IntMetricValue(value)
+    if isinstance(value, float):
+        return RealMetricValue(value)
+    return JSONMetricValue(value)
 
 
 class Result:
@@ -114,12 +118,13 @@ class Result:
         _add_once(self.metrics, name, value, MetricValue)
 
     def addMicroResult(self, name: str, microResult: Result) -> None:
+        """Adds the result of one part of the test, such as one benchmark of a program that runs many."""
         _add_once(self.microResults, name, microResult, Result)
 
 
-def _add_once(table: dict[str, Any], name: str, value: object, kind: type) -> None:
+def _add_once(table: dict[str, Any], name: str, value: object, value_type: type) -> None:
     if name in table:
-        raise ValueError(f"this result already has a {kind.__name__} named {name!r}")
-    if not isinstance(value, kind):
-        raise TypeError(f"{name!r} must be a lit.Test.{kind.__name__}, not {value!r}")
+        raise ValueError(f"this result already has a {value_type.__name__} named {name!r}")
+    if not isinstance(value, value_type):
+        raise TypeError(f"{name!r} must be a lit.Test.{value_type.__name__}, not {value!r}")
     table[name] = value

@@ -1,4 +1,9 @@
-"""Suites and tests, as a suite's own format finds and is given them."""
+"""lit's `TestSuite` and `Test`, and the evaluation of a test's conditions.
+
+A suite's format makes these objects when it lists its tests, and is given one to execute. They are not pylit's own
+`Suite` and `Test`, into which the loader translates them. Their results are in `results.py`, which a plain suite never
+loads.
+"""
 
 from __future__ import annotations
 
@@ -6,15 +11,19 @@ import os
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from pylit.compat.api.config import TestingConfig
+from pylit.model.errors import PylitError
+from pylit.script.conditions import evaluate as evaluate_condition
+
 if TYPE_CHECKING:
-    from pylit.compat.api.config import TestingConfig
     from pylit.compat.api.results import Result
 
-__all__ = ["Test", "TestSuite"]
+# A path from the root of a suite, as its names: ("CodeGen", "add.ll"). The root itself is ().
+PathInSuite = tuple[str, ...]
 
 
 class TestSuite:
-    test_times = None  # pylit's history has them
+    test_times = None  # lit keeps past timings here; pylit keeps them in its history
 
     def __init__(
         self, name: str, source_root: str, exec_root: str, config: TestingConfig, lit_config: object = None
@@ -33,7 +42,10 @@ class TestSuite:
 
 class Test:
     result: Result | None = None
-    exclude_xfail = xfail_not = unsupported_not = previous_failure = False
+    exclude_xfail = False  # --exclude-xfail
+    xfail_not = False  # --xfail-not names this test
+    unsupported_not = False  # --unsupported-not names this test
+    previous_failure = False
     previous_elapsed = 0.0
 
     def __init__(
@@ -49,6 +61,7 @@ class Test:
         self.config = config
         self.file_path = file_path
         self.gtest_json_file = gtest_json_file
+        # The conditions of `XFAIL:`, `REQUIRES:` and `UNSUPPORTED:`. Reading the test's directives fills these in.
         self.xfails: list[str] = []
         self.requires: list[str] = []
         self.unsupported: list[str] = []
@@ -70,31 +83,38 @@ class Test:
         from pylit.compat.api.results import FAIL, PASS, XFAIL, XPASS
 
         if self.isExpectedToFail():
-            result.code = {PASS: XPASS, FAIL: XFAIL}.get(result.code, result.code)
+            if result.code is PASS:
+                result.code = XPASS
+            elif result.code is FAIL:
+                result.code = XFAIL
         self.result = result
 
     def isFailure(self) -> bool:
         return self.result is not None and self.result.code.isFailure
 
     def isExpectedToFail(self) -> bool:
-        return not self.xfail_not and ("*" in self.xfails or bool(_holding(self.xfails, self._features)))
+        if self.xfail_not:
+            return False
+        return "*" in self.xfails or bool(_true_conditions(self.xfails, self._features))
 
     def getUnsupportedFeatures(self) -> list[str]:
-        return [] if self.unsupported_not else _holding(self.unsupported, self._features)
+        return [] if self.unsupported_not else _true_conditions(self.unsupported, self._features)
 
     def getMissingRequiredFeatures(self) -> list[str]:
         return self.getMissingRequiredFeaturesFromList(self._features)
 
     def getMissingRequiredFeaturesFromList(self, features: Collection[str]) -> list[str]:
-        met = _holding(self.requires, features)
+        met = _true_conditions(self.requires, features)
         return [condition for condition in self.requires if condition not in met]
 
     def isWithinFeatureLimits(self) -> bool:
-        """Whether the test needs one of `limit_to_features`, if there are any."""
+        """Whether `config.limit_to_features` lets the test run: it must need one of those features, if any are set."""
         if not self.config.limit_to_features:
             return True
-        others = set(self._features).difference(self.config.limit_to_features)
-        return not self.getMissingRequiredFeatures() and bool(self.getMissingRequiredFeaturesFromList(others))
+        if self.getMissingRequiredFeatures():
+            return False
+        other_features = set(self._features).difference(self.config.limit_to_features)
+        return bool(self.getMissingRequiredFeaturesFromList(other_features))
 
     def getUsedFeatures(self) -> set[str]:
         from pylit.script.directives import features_used
@@ -106,7 +126,15 @@ class Test:
         return self.config.available_features
 
 
-def _holding(conditions: Iterable[str], features: Collection[str]) -> list[str]:
-    from pylit.compat.api.conditions import BooleanExpression
+class BooleanExpression:
+    @staticmethod
+    def evaluate(string: str, variables: Collection[str]) -> bool:
+        """Whether a condition such as `linux && !asan` holds for those features. A bad one is a `ValueError`."""
+        try:
+            return evaluate_condition(string, variables)
+        except PylitError as error:
+            raise ValueError(str(error)) from None
 
+
+def _true_conditions(conditions: Iterable[str], features: Collection[str]) -> list[str]:
     return [condition for condition in conditions if BooleanExpression.evaluate(condition, features)]

@@ -1,37 +1,57 @@
-"""`ToolSubst` and `FindTool`: a tool's name in a RUN line, and the path that replaces it."""
+"""`ToolSubst` and `FindTool`, by which a suite has a tool's name in a RUN line replaced with the tool's path.
 
-from __future__ import annotations
+A suite passes these to `llvm_config.add_tool_substitutions`, which resolves each and adds it to `config.substitutions`.
+`ToolSubst("opt")` replaces the word `opt`, but not the one in `-opt`, `a.opt`, `bin/opt` or `opt-viewer`.
+"""
 
 import os
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
+from pylit.compat.api.config import LitConfig
 from pylit.compat.api.util import which
 
-if TYPE_CHECKING:
-    from pylit.compat.api.llvm_base import LLVMBase
+# Matches the text of a pattern that names a tool between two `\b`, perhaps after a pipe: `\| \bnot\b`.
+# lit passes over any other pattern in silence, and suites have come to rely on that.
+_TOOL_PATTERN = re.compile(r"\\?(?P<pipe>(?:\| )?)\W+b(?P<name>\S+)\\b\W*$")
+_UNRESOLVED_CHOICES = ("warn", "fatal", "break", "ignore")
 
-__all__ = ["FindTool", "ToolSubst"]
 
-# lit passes over a pattern in silence unless it has this shape, so suites have come to rely on that.
-_NAMES_A_TOOL = re.compile(r"\\?(?P<pipe>(?:\| )?)\W+b(?P<name>\S+)\\b\W*$")
-_WHEN_MISSING = ("warn", "fatal", "break", "ignore")
+class HasConfigs(Protocol):
+    """What this module needs of `llvm_config`. lit's parameter for that object is named `config`."""
+
+    lit_config: LitConfig
+    config: Any
 
 
 class FindTool:
+    """Stands for the path of a tool, which is looked for when the substitution is added."""
+
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def resolve(self, config: LLVMBase, dirs: str) -> str | None:
-        """`--param NAME=COMMAND` comes before the directories."""
+    def resolve(self, config: HasConfigs, dirs: str) -> str | None:
+        """Returns the command that `--param NAME=COMMAND` gives, or else the tool's path in those directories."""
         command: str | None = config.lit_config.params.get(self.name)
-        command = which(self.name, dirs) if command is None else command
-        verify = self.name == "llc" and os.environ.get("LLVM_ENABLE_MACHINE_VERIFIER") == "1"
-        return f"{command} -verify-machineinstrs" if command and verify else command
+        if command is None:
+            command = which(self.name, dirs)
+        if command and self.name == "llc" and os.environ.get("LLVM_ENABLE_MACHINE_VERIFIER") == "1":
+            return f"{command} -verify-machineinstrs"
+        return command
 
 
 class ToolSubst:
+    """A substitution of `command` for the word `key`, except after a character of `pre` or before one of `post`.
+
+    Under `verbatim`, the key is the whole pattern. `unresolved` says what happens if the tool is not found:
+
+    - "warn" prints a note, and uses the path that the tool would have in `config.llvm_tools_dir`.
+    - "fatal" stops the run.
+    - "break" makes `add_tool_substitutions` add none of its tools.
+    - "ignore" leaves this one out.
+    """
+
     def __init__(
         self,
         key: str,
@@ -49,40 +69,55 @@ class ToolSubst:
         self.extra_args = extra_args
         self.launcher = launcher
         self.was_resolved = False
-        self.regex = key if verbatim else _none_of(pre, "?<!") + _as_word(key) + _none_of(post, "?!")
+        if verbatim:
+            self.regex = key
+        else:
+            not_after = f"(?<!{_any_of(pre)})" if pre else ""
+            not_before = f"(?!{_any_of(post)})" if post else ""
+            self.regex = not_after + _word_pattern(key) + not_before
 
-    def resolve(self, config: LLVMBase, search_dirs: str) -> tuple[str, str, str | None] | None:
-        """The pattern, the `| ` that it swallows, and the command; None if there is to be no substitution."""
-        shape = _NAMES_A_TOOL.match(self.regex)
-        if not shape:
+    def resolve(self, config: HasConfigs, search_dirs: str) -> tuple[str, str, str | None] | None:
+        """Returns the pattern, the `| ` that it starts with if any, and the command. The command is None for "break".
+
+        Returns None if there is to be no substitution.
+        """
+        parts = _TOOL_PATTERN.match(self.regex)
+        if not parts:
             return None
-        found = self.command.resolve(config, search_dirs) if isinstance(self.command, FindTool) else str(self.command)
-        if found:
-            found = " ".join([*filter(None, [self.launcher]), found, *(self.extra_args or ())])
+        command = self.command.resolve(config, search_dirs) if isinstance(self.command, FindTool) else str(self.command)
+        if command:
+            launcher = [self.launcher] if self.launcher else []
+            command = " ".join([*launcher, command, *(self.extra_args or ())])
         elif self.unresolved == "ignore":
             return None
         else:
-            found = self._missing(config, shape["name"], search_dirs)
-        self.was_resolved |= bool(found)
-        return self.regex, shape["pipe"], found
+            command = self._command_if_missing(config, parts["name"], search_dirs)
+        if command:
+            self.was_resolved = True
+        return self.regex, parts["pipe"], command
 
-    def _missing(self, config: LLVMBase, name: str, search_dirs: str) -> str | None:
-        if self.unresolved not in _WHEN_MISSING:
-            raise ValueError(f"unresolved={self.unresolved!r} is none of {', '.join(_WHEN_MISSING)}")
+    def _command_if_missing(self, llvm_config: HasConfigs, name: str, search_dirs: str) -> str | None:
+        if self.unresolved not in _UNRESOLVED_CHOICES:
+            raise ValueError(f"unresolved={self.unresolved!r} is none of {', '.join(_UNRESOLVED_CHOICES)}")
         if self.unresolved == "break":
             return None
-        report = config.lit_config.fatal if self.unresolved == "fatal" else config.lit_config.note
+        report = llvm_config.lit_config.fatal if self.unresolved == "fatal" else llvm_config.lit_config.note
         report(f"there is no {name} in {search_dirs}")
-        return os.path.join(config.config.llvm_tools_dir, name)
+        return os.path.join(llvm_config.config.llvm_tools_dir, name)
 
 
-def _none_of(characters: str | None, look: str) -> str:
-    return f"({look}({'|'.join(map(re.escape, characters))}))" if characters else ""
+def _any_of(characters: str) -> str:
+    choices = "|".join(re.escape(character) for character in characters)
+    return f"({choices})"
 
 
-def _as_word(key: str) -> str:
-    """A pattern for the key from its first word character to its last, after whatever comes before, such as `%`."""
+def _word_pattern(key: str) -> str:
+    r"""Returns a pattern for the key as a whole word: `%clang` gives `%\bclang\b`.
+
+    As in lit, whatever follows the key's last word character is dropped, so `clang++` gives `\bclang\b`.
+    """
     parts = re.match(r"(\W*)(\w(?:.*\w)?)", key, re.DOTALL)
     if not parts:
         raise ValueError(f"{key!r} is not the name of a tool; for a pattern, give verbatim=True")
-    return rf"{parts[1]}\b{parts[2]}\b"
+    prefix, word = parts.groups()
+    return rf"{prefix}\b{word}\b"

@@ -6,6 +6,8 @@ import types
 
 import pytest
 
+from pylit.compat.isolation import Isolation
+from pylit.compat.lit_modules import SERVED_NAMES, import_module
 from pylit.model.errors import PylitError
 from pylit.model.project import Lane
 from tests.compat.support import SHTEST, find
@@ -79,6 +81,14 @@ def test_a_class_that_one_lane_changes_is_whole_in_the_next(tmp_path):
     write(tmp_path, {"lit.cfg": SHTEST, "lit.local.cfg": config, "pylit.toml": lanes, "a.test": script})
     found = verdicts(pylit(tmp_path, ".", "--all-lanes", "-j1").stdout)
     assert found == {"a.test @one": "PASS", "a.test @two": "PASS", "a.test @plain": "FAIL"}
+
+
+@pytest.mark.parametrize("name", SERVED_NAMES)
+def test_every_name_in_the_table_can_be_imported(name):
+    with Isolation(os.environ):
+        module = import_module(name)
+        assert module.__all__
+        assert [member for member in module.__all__ if not hasattr(module, member)] == []
 
 
 def test_modules_are_reached_in_every_spelling(tmp_path):

@@ -91,14 +91,15 @@ def _missing_lit_name(error: BaseException) -> str | None:
     """Returns a name such as `lit.util.wich`, if the exception means that the suite asked for it in vain."""
     if isinstance(error, AttributeError) and isinstance(error.obj, LitModule):
         return f"{error.obj.__name__}.{error.name}"
-    if isinstance(error, ModuleNotFoundError) and is_lit_module(error.name or ""):
+    if not isinstance(error, ImportError) or not is_lit_module(error.name or ""):
+        return None
+    if isinstance(error, ModuleNotFoundError):
         return error.name
-    if isinstance(error, ImportError) and (error.name or "").startswith("lit"):
-        # Python gives the name only in its message: cannot import name 'wich' from 'lit.util'
-        message = str(error)
-        if message.startswith("cannot import name '"):
-            name = message.split("'")[1]
-            return f"{error.name}.{name}"
+    # Python gives the name only in its message: cannot import name 'wich' from 'lit.util'
+    message = str(error)
+    if message.startswith("cannot import name '"):
+        name = message.split("'")[1]
+        return f"{error.name}.{name}"
     return None
 
 

@@ -56,6 +56,13 @@ def test_an_error_in_a_helper_says_how_it_was_reached(tmp_path):
     assert "compat" not in done.stderr
 
 
+def test_a_helper_whose_name_starts_with_lit_is_not_taken_for_lit(tmp_path):
+    config = "sys.path.append(os.path.dirname(__file__))\nfrom lit_helpers import probe\n"
+    write(tmp_path, {"lit.cfg": config, "lit_helpers.py": ""})
+    with pytest.raises(PylitError, match=r"lit\.cfg:2: ImportError: cannot import name 'probe' from 'lit_helpers'"):
+        find(tmp_path)
+
+
 def test_a_reported_error_stops_the_run_once_all_are_out(tmp_path):
     write(tmp_path, {"lit.cfg": SHTEST + "lit_config.error('one')\nlit_config.error('two')", "a.test": ""})
     with pytest.raises(PylitError, match="no test was run"):

@@ -82,7 +82,7 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
                     return arguments
     if len(files) > 1:
         hint = f"got {', '.join(files)}; the input comes on standard input, or from --input-file"
-        raise CannotCheck(Fault("filecheck: Too many positional arguments specified!", hint=hint))
+        raise _usage_error("Too many positional arguments specified!", hint)
     if arguments.options.reject_empty_vars and not arguments.options.python_dialect:
         raise _bad_flag("reject-empty-vars", "needs --dialect=python")
     arguments.check_file = files[0] if files else ""
@@ -111,7 +111,7 @@ def _split_flags(word: str) -> list[tuple[str, str | None]]:
 
     near = get_close_matches(name, sorted(_KNOWN), n=1)
     hint = f"Did you mean '--{near[0]}{equals}{text}'?" if near else ""
-    raise CannotCheck(Fault(f"filecheck: Unknown command line argument '{word}'.  Try: 'filecheck --help'", hint=hint))
+    raise _usage_error(f"Unknown command line argument '{word}'.", hint, suffix="  Try: 'filecheck --help'")
 
 
 def _apply(arguments: Arguments, name: str, value: str | None, rest: Iterator[str]) -> None:
@@ -185,7 +185,11 @@ def _unsigned(name: str, value: str) -> int:
 
 def _bad_flag(name: str, problem: str, hint: str = "") -> CannotCheck:
     dashes = "-" if len(name) == 1 else "--"
-    return CannotCheck(Fault(f"filecheck: for the {dashes}{name} option: {problem}", hint=hint))
+    return _usage_error(f"for the {dashes}{name} option: {problem}", hint)
+
+
+def _usage_error(cause: str, hint: str, suffix: str = "") -> CannotCheck:
+    return CannotCheck(Fault(f"filecheck: {cause}{suffix}", hint=hint, cause=cause))
 
 
 def split_words(text: str) -> list[str]:

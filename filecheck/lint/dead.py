@@ -9,15 +9,15 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from filecheck.lint.finding import Finding
-from filecheck.lint.labels import Label, is_prose, labels, one_typo_apart
-from filecheck.lint.live import Reading
+from filecheck.lint.leading_words import LeadingWord, is_prose, leading_words, one_typo_apart
+from filecheck.lint.live import ParsedChecks
 from filecheck.syntax.checkfile import DEFAULT_COMMENT_PREFIXES, DEFAULT_PREFIXES
 from filecheck.syntax.source import decode
 
 _SUFFIXES = ("NEXT", "SAME", "EMPTY", "LABEL", "NOT", "DAG")
 _DIRECTIVE = re.compile(rf"(.+?)(-(?:{'|'.join(_SUFFIXES)}|COUNT-\d+))?")
 _DASHES = re.compile(r"[_\u2010-\u2015-]+")
-# A label with one of these words in it is a remark, or a check that was switched off on purpose.
+# A leading word with one of these in it is a remark, or a check that was switched off on purpose.
 _REMARK = re.compile(
     r"FIXME|TODO|XXX|DISABLED|^(?:NOTES?|Note|NB|BROKEN|IMPORTANT|HACK|BUG|SEE|NOLINT\w*|SPDX)(?:$|-)|"
     r"^(?:RUN|XFAIL|REQUIRE|UNSUPPORTED|(?:RE)?DEFINE$|ALLOW_RETRIES|AWAIT$|SEND$|COM$)|RUN$"
@@ -31,37 +31,37 @@ _REFERENCE = re.compile(r"(?:PR|DR|CWG|LWG|GH)-?\d+|[NP]\d{4}\w*")
 
 
 def dead_lines(
-    text: str, readings: Sequence[Reading], read_elsewhere: Callable[[str], bool], complete: bool
+    text: str, parses: Sequence[ParsedChecks], read_elsewhere: Callable[[str], bool], complete: bool
 ) -> Iterator[Finding]:
-    """Reports the dead lines of a text, given a reading for each known call of FileCheck on it.
+    """Reports the dead lines of a text, given how each known call of FileCheck parses it.
 
     `read_elsewhere` says whether a prefix has some other use. `complete` says that every call is known; without it,
     no prefix is reported as unused.
     """
-    prefixes = {decode(each) for reading in readings for each in reading.options.prefixes or DEFAULT_PREFIXES}
-    comments = {decode(each) for reading in readings for each in reading.options.comment_prefixes}
+    prefixes = {decode(each) for parsed in parses for each in parsed.options.prefixes or DEFAULT_PREFIXES}
+    comments = {decode(each) for parsed in parses for each in parsed.options.comment_prefixes}
     comments.update(map(decode, DEFAULT_COMMENT_PREFIXES))
-    live = {directive.line for reading in readings for directive in reading.directives}
-    live.update(finding.line for reading in readings for finding in reading.refused)
-    found = list(labels(text))
+    live = {directive.line for parsed in parses for directive in parsed.directives}
+    live.update(finding.line for parsed in parses for finding in parsed.refused)
+    found = list(leading_words(text))
     # The lines that are read, as checks or as comments, show how this file lays out a directive.
-    settled = live | {label.line for label in found if label.word in comments and label.has_colon}
-    layouts = {(label.lead, label.gap) for label in found if label.line in settled and label.has_colon}
+    settled = live | {leading.line for leading in found if leading.word in comments and leading.has_colon}
+    layouts = {(leading.lead, leading.gap) for leading in found if leading.line in settled and leading.has_colon}
     leads = {lead for lead, _ in layouts}
-    unused: dict[str, list[Label]] = {}
-    for label in found:
-        prefix = _split(label.word)[0]
-        if label.line in settled or (prefix not in prefixes and _REMARK.search(label.word)):
+    unused: dict[str, list[LeadingWord]] = {}
+    for leading in found:
+        prefix = _split(leading.word)[0]
+        if leading.line in settled or (prefix not in prefixes and _REMARK.search(leading.word)):
             continue
-        if label.has_colon and prefix not in prefixes and read_elsewhere(prefix):
+        if leading.has_colon and prefix not in prefixes and read_elsewhere(prefix):
             continue
-        if finding := _near_miss(label, prefixes, label.lead in leads):
-            settled.add(label.line)
+        if finding := _near_miss(leading, prefixes, leading.lead in leads):
+            settled.add(leading.line)
             yield finding
-        elif complete and label.has_colon and prefix not in prefixes:
-            unused.setdefault(prefix, []).append(label)
+        elif complete and leading.has_colon and prefix not in prefixes:
+            unused.setdefault(prefix, []).append(leading)
     for prefix, lines in unused.items():
-        lines = [label for label in lines if label.word != prefix or label.lead in leads or label.in_comment]
+        lines = [leading for leading in lines if leading.word != prefix or leading.lead in leads or leading.in_comment]
         if not lines or _REFERENCE.fullmatch(prefix):
             continue
         if _plainly_checks(prefix, lines) or _laid_out_as_checks(prefix, lines, prefixes, layouts):
@@ -74,57 +74,59 @@ def _split(word: str) -> tuple[str, str]:
     return (found[1], found[2] or "") if found else (word, "")
 
 
-def _near_miss(label: Label, prefixes: Collection[str], usual_lead: bool) -> Finding | None:
+def _near_miss(leading: LeadingWord, prefixes: Collection[str], usual_lead: bool) -> Finding | None:
     """Returns the finding for a line that was surely meant as a directive with one of those prefixes."""
-    prefix, suffix = _split(label.word)
-    plausible = bool(suffix) or (usual_lead and not is_prose(label.rest))
-    if not label.has_colon:
-        if prefix in prefixes and _lacks_colon(label, prefix, suffix, plausible):
-            return Finding(label.line, "colon", f"'{label.word}' needs a colon right after it, or it is not a check")
+    prefix, suffix = _split(leading.word)
+    plausible = bool(suffix) or (usual_lead and not is_prose(leading.rest))
+    if not leading.has_colon:
+        if prefix in prefixes and _lacks_colon(leading, prefix, suffix, plausible):
+            return Finding(
+                leading.line, "colon", f"'{leading.word}' needs a colon right after it, or it is not a check"
+            )
         return None
     if prefix in prefixes:
-        if label.modifiers:
-            return Finding(label.line, "misspelled", f"'{label.modifiers}' hides this check; write {{LITERAL}}")
+        if leading.modifiers:
+            return Finding(leading.line, "misspelled", f"'{leading.modifiers}' hides this check; write {{LITERAL}}")
         return None
-    if meant := _directive_meant(label, prefixes, plausible):
-        return Finding(label.line, "misspelled", f"'{label.word}:' is not a directive; write '{meant}:'")
+    if meant := _directive_meant(leading, prefixes, plausible):
+        return Finding(leading.line, "misspelled", f"'{leading.word}:' is not a directive; write '{meant}:'")
     return None
 
 
-def _lacks_colon(label: Label, prefix: str, suffix: str, plausible: bool) -> bool:
+def _lacks_colon(leading: LeadingWord, prefix: str, suffix: str, plausible: bool) -> bool:
     """Whether a known prefix with no colon was meant as a directive, and is not a word in a sentence."""
     # The colon is there but misplaced or full-width, as in `CHECK :` or `CHECK NEXT:`.
-    if re.match(r"\s+:(?!:)|\uff1a", label.rest) or re.match(rf" +(?:{'|'.join(_SUFFIXES)}):", label.rest):
-        return label.in_comment or plausible
-    if not re.match(r"$|\s|;", label.rest) or _ABOUT_A_DIRECTIVE.match(label.rest):
+    if re.match(r"\s+:(?!:)|\uff1a", leading.rest) or re.match(rf" +(?:{'|'.join(_SUFFIXES)}):", leading.rest):
+        return leading.in_comment or plausible
+    if not re.match(r"$|\s|;", leading.rest) or _ABOUT_A_DIRECTIVE.match(leading.rest):
         return False
     if suffix:
-        return bool(label.rest) or suffix == "-EMPTY"
-    if re.fullmatch(r"\s*(?:\*/)?", label.rest):  # the prefix is all that the comment says
+        return bool(leading.rest) or suffix == "-EMPTY"
+    if re.fullmatch(r"\s*(?:\*/)?", leading.rest):  # the prefix is all that the comment says
         return False
-    looks_like_a_check = label.rest.startswith(";") or label.has_blocks
-    return plausible and ("CHECK" in prefix or (looks_like_a_check and label.in_comment))
+    looks_like_a_check = leading.rest.startswith(";") or leading.has_blocks
+    return plausible and ("CHECK" in prefix or (looks_like_a_check and leading.in_comment))
 
 
-def _directive_meant(label: Label, prefixes: Collection[str], plausible: bool) -> str | None:
-    """Returns the directive that the label is a misspelling of, if there is one."""
-    word = _DASHES.sub("-", label.word).upper().rstrip("-")
+def _directive_meant(leading: LeadingWord, prefixes: Collection[str], plausible: bool) -> str | None:
+    """Returns the directive that the word is a misspelling of, if there is one."""
+    word = _DASHES.sub("-", leading.word).upper().rstrip("-")
     # The prefix is right but for its case and dashes, as in `check:` or `CHECK_NXET:`.
     for prefix in sorted(prefixes, key=lambda each: (-len(each), each)):
         start = _DASHES.sub("-", prefix).upper()
         if word == start:
-            unlike_a_label = label.in_comment and (label.word[:2].isupper() or label.has_blocks)
-            if plausible and (start == "CHECK" or unlike_a_label):
+            unlike_an_asm_label = leading.in_comment and (leading.word[:2].isupper() or leading.has_blocks)
+            if plausible and (start == "CHECK" or unlike_an_asm_label):
                 return prefix
         elif word.startswith(start) and (suffix := _suffix_meant(word[len(start) :])):
             return prefix + suffix
     # The suffix is in the middle, as in `CHECK-NEXT-ARM:`.
     for suffix in _SUFFIXES:
-        if f"-{suffix}-" in label.word and (prefix := label.word.replace(f"-{suffix}-", "-", 1)) in prefixes:
+        if f"-{suffix}-" in leading.word and (prefix := leading.word.replace(f"-{suffix}-", "-", 1)) in prefixes:
             return f"{prefix}-{suffix}"
     # CHECK itself has a typo, as in `CHEKC:`. `CHECKS:` and `XCHECK:` are likely to be deliberate.
     written, suffix = _split(word)
-    if "CHECK" in prefixes and one_typo_apart(written, "CHECK") and label.word.isupper() and written.isalpha():
+    if "CHECK" in prefixes and one_typo_apart(written, "CHECK") and leading.word.isupper() and written.isalpha():
         return None if written.startswith("CHECK") or written.endswith("CHECK") else "CHECK" + suffix
     return None
 
@@ -143,31 +145,31 @@ def _suffix_meant(tail: str) -> str | None:
     return f"-{close[0]}" if close and tail.startswith("-") and word.isalpha() else None
 
 
-def _plainly_checks(prefix: str, lines: list[Label]) -> bool:
+def _plainly_checks(prefix: str, lines: list[LeadingWord]) -> bool:
     """Whether the lines of an unused prefix have something that only checks have."""
-    if any(label.word != prefix for label in lines):
+    if any(leading.word != prefix for leading in lines):
         return prefix[0].isupper()
     named_so = prefix.startswith("CHECK")
-    return prefix.isupper() and any(label.has_blocks or (named_so and label.rest[1:]) for label in lines)
+    return prefix.isupper() and any(leading.has_blocks or (named_so and leading.rest[1:]) for leading in lines)
 
 
 def _laid_out_as_checks(
-    prefix: str, lines: list[Label], prefixes: Collection[str], layouts: set[tuple[str, int]]
+    prefix: str, lines: list[LeadingWord], prefixes: Collection[str], layouts: set[tuple[str, int]]
 ) -> bool:
     """Whether the lines of an unused prefix are laid out just as the live checks are, and do not read as prose."""
     if not prefixes or not prefix.isupper():
         return False
     if len(prefix) == 1 and all(len(each) > 1 for each in prefixes):
         return False
-    for label in lines:
-        has_pattern = bool(label.rest[1:]) and not is_prose(label.rest)
-        if (label.lead, label.gap) not in layouts or label.after_code or not has_pattern:
+    for leading in lines:
+        has_pattern = bool(leading.rest[1:]) and not is_prose(leading.rest)
+        if (leading.lead, leading.gap) not in layouts or leading.after_code or not has_pattern:
             return False
     checks_are_bare = not any(lead for lead, _ in layouts)
-    return checks_are_bare or all(label.in_comment for label in lines)
+    return checks_are_bare or all(leading.in_comment for leading in lines)
 
 
-def _unused_prefix(prefix: str, lines: list[Label], prefixes: Collection[str]) -> Finding:
+def _unused_prefix(prefix: str, lines: list[LeadingWord], prefixes: Collection[str]) -> Finding:
     what = "this check never runs" if len(lines) == 1 else f"its {len(lines)} checks never run"
     if not prefixes:
         return Finding(lines[0].line, "prefix", f"nothing runs FileCheck on this file, so '{prefix}' is unused: {what}")

@@ -1,7 +1,7 @@
 """Lints the directives that FileCheck does read, as its own parser gives them.
 
-`pylit lint` calls `read` once for each call of FileCheck on a file, and passes the result to `mistaken_patterns`,
-`extensions` and `dead.dead_lines`.
+`pylit lint` calls `parse` once for each call of FileCheck on a file, and passes the result to `mistaken_patterns`,
+`unportable_directives` and `dead.dead_lines`.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from filecheck.lint.finding import Finding
-from filecheck.lint.labels import one_typo_apart
+from filecheck.lint.leading_words import one_typo_apart
 from filecheck.syntax.checkfile import DEFAULT_PREFIXES, check_options, read_checks
 from filecheck.syntax.directives import EACH, END, EXCEPT, NOT, Directive
 from filecheck.syntax.pattern import BOUND, LITERAL, REGEX
@@ -31,7 +31,7 @@ _SET_OR_ESCAPE = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|\\.")
 _REGEX_AS_TEXT = re.compile(r"\.\*(?![\w(])|(?<=\w)\.\*|\\[dsw][*+]|\[(?:0-9|a-z|A-Z)[-\w]*\][*+]?")
 
 
-class Reading(NamedTuple):
+class ParsedChecks(NamedTuple):
     """What one call of FileCheck makes of a check file."""
 
     options: Options
@@ -40,8 +40,8 @@ class Reading(NamedTuple):
     fault: str  # a reason to stop that is in no one line, such as a prefix with no directive
 
 
-def read(text: bytes, options: Options) -> Reading:
-    """Reads a check file. A line that FileCheck refuses is noted and replaced with a harmless one, to read on."""
+def parse(text: bytes, options: Options) -> ParsedChecks:
+    """Parses a check file. A line that FileCheck refuses is noted and replaced with a harmless one, to read on."""
     refused: list[Finding] = []
     while len(refused) < _MAX_REFUSALS:
         try:
@@ -50,7 +50,7 @@ def read(text: bytes, options: Options) -> Reading:
         except CannotCheck as refusal:
             fault = refusal.faults[-1]
             if fault.source is None or fault.source.name != "this file":
-                return Reading(options, _despite_unused_prefixes(text, options), refused, _describe(fault))
+                return ParsedChecks(options, _despite_unused_prefixes(text, options), refused, _describe(fault))
             line = fault.source.line_of(fault.offset)
             refused.append(Finding(line, "refused", f"FileCheck refuses this line: {_describe(fault)}"))
             text = _with_harmless_line(text, line, options)
@@ -58,8 +58,8 @@ def read(text: bytes, options: Options) -> Reading:
             found = [
                 each for last in checks.ordered for first in (*last.before, last) for each in _with_exceptions(first)
             ]
-            return Reading(options, [each for each in found if each.line and each.kind != END], refused, "")
-    return Reading(options, [], refused, "")
+            return ParsedChecks(options, [each for each in found if each.line and each.kind != END], refused, "")
+    return ParsedChecks(options, [], refused, "")
 
 
 def _with_harmless_line(text: bytes, number: int, options: Options) -> bytes:
@@ -71,8 +71,8 @@ def _with_harmless_line(text: bytes, number: int, options: Options) -> bytes:
     return b"\n".join(lines)
 
 
-def read_alone(text: bytes) -> Reading:
-    """Reads a file whose calls are not known, with CHECK and each prefix that has a suffix somewhere."""
+def parse_without_calls(text: bytes) -> ParsedChecks:
+    """Parses a file whose calls are not known, with CHECK and each prefix that has a suffix somewhere."""
     found = set(
         re.findall(r"(?<![-\w])([A-Z][-\w]*)-(?:NEXT|SAME|EMPTY|LABEL|NOT|DAG):", text.decode("latin-1"), re.ASCII)
     )
@@ -82,7 +82,7 @@ def read_alone(text: bytes) -> Reading:
     options = Options()
     options.prefixes = [each.encode() for each in sorted({"CHECK", *found} - slips - {"COM", "RUN"})]
     options.allow_unused_prefixes = True
-    return read(text, options)
+    return parse(text, options)
 
 
 def _with_exceptions(directive: Directive) -> tuple[Directive, ...]:
@@ -95,18 +95,17 @@ def _despite_unused_prefixes(text: bytes, options: Options) -> list[Directive]:
         return []
     lenient = Options()
     vars(lenient).update(vars(options), allow_unused_prefixes=True)
-    return read(text, lenient).directives
+    return parse(text, lenient).directives
 
 
 def _describe(fault: Fault) -> str:
-    message = fault.message.removeprefix("error: ")
-    return f"{message}; {fault.hint}" if fault.hint and fault.source else message
+    return f"{fault.cause}; {fault.hint}" if fault.hint and fault.source else fault.cause
 
 
-def mistaken_patterns(reading: Reading) -> Iterator[Finding]:
+def mistaken_patterns(parsed: ParsedChecks) -> Iterator[Finding]:
     """Reports patterns that FileCheck accepts, but that do not mean what they seem to."""
-    for directive in reading.directives:
-        if not reading.options.python_dialect and (problem := _perl_escape_in(directive)):
+    for directive in parsed.directives:
+        if not parsed.options.python_dialect and (problem := _perl_escape_in(directive)):
             yield Finding(directive.line, "escape", problem)
         if problem := _regex_without_braces(directive):
             yield Finding(directive.line, "braces", problem)
@@ -160,9 +159,9 @@ def _perl_escape(regex: str) -> str | None:
     return None
 
 
-def extensions(reading: Reading) -> Iterator[Finding]:
+def unportable_directives(parsed: ParsedChecks) -> Iterator[Finding]:
     """Reports the directives that LLVM's FileCheck would refuse."""
-    for directive in reading.directives:
+    for directive in parsed.directives:
         if directive.kind in (EACH, EXCEPT):
             yield Finding(directive.line, "portable", f"LLVM's FileCheck refuses [[@{directive.kind}]]")
         elif directive.pattern and any(piece.kind == BOUND for piece in directive.pattern.pieces):

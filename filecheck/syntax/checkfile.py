@@ -80,7 +80,8 @@ def check_options(options: Options) -> None:
                 continue
             hint = "--check-prefixes takes a list" if role == "check" and b"," in prefix else ""
             quoted = f": '{decode(prefix)}'" if prefix else ""
-            raise CannotCheck(Fault(f"error: supplied {role} prefix must {rule}{quoted}", hint=hint))
+            cause = f"supplied {role} prefix must {rule}{quoted}"
+            raise CannotCheck(Fault(f"error: {cause}", hint=hint, cause=cause))
 
 
 def read_checks(name: str, text: bytes, options: Options) -> Checks:
@@ -274,8 +275,8 @@ class _CheckFileReader:
         elif used:
             hint += "; --allow-unused-prefixes permits that"
         noun = "prefixes" if len(unused) > 1 else "prefix"
-        message = f"error: no check strings found with {noun} {', '.join(unused)}"
-        raise CannotCheck(Fault(message, hint=hint))
+        cause = f"no check strings found with {noun} {', '.join(unused)}"
+        raise CannotCheck(Fault(f"error: {cause}", hint=hint, cause=cause))
 
 
 def _has_variables(directive: Directive) -> bool:

@@ -58,8 +58,11 @@ class Fault:
     undefined_variable = b""  # the variable's name, if the fault is that a search used one that has no value
     overflowed = False  # whether the fault is that a search could not compute or write a numeric expression
 
-    def __init__(self, message: str, source: Source | None = None, offset: int = 0, hint: str = "") -> None:
+    def __init__(
+        self, message: str, source: Source | None = None, offset: int = 0, hint: str = "", cause: str = ""
+    ) -> None:
         self.message = message
+        self.cause = cause or message  # the message without what LLVM puts around it, such as "error: "
         self.source = source
         self.offset = offset
         self.hint = hint

@@ -9,10 +9,10 @@ from filecheck.syntax.source import decode
 def unified(name: str, old: bytes, new: bytes) -> Iterator[str]:
     """Yields the lines of the diff between two versions of one file, each with its line end."""
     name = name.lstrip("/")
-    return labelled(f"a/{name}", decode(old), f"b/{name}", decode(new))
+    return unified_with_labels(f"a/{name}", decode(old), f"b/{name}", decode(new))
 
 
-def labelled(old_label: str, old: str, new_label: str, new: str) -> Iterator[str]:
+def unified_with_labels(old_label: str, old: str, new_label: str, new: str) -> Iterator[str]:
     """Does the same for any two texts, with these labels in the heading."""
     for line in unified_diff(_lines(old), _lines(new), old_label, new_label):
         yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"

@@ -1,6 +1,6 @@
 """Says which verdicts, outputs and times differ between two lanes, or between two result files.
 
-It exits 1 if a verdict or an output differs. A test with no text to compare is never called identical.
+It exits with 1 if a verdict or an output differs. A test with no text to compare is never called identical.
 
   pylit compare --lane field --lane next smoke/
   pylit compare --lane field --lane next smoke/ --repeat 5     and the time of each step
@@ -10,17 +10,19 @@ It exits 1 if a verdict or an output differs. A test with no text to compare is 
 import argparse
 import os
 import sys
+from collections import defaultdict
+from collections.abc import Sequence
 
-from pylit.authoring.compare.account import as_json, as_text
-from pylit.authoring.compare.comparisons import judge
-from pylit.authoring.compare.sides import Side, interleaved, on_lane, pairs
-from pylit.authoring.diffs import emit
+from pylit.authoring.compare.comparisons import Side, compare
+from pylit.authoring.compare.output import as_json, as_text
+from pylit.authoring.diffs import print_lines
 from pylit.cli._parser import positive
 from pylit.cli._suite_flags import add_suite_flags, suite_request
 from pylit.cli.run import discover
-from pylit.model.errors import PylitError
+from pylit.model.errors import PylitError, did_you_mean
 from pylit.model.events import RunEnded
 from pylit.model.options import Pace
+from pylit.model.test import Test
 from pylit.report import result_file
 from pylit.report.notes import StderrNotes
 from pylit.session import Session
@@ -34,36 +36,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("paths", nargs="+", metavar="PATH", help="tests to run on both lanes, or two result files")
     add("--repeat", type=positive, default=1, metavar="N", help="run each test N times on each lane, and compare times")
     add("--json", action="store_true", help="print one JSON object")
-    add("-v", "--verbose", action="store_true", help="show long diffs whole")
+    add("-v", "--verbose", action="store_true", help="do not cut long diffs short")
     add_suite_flags(parser)
 
 
 def main(args: argparse.Namespace) -> int:
     if args.lane and (len(args.lane) != 2 or args.all_lanes):
         raise PylitError("a comparison is between two lanes", hint=_USAGE)
-    if not (args.lane or args.all_lanes) or all(path.endswith(".json") and _is_results(path) for path in args.paths):
-        first, second = _from_files(args)
-    else:
-        lanes, run = _run(args)
+    names_lanes = args.lane or args.all_lanes
+    if names_lanes and not all(map(_is_result_file, args.paths)):
+        lanes, run = _run_on_two_lanes(args)
         if run.signal:
             return 128 + run.signal
-        first, second = (on_lane(run, lane) for lane in lanes)
+        first, second = (_side_of_lane(run, lane) for lane in lanes)
+    else:
+        first, second = _sides_from_files(args)
+    comparisons = compare(first, second)
     names = first.name, second.name
-    comparisons = [judge(pair, names) for pair in pairs(first, second)]
-    emit([as_json(comparisons, names)] if args.json else as_text(comparisons, names, args.verbose, Palette(sys.stdout)))
+    if args.json:
+        print_lines([as_json(comparisons, names)])
+    else:
+        print_lines(as_text(comparisons, names, args.verbose, Palette(sys.stdout)))
     return 1 if any(comparison.agreement == "different" for comparison in comparisons) else 0
 
 
-def _is_results(path: str) -> bool:
-    """A test may end in .json too."""
+def _is_result_file(path: str) -> bool:
+    """The name alone does not tell, since a test may end in .json too."""
+    if not path.endswith(".json"):
+        return False
     try:
-        return bool(result_file.read(path))
+        result_file.read(path)
     except PylitError:
         return False
+    return True
 
 
-def _from_files(args: argparse.Namespace) -> list[Side]:
-    paths = args.paths * 2 if len(args.paths) == 1 and args.lane else args.paths
+def _sides_from_files(args: argparse.Namespace) -> list[Side]:
+    """Returns two whole files, or one lane from each of two files, or two lanes from one file."""
+    paths = args.paths
+    if len(paths) == 1 and args.lane:
+        paths = [paths[0], paths[0]]
     if len(paths) != 2 or any(map(os.path.isdir, paths)):
         raise PylitError("there are not two things to compare", hint=_USAGE)
     if args.repeat > 1:
@@ -74,20 +86,52 @@ def _from_files(args: argparse.Namespace) -> list[Side]:
             raise PylitError("is from a run with --no-execute, in which no test ran", path, hint="Run the tests.")
     if not args.lane:
         return [Side(path, run.records) for path, run in zip(paths, runs, strict=True)]
-    sides = [on_lane(run, lane, path) for run, lane, path in zip(runs, args.lane, paths, strict=True)]
-    return sides if args.lane[0] != args.lane[1] else [*map(Side, paths, (side.records for side in sides))]
+
+    is_same_lane = args.lane[0] == args.lane[1]  # only the files' names then tell the sides apart
+    sides = []
+    for path, run, lane in zip(paths, runs, args.lane, strict=True):
+        side = _side_of_lane(run, lane)
+        if not side.records:
+            known = sorted({record.test.lane for record in run.records})
+            hint = did_you_mean(lane, known) or f"Its lanes are: {', '.join(known)}."
+            raise PylitError(f"has no result on the lane '{lane}'", path, hint=hint)
+        sides.append(side._replace(name=path) if is_same_lane else side)
+    return sides
 
 
-def _run(args: argparse.Namespace) -> tuple[list[str], RunEnded]:
-    notes, request = StderrNotes(), suite_request(args, args.paths)
+def _side_of_lane(run: RunEnded, lane: str) -> Side:
+    return Side(lane, [record for record in run.records if record.test.lane == lane])
+
+
+def _run_on_two_lanes(args: argparse.Namespace) -> tuple[list[str], RunEnded]:
+    """Returns the names of the lanes, and the run that holds the results of both."""
+    notes = StderrNotes()
+    request = suite_request(args, args.paths)
     session = Session(request, notes)
     tests = discover(session, notes)
-    lanes = [*dict.fromkeys(args.lane or (test.lane for test in tests))]
+    lanes = list(dict.fromkeys(args.lane or [test.lane for test in tests]))
     if len(lanes) != 2:
         raise PylitError(f"a comparison is between two lanes, and not {len(lanes)}: {', '.join(lanes)}", hint=_USAGE)
     options = request.options._replace(builtin_tools="always", observe=True, keep_output=True, keep_checks=True)
-    pace = Pace(workers=args.workers or (1 if args.repeat > 1 else None), record=False)
-    run = session.run(interleaved(tests, lanes, args.repeat), options, pace)
+    default_workers = 1 if args.repeat > 1 else None  # tests that run side by side disturb each other's times
+    pace = Pace(workers=args.workers or default_workers, record=False)
+    run = session.run(_interleaved(tests, lanes, args.repeat), options, pace)
     if run.cut_short and not run.signal:
         raise PylitError(f"the run was cut short: {run.cut_short}", hint="Nothing was compared.")
     return lanes, run
+
+
+def _interleaved(tests: Sequence[Test], lanes: Sequence[str], repeat: int) -> list[Test]:
+    """Returns the order in which to run the tests, so that neither lane gains by a warm cache or a quiet moment.
+
+    round 1    a on old, a on new, b on old, b on new
+    round 2    a on new, a on old, b on new, b on old
+    """
+    on_each_lane = defaultdict(list)
+    for test in sorted(tests, key=lambda test: lanes.index(test.lane)):
+        on_each_lane[test.file, test.path, test.case].append(test)
+    ordered: list[Test] = []
+    for round_index in range(repeat):
+        for pair in on_each_lane.values():
+            ordered += reversed(pair) if round_index % 2 else pair
+    return ordered

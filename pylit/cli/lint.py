@@ -1,7 +1,7 @@
-"""Report checks and directives that can never fire, without running any test.
+"""Reports checks and directives that can never fire, without running any test.
 
-Each finding is `file:line: message [rule]`, and any makes the exit code 1. To silence one, put a comment that says
-`pylit-lint: ignore` on the line above it.
+Each finding is printed as `file:line: message [rule]`. It exits with 1 if there is one. To silence a finding, put a
+comment that says `pylit-lint: ignore` on the line above it.
 """
 
 import argparse
@@ -26,12 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     session = Session(Request(all_lanes=True, params=parse_params(args.param)))
-    findings, files = lint(args.paths, session, session.notes, args.portable)
-    if not files and not findings:
+    findings, file_count = lint(args.paths, session, session.notes, args.portable)
+    if not file_count and not findings:
         raise PylitError(f"no tests under {', '.join(args.paths)}", hint="Give the path of a test or of a suite.")
     for file, line, rule, message in findings:
         print(printable(f"{shown(file)}:{line}: {message} [{rule}]"))
-    sys.stdout.flush()
+    sys.stdout.flush()  # so that the count comes last, even where both streams go to one log
     count = counted(len(findings), "finding") if findings else "No findings"
-    print(f"{count} in {counted(files, 'file')}.", file=sys.stderr)
+    print(f"{count} in {counted(file_count, 'file')}.", file=sys.stderr)
     return 1 if findings else 0

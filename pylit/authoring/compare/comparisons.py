@@ -1,9 +1,14 @@
-"""Whether a test's verdict and its text are the same on both sides."""
+"""Pairs the tests of two sides, and decides for each whether its verdict and its output are the same on both.
 
-from collections.abc import Sequence
+A test's output is its transcript: all that went into each FileCheck, and all that its RUN lines printed. An outcome has
+a digest of that, which is what is compared. It has the transcript itself only if the run was asked to keep it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Literal, NamedTuple
 
-from pylit.authoring.compare.sides import Pair
 from pylit.authoring.compare.timing import StepTimes, step_times
 from pylit.model.events import Record
 from pylit.model.outcome import FIXED, FLAKYPASS, NOT_RUN, PASS, TIMEOUT, UNRESOLVED, UNSUPPORTED
@@ -11,56 +16,122 @@ from pylit.model.outcome import FIXED, FLAKYPASS, NOT_RUN, PASS, TIMEOUT, UNRESO
 Agreement = Literal["identical", "different", "not_compared"]
 AGREEMENTS: tuple[Agreement, ...] = ("identical", "different", "not_compared")
 
+_DID_NOT_FINISH = (UNSUPPORTED, UNRESOLVED, TIMEOUT)
+
+
+class Side(NamedTuple):
+    """The results from one lane or one result file. Under --repeat, a test has several records."""
+
+    name: str
+    records: Sequence[Record]
+
 
 class Comparison(NamedTuple):
+    """How one test compares. Each pair has the first side's value, and then the second's."""
+
     id: str
     agreement: Agreement
     reason: str
-    verdicts: tuple[str, str]
-    texts: tuple[str, str] | None = None  # where they differ, and were kept
+    verdicts: tuple[str, str]  # "" for a side on which it did not run
+    transcripts: tuple[str, str] | None = None  # only if they differ, and were kept
     times: Sequence[StepTimes] = ()
 
 
-def judge(pair: Pair, names: tuple[str, str]) -> Comparison:
-    sides = [[record for record in records if record.outcome.code not in NOT_RUN] for records in pair[1:]]
-    first, second = sides
+def compare(first: Side, second: Side) -> list[Comparison]:
+    """Returns a comparison for each test that is on either side, in the order of their names.
+
+    Tests are paired by id, which survives a move between tiers. More is added only where an id is not enough:
+
+        hip/a.c                   the usual name
+        hip/a.c @mi300            if a side has results from several lanes
+        gpu :: smoke/hip/a.c      if two tests on one side have that id
+    """
+    has_several_lanes = _lane_count(first) > 1 or _lane_count(second) > 1
+    ambiguous_ids = _ambiguous_ids(first) | _ambiguous_ids(second)
+
+    def records_by_name(side: Side) -> dict[str, list[Record]]:
+        found = defaultdict(list)
+        for record in side.records:
+            test = record.test
+            name = test.plain_name if test.id in ambiguous_ids else test.id
+            if has_several_lanes:
+                name += f" @{test.lane}"
+            found[name].append(record)
+        return found
+
+    on_first = records_by_name(first)
+    on_second = records_by_name(second)
+    comparisons = []
+    for name in sorted({*on_first, *on_second}):
+        first_runs = Side(first.name, _actual_runs(on_first[name]))
+        second_runs = Side(second.name, _actual_runs(on_second[name]))
+        comparisons.append(_compare_test(name, first_runs, second_runs))
+    return comparisons
+
+
+def _lane_count(side: Side) -> int:
+    return len({record.test.lane for record in side.records})
+
+
+def _ambiguous_ids(side: Side) -> set[str]:
+    distinct_tests = {(record.test.id, record.test.plain_name) for record in side.records}
+    counts = Counter(test_id for test_id, _ in distinct_tests)
+    return {test_id for test_id, count in counts.items() if count > 1}
+
+
+def _actual_runs(records: Iterable[Record]) -> list[Record]:
+    return [record for record in records if record.outcome.code not in NOT_RUN]
+
+
+def _compare_test(name: str, first: Side, second: Side) -> Comparison:
+    """From here on, a side holds the runs of only one test."""
     verdicts = _verdict(first), _verdict(second)
-    if not (first and second):
-        absent = " or ".join(name for name, records in zip(names, sides, strict=True) if not records)
-        return Comparison(pair.id, "not_compared", f"it did not run on {absent}", verdicts)
-    agreement, reason = _agreement(first, second, names)
-    texts = _differing_texts(first, second) if agreement == "different" else None
-    return Comparison(pair.id, agreement, reason, verdicts, texts, step_times(first, second))
+    if absent := [side.name for side in (first, second) if not side.records]:
+        return Comparison(name, "not_compared", f"it did not run on {' or '.join(absent)}", verdicts)
+    agreement, reason = _agreement(first, second)
+    transcripts = _differing_transcripts(first, second) if agreement == "different" else None
+    return Comparison(name, agreement, reason, verdicts, transcripts, step_times(first.records, second.records))
 
 
-def _verdict(records: Sequence[Record]) -> str:
-    """The codes of all its repeats. A pass is a pass, whatever it took."""
-    codes = (PASS if record.outcome.code in (FLAKYPASS, FIXED) else record.outcome.code for record in records)
-    return " and ".join(sorted({code.name for code in codes}))
+def _verdict(side: Side) -> str:
+    """Returns the codes of all the runs, as in "FAIL and PASS". A pass after a retry or an update counts as PASS."""
+    codes = [record.outcome.code for record in side.records]
+    names = {PASS.name if code in (FLAKYPASS, FIXED) else code.name for code in codes}
+    return " and ".join(sorted(names))
 
 
-def _agreement(first: Sequence[Record], second: Sequence[Record], names: tuple[str, str]) -> tuple[Agreement, str]:
-    verdicts = _verdict(first), _verdict(second)
-    if verdicts[0] != verdicts[1]:
-        return "different", f"{verdicts[0]} on {names[0]}, {verdicts[1]} on {names[1]}"
-    if any(record.outcome.code in (UNSUPPORTED, UNRESOLVED, TIMEOUT) for record in first):
-        return "not_compared", f"it is {verdicts[0]} on both"
-    digests = [{record.outcome.digest for record in records} for records in (first, second)]
-    varying = [name for name, seen in zip(names, digests, strict=True) if len(seen) > 1]
+def _agreement(first: Side, second: Side) -> tuple[Agreement, str]:
+    """Returns the agreement, and the reason for it."""
+    verdict = _verdict(first)
+    if verdict != _verdict(second):
+        return "different", f"{verdict} on {first.name}, {_verdict(second)} on {second.name}"
+    if any(record.outcome.code in _DID_NOT_FINISH for record in first.records):
+        return "not_compared", f"it is {verdict} on both"
+    varying = [side.name for side in (first, second) if len(_digests(side)) > 1]
     if len(varying) == 2:
         return "not_compared", "its output changes from run to run on both"
-    if digests[0] != digests[1]:
-        return "different", f"its output changes from run to run on {varying[0]}" if varying else "the output differs"
-    if digests[0] == {""}:
+    if varying:
+        return "different", f"its output changes from run to run on {varying[0]}"
+    if _digests(first) != _digests(second):
+        return "different", "the output differs"
+    if _digests(first) == {""}:
         return "not_compared", "no text of it was seen"
-    return "identical", f"it is {verdicts[0]} on both" if first[0].outcome.code.is_failure else ""
+    if first.records[0].outcome.code.is_failure:
+        return "identical", f"it is {verdict} on both"
+    return "identical", ""
 
 
-def _differing_texts(first: Sequence[Record], second: Sequence[Record]) -> tuple[str, str] | None:
-    for one in first:
-        for other in second:
-            results = one.outcome, other.outcome
-            if results[0].digest != results[1].digest:
-                kept = all(outcome.transcript or not outcome.digest for outcome in results)
-                return (results[0].transcript or "", results[1].transcript or "") if kept else None
+def _digests(side: Side) -> set[str]:
+    return {record.outcome.digest for record in side.records}
+
+
+def _differing_transcripts(first: Side, second: Side) -> tuple[str, str] | None:
+    """Returns a transcript from each side, from the first two runs that differ. Returns None if one was not kept."""
+    for first_run, second_run in product(first.records, second.records):
+        old, new = first_run.outcome, second_run.outcome
+        if old.digest == new.digest:
+            continue
+        if any(outcome.digest and not outcome.transcript for outcome in (old, new)):
+            return None
+        return old.transcript or "", new.transcript or ""
     return None

@@ -1,18 +1,28 @@
-"""How long each step took on each side, and whether the difference is more than noise."""
+"""Compares how long each step of a test took on the two sides, and decides whether the difference is more than noise.
 
+A step is a RUN line or a make target. It has several times on each side if the tests ran under --repeat.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 from statistics import median
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pylit.model.events import Record
 from pylit.model.outcome import Step
 
-FEWEST = 3  # runs on each side, without which there is no telling a change from noise
-_SPREADS = 3.0
-_SHARE, _SECONDS = 0.05, 0.005  # a change is at least this much of the median, and at least this long
+_MIN_RUNS = 3  # on each side; with fewer, a change cannot be told from noise
+# A change in the median has to be larger than each of these three.
+_MIN_CHANGE_IN_SPREADS = 3.0
+_MIN_CHANGE_AS_FRACTION = 0.05
+_MIN_CHANGE_IN_SECONDS = 0.005
+# For a normal distribution, this turns the median absolute deviation into the standard deviation.
+_DEVIATION_SCALE = 1.4826
 
 
 class Times(NamedTuple):
+    """The seconds that one step took in each run on one side."""
+
     runs: Sequence[float]
 
     @property
@@ -23,12 +33,13 @@ class Times(NamedTuple):
     def spread(self) -> float:
         """The median distance from the median, scaled like a standard deviation. One slow run does not move it."""
         middle = self.median
-        return 1.4826 * median(abs(seconds - middle) for seconds in self.runs)
+        return _DEVIATION_SCALE * median(abs(seconds - middle) for seconds in self.runs)
 
     @property
-    def usual(self) -> Sequence[float]:
-        """In order, without the slowest fifth: noise only ever adds time."""
-        return sorted(self.runs)[: len(self.runs) - len(self.runs) // 5]
+    def without_outliers(self) -> Sequence[float]:
+        """The runs without the slowest fifth. No fast run is dropped, since noise only ever adds time."""
+        count = len(self.runs)
+        return sorted(self.runs)[: count - count // 5]
 
 
 class StepTimes(NamedTuple):
@@ -38,33 +49,46 @@ class StepTimes(NamedTuple):
     second: Times
 
     @property
-    def change(self) -> str | None:
-        """What the second side is, if it is clearly "slower" or "faster"."""
-        if min(len(self.first.runs), len(self.second.runs)) < FEWEST:
+    def has_enough_runs(self) -> bool:
+        return min(len(self.first.runs), len(self.second.runs)) >= _MIN_RUNS
+
+    @property
+    def change(self) -> Literal["slower", "faster"] | None:
+        """How the second side compares with the first, or None if there is no clear difference."""
+        if not self.has_enough_runs:
             return None
         fast, slow = sorted((self.first, self.second), key=lambda times: times.median)
-        noise = max(_SPREADS * max(fast.spread, slow.spread), _SHARE * fast.median, _SECONDS)
-        if slow.median - fast.median <= noise or fast.usual[-1] >= slow.usual[0]:
+        noise = max(
+            _MIN_CHANGE_IN_SPREADS * max(fast.spread, slow.spread),
+            _MIN_CHANGE_AS_FRACTION * fast.median,
+            _MIN_CHANGE_IN_SECONDS,
+        )
+        times_overlap = max(fast.without_outliers) >= min(slow.without_outliers)
+        if slow.median - fast.median <= noise or times_overlap:
             return None
         return "slower" if slow is self.second else "faster"
 
 
 def step_times(first: Sequence[Record], second: Sequence[Record]) -> list[StepTimes]:
-    """For each step that ran to a good end on both sides. One that failed may have stopped early."""
-    sides = _by_step(first), _by_step(second)
-    return [
-        StepTimes(
-            steps[0].line, steps[0].text.strip(), *(Times([step.elapsed for step in side[key]]) for side in sides)
-        )
-        for key, steps in sides[0].items()
-        if key in sides[1]
-    ]
+    """Returns the times of each step that passed on both sides, given the runs of one test on each."""
+    on_second = _passed_steps(second)
+    found = []
+    for index, first_runs in _passed_steps(first).items():
+        if second_runs := on_second.get(index):
+            step = first_runs[0]
+            found.append(StepTimes(step.line, step.text.strip(), _times_of(first_runs), _times_of(second_runs)))
+    return found
 
 
-def _by_step(records: Sequence[Record]) -> dict[int, list[Step]]:
-    steps: dict[int, list[Step]] = {}
+def _passed_steps(records: Sequence[Record]) -> dict[int, list[Step]]:
+    """Returns the runs of each step, by its index. One that failed is left out, since it may have stopped early."""
+    runs = defaultdict(list)
     for record in records:
         for index, step in enumerate(record.outcome.steps):
             if step.ok:
-                steps.setdefault(index, []).append(step)
-    return steps
+                runs[index].append(step)
+    return runs
+
+
+def _times_of(runs: Sequence[Step]) -> Times:
+    return Times([step.elapsed for step in runs])

@@ -1,5 +1,17 @@
-"""Finds checks and directives that can never fire, without running any test."""
+"""Finds checks and directives that can never fire, without running any test.
 
-from pylit.authoring.lint.linter import Located, lint
+`cli/lint.py` calls `linter.lint`, which finds the tests and applies the rules in these modules:
 
-__all__ = ["Located", "lint"]
+- `keywords`: a line that was meant as `RUN:` or `XFAIL:` and is not read, or one that is read by accident.
+- `features`: a mistyped feature in a condition.
+- `calls`: finds each call of FileCheck in a test's plans, and reports one that cannot work.
+- `check_files`: the check lines of each file that those calls read. The rules for them are in `filecheck.lint`.
+- `portable`: what only pylit accepts, under --portable.
+
+`findings` then drops the findings that are silenced or repeated. docs/lint.md lists the rules by name.
+"""
+
+from pylit.authoring.lint.findings import FileFinding
+from pylit.authoring.lint.linter import lint
+
+__all__ = ["FileFinding", "lint"]

@@ -95,8 +95,7 @@ class PlannedChecks:
 
 def _refusal_message(refusal: CannotCheck) -> str:
     fault = refusal.faults[0]
-    cause = fault.message.removeprefix("filecheck: ").partition("  Try:")[0]
-    return f"FileCheck refuses this: {cause} {fault.hint}".strip()
+    return f"FileCheck refuses this: {fault.cause} {fault.hint}".strip()
 
 
 def _source_file(name: str, cwd: str, test: Test) -> str | None:

@@ -1,84 +1,135 @@
-"""Lints each check file against all the calls of FileCheck that read it, from whichever tests."""
+"""Lints each check file against all the calls of FileCheck that read it, from whichever tests.
+
+`linter` adds each test's calls, and then asks for the findings. The rules for check lines are in `filecheck.lint`. This
+module gives them what they cannot know from the file alone: FileCheck's options, and what else may use a prefix.
+"""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from filecheck.lint import Finding, Reading, dead_lines, extensions, mistaken_patterns, read, read_alone
+from filecheck.lint import (
+    Finding,
+    ParsedChecks,
+    dead_lines,
+    mistaken_patterns,
+    parse,
+    parse_without_calls,
+    unportable_directives,
+)
 from filecheck.syntax.source import encode
 from pylit.authoring.lint.calls import PlannedCheck, PlannedChecks
 from pylit.script.scan import RUN, read_test, read_text, scan
 
 
 class _Uses:
-    """What is known of the uses of one file's check lines."""
+    """What is known of how one check file is used."""
 
     def __init__(self) -> None:
-        self.calls: list[tuple[str, PlannedCheck]] = []  # each with the test that makes it
-        self.words: set[str] = set()  # in those tests' commands: any of them may be a prefix that something reads
-        self.folders: set[str] = set()  # where to look for other tests that read it
-        self.incomplete = False
+        self.calls: list[tuple[str, PlannedCheck]] = []  # each with the file of the test that makes it
+        self.words: set[str] = set()  # the words of those tests' commands, any of which may be a prefix
+        self.folders: set[str] = set()  # where to look for other tests that read the file
+        self.incomplete = False  # there may be further calls, with any prefix
 
 
 class CheckFiles:
     def __init__(self) -> None:
-        self.uses: dict[str, _Uses] = defaultdict(_Uses)
-        self._neighbours = cache(_run_lines_in)
+        self._uses: dict[str, _Uses] = defaultdict(_Uses)
+        self._run_lines_in = cache(_run_lines_in)
 
-    def add(self, test: str, own_files: Iterable[str], calls: PlannedChecks) -> None:
-        """Notes a test's calls. Its own files are check files even if it makes none."""
-        for file in {*own_files, *(call.file for call in calls.found if call.file)}:
-            uses = self.uses[file]
-            uses.incomplete |= calls.incomplete
-            uses.folders |= {os.path.dirname(test), os.path.dirname(file)}
-            uses.calls += [(test, call) for call in calls.found if call.file == file]
+    def add(self, test_file: str, own_files: Iterable[str], calls: PlannedChecks) -> None:
+        """Notes a test's calls. Its own files are linted as check files even if no call reads them."""
+        called_files = [call.file for call in calls.found if call.file]
+        for file in {*own_files, *called_files}:
+            uses = self._uses[file]
+            uses.calls += [(test_file, call) for call in calls.found if call.file == file]
             uses.words |= calls.words
-            if file == test:  # a check file that the test makes, as with split-file or sed, may be of its own lines
-                uses.calls += [(test, call._replace(must_pass=False)) for call in calls.found if call.file is None]
+            uses.folders |= {os.path.dirname(test_file), os.path.dirname(file)}
+            uses.incomplete |= calls.incomplete
+            if file == test_file:
+                # `sed s/a/b/ %s > %t; FileCheck %t` may read the test's own lines, so its prefixes count as used.
+                on_made_files = [call for call in calls.found if call.file is None]
+                uses.calls += [(test_file, call._replace(must_pass=False)) for call in on_made_files]
 
     def findings(self, portable: bool) -> Iterator[tuple[str, Finding]]:
-        """Each with its file: the check file, or the test if the fault is in the call."""
-        for file, uses in self.uses.items():
+        """Yields each finding with its file. That is the check file, or the test if the fault is in its RUN line."""
+        for file, uses in self._uses.items():
             data = read_test(file)
-            readings: dict[str, Reading] = {}
-            reported = set()
-            for test, call in uses.calls:
-                key = repr(vars(call.options))
-                reading = readings[key] = readings.get(key) or read(data, call.options)
-                if call.must_pass:
-                    yield from ((file, finding) for finding in reading.refused)
-                    if reading.fault and call.line and (test, reading.fault) not in reported:
-                        reported.add((test, reading.fault))
-                        yield test, Finding(call.line, "refused", f"FileCheck refuses this: {reading.fault}")
-            if uses.incomplete and not readings:
-                readings[""] = read_alone(data)
-                yield from ((file, finding) for finding in readings[""].refused)
-            yield from ((file, finding) for finding in self._in_lines(file, data, list(readings.values()), portable))
+            by_options: dict[str, ParsedChecks] = {}
+            parsed_for_each_call = []
+            for _, call in uses.calls:
+                options = repr(vars(call.options))
+                if options not in by_options:
+                    by_options[options] = parse(data, call.options)
+                parsed_for_each_call.append(by_options[options])
+            yield from _refusals(file, uses, parsed_for_each_call)
 
-    def _in_lines(self, file: str, data: bytes, readings: list[Reading], portable: bool) -> Iterator[Finding]:
-        uses = self.uses[file]
-        name, callers = encode(os.path.basename(file)), {file, *(test for test, _ in uses.calls)}
+            parses = list(by_options.values())
+            if uses.incomplete and not parses:
+                guessed = parse_without_calls(data)
+                parses.append(guessed)
+                yield from ((file, finding) for finding in guessed.refused)
+            for finding in self._lint_lines(file, data, parses, portable):
+                yield file, finding
 
-        @cache
-        def mentions() -> bytes:
-            """The RUN lines of the neighbours that name this file."""
-            files = [each for folder in uses.folders for each in self._neighbours(folder)]
-            return b"\n".join(lines for path, lines in files if name in lines and path not in callers)
+    def _lint_lines(self, file: str, data: bytes, parses: list[ParsedChecks], portable: bool) -> Iterator[Finding]:
+        uses = self._uses[file]
+        other_run_lines = cache(lambda: self._other_run_lines(file))  # most files never need them
 
-        def read_elsewhere(prefix: str) -> bool:
-            return prefix in uses.words or encode("FileCheck" if prefix == "CHECK" else prefix) in mentions()
+        def is_read_elsewhere(prefix: str) -> bool:
+            sign_of_use = "FileCheck" if prefix == "CHECK" else prefix  # no flag is needed for CHECK
+            return prefix in uses.words or encode(sign_of_use) in other_run_lines()
 
-        for reading in readings:
-            yield from mistaken_patterns(reading)
-            yield from extensions(reading) if portable else ()
-        yield from dead_lines(data.decode("utf-8", "replace"), readings, read_elsewhere, complete=not uses.incomplete)
+        for parsed in parses:
+            yield from mistaken_patterns(parsed)
+            if portable:
+                yield from unportable_directives(parsed)
+        text = data.decode("utf-8", "replace")
+        yield from dead_lines(text, parses, is_read_elsewhere, complete=not uses.incomplete)
+
+    def _other_run_lines(self, file: str) -> bytes:
+        """Returns the RUN lines of the nearby tests that name the file, but whose calls of it are not known.
+
+        `pylit lint a.c` must not call the prefix B unused if b.c runs `FileCheck %S/a.c --check-prefix=B`. b.c was not
+        among the paths to lint, so it has no plan here, and its text has to do.
+        """
+        uses = self._uses[file]
+        name = encode(os.path.basename(file))
+        known_callers = {file, *(test_file for test_file, _ in uses.calls)}
+        found = []
+        for folder in uses.folders:
+            for path, run_lines in self._run_lines_in(folder):
+                if name in run_lines and path not in known_callers:
+                    found.append(run_lines)
+        return b"\n".join(found)
+
+
+def _refusals(file: str, uses: _Uses, parsed_for_each_call: list[ParsedChecks]) -> Iterator[tuple[str, Finding]]:
+    """Yields what FileCheck would refuse, in the calls that have to pass.
+
+    CHECK-DAG-NOT: x                                       is reported at that line of the check file
+    RUN: FileCheck %s --check-prefix=A, with no `A:`       is reported at the RUN line, once for each test
+    """
+    reported = set()
+    for (test_file, call), parsed in zip(uses.calls, parsed_for_each_call, strict=True):
+        if not call.must_pass:
+            continue
+        for finding in parsed.refused:
+            yield file, finding
+        if parsed.fault and call.line and (test_file, parsed.fault) not in reported:
+            reported.add((test_file, parsed.fault))
+            yield test_file, Finding(call.line, "refused", f"FileCheck refuses this: {parsed.fault}")
 
 
 def _run_lines_in(folder: str) -> list[tuple[str, bytes]]:
-    """Each file in a directory, with its RUN lines."""
+    """Returns the real path of each file in a directory, with the text of its RUN lines."""
     try:
         paths = [os.path.realpath(entry.path) for entry in os.scandir(folder)]
     except OSError:
         return []
-    return [(path, encode("\n".join(text for _, _, text in scan(read_text(path), [RUN])))) for path in paths]
+    found = []
+    for path in paths:
+        run_lines = [text for _, _, text in scan(read_text(path), [RUN])]
+        found.append((path, encode("\n".join(run_lines))))
+    return found

@@ -1,48 +1,68 @@
-"""Finds features that no lane defines, and that are one typo from one that some lane does."""
+"""Finds mistyped features in `REQUIRES:`, `UNSUPPORTED:`, `XFAIL:` and `%if`.
+
+A feature that no lane defines is usually no mistake, since another machine may have it. So one is reported only in two
+cases. With the feature `linux` and the lanes `old` and `next`:
+
+    REQUIRES: linxu        it is one typo away from a feature that is defined
+    XFAIL: lane=newest     all the lanes are known, and so are all the values of a `RUN-EACH:` name
+"""
 
 from collections.abc import Collection, Iterator
 
 from filecheck.lint import Finding
-from filecheck.lint.labels import difference, one_typo_apart
+from filecheck.lint.leading_words import difference, one_typo_apart
 from pylit.model.errors import did_you_mean
 from pylit.script.conditions import branch_features
 from pylit.script.directives import Script, condition_features
 
+_SHORTEST_NAME = 3  # names shorter than this are too much alike to tell a typo
+_LONGEST_SIBLING = 4  # names up to this length, such as `asan` and `msan`, often differ by one letter on purpose
+
 
 def feature_findings(script: Script, defined: Collection[str]) -> Iterator[Finding]:
     """`defined` are the features of every lane and of every case."""
-    named = [
-        (each.line, name) for some in script.conditions.values() for each in some for name in condition_features(each)
-    ]
-    named += [(step.line, name) for step in script.steps for name in branch_features(step.text)]
-    # All the values of these are known, so any other is a mistake.
-    closed = [f"{name}=" for name in script.axes] + ["lane="] * any(name.startswith("lane=") for name in defined)
-    for line, name in named:
+    fully_known = [f"{name}=" for name in script.axes]  # no feature that starts so is defined anywhere else
+    if any(feature.startswith("lane=") for feature in defined):
+        fully_known.append("lane=")
+    for line, name in _named_features(script):
         if name in defined or name == "true" or "{{" in name:
             continue
-        if close := sorted(known for known in defined if _is_slip(name, known)):
-            yield Finding(line, "feature", f"no lane defines the feature '{name}'; did you mean '{close[0]}'?")
-        elif start := next(filter(name.startswith, closed), None):
-            values = sorted(known for known in defined if known.startswith(start))
+        if meant := [feature for feature in defined if _is_typo(name, feature)]:
+            yield Finding(line, "feature", f"no lane defines the feature '{name}'; did you mean '{min(meant)}'?")
+        elif start := next(filter(name.startswith, fully_known), None):
+            values = sorted(feature for feature in defined if feature.startswith(start))
             advice = did_you_mean(name, values) or f"There are only {', '.join(values)}."
             yield Finding(line, "feature", f"the feature '{name}' never holds. {advice}")
 
 
-def _is_slip(written: str, known: str) -> bool:
-    """Whether it is a typo, and not a sibling such as `msan` beside `asan`, `gfx908` beside `gfx90a`, or `avx2`."""
+def _named_features(script: Script) -> Iterator[tuple[int, str]]:
+    """Yields each feature that the test names, after its line."""
+    for conditions in script.conditions.values():
+        for condition in conditions:
+            for name in condition_features(condition):
+                yield condition.line, name
+    for step in script.steps:
+        for name in branch_features(step.text):
+            yield step.line, name
+
+
+def _is_typo(written: str, known: str) -> bool:
+    """Whether the written feature is a typo for the known one, and not a sibling of it."""
     if written.lower().replace("_", "-") == known.lower().replace("_", "-"):
-        return True
-    if not one_typo_apart(written, known) or len(known) < 3:
+        return True  # `System_Linux` for `system-linux`
+    if len(known) < _SHORTEST_NAME or not one_typo_apart(written, known):
         return False
-    first, second = difference(written, known)
-    if len(first) == 2:
-        return True
-    if (first + second).isalpha() and (len(first + second) == 1 or len(known) > 4):
-        return not (first and second and _variant_letter(written, known))
-    return not (first + second).isalnum()
-
-
-def _variant_letter(written: str, known: str) -> bool:
-    """Whether the letter that differs follows a digit, as the last of `gfx90a` and `gfx90c` does."""
-    at = next(at for at, pair in enumerate(zip(written, known, strict=True)) if pair[0] != pair[1])
-    return written[at - 1 : at].isdigit()
+    typed, wanted = difference(written, known)
+    if len(typed) == 2:
+        return True  # two characters are swapped: `linxu` for `linux`
+    changed = typed + wanted
+    if not changed.isalnum():
+        return True  # punctuation differs: `systemlinux` for `system-linux`
+    if not changed.isalpha():
+        return False  # a digit differs: `avx` beside `avx2`, or `gfx908` beside `gfx90a`
+    if not typed or not wanted:
+        return True  # a letter is added or dropped: `linx` for `linux`
+    # One letter stands for another. `linix` is a typo, but not `msan` beside `asan`, nor `gfx90c` beside `gfx90a`.
+    position = next(index for index, letter in enumerate(written) if letter != known[index])
+    follows_a_digit = position > 0 and written[position - 1].isdigit()
+    return len(known) > _LONGEST_SIBLING and not follows_a_digit

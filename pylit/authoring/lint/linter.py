@@ -1,95 +1,83 @@
-"""Lints each test's directives, gathers its calls of FileCheck, and puts all the findings in order."""
+"""Finds the files to lint, and takes each one through the rules.
+
+A test's directives are linted one file at a time. Check lines have to wait until every test has been seen, since
+several tests may call FileCheck on one file, and a prefix is unused only if none of them passes it.
+"""
 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from filecheck.lint import Finding
 from pylit.authoring.lint.calls import PlannedChecks
 from pylit.authoring.lint.check_files import CheckFiles
 from pylit.authoring.lint.features import feature_findings
+from pylit.authoring.lint.findings import FileFinding, findings_to_show
 from pylit.authoring.lint.keywords import keyword_findings
 from pylit.authoring.lint.portable import portable_findings
-from pylit.authoring.lint.silence import unsilenced
-from pylit.authoring.lint.subjects import find_subjects
+from pylit.formats.run_lines import RunLines
 from pylit.model.errors import PylitError
 from pylit.model.plan import Plan
 from pylit.model.protocols import Harness, Notes
-from pylit.model.test import Test
-from pylit.script.directives import has_run_line, no_run_line_error, parse, variants
+from pylit.model.test import Settings, Suite, Test
+from pylit.script.directives import Script, has_run_line, no_run_line_error, parse, variants
 from pylit.script.scan import RUN, RUN_EACH, read_test, read_text
 
-_MAX_REPEATS = 5
+_NEVER_TESTS = ("Inputs", "Output", "__pycache__", "node_modules", ".*", "*.timebox", "*.md", "*.rst")
+# A line with `%s` as an argument, or with a pipe into FileCheck, is a test's command and not a sentence.
+_TEST_COMMAND = re.compile(rb" %s(?!\S)|\| *%?FileCheck")
 
 
-class Located(NamedTuple):
-    file: str
-    line: int
-    rule: str
-    message: str
+def lint(paths: Sequence[str], harness: Harness, notes: Notes, portable: bool = False) -> tuple[list[FileFinding], int]:
+    """Returns the findings in order, and the number of test files. The harness should find tests under every lane."""
+    tests, other_files = _find_files(paths, harness, notes)
+    tests_by_file = _one_for_each_lane(tests)
+    findings: dict[str, list[Finding]] = defaultdict(list)
+    check_files = CheckFiles()
+    for file, on_each_lane in tests_by_file.items():
+        test = on_each_lane[0]
+        calls = PlannedChecks()
+        if test.format.has_directives(test):
+            findings[file] += _lint_directives(file, on_each_lane, calls, portable)
+        else:
+            _gather_calls(on_each_lane, calls)
+        own_check_files = map(os.path.realpath, test.format.check_files(test))
+        check_files.add(file, own_check_files, calls)
+    for file in map(os.path.realpath, other_files):
+        findings[file] += _lint_would_be_test(file)
+    for file, finding in check_files.findings(portable):
+        findings[file].append(finding)
+
+    shown = [finding for file in findings for finding in findings_to_show(file, findings[file])]
+    return sorted(shown), len(tests_by_file)
 
 
-def lint(paths: Sequence[str], harness: Harness, notes: Notes, portable: bool = False) -> tuple[list[Located], int]:
-    """The findings in order, and how many files were read. The harness should find tests under every lane."""
-    tests, others = find_subjects(paths, harness, notes)
+def _one_for_each_lane(tests: Iterable[Test]) -> dict[str, list[Test]]:
+    """Groups the tests by their file's real path. One case stands for all, since `possible_plans` covers the rest."""
     by_file: dict[str, dict[str, Test]] = defaultdict(dict)
     for test in tests:
         by_file[os.path.realpath(test.file)][test.lane] = test
-    findings: dict[str, list[Finding]] = defaultdict(list)
-    check_files = CheckFiles()
-    for file, by_lane in by_file.items():
-        lane_tests = list(by_lane.values())
-        test = lane_tests[0]
-        calls = PlannedChecks()
-        if test.format.has_directives(test):
-            findings[file] += _lint_test(file, lane_tests, calls, portable)
-        else:
-            _gather_calls(lane_tests, calls)
-        check_files.add(file, map(os.path.realpath, test.format.check_files(test)), calls)
-    for file in map(os.path.realpath, others):
-        findings[file] += _lint_other(file)
-    for file, finding in check_files.findings(portable):
-        findings[file].append(finding)
-    kept = [(file, unsilenced(_distinct(some), read_text(file))) for file, some in findings.items() if some]
-    return sorted(Located(file, *finding) for file, some in kept for finding in _folded(some)), len(by_file)
+    return {file: list(by_lane.values()) for file, by_lane in by_file.items()}
 
 
-def _distinct(findings: list[Finding]) -> list[Finding]:
-    """Without repeats, and without a misspelled keyword's second showing as an unused prefix."""
-    misspelled = {finding.line for finding in findings if finding.rule == "misspelled"}
-    return [finding for finding in set(findings) if finding.rule != "prefix" or finding.line not in misspelled]
-
-
-def _folded(findings: list[Finding]) -> Iterator[Finding]:
-    """One finding for a mistake that was copied down the file."""
-    by_message: dict[str, list[Finding]] = defaultdict(list)
-    for finding in sorted(findings):
-        by_message[finding.message].append(finding)
-    for message, same in by_message.items():
-        if len(same) <= _MAX_REPEATS:
-            yield from same
-        else:
-            yield same[0]._replace(message=f"{message} (and on {len(same) - 1} more lines, to {same[-1].line})")
-
-
-def _lint_test(file: str, tests: list[Test], calls: PlannedChecks, portable: bool) -> Iterator[Finding]:
-    """`tests` are the file under each lane. Its calls of FileCheck are added to `calls`."""
+def _lint_directives(file: str, tests: list[Test], calls: PlannedChecks, portable: bool) -> Iterator[Finding]:
+    """Lints one test file, and adds its calls of FileCheck to `calls`. `tests` are that file under each lane."""
     data = read_test(file)
-    misspelled = [found.finding for found in keyword_findings(data)]
-    yield from misspelled
+    keyword_mistakes = [found.finding for found in keyword_findings(data)]
+    yield from keyword_mistakes
     try:
         script = parse(data, file, need_run=False)
-        cases = variants(script.axes) or [()]
-        features = frozenset().union(*(test._replace(variant=case).features for test in tests for case in cases))
-        yield from feature_findings(script, features)
+        yield from feature_findings(script, _defined_features(script, tests))
         plan = _gather_calls(tests, calls)
-        is_meant_as_test = bool(tests[0].suite.name) or has_run_line(data)  # and not a check file that was named
-        if plan.complete and not plan.steps and is_meant_as_test and not misspelled:
+        runs_nothing = plan.complete and not plan.steps
+        is_meant_as_test = bool(tests[0].suite.name) or has_run_line(data)  # the user may have named a check file
+        if runs_nothing and is_meant_as_test and not keyword_mistakes:
             raise no_run_line_error(script, data)
     except PylitError as error:
-        yield Finding(error.line or 1, "refused", ". ".join(filter(None, (error.cause, error.hint))))
+        message = f"{error.cause}. {error.hint}" if error.hint else error.cause
+        yield Finding(error.line or 1, "refused", message)
         calls.incomplete = True
         return
     for step in script.steps:  # a prefix may be named in a branch or a definition that no plan uses
@@ -97,6 +85,16 @@ def _lint_test(file: str, tests: list[Test], calls: PlannedChecks, portable: boo
     yield from calls.findings
     if portable:
         yield from portable_findings(data, script, calls, tests[0].settings, plan.bash)
+
+
+def _defined_features(script: Script, tests: list[Test]) -> set[str]:
+    """Returns the features that hold on any lane, in any case."""
+    cases = variants(script.axes) or [()]
+    features: set[str] = set()
+    for test in tests:
+        for case in cases:
+            features |= test._replace(variant=case).features
+    return features
 
 
 def _gather_calls(tests: list[Test], calls: PlannedChecks) -> Plan:
@@ -107,11 +105,71 @@ def _gather_calls(tests: list[Test], calls: PlannedChecks) -> Plan:
     return plan
 
 
-def _lint_other(file: str) -> list[Finding]:
-    """A file that is not a test, though it would be if its RUN line were spelled right."""
+def _lint_would_be_test(file: str) -> list[Finding]:
+    """Reports a file that is not a test only because its RUN line is mistyped, as in `// RNU: cc %s | FileCheck %s`."""
     data = read_text(file)
-    if has_run_line(data) or not (b"%s" in data or b"FileCheck" in data):
+    may_hold_a_command = b"%s" in data or b"FileCheck" in data
+    if has_run_line(data) or not may_hold_a_command:
         return []
     lines = data.split(b"\n")
-    meant = [found.finding for found in keyword_findings(data) if found.keyword in (RUN, RUN_EACH)]
-    return [finding for finding in meant if re.search(rb" %s(?!\S)|\| *%?FileCheck", lines[finding.line - 1])]
+    mistyped = [found.finding for found in keyword_findings(data) if found.keyword in (RUN, RUN_EACH)]
+    return [finding for finding in mistyped if _TEST_COMMAND.search(lines[finding.line - 1])]
+
+
+def _find_files(paths: Sequence[str], harness: Harness, notes: Notes) -> tuple[list[Test], list[str]]:
+    """Returns the tests at the paths, and the other files there, any of which may have been meant as a test."""
+    tests: list[Test] = []
+    other_files: list[str] = []
+    for path in paths:
+        absolute = os.path.abspath(path)
+        excludes = harness.project(absolute).excludes
+        found = _find_tests(path, excludes, harness, notes)
+        if not found and os.path.isfile(absolute):
+            found = [_test_without_suite(absolute)]
+        tests += found
+        test_paths = {test.file for test in found}
+        for file in _files_under(absolute, excludes):
+            if file not in test_paths and os.path.dirname(file) not in test_paths:
+                other_files.append(file)
+    return tests, other_files
+
+
+def _find_tests(path: str, excludes: Sequence[str], harness: Harness, notes: Notes) -> list[Test]:
+    """Finds the tests as a run would. If a lit configuration fails to load, it takes each file with a RUN line.
+
+    The configurations of LLVM's projects load only in a build tree, and lint should work in a plain checkout too.
+    """
+    try:
+        return harness.find([path])
+    except PylitError as error:
+        is_in_lit_configuration = os.path.basename(error.file or "").startswith("lit.")
+        if not is_in_lit_configuration:
+            raise
+        files = [file for file in _files_under(os.path.abspath(path), excludes) if has_run_line(read_text(file))]
+        if not files and not os.path.isfile(path):
+            raise
+        notes.warning(f"{error}\n  {path} is linted without its configuration.")
+        return [_test_without_suite(file) for file in files]
+
+
+def _test_without_suite(path: str) -> Test:
+    folder, name = os.path.split(path)
+    return Test(Suite("", folder, folder), name, path, Settings(RunLines()))
+
+
+def _files_under(path: str, excludes: Sequence[str]) -> Iterator[str]:
+    """Yields the files under a directory that could be tests."""
+    globs = (*_NEVER_TESTS, *excludes)
+    for parent, folders, names in os.walk(path):
+        if "pyvenv.cfg" in names:  # a Python virtual environment
+            folders.clear()
+        folders[:] = sorted(name for name in folders if not _is_excluded(parent, name, globs))
+        for name in sorted(names):
+            if not _is_excluded(parent, name, globs):
+                yield os.path.join(parent, name)
+
+
+def _is_excluded(parent: str, name: str, globs: Sequence[str]) -> bool:
+    """A glob with a slash is matched against the end of the path, and any other against the name."""
+    path = os.path.join(parent, name)
+    return any(fnmatchcase(path, f"*/{glob}") if "/" in glob else fnmatchcase(name, glob) for glob in globs)

@@ -1,6 +1,11 @@
-"""The new text of one file, from all the texts that its expectations were given."""
+"""Makes the draft of one file: a new text that accepts all the output that the file has been compared with.
+
+`proposal` calls `make_draft` with the observations from every lane, case and RUN line. Check lines are edited by
+`filecheck.update`. A file that `diff` compares against is replaced with the new output, under the rules here.
+"""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,46 +13,85 @@ from filecheck.syntax.checkfile import DEFAULT_PREFIXES
 from filecheck.update import Choice, NoEdit, Sample, update
 from filecheck.update.bad_output import is_text, new_failure_in, sign_of_crash
 from pylit.authoring.update.check_calls import Observation
-from pylit.authoring.update.targets import is_separator
+from pylit.authoring.update.targets import has_separator
 from pylit.system.files import shown
 
 
 class Draft(NamedTuple):
     text: bytes
-    choices: list[Choice]
+    choices: list[Choice]  # the places where the observations differ, such as `{{288|320}}`
 
 
-def draft(text: bytes, observations: Sequence[Observation], widen: bool) -> Draft:
-    """Raises `NoEdit`, with a line of the whole file."""
+class _LabelledObservation(NamedTuple):
+    observation: Observation
+    label: str  # what a message calls it, such as "mi300" or "RUN line 3"
+
+
+def make_draft(text: bytes, observations: Sequence[Observation], widen: bool) -> Draft:
+    """Returns the draft of a file that now holds `text`. Raises `NoEdit`, whose line counts from the file's start."""
+    labelled = list(map(_LabelledObservation, observations, _labels(observations)))
+    targets = {observation.target for observation in observations}
     choices: list[Choice] = []
-    labelled = [*zip(observations, _labels(observations), strict=True)]
-    # From the last part to the first, so that the lines above each are still where they were.
-    for target in sorted({each.target for each in observations}, key=lambda target: target.span(text), reverse=True):
+    # The last split-file part is edited first, so that the lines above each part are still where they were.
+    for target in sorted(targets, key=lambda target: target.span(text), reverse=True):
         start, end = target.span(text)
-        above = text.count(b"\n", 0, start)
-        own = [(each, label) for each, label in labelled if each.target == target]
-        samples = [Sample(each.options, each.input, label, each.expects_errors) for each, label in own if each.options]
+        lines_above = text.count(b"\n", 0, start)
+        of_target = [each for each in labelled if each.observation.target == target]
         try:
-            old = text[start:end]
-            new, made = update(old, samples, widen) if samples else (_refreshed(old, own, widen), ())
+            new = _draft_of_target(text[start:end], of_target, widen)
         except NoEdit as refusal:
-            raise NoEdit(refusal.reason, refusal.line and refusal.line + above) from None
-        if target.part is not None and (is_separator(new) or (end < len(text) and not new.endswith(b"\n"))):
-            raise NoEdit("split-file could not give this text back: it has a separator, or no last line end", above)
-        text = text[:start] + new + text[end:]
-        choices[:0] = [choice._replace(line=choice.line + above) for choice in made]
+            line = refusal.line + lines_above if refusal.line else refusal.line
+            raise NoEdit(refusal.reason, line) from None
+        if target.part is not None:
+            runs_into_next_part = end < len(text) and not new.text.endswith(b"\n")
+            if has_separator(new.text) or runs_into_next_part:
+                reason = "split-file could not give this text back: it has a separator, or no last line end"
+                raise NoEdit(reason, lines_above)
+        text = text[:start] + new.text + text[end:]
+        choices = [choice._replace(line=choice.line + lines_above) for choice in new.choices] + choices
     return Draft(text, choices)
 
 
-def _refreshed(old: bytes, observations: Sequence[tuple[Observation, str]], widen: bool) -> bytes:
-    """What a file that diff compares against should hold."""
-    labels = {each.input: label for each, label in reversed(observations)}
-    new = observations[0][0].input
-    if not any(each.failed for each, _ in observations):
+def _draft_of_target(old: bytes, observations: Sequence[_LabelledObservation], widen: bool) -> Draft:
+    samples = [
+        Sample(observation.options, observation.input, label, observation.expects_errors)
+        for observation, label in observations
+        if observation.options  # a diff has none
+    ]
+    if not samples:
+        return Draft(_new_expected_output(old, observations, widen), [])
+    edited = update(old, samples, widen)
+    return Draft(edited.text, list(edited.choices))
+
+
+def _new_expected_output(old: bytes, labelled: Sequence[_LabelledObservation], widen: bool) -> bytes:
+    """Returns what a file that diff compares against should hold.
+
+    Such a file holds one text. So if one lane prints `size 288` and another `size 320`, there is no edit.
+    """
+    observations = [observation for observation, _ in labelled]
+    if not any(observation.failed for observation in observations):
         return old
-    if len(labels) > 1 or widen:
-        sides = "the old text and the new" if widen else " and ".join(sorted(labels.values())[:2])
-        raise NoEdit(f"{sides} differ, and a file that diff compares against holds one text; FileCheck can take both")
+    label_by_output: dict[bytes, str] = {}
+    for observation, label in labelled:
+        label_by_output.setdefault(observation.input, label)
+    if len(label_by_output) > 1 or widen:
+        two_labels = sorted(label_by_output.values())[:2]
+        texts = "the old text and the new" if widen else " and ".join(two_labels)
+        raise NoEdit(f"{texts} differ, and a file that diff compares against holds one text; FileCheck can take both")
+    new = observations[0].input
+    _refuse_bad_output(old, new, observations)
+    return new
+
+
+def _refuse_bad_output(old: bytes, new: bytes, observations: Sequence[Observation]) -> None:
+    """Raises `NoEdit` for output that no test should expect. A file that holds `size 257` never becomes any of these:
+
+    (nothing)
+    Segmentation fault
+    error: no such target
+    size 288 in /suite/Output/a.c.tmp
+    """
     if not new.strip():
         raise NoEdit("the tool printed nothing")
     if sign := sign_of_crash(new, old):
@@ -56,29 +100,38 @@ def _refreshed(old: bytes, observations: Sequence[tuple[Observation, str]], wide
         raise NoEdit("the output is no longer text")
     if reason := new_failure_in(old, new):
         raise NoEdit(reason)
-    if any(os.fsencode(each.test.temp_dir) in new for each, _ in observations):
+    if any(os.fsencode(observation.test.temp_dir) in new for observation in observations):
         raise NoEdit("the output names the test's temporary directory, which differs from one machine to the next")
-    return new
 
 
 def _labels(observations: Sequence[Observation]) -> Iterator[str]:
-    """The lane of each, and as much more as tells it from the others."""
-    several_files = len({each.test.file for each in observations}) > 1
-    lines: dict[tuple[str, bytes], set[int | None]] = {}
-    for each in observations:
-        for prefix in _prefixes(each):
-            lines.setdefault((each.test.file, prefix), set()).add(each.line)
-    for each in observations:
-        test = each.test
-        shares = each.line and any(len(lines[test.file, prefix]) > 1 for prefix in _prefixes(each))
-        parts = (
-            test.lane if test.own_lane else "",
-            shown(test.file) if several_files else "",
-            test.case[1:-1],
-            f"RUN line {each.line}" if shares else "",
-        )
-        yield " ".join(filter(None, parts)) or "this run"
+    """Yields a label for each observation: its lane, and whatever else is needed to tell it from the others.
+
+    The longest is like `mi300 gpu/a.c opt=-O2 RUN line 3`. The file is named only if several tests are involved, and
+    the RUN line only if another one of that test uses the same check prefix.
+    """
+    has_several_tests = len({observation.test.file for observation in observations}) > 1
+    run_lines: dict[tuple[str, bytes], set[int | None]] = defaultdict(set)  # by a test's file and a prefix
+    for observation in observations:
+        for prefix in _prefixes(observation):
+            run_lines[observation.test.file, prefix].add(observation.line)
+
+    for observation in observations:
+        test = observation.test
+        parts = []
+        if test.own_lane:
+            parts.append(test.lane)
+        if has_several_tests:
+            parts.append(shown(test.file))
+        if test.case:
+            parts.append(test.case.removeprefix("[").removesuffix("]"))
+        shares_a_prefix = any(len(run_lines[test.file, prefix]) > 1 for prefix in _prefixes(observation))
+        if observation.line and shares_a_prefix:
+            parts.append(f"RUN line {observation.line}")
+        yield " ".join(parts) or "this run"
 
 
 def _prefixes(observation: Observation) -> Sequence[bytes]:
-    return (observation.options and observation.options.prefixes) or DEFAULT_PREFIXES
+    if observation.options and observation.options.prefixes:
+        return observation.options.prefixes
+    return DEFAULT_PREFIXES

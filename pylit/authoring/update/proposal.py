@@ -1,136 +1,186 @@
-"""Finds edits that make failing tests pass, in rounds, since a test stops at its first failure."""
+"""Finds the edits that make failing tests pass, without changing any file.
+
+A test stops at its first failure, so one run shows only one of the edits that it needs. The search therefore goes in
+rounds: run the tests, make a draft of each file on which one failed, and run the tests that read those files again.
+
+    round 1    RUN line 1 fails                    draft A accepts its output
+    round 2    line 1 passes on A, line 2 fails    draft B accepts the output of both
+    round 3    the test passes on B                B is proposed
+
+Each draft is made afresh from the original file and all the observations so far. `writing` then makes the edits.
+"""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from filecheck.update import Choice, NoEdit
 from pylit.authoring.update.check_calls import Observation, OutcomeReader
-from pylit.authoring.update.drafting import Draft, draft
-from pylit.authoring.update.trial import Key, Trial, key_of
+from pylit.authoring.update.drafting import Draft, make_draft
+from pylit.authoring.update.trial import TestKey, Trial, has_failed, key_of
 from pylit.model.events import Record
-from pylit.model.outcome import SKIPPED
 from pylit.model.test import Test
 from pylit.system.files import read_bytes, shown
 
-_CLOCK_LAG = 0.02  # seconds by which a file's time may trail the clock
+_CLOCK_LAG = 0.02  # seconds by which the time of a new file may trail the clock
 
 
-class Revision(NamedTuple):
+class FileEdit(NamedTuple):
     file: str
     old: bytes
     new: bytes
     choices: Sequence[Choice]
-    tests: Sequence[Test]  # that read it, and pass with it
+    tests: Sequence[Test]  # the tests that read the file, and pass with the new text
 
 
 class Proposal(NamedTuple):
-    revisions: list[Revision]
-    failing: list[Test]  # as things stood
-    refusals: dict[str, str]  # for the file of each test that stays failing: why
+    edits: list[FileEdit]
+    failing: list[Test]  # the tests that failed before any edit
+    refusals: dict[str, str]  # why a test still fails, by the test's file
 
     @property
     def drafts(self) -> dict[str, bytes]:
-        return {revision.file: revision.new for revision in self.revisions}
+        return {edit.file: edit.new for edit in self.edits}
 
 
 def propose(trial: Trial, tests: Sequence[Test], widen: bool) -> Proposal:
-    """A test's file is mended for all its lanes and cases, or not at all."""
-    return _Rounds(trial, tests, widen).run()
+    """Returns the edits for those tests. A test is mended for all its lanes and cases, or is left as it is."""
+    return _EditSearch(trial, tests, widen).run()
 
 
-def fails(record: Record) -> bool:
-    return record.outcome.code.is_failure or record.outcome.code == SKIPPED
+class _CallKey(NamedTuple):
+    """Identifies one call of FileCheck or diff from one round to the next."""
+
+    test: TestKey
+    place: tuple[int, int]  # see `Observation.place`
 
 
-class _Rounds:
+class _EditSearch:
+    """Holds what the rounds have shown so far.
+
+    Two kinds of path are keys here. A test's file identifies the test with all its lanes and cases. An expectation file
+    is one that may be edited. They are often one file, but several tests may share an expectation file.
+    """
+
     def __init__(self, trial: Trial, tests: Sequence[Test], widen: bool) -> None:
-        self.trial = trial
-        self.tests = tests
-        self.widen = widen
-        self.reader = OutcomeReader(trial.file_of, time.time() - _CLOCK_LAG)
-        self.observations: dict[
-            str, dict[tuple[Key, tuple[int, int]], Observation]
-        ] = {}  # by the file that would change
-        self.originals: dict[str, bytes] = {}
-        self.drafts: dict[str, Draft] = {}
-        self.frozen: dict[str, str] = {}  # why a file stays as it is
-        self.refusals: dict[str, str] = {}
-        self.failing: set[Key] = set()
+        self._trial = trial
+        self._tests = tests
+        self._widen = widen
+        self._reader = OutcomeReader(trial.file_of, time.time() - _CLOCK_LAG)
+        self._position = {key_of(test): index for index, test in enumerate(tests)}
+        self._failed_at_first: set[TestKey] = set()
+        # By a test's file:
+        self._refused_tests: dict[str, str] = {}  # why it is not mended
+        # By an expectation file:
+        self._observations: dict[str, dict[_CallKey, Observation]] = defaultdict(dict)
+        self._originals: dict[str, bytes] = {}
+        self._drafts: dict[str, Draft] = {}
+        self._refused_files: dict[str, str] = {}  # why it is not edited
 
     def run(self) -> Proposal:
-        records = self.trial.run(self.tests, {})
-        self.failing = {key_of(record.test) for record in records if fails(record)}
-        while changed := self._redraft({file for record in records if (file := self._absorb(record))}):
-            again = [test for test in self._readers(changed) if self._stands(test)]
-            texts = {file: made.text for file, made in self.drafts.items()}
-            records = self.trial.run(again, texts, self.failing) if again else []
-        revisions = [
-            Revision(file, self.originals[file], text, choices, [t for t in self._readers([file]) if self._stands(t)])
-            for file, (text, choices) in sorted(self.drafts.items())
+        records = self._trial.run(self._tests, drafts={})
+        self._failed_at_first = {key_of(record.test) for record in records if has_failed(record)}
+        while True:
+            files_to_draft = self._learn_from(records)
+            changed_files = self._redraft(files_to_draft)
+            tests = self._unrefused_readers(changed_files)
+            if not tests:
+                return self._proposal()
+            texts = {file: draft.text for file, draft in self._drafts.items()}
+            records = self._trial.run(tests, texts, with_pipefail=self._failed_at_first)
+
+    def _proposal(self) -> Proposal:
+        edits = [
+            FileEdit(file, self._originals[file], draft.text, draft.choices, self._unrefused_readers([file]))
+            for file, draft in sorted(self._drafts.items())
         ]
-        return Proposal(revisions, [test for test in self.tests if key_of(test) in self.failing], self.refusals)
+        failing = [test for test in self._tests if key_of(test) in self._failed_at_first]
+        return Proposal(edits, failing, self._refused_tests)
 
-    def _stands(self, test: Test) -> bool:
-        return test.file not in self.refusals
+    def _unrefused_readers(self, files: Iterable[str]) -> list[Test]:
+        """Returns the tests that were seen to read any of those files, and that may yet pass."""
+        readers = {call.test for file in files for call in self._observations[file]}
+        return [test for test in self._tests if key_of(test) in readers and test.file not in self._refused_tests]
 
-    def _readers(self, files: Iterable[str]) -> list[Test]:
-        keys = {key for file in files for key, _ in self.observations[file]}
-        return [test for test in self.tests if key_of(test) in keys]
+    def _learn_from(self, records: Iterable[Record]) -> set[str]:
+        """Keeps the observations of a round. Returns the files on which a test failed, which need a new draft."""
+        files = set()
+        for record in records:
+            test = record.test
+            for observation in self._reader.accepted(record):
+                call = _CallKey(key_of(test), observation.place)
+                self._observations[observation.target.file].setdefault(call, observation)
+            if not has_failed(record):
+                continue
+            try:
+                culprit = self._reader.culprit(record)
+                self._add_failure(culprit)
+            except NoEdit as refusal:
+                self._refused_tests.setdefault(test.file, f"{_test_name(test)}: {refusal}")
+            else:
+                files.add(culprit.target.file)
+        return files
 
-    def _absorb(self, record: Record) -> str | None:
-        """Keeps what a run has shown. Gives the file that needs a new draft, if one does."""
-        test = record.test
-        for observation in self.reader.accepted(record):
-            self.observations.setdefault(observation.target.file, {}).setdefault(
-                (key_of(test), observation.place), observation
-            )
-        if not fails(record):
-            return None
-        try:
-            culprit = self.reader.culprit(record)
-            known = self.observations.setdefault(culprit.target.file, {})
-            earlier = known.get((key_of(test), culprit.place))
-            known[key_of(test), culprit.place] = culprit
-            if earlier and earlier.input != culprit.input:
-                raise NoEdit("its output changes from run to run: write an expression for what varies")
-        except NoEdit as refusal:
-            self.refusals.setdefault(test.file, f"{shown(test.file)}{_which(test)}: {refusal}")
-            return None
-        return culprit.target.file
+    def _add_failure(self, observation: Observation) -> None:
+        """Raises `NoEdit` if the same call got another text before, as with `took 12 ms` and then `took 15 ms`."""
+        calls = self._observations[observation.target.file]
+        call = _CallKey(key_of(observation.test), observation.place)
+        earlier = calls.get(call)
+        calls[call] = observation
+        if earlier and earlier.input != observation.input:
+            raise NoEdit("its output changes from run to run: write an expression for what varies")
 
     def _redraft(self, files: set[str]) -> set[str]:
-        """Gives the files whose drafts have changed, or are withdrawn."""
-        before = dict(self.drafts)
-        self._freeze()
-        order = {key_of(test): index for index, test in enumerate(self.tests)}
-        for file in sorted(files - self.frozen.keys()):
-            known = self.observations[file]
-            observations = [known[key] for key in sorted(known, key=lambda key: (order.get(key[0], 0), key[1]))]
+        """Makes a new draft of each file. Returns the files whose drafts have changed or have been withdrawn."""
+        before = dict(self._drafts)
+        self._spread_refusals()
+        for file in sorted(files - self._refused_files.keys()):
             try:
-                self.drafts[file] = draft(self.originals.setdefault(file, read_bytes(file)), observations, self.widen)
-                if self.drafts[file].text == (before[file].text if file in before else self.originals[file]):
-                    raise NoEdit("the test fails on this file with the edit too")
+                self._drafts[file] = self._next_draft(file)
             except NoEdit as refusal:
-                self.frozen[file] = f"{shown(file)}{f':{refusal.line}' if refusal.line else ''}: {refusal}"
-        self._freeze()
-        return {file for file in {*before, *self.drafts} if before.get(file) != self.drafts.get(file)}
+                place = f"{shown(file)}:{refusal.line}" if refusal.line else shown(file)
+                self._refused_files[file] = f"{place}: {refusal}"
+        self._spread_refusals()
+        return {file for file in {*before, *self._drafts} if before.get(file) != self._drafts.get(file)}
 
-    def _freeze(self) -> None:
-        """A test that stays failing keeps its files as they are, and so does every test that needed one of those."""
-        count, failed = -1, {key[0] for key in self.failing}
-        while count != (count := len(self.frozen) + len(self.refusals)):
-            for file, known in self.observations.items():
-                for observation in known.values():
-                    test = observation.test.file
-                    broken = file in self.drafts and test not in failed
-                    if test in self.refusals and (observation.failed or broken):
-                        self.frozen.setdefault(file, self.refusals[test])
-                    if file in self.frozen and observation.failed:
-                        self.refusals.setdefault(test, self.frozen[file])
-        for file in self.frozen:
-            self.drafts.pop(file, None)
+    def _next_draft(self, file: str) -> Draft:
+        """Raises `NoEdit` if there is none, or if it is the very text on which a test has just failed."""
+        original = self._originals.setdefault(file, read_bytes(file))
+        calls = self._observations[file]
+        # Tests end in any order. Sorting keeps the order of the values in `{{288|320}}` the same in every run.
+        in_order = sorted(calls, key=lambda call: (self._position.get(call.test, 0), call.place))
+        draft = make_draft(original, [calls[call] for call in in_order], self._widen)
+        last_tried = self._drafts[file].text if file in self._drafts else original
+        if draft.text == last_tried:
+            raise NoEdit("the test fails on this file with the edit too")
+        return draft
+
+    def _spread_refusals(self) -> None:
+        """Withdraws the drafts that would leave a test half mended, or that would break one.
+
+        Say that a.c fails on `common.txt` and then crashes, and that b.c fails on `common.txt` and on `b.txt`.
+        a.c is refused, so `common.txt` stays as it is. Then b.c cannot pass either, so `b.txt` stays too.
+        """
+        files_that_failed = {key.file for key in self._failed_at_first}
+        while True:
+            count_before = len(self._refused_files) + len(self._refused_tests)
+            for file, calls in self._observations.items():
+                for observation in calls.values():
+                    test_file = observation.test.file
+                    needs_the_edit = observation.failed
+                    passed_without_the_edit = file in self._drafts and test_file not in files_that_failed
+                    if test_file in self._refused_tests and (needs_the_edit or passed_without_the_edit):
+                        self._refused_files.setdefault(file, self._refused_tests[test_file])
+                    if file in self._refused_files and needs_the_edit:
+                        self._refused_tests.setdefault(test_file, self._refused_files[file])
+            if len(self._refused_files) + len(self._refused_tests) == count_before:
+                break
+        for file in self._refused_files:
+            self._drafts.pop(file, None)
 
 
-def _which(test: Test) -> str:
-    return test.case + (f" on {test.lane}" if test.own_lane else "")
+def _test_name(test: Test) -> str:
+    """Returns a name such as `gpu/a.c[opt=-O2] on mi300`."""
+    on_lane = f" on {test.lane}" if test.own_lane else ""
+    return f"{shown(test.file)}{test.case}{on_lane}"

@@ -1,60 +1,80 @@
-"""Makes the proposed edits and proves them on the real files, or puts the files back."""
+"""Writes the proposed edits, runs the tests on the real files, and undoes each edit with which a test fails.
+
+That last run is needed because only FileCheck and diff saw the drafts. The compiler sees an edit here for the first
+time. If the edit adds a check line above the code, `a.c:7: warning` becomes `a.c:8: warning`, and the test fails again.
+"""
 
 import os
 from collections.abc import Sequence
 
-from pylit.authoring.update.proposal import Proposal, Revision, fails
-from pylit.authoring.update.trial import Interrupted, Trial, key_of
+from pylit.authoring.update.proposal import FileEdit, Proposal
+from pylit.authoring.update.trial import Interrupted, Trial, has_failed, key_of
 from pylit.model.errors import PylitError
 from pylit.model.events import Record
 from pylit.run.interrupts import Interrupts
 from pylit.system.files import read_bytes, shown, write_atomically
 
+_FAILS_WHEN_WRITTEN = "it fails once the edit is in its file, perhaps as that moves the line numbers that a tool prints"
 
-def write(trial: Trial, proposal: Proposal) -> tuple[Proposal, list[Record]]:
-    """Gives what stands, and the results that prove it. Raises `Interrupted` or `PylitError`, with nothing changed.
 
-    The drafts were seen only by the checks. A compiler sees the edit here first, and may print other line numbers.
+def write_edits(trial: Trial, proposal: Proposal) -> tuple[Proposal, list[Record]]:
+    """Returns the proposal with only the edits that were kept, and the records of the tests that pass with them.
+
+    If it raises `Interrupted` or `PylitError`, every file is as it was.
     """
-    for revision in proposal.revisions:
-        _check_writable(revision)
-    tests = {key_of(test): test for revision in proposal.revisions for test in revision.tests}
-    written: list[tuple[Revision, os.stat_result]] = []
-    kept: list[Revision] = []
-    with Interrupts() as interrupts:
+    for edit in proposal.edits:
+        _check_writable(edit)
+    tests = {key_of(test): test for edit in proposal.edits for test in edit.tests}
+    written: list[tuple[FileEdit, os.stat_result]] = []
+    kept: list[FileEdit] = []
+    records: list[Record] = []
+    with Interrupts() as interrupts:  # puts off Ctrl-C, which must not cut the writing or the undoing short
         try:
-            for revision in proposal.revisions:
-                written.append((revision, os.stat(revision.file)))
-                write_atomically(revision.file, revision.new)
-            records = trial.run([*tests.values()], {}) if tests and not interrupts.received else []
+            for edit in proposal.edits:
+                written.append((edit, os.stat(edit.file)))
+                write_atomically(edit.file, edit.new)
+            if tests and not interrupts.received:
+                records = trial.run(list(tests.values()), drafts={})
             if interrupts.received:
                 raise Interrupted(interrupts.received)
-            kept, refusals = _proven(proposal.revisions, records)
+            kept, refusals = _edits_to_keep(proposal.edits, records)
         finally:
-            for revision, status in written:
-                if revision not in kept and read_bytes(revision.file) == revision.new:
-                    write_atomically(revision.file, revision.old)
-                    os.utime(revision.file, ns=(status.st_atime_ns, status.st_mtime_ns))
-    proof = [record for record in records if record.test.file not in refusals]
-    return Proposal(kept, proposal.failing, proposal.refusals | refusals), proof
+            for edit, old_status in written:
+                if edit not in kept:
+                    _undo(edit, old_status)
+    passing = [record for record in records if record.test.file not in refusals]
+    return Proposal(kept, proposal.failing, proposal.refusals | refusals), passing
 
 
-def _check_writable(revision: Revision) -> None:
-    file = revision.file
-    if read_bytes(file) != revision.old:
+def _check_writable(edit: FileEdit) -> None:
+    file = edit.file
+    if read_bytes(file) != edit.old:
         raise PylitError("has changed while its tests ran, so nothing was written", shown(file), hint="Update again.")
     if not (os.access(file, os.W_OK) and os.access(os.path.dirname(file), os.W_OK)):
         hint = "Make it and its directory writable, or apply the diff that `pylit update` prints without --write."
         raise PylitError("is read-only, so nothing was written", shown(file), hint=hint)
 
 
-def _proven(revisions: Sequence[Revision], records: Sequence[Record]) -> tuple[list[Revision], dict[str, str]]:
-    """The revisions that no failing test depends on, even by way of another revision; and why the others go."""
-    cause = "it fails once the edit is in its file, perhaps as that moves the line numbers that a tool prints"
-    refusals = {record.test.file: f"{shown(record.test.file)}: {cause}" for record in records if fails(record)}
-    kept = list(revisions)
-    while lost := [(revision, test) for revision in kept for test in revision.tests if test.file in refusals]:
-        revision, culprit = lost[0]
-        kept.remove(revision)
-        refusals = dict.fromkeys((test.file for test in revision.tests), refusals[culprit.file]) | refusals
-    return kept, refusals
+def _undo(edit: FileEdit, old_status: os.stat_result) -> None:
+    """Gives the file its old text and times back, unless someone else has changed it in the meantime."""
+    if read_bytes(edit.file) == edit.new:
+        write_atomically(edit.file, edit.old)
+        os.utime(edit.file, ns=(old_status.st_atime_ns, old_status.st_mtime_ns))
+
+
+def _edits_to_keep(edits: Sequence[FileEdit], records: Sequence[Record]) -> tuple[list[FileEdit], dict[str, str]]:
+    """Returns the edits that no failing test reads, and the reason for each test that is not mended after all.
+
+    One failure can undo several edits. If a.c fails, the edit of `common.txt` that it reads is undone. Then b.c, which
+    reads `common.txt` too, is no longer mended, so the edit of its `b.txt` is undone as well.
+    """
+    failed_files = [record.test.file for record in records if has_failed(record)]
+    refusals = {file: f"{shown(file)}: {_FAILS_WHEN_WRITTEN}" for file in failed_files}
+    kept = list(edits)
+    while True:
+        lost = [(edit, refusals[test.file]) for edit in kept for test in edit.tests if test.file in refusals]
+        if not lost:
+            return kept, refusals
+        edit, reason = lost[0]
+        kept.remove(edit)
+        refusals = {test.file: reason for test in edit.tests} | refusals

@@ -1,7 +1,7 @@
 """Finds the words that stand where a directive would: first on a line, or first in a comment.
 
-They are called labels here, whether or not they are directives, and have nothing to do with CHECK-LABEL. In
-`f(); // CHEK: call`, both `f` and `CHEK` are labels. `dead` and pylit's own lints decide which are mistakes.
+In `f(); // CHEK: call`, both `f` and `CHEK` are leading words. Most are not directives, and were never meant as any.
+`dead` and pylit's own lints decide which are mistakes.
 """
 
 import re
@@ -21,7 +21,7 @@ _PROSE = re.compile(
 )
 
 
-class Label(NamedTuple):
+class LeadingWord(NamedTuple):
     line: int
     lead: str  # the punctuation before it, without blanks: `//`, `#`, or nothing
     word: str
@@ -44,7 +44,7 @@ class Label(NamedTuple):
         return "{{" in self.rest or "[[" in self.rest
 
 
-def labels(text: str) -> Iterator[Label]:
+def leading_words(text: str) -> Iterator[LeadingWord]:
     for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
         first = _FIRST.match(line)
         end = first.end() if first else 0
@@ -54,7 +54,7 @@ def labels(text: str) -> Iterator[Label]:
             lead = "".join(found["lead"].split())
             if lead.endswith(_OPENS_CODE_OR_QUOTE):
                 continue
-            yield Label(
+            yield LeadingWord(
                 line=number,
                 lead=lead,
                 word=found["word"],

@@ -256,6 +256,20 @@ def test_a_mistake_that_was_copied_down_the_file_is_one_finding(tmp_path):
     assert finding.message.endswith("(and on 8 more lines, to 11)")
 
 
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [
+        ("--check-prefx=A", "Unknown command line argument '--check-prefx=A'. Did you mean '--check-prefix=A'?"),
+        ("--input-file", "for the --input-file option: requires a value!"),
+        ("--check-prefixes=A,", "supplied check prefix must not be the empty string"),
+        ("--check-prefix=A", "no check strings found with prefix 'A:'"),
+    ],
+)
+def test_a_refused_call_gives_the_bare_cause(tmp_path, flag, cause):
+    [finding] = check(tmp_path, {"t.c": f">refused // RUN: tool | FileCheck %s {flag}\n"})
+    assert finding.message == f"FileCheck refuses this: {cause}"
+
+
 def test_portable_reports_what_llvm_lacks(tmp_path):
     sample = """
     >portable // RUN-EACH: gpu = a, b

@@ -1,5 +1,6 @@
 """Demotions, and through them what every move guarantees."""
 
+import json
 import subprocess
 import sys
 
@@ -235,3 +236,25 @@ def test_a_plain_run_undoes_a_move_that_was_killed_on_trial(tmp_path):
     assert done.returncode == -9 and suite.has("smoke/t")
     wait_until(lambda: "undone" in run([BIN / "pylit", "."], tmp_path).stderr or not suite.has("smoke/t"))
     assert suite.git("status", "--porcelain", "--untracked-files=no") == "" and not suite.has("smoke/t")
+
+
+def test_a_journal_of_version_1_is_undone(tmp_path):
+    steps = [
+        ["MakeFolder", "smoke-dev/sub"],
+        ["Rename", "smoke/sub/a.test", "smoke-dev/sub/a.test"],
+        ["Write", "smoke-dev/sub/a.test.timebox", None, box().encode().hex()],
+        ["Copy", "smoke/sub/shared.h", "smoke-dev/sub/shared.h"],
+        ["Merge", "smoke/same.h", "smoke-dev/same.h"],
+    ]
+    files = {
+        ".pylit/move.json": json.dumps({"version": 1, "done": False, "steps": steps, "staged": []}),
+        "smoke-dev/sub/a.test": PASSING,
+        "smoke-dev/sub/a.test.timebox": box(),
+        "smoke/sub/shared.h": "shared",
+        "smoke-dev/sub/shared.h": "shared",
+        "smoke-dev/same.h": "same",
+    }
+    suite = Suite(tmp_path, files)
+    assert "is now undone" in suite("status")
+    assert sorted(suite.tiers()) == ["smoke-dev/same.h", "smoke/same.h", "smoke/sub/a.test", "smoke/sub/shared.h"]
+    assert not suite.has("smoke-dev/sub")

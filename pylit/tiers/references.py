@@ -108,9 +108,10 @@ class References:
         """Returns the text of each file in a tier, except for the tests' output and the time boxes."""
         if tier not in self._texts:
             texts = {}
-            for file in files_under(self._project.tier_dir(tier)):
-                is_output = f"{os.sep}Output{os.sep}" in file
-                if not is_output and TIMEBOX not in file:
+            tier_dir = self._project.tier_dir(tier)
+            for file in files_under(tier_dir):
+                is_output = f"{os.sep}Output{os.sep}" in file.removeprefix(tier_dir)
+                if not is_output and not file.endswith(TIMEBOX):
                     texts[file] = _read_text(file)
             self._texts[tier] = texts
         return self._texts[tier]

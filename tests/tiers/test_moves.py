@@ -70,6 +70,14 @@ def test_an_own_file_that_another_test_needs_stays(tmp_path):
     assert suite.has("smoke/a.h") and suite.has("smoke-dev/a.h")
 
 
+@pytest.mark.parametrize("above", ["work", "Output", "my.timeboxes"])
+def test_an_own_file_that_another_file_mentions_stays_wherever_the_suite_is(tmp_path, above):
+    files = {"smoke/a.test": PASSING, "smoke/a.h": "", "smoke/build.sh": "cc -include a.h\n"}
+    suite = Suite(tmp_path / above / "suite", files)
+    suite("demote", "a.test", *WHY)
+    assert suite.has("smoke/a.h") and suite.has("smoke-dev/a.h")
+
+
 def test_a_demotion_from_inside_a_folder_or_through_a_link(tmp_path):
     suite = Suite(tmp_path, {"smoke/sub/a.test": PASSING, "common/b.test": PASSING})
     (tmp_path / "smoke/linked").symlink_to("../common")

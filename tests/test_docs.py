@@ -19,7 +19,7 @@ from importlib import import_module
 import pytest
 
 from pylit.cli import COMMANDS
-from pylit.cli._parser import Parser
+from pylit.cli._parser import CommandParser
 from pylit.suite.project import Projects
 from tests.support import REPO, run, tool
 
@@ -88,7 +88,7 @@ def test_commands_that_are_only_shown_are_accepted(page):
     for line in re.findall(r"^(?:\w+=\S+ )*pylit ([^|&;>\n]*)", "".join(blocks).replace("\\\n", ""), re.M):
         words = [word for word in shlex.split(line, comments=True) if not word.startswith("@")]
         name = words.pop(0) if words[0] in COMMANDS else "run"
-        parser = Parser(name, "")
+        parser = CommandParser(name, "")
         import_module(f"pylit.cli.{name}").add_arguments(parser)
         assert parser.read(words)
 

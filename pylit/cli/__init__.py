@@ -1,4 +1,8 @@
-"""The `pylit` command. Each subcommand is the module of its name, with `add_arguments` and `main`."""
+"""The `pylit` command: picks the subcommand, and turns errors and signals into exit codes.
+
+Each subcommand is the module of that name in this package, and only the chosen one is imported. The module's docstring
+is the top of its `--help`. Its `add_arguments(parser)` declares its flags, and its `main(args)` returns the exit code.
+"""
 
 import gc
 import io
@@ -9,78 +13,88 @@ from collections.abc import Sequence
 
 from pylit.model.errors import PylitError
 
-# What each does, for --help. With none of these names first, the command is `run`.
+# What each subcommand does, for --help. If the first argument is none of these, the subcommand is `run`.
 COMMANDS = {
     "run": "run tests",
-    "init": "write a configuration and the three tiers",
-    "status": "list the tiers and what is due",
+    "init": "start a suite: write pylit.toml and the three tiers",
+    "status": "list the tiers, and the demoted tests that are due back",
     "demote": "move tests down a tier, for a set time",
-    "promote": "move tests back up, on evidence",
+    "promote": "move tests back up, once they pass reliably",
     "extend": "give a demoted test more time",
     "adopt": "give time boxes to tests that have none",
     "history": "show past results, and the flaky and slow tests",
-    "update": "fit check lines to what the tools print now",
+    "update": "rewrite check lines to match what the tools print now",
     "lint": "find checks that can never fire",
-    "compare": "say how two lanes or two result files differ",
+    "compare": "show how two lanes or two result files differ",
     "merge": "join the result files of shards and lanes",
-    "ctest": "serve the CMake module, or say where it is",
-    "completion": "print a script that completes pylit's words in a shell",
+    "ctest": "list and run tests for CTest",
+    "completion": "print a tab-completion script for bash, zsh or fish",
 }
-_OBJECTS_PER_COLLECTION = 100_000  # a run makes many objects that last, and almost no cycles
-_INTERRUPTED, _BROKEN_PIPE = 128 + signal.SIGINT, 128 + signal.SIGPIPE
+# A run makes many objects that last and almost no cycles, so the garbage collector seldom needs to look.
+_OBJECTS_PER_COLLECTION = 100_000
+_LAST_STANDARD_FD = 2
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    _prepare_streams()
-    if signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:  # inherited, and no child's exit code could be read
+    _reserve_standard_descriptors()
+    _escape_unencodable_output()
+    # If our parent ignored SIGCHLD, we inherit that, and the system then discards the exit codes of our children.
+    if signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     try:
         try:
-            return _dispatch(list(sys.argv[1:] if argv is None else argv))
+            return _run_subcommand(list(sys.argv[1:] if argv is None else argv))
         finally:
-            gc.freeze()  # so that exiting does not scan every result
+            gc.freeze()  # so that Python does not scan every result as it exits
             sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes stdout again as it exits
+        return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return 128 + signal.SIGINT
     except PylitError as error:
-        return _refuse(error)
+        return _report_error(error)
     except OSError as error:
+        file = str(error.filename) if error.filename else None
         hint = "Check that it exists, its permissions and the free disk space."
-        return _refuse(PylitError(error.strerror or str(error), error.filename and str(error.filename), hint=hint))
+        return _report_error(PylitError(error.strerror or str(error), file, hint=hint))
 
 
-def _dispatch(words: list[str]) -> int:
+def _run_subcommand(words: list[str]) -> int:
     from importlib import import_module
 
-    from pylit.cli._parser import Parser
+    from pylit.cli._parser import CommandParser
 
-    name = words.pop(0) if words and words[0] in COMMANDS else "run"
+    name = "run"
+    if words and words[0] in COMMANDS:
+        name = words.pop(0)
     module = import_module(f"pylit.cli.{name}")
-    parser = Parser(name, module.__doc__)
+    parser = CommandParser(name, module.__doc__)
     module.add_arguments(parser)
     if name == "run":
-        words = module.with_lit_conventions(words)
+        words = module.expand_arguments(words)
     return int(module.main(parser.read(words)))
 
 
-def _prepare_streams() -> None:
-    """Makes sure that nothing printed can fail to encode, and that no file opened later becomes a standard stream."""
-    while (fd := os.open(os.devnull, os.O_RDWR)) <= 2:
+def _reserve_standard_descriptors() -> None:
+    """Opens /dev/null on any of stdin, stdout and stderr that is closed, so that no later file gets its number."""
+    while (fd := os.open(os.devnull, os.O_RDWR)) <= _LAST_STANDARD_FD:
         os.set_inheritable(fd, True)
     os.close(fd)
+
+
+def _escape_unencodable_output() -> None:
+    """Makes stdout and stderr print an escape for a character that their encoding lacks, and not raise an error."""
     for name, fd in (("stdout", 1), ("stderr", 2)):
         stream = getattr(sys, name)
-        if stream is None:
+        if stream is None:  # it was closed when Python started
             setattr(sys, name, os.fdopen(fd, "w", errors="backslashreplace", closefd=False))
         elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
 
 
-def _refuse(error: PylitError) -> int:
+def _report_error(error: PylitError) -> int:
     from pylit.report.notes import StderrNotes
 
     StderrNotes().error(str(error))

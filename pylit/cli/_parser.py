@@ -1,4 +1,7 @@
-"""Reading a command line, with a suggestion for what was mistyped."""
+"""The argument parser that every subcommand uses, and the types of the values that their flags share.
+
+It differs from argparse's own in how it fails: it raises `PylitError`, with a suggestion for a mistyped flag.
+"""
 
 import argparse
 from collections.abc import Callable
@@ -8,31 +11,46 @@ from pylit.model.errors import PylitError, did_you_mean
 from pylit.system import clock
 
 T = TypeVar("T")
-SLOWEST_FLAG = "--slowest"  # what `--time-tests=N` is read as
+
+# `--time-tests` takes a value only after `=`. argparse cannot express that, and would take the path in
+# `--time-tests smoke/` for the value. So `--time-tests=N` is rewritten to this hidden flag before parsing.
+SLOWEST_FLAG = "--slowest"
 
 
-class _Formatter(argparse.RawDescriptionHelpFormatter):
+class _FixedWidthFormatter(argparse.RawDescriptionHelpFormatter):
+    """argparse makes a formatter for every flag. Without a fixed width, it would import shutil to ask the terminal."""
+
     def __init__(self, prog: str) -> None:
-        # argparse makes one of these for every flag, and to learn the terminal's width it would import shutil.
         super().__init__(prog, max_help_position=32, width=100)
 
 
-class Parser(argparse.ArgumentParser):
+class CommandParser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str | None) -> None:
         prog = "pylit" if command == "run" else f"pylit {command}"
-        super().__init__(prog, description=description, formatter_class=_Formatter)
+        super().__init__(prog, description=description, formatter_class=_FixedWidthFormatter)
 
     def read(self, words: list[str]) -> argparse.Namespace:
-        """Flags and paths may come in any order."""
-        args, unknown = self.parse_known_args(words) if "--" in words else self.parse_known_intermixed_args(words)
+        """Parses a command line. Flags and paths may come in any order, unless `--` separates them."""
+        if "--" in words:
+            args, unknown = self.parse_known_args(words)
+        else:
+            args, unknown = self.parse_known_intermixed_args(words)
         if unknown:
-            flags = [flag for action in self._actions for flag in action.option_strings]
-            hint = did_you_mean(unknown[0].partition("=")[0], flags) if unknown[0].startswith("-") else None
-            raise PylitError(f"unknown argument {unknown[0]}", hint=hint or f"See `{self.prog} --help`.")
+            word = unknown[0]
+            raise PylitError(f"unknown argument {word}", hint=self._suggest_flag(word) or self._see_help())
         return args
 
     def error(self, message: str) -> NoReturn:
-        raise PylitError(message.replace(SLOWEST_FLAG, "--time-tests"), hint=f"See `{self.prog} --help`.")
+        raise PylitError(message.replace(SLOWEST_FLAG, "--time-tests"), hint=self._see_help())
+
+    def _suggest_flag(self, word: str) -> str | None:
+        if not word.startswith("-"):
+            return None
+        flags = [flag for action in self._actions for flag in action.option_strings]
+        return did_you_mean(word.partition("=")[0], flags)
+
+    def _see_help(self) -> str:
+        return f"See `{self.prog} --help`."
 
 
 def positive(text: str) -> int:
@@ -42,7 +60,7 @@ def positive(text: str) -> int:
 
 
 def argument_type(parse: Callable[[str], T]) -> Callable[[str], T]:
-    """Has argparse say which flag a `PylitError` is about."""
+    """Makes a `type=` from a function that raises `PylitError`, so that argparse adds the flag's name to the error."""
 
     def convert(text: str) -> T:
         try:

@@ -1,95 +1,123 @@
-"""The flags of a run that choose its tests and say how they run: lit's, and pylit's own."""
+"""The flags of `pylit run` that choose the tests and say how they run: all of lit's, and pylit's own.
+
+The first half of this module declares them. The second turns them into the three values that a `Session` takes: a
+`Request`, a `Selection` and a `Pace`.
+"""
 
 import argparse
 import os
+from collections.abc import Callable
 
 from pylit.cli._parser import positive, seconds
 from pylit.cli._suite_flags import suite_request
 from pylit.model.errors import PylitError
 from pylit.model.options import Pace, Request, Selection
 
-_LISTS = {
-    "xfail": "expect these tests to fail",
-    "xfail-not": "do not expect these tests to fail",
-    "unsupported": "make these tests UNSUPPORTED",
-    "unsupported-not": "ignore the UNSUPPORTED: lines of these tests",
-}
-_MEMCHECK = ("valgrind", "-q", "--run-libc-freeres=no", "--tool=memcheck", "--trace-children=yes")
+_VALGRIND = ("valgrind", "-q", "--run-libc-freeres=no", "--tool=memcheck", "--trace-children=yes")
 
 
 def add_selection_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("choosing tests").add_argument
 
-    def also_in_environment(name: str, metavar: str, purpose: str, kind: type[str] | None = str) -> None:
-        variable = f"LIT_{name.upper().replace('-', '_')}"
+    def add_with_variable(flag: str, metavar: str, help: str, type: Callable[[str], object] = str) -> None:
+        """Adds a flag whose default is in the environment, as in lit: LIT_FILTER_OUT for --filter-out."""
+        variable = "LIT_" + flag.removeprefix("--").upper().replace("-", "_")
         default = os.environ.get(variable) or None
-        add(f"--{name}", type=kind or positive, default=default, metavar=metavar, help=f"{purpose} ({variable})")
+        add(flag, type=type, default=default, metavar=metavar, help=f"{help} (default: ${variable})")
 
-    also_in_environment("filter", "REGEX", "only the tests whose names match")
-    also_in_environment("filter-out", "REGEX", "not the tests whose names match")
-    add("--filter-failed", action="store_true", help="only the tests that failed last time")
-    also_in_environment("num-shards", "M", "cut the tests into M shards", None)
-    also_in_environment("run-shard", "N", "run shard N, from 1", None)
-    add("--max-tests", type=positive, metavar="N", help="only the first N tests")
-    add("--order", choices=("smart", "lexical", "random"), default="smart", help="smart: the failed and the slow first")
+    add_with_variable("--filter", "REGEX", "run only the tests whose names match")
+    add_with_variable("--filter-out", "REGEX", "leave out the tests whose names match")
+    add("--filter-failed", action="store_true", help="run only the tests that failed last time")
+    add_with_variable("--num-shards", "M", "split the tests into M shards", type=positive)
+    add_with_variable("--run-shard", "N", "run only shard N, counting from 1", type=positive)
+    add("--max-tests", type=positive, metavar="N", help="run only the first N tests")
+    add(
+        "--order",
+        choices=("smart", "lexical", "random"),
+        default="smart",
+        help="the default, smart, starts with the tests that failed last time and then the slowest",
+    )
     add("--shuffle", dest="order", action="store_const", const="random", help="the same as --order=random")
-    add("-i", "--incremental", action="store_true", help="does nothing: failed tests go first anyway")
-    for name, purpose in _LISTS.items():
-        also_in_environment(name, "A;B", purpose)
+    add("-i", "--incremental", action="store_true", help="ignored: the smart order already runs failed tests first")
+    add_with_variable("--xfail", "A;B", "expect these tests to fail")
+    add_with_variable("--xfail-not", "A;B", "do not expect these tests to fail")
+    add_with_variable("--unsupported", "A;B", "make these tests UNSUPPORTED")
+    add_with_variable("--unsupported-not", "A;B", "ignore the UNSUPPORTED: lines of these tests")
     add("--exclude-xfail", action="store_true", help="leave out the tests that are expected to fail")
-    add("--allow-empty-runs", action="store_true", help="exit 0 if the filters leave no test")
-    add("--show-tests", action="store_true", help="list the tests, and run none")
+    add("--allow-empty-runs", action="store_true", help="exit with 0 if the filters leave no test")
+    add("--show-tests", action="store_true", help="list the tests without running them")
     add("--show-suites", action="store_true", help="list the suites, with their features and substitutions")
-    add("--show-used-features", action="store_true", help="list the features that the tests' conditions name")
+    add("--show-used-features", action="store_true", help="list the features used in REQUIRES, UNSUPPORTED and XFAIL")
 
 
 def add_execution_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("running them").add_argument
-    add("--strict", action="store_true", help="failures block in every tier")
-    add("--watch", action="store_true", help="stay, and run each test again when its files change")
-    add("--ignore-fail", action="store_true", help="exit 0 though tests fail")
-    add("--max-failures", type=positive, metavar="N", help="stop at the Nth failure that blocks")
+    defaults = Pace()
+    add("--strict", action="store_true", help="make failures block in every tier")
+    add("--watch", action="store_true", help="keep going, and run each test again when its files change")
+    add("--ignore-fail", action="store_true", help="exit with 0 even if tests fail")
+    add("--max-failures", type=positive, metavar="N", help="stop the run after N failures that block")
     add("--max-time", type=seconds, metavar="TIME", help="stop the run after this long")
     add("--repeat", type=positive, default=1, metavar="N", help="run each test N times")
-    add("--max-retries-per-test", type=positive, metavar="N", help="try a failing test N more times, unless it says")
+    add(
+        "--max-retries-per-test",
+        type=positive,
+        metavar="N",
+        help="retry a failing test up to N times, unless it or its suite sets a number",
+    )
     add("--rerun-failures", action="store_true", help="at the end, run each failure again, one at a time")
-    add("--slow-after", type=seconds, default=Pace().slow_after, metavar="TIME", help="announce a test this slow")
+    add(
+        "--slow-after",
+        type=seconds,
+        default=defaults.slow_after,
+        metavar="TIME",
+        help=f"print a notice when a test has run this long (default: {defaults.slow_after:g} s)",
+    )
     add(
         "--builtin-tools",
         choices=("auto", "always", "never"),
         default="auto",
-        help="run FileCheck, not, count and split-file in process: where named bare (auto), by path too, or never",
+        help="when to use pylit's own FileCheck, not, count and split-file: "
+        "if a RUN line names one without a path (auto), even with a path (always), or never",
     )
-    add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler's workers; `local` starts some on loopback")
-    wait = Pace().cluster_wait
-    add("--cluster-wait", type=seconds, default=wait, metavar="TIME", help=f"wait this long for workers ({wait:g} s)")
-    add("--no-execute", action="store_true", help="run nothing, and call the tests passed")
-    add("--update-tests", action="store_true", help="fit the check lines of failing tests to their output")
+    add(
+        "--cluster", metavar="ADDRESS", help="run on this Dask scheduler's workers; `local` starts some on this machine"
+    )
+    add(
+        "--cluster-wait",
+        type=seconds,
+        default=defaults.cluster_wait,
+        metavar="TIME",
+        help=f"wait this long for the cluster's workers (default: {defaults.cluster_wait:g} s)",
+    )
+    add("--no-execute", action="store_true", help="report the tests as passed without running them")
+    add("--update-tests", action="store_true", help="rewrite the check lines of failing tests to match their output")
     add("--skip-test-time-recording", action="store_true", help="leave this run out of the history")
     add("--per-test-coverage", action="store_true", help="give each RUN line its own LLVM_PROFILE_FILE")
-    add("--gtest-sharding", action=argparse.BooleanOptionalAction, default=True, help="run GoogleTest in batches")
+    add("--gtest-sharding", action=argparse.BooleanOptionalAction, default=True, help="run GoogleTest cases in batches")
     add("--vg", action="store_true", help="run programs under valgrind")
     add("--vg-leak", action="store_true", help="with --vg: look for leaks too")
-    add("--vg-arg", action="append", default=[], metavar="ARG", help="with --vg: pass this to valgrind")
-    add("--debug", action="store_true", help="say which configurations are loaded")
+    add("--vg-arg", action="append", default=[], metavar="ARG", help="with --vg: pass this argument to valgrind")
+    add("--debug", action="store_true", help="show which configurations are loaded")
 
 
 def request(args: argparse.Namespace) -> Request:
-    basic = suite_request(args, args.paths)
-    leaks = f"--leak-check={'full' if args.vg_leak else 'no'}"
-    options = basic.options._replace(
+    """The output flags matter here too: a worker keeps only as much of each test as the reports will show."""
+    suite = suite_request(args, args.paths)
+    explains_passes = args.explanations in ("all", "failed-or-flaky")
+    options = suite.options._replace(
         builtin_tools=args.builtin_tools,
         no_execute=args.no_execute,
         retries=args.max_retries_per_test,
         exclude_xfail=args.exclude_xfail,
-        valgrind=(*_MEMCHECK, "--error-exitcode=123", leaks, *args.vg_arg) if args.vg else (),
+        valgrind=_valgrind_command(args),
         per_test_coverage=args.per_test_coverage,
-        detail=args.explanations in ("all", "failed-or-flaky") or args.whole,
+        detail=explains_passes or args.whole,
         observe=bool(args.result_file or args.html),
         keep_output=args.keep_output,
         fingerprint=bool(args.result_file),
     )
-    return basic._replace(
+    return suite._replace(
         gtest_sharding=args.gtest_sharding,
         valgrind_leaks=args.vg_leak,
         valgrind_args=tuple(args.vg_arg),
@@ -101,27 +129,40 @@ def request(args: argparse.Namespace) -> Request:
     )
 
 
+def _valgrind_command(args: argparse.Namespace) -> tuple[str, ...]:
+    if not args.vg:
+        return ()
+    leak_check = "full" if args.vg_leak else "no"
+    return (*_VALGRIND, "--error-exitcode=123", f"--leak-check={leak_check}", *args.vg_arg)
+
+
 def selection(args: argparse.Namespace) -> Selection:
-    if bool(args.num_shards) != bool(args.run_shard):
-        raise PylitError("--num-shards and --run-shard must be used together", hint="Give both, or neither.")
-    if args.num_shards and args.run_shard > args.num_shards:
-        raise PylitError(f"there is no shard {args.run_shard}", hint=f"Give --run-shard from 1 to {args.num_shards}.")
-
-    def names(text: str | None) -> tuple[str, ...]:
-        return tuple(text.split(";")) if text else ()
-
     return Selection(
         filter=args.filter,
         filter_out=args.filter_out,
         only_failed=args.filter_failed,
-        shard=(args.run_shard, args.num_shards) if args.num_shards else None,
+        shard=_shard(args),
         max_tests=args.max_tests,
-        xfail=names(args.xfail),
-        xfail_not=names(args.xfail_not),
-        unsupported=names(args.unsupported),
-        unsupported_not=names(args.unsupported_not),
+        xfail=_test_names(args.xfail),
+        xfail_not=_test_names(args.xfail_not),
+        unsupported=_test_names(args.unsupported),
+        unsupported_not=_test_names(args.unsupported_not),
         strict=args.strict,
     )
+
+
+def _shard(args: argparse.Namespace) -> tuple[int, int] | None:
+    if not args.num_shards and not args.run_shard:
+        return None
+    if not args.num_shards or not args.run_shard:
+        raise PylitError("--num-shards and --run-shard must be used together", hint="Give both, or neither.")
+    if args.run_shard > args.num_shards:
+        raise PylitError(f"there is no shard {args.run_shard}", hint=f"Give --run-shard from 1 to {args.num_shards}.")
+    return args.run_shard, args.num_shards
+
+
+def _test_names(text: str | None) -> tuple[str, ...]:
+    return tuple(text.split(";")) if text else ()
 
 
 def pace(args: argparse.Namespace) -> Pace:

@@ -1,10 +1,16 @@
-"""`--watch`: one run, and then another of the tests whose files change, until Ctrl-C."""
+"""The loop of `--watch`: run the tests, wait for files to change, run the tests that changed, and so on until Ctrl-C.
+
+Each round finds the tests anew, so new files and edited configurations are seen. Between rounds the loop polls the
+files' stamps, which is cheap. Within a round it compares each test's snapshot with the one from its last run, and runs
+only those that differ. `inputs/changes.py` makes the stamps and the snapshots.
+"""
 
 import os
 import select
 import sys
 import time
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from pylit.inputs import changes
 from pylit.inputs.changes import Snapshot, Stamp, WatchedFiles
@@ -13,92 +19,121 @@ from pylit.model.test import Test
 from pylit.report.notes import StderrNotes
 from pylit.system.terminal import Palette
 
-# Finds the tests anew and gives them to the function, which says which to run. Returns the exit code.
-Round = Callable[[Callable[[Sequence[Test]], list[Test]]], int]
-Key = tuple[str, str, str]
+# Does one round: finds the tests, runs those that the given function picks from them, and returns the exit code.
+RunRound = Callable[[Callable[[Sequence[Test]], list[Test]]], int]
 
-_PAUSE = 0.15  # between looks, and for a burst of writes to settle
-_REST = 10  # a large tree is looked at for no more than one part of the time in this many
+_STDIN = 0
+_FIRST_SIGNAL_EXIT_CODE = 128
+_SHORTEST_PAUSE = 0.15  # seconds between two polls; it also lets a burst of writes settle
+_PAUSE_PER_POLL_TIME = 10  # in a large tree, the pause is this many times as long as the poll took
+
+
+class _WatchedTest(NamedTuple):
+    """Identifies a test from one round to the next."""
+
+    file: str
+    name: str
+    lane: str
+
+    @staticmethod
+    def of(test: Test) -> "_WatchedTest":
+        return _WatchedTest(test.file, test.path + test.case, test.lane)
 
 
 class Watch:
-    def __init__(self, paths: Sequence[str], run_round: Round) -> None:
+    def __init__(self, paths: Sequence[str], run_round: RunRound) -> None:
         self._paths = paths
         self._run_round = run_round
-        self._states: dict[Key, Snapshot] = {}  # as each test was when it last ran
-        self._restless: set[Key] = set()  # those whose inputs changed while they last ran
-        self._ran: list[Test] = []
-        self._scope = WatchedFiles(paths, ())
-        self._seen: dict[str, Stamp] = {}
-        self._keyboard = _in_foreground()
+        self._snapshots: dict[_WatchedTest, Snapshot] = {}  # each test as it was when it last ran
+        self._changed_while_running: set[_WatchedTest] = set()  # the last time that each ran
+        self._last_run: list[Test] = []
+        self._files = WatchedFiles(paths, ())
+        self._stamps: dict[str, Stamp] = {}
+        self._has_keyboard = _is_in_foreground()
 
     def run(self) -> int:
-        """A fault in the first round ends the command. A later one may be an edit that is half done."""
-        code = self._run_round(self._changed)
-        quiet = False  # nothing was printed since the last announcement
-        while code < 128:
-            self._discount_own_writes()
-            if not quiet:
-                self._announce()
-            self._wait()
+        """An error in the first round ends the command. A later one is only printed: it may be a half-done edit."""
+        exit_code = self._run_round(self._pick_changed)
+        has_printed = True  # since the last prompt
+        while exit_code < _FIRST_SIGNAL_EXIT_CODE:
+            self._ignore_tests_own_writes()
+            if has_printed:
+                self._print_prompt()
+            self._wait_for_change()
             try:
-                code = self._run_round(self._changed)
-                quiet = not self._ran
+                exit_code = self._run_round(self._pick_changed)
+                has_printed = bool(self._last_run)
             except PylitError as error:
                 StderrNotes().error(str(error))
-                self._ran, quiet = [], False
-        return code
+                self._last_run = []
+                has_printed = True
+        return exit_code
 
-    def _changed(self, tests: Sequence[Test]) -> list[Test]:
-        self._scope = WatchedFiles(self._paths, tests)
-        self._seen = self._scope.stamps()
-        before, self._states = self._states, _states(tests)
-        self._ran = [test for test in tests if before.get(_key(test)) != self._states[_key(test)]]
-        return self._ran
+    def _pick_changed(self, tests: Sequence[Test]) -> list[Test]:
+        self._files = WatchedFiles(self._paths, tests)
+        self._stamps = self._files.stamps()
+        before = self._snapshots
+        self._snapshots = _take_snapshots(tests)
+        self._last_run = []
+        for test in tests:
+            key = _WatchedTest.of(test)
+            if before.get(key) != self._snapshots[key]:
+                self._last_run.append(test)
+        return self._last_run
 
-    def _discount_own_writes(self) -> None:
-        """An input that changes during a run may be an edit. If it does so twice in a row, the test is writing it."""
-        for key, now in _states(self._ran).items():
-            if now.inputs == self._states[key].inputs:
-                self._restless.discard(key)
-            elif key in self._restless or not now.inputs.content:
-                self._states[key] = self._states[key]._replace(inputs=now.inputs)
+    def _ignore_tests_own_writes(self) -> None:
+        """Keeps a test that writes to its own inputs from running for ever.
+
+        An input that changed while the test ran may be the user's edit, so the test runs once more. If the input
+        changes during that run too, the test is writing it. A test with no content hash gets no second run, since
+        nothing tells its sources from what it builds.
+        """
+        for key, now in _take_snapshots(self._last_run).items():
+            before = self._snapshots[key]
+            if now.inputs == before.inputs:
+                self._changed_while_running.discard(key)
+            elif key in self._changed_while_running or not now.inputs.content:
+                self._snapshots[key] = before._replace(inputs=now.inputs)
             else:
-                self._restless.add(key)
+                self._changed_while_running.add(key)
 
-    def _announce(self) -> None:
-        keys = "Enter runs all the tests, and Ctrl-C stops" if self._keyboard else "Ctrl-C stops"
+    def _print_prompt(self) -> None:
+        keys = "Enter runs all the tests, and Ctrl-C stops" if self._has_keyboard else "Ctrl-C stops"
         print(Palette(sys.stdout).cyan(f"\n-- Watching for changes. {keys}. --"), flush=True)
 
-    def _wait(self) -> None:
-        """Returns once files have changed and come to rest, or on Enter."""
-        before, pause = self._seen, _PAUSE
-        while not self._enter_pressed(pause):
-            began, last = time.monotonic(), self._seen
-            self._seen = self._scope.stamps()
-            pause = max(_PAUSE, (time.monotonic() - began) * _REST)
-            if self._seen == last != before:
+    def _wait_for_change(self) -> None:
+        """Returns once files have changed and then stayed the same for one poll, or when Enter is pressed."""
+        at_last_round = self._stamps
+        pause = _SHORTEST_PAUSE
+        while not self._wait_for_enter(pause):
+            at_last_poll = self._stamps
+            began = time.monotonic()
+            self._stamps = self._files.stamps()
+            pause = max(_SHORTEST_PAUSE, (time.monotonic() - began) * _PAUSE_PER_POLL_TIME)
+            has_settled = self._stamps == at_last_poll
+            if has_settled and self._stamps != at_last_round:
                 return
-        self._states = {}
+        self._snapshots = {}  # so that every test counts as changed
 
-    def _enter_pressed(self, seconds: float) -> bool:
-        if not select.select([0] if self._keyboard and _in_foreground() else [], [], [], seconds)[0]:
+    def _wait_for_enter(self, seconds: float) -> bool:
+        """Waits for up to that long, and returns whether Enter was pressed."""
+        inputs = [_STDIN] if self._has_keyboard and _is_in_foreground() else []
+        ready, _, _ = select.select(inputs, [], [], seconds)
+        if not ready:
             return False
-        self._keyboard = bool(os.read(0, 4096))
-        return self._keyboard
-
-
-def _states(tests: Sequence[Test]) -> dict[Key, Snapshot]:
-    return dict(zip(map(_key, tests), changes.snapshots(tests), strict=True))
-
-
-def _in_foreground() -> bool:
-    """A job in the background would be stopped for reading the terminal."""
-    try:
-        return os.tcgetpgrp(0) == os.getpgrp()
-    except OSError:
+        if os.read(_STDIN, 4096):
+            return True
+        self._has_keyboard = False  # the end of input, as after Ctrl-D
         return False
 
 
-def _key(test: Test) -> Key:
-    return test.file, test.path + test.case, test.lane
+def _take_snapshots(tests: Sequence[Test]) -> dict[_WatchedTest, Snapshot]:
+    return dict(zip(map(_WatchedTest.of, tests), changes.snapshots(tests), strict=True))
+
+
+def _is_in_foreground() -> bool:
+    """Whether stdin is a terminal that may be read. The shell would suspend a background job that read it."""
+    try:
+        return os.tcgetpgrp(_STDIN) == os.getpgrp()
+    except OSError:
+        return False

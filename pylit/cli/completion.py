@@ -15,9 +15,9 @@ from pylit.cli import COMMANDS
 from pylit.model.errors import PylitError
 from pylit.suite.project import Projects
 
-_LISTS = {"LANE": "pylit completion --lanes 2>/dev/null", "TIER": "pylit completion --tiers 2>/dev/null"}
-# shtab has no default command, so these put `run` in where the first word is none of the others.
-_DEFAULT_COMMAND = {
+# shtab writes the script from the commands' own parsers, but it has no notion of a default command. So each shell gets
+# a wrapper after that script. If the first word is not a command, the wrapper completes as if `run` stood before it.
+_WRAPPERS = {
     "bash": """
 _pylit() {
   local -a commands=(@COMMANDS@) first=()
@@ -53,7 +53,8 @@ complete -c pylit -n 'not __fish_seen_subcommand_from @COMMANDS@' \\
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("shell", nargs="?", choices=tuple(_DEFAULT_COMMAND), help="by default the one in $SHELL")
+    parser.add_argument("shell", nargs="?", choices=tuple(_WRAPPERS), help="the shell to write for (default: $SHELL)")
+    # The script calls these when Tab is pressed, since lanes and tiers depend on the current directory.
     parser.add_argument("--lanes", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--tiers", action="store_true", help=argparse.SUPPRESS)
 
@@ -61,32 +62,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if args.lanes or args.tiers:
         project = Projects().governing(os.curdir)
-        print(*(each.name for each in (project.lanes if args.lanes else project.tiers)), sep="\n")
+        choices = project.lanes if args.lanes else project.tiers
+        print(*(choice.name for choice in choices), sep="\n")
         return 0
     shell = args.shell or os.path.basename(os.environ.get("SHELL", ""))
-    if shell not in _DEFAULT_COMMAND:
-        raise PylitError("no shell was named", hint=f"Add one of {', '.join(_DEFAULT_COMMAND)}.")
-    print(shtab.complete(_whole_parser(), shell))
-    print(_DEFAULT_COMMAND[shell].replace("@COMMANDS@", " ".join(COMMANDS)), end="")
+    if shell not in _WRAPPERS:
+        raise PylitError("no shell was named", hint=f"Add one of {', '.join(_WRAPPERS)}.")
+    print(shtab.complete(_parser_of_all_commands(), shell))
+    print(_WRAPPERS[shell].replace("@COMMANDS@", " ".join(COMMANDS)), end="")
     return 0
 
 
-def _whole_parser() -> argparse.ArgumentParser:
+def _parser_of_all_commands() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("pylit", add_help=False)
-    commands = parser.add_subparsers()
+    subparsers = parser.add_subparsers()
     for name, purpose in COMMANDS.items():
-        command = commands.add_parser(name, help=purpose)
-        import_module(f"pylit.cli.{name}").add_arguments(command)
-        command.description = purpose
-        for action in command._actions:
+        subparser = subparsers.add_parser(name, help=purpose)
+        import_module(f"pylit.cli.{name}").add_arguments(subparser)
+        subparser.description = purpose
+        for action in subparser._actions:
             if completer := _completer(action):
-                vars(action)["complete"] = completer
+                vars(action)["complete"] = completer  # shtab looks for this attribute
     return parser
 
 
 def _completer(action: argparse.Action) -> object:
-    """How to complete a value, by what --help calls it."""
-    kind = "LANE" if "--lane" in action.option_strings else action.metavar
-    if kind in _LISTS:
-        return shtab.cmd(_LISTS[kind])
-    return shtab.DIRECTORY if kind == "DIR" else shtab.FILE if kind in ("PATH", "FILE", "TEST") else None
+    """Returns how to complete an argument's value, going by the name that --help gives to that value."""
+    if action.metavar == "LANE" or "--lane" in action.option_strings:
+        return shtab.cmd("pylit completion --lanes 2>/dev/null")
+    if action.metavar == "TIER":
+        return shtab.cmd("pylit completion --tiers 2>/dev/null")
+    if action.metavar == "DIR":
+        return shtab.DIRECTORY
+    if action.metavar in ("PATH", "FILE", "TEST"):
+        return shtab.FILE
+    return None

@@ -1,4 +1,4 @@
-"""Show the past results of some tests on each lane; or, with no test named, which are flaky and which are slow."""
+"""Shows the past results of the named tests on each lane. With no test named, it lists the flaky and the slow tests."""
 
 import argparse
 import json
@@ -8,129 +8,175 @@ from collections.abc import Iterator, Sequence
 from pylit.history import database
 from pylit.history.summary import Past, pasts
 from pylit.model.errors import PylitError
+from pylit.model.project import Project
 from pylit.session import Session
 from pylit.system.terminal import printable
 
-VERSION = 1
-_SLOWEST = 10
+_JSON_VERSION = 1
+_SLOWEST_SHOWN = 10
+_HASH_DIGITS_SHOWN = 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("tests", nargs="*", metavar="TEST", help="a test's path or id, or a folder of tests")
-    parser.add_argument("--last", type=int, default=10, metavar="N", help="results to list for each lane (default 10)")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add = parser.add_argument
+    add("tests", nargs="*", metavar="TEST", help="a test's path or id, or a directory of tests")
+    add("--last", type=int, default=10, metavar="N", help="list the last N results on each lane (default: 10)")
+    add("--json", action="store_true", help="print one JSON object")
 
 
 def main(args: argparse.Namespace) -> int:
     if args.last < 1:
         raise PylitError(f"--last {args.last} would list nothing", hint="Make it 1 or more.")
     session = Session()
-    found = _named(session, args.tests, args.last) if args.tests else _all(session)
+    histories = _read_named(session, args.tests, args.last) if args.tests else _read_all(session)
     if args.json:
-        print(json.dumps(_as_json(found)))
-    elif not found:
+        print(json.dumps(_as_json(histories)))
+    elif not histories:
         print("There are no results yet.")
     else:
-        several = not args.tests or len({past.id for past in found}) > 1
-        lines = [*(_results(found) if args.tests else ()), *(_overview(found) if several else _flaky(found))]
-        print(printable("\n".join(lines)))
+        print(printable("\n".join(_as_lines(histories, tests_were_named=bool(args.tests)))))
     return 0
 
 
-def _all(session: Session) -> list[Past]:
-    return [past for folder in _state_dirs(session) for past in pasts(folder, None, 0, session.notes)]
+def _read_all(session: Session) -> list[Past]:
+    return [past for folder in _state_dirs_here(session) for past in pasts(folder, None, 0, session.notes)]
 
 
-def _state_dirs(session: Session) -> list[str]:
-    """Where the history of the current directory is. A lit suite with no project keeps its own."""
-    folder = session.project(os.getcwd()).state_dir
+def _read_named(session: Session, names: Sequence[str], last: int) -> list[Past]:
+    """A name is the path of a test or a directory. If no such file exists, it is an id or a test's former path."""
+    ids_by_state_dir: dict[str, set[str]] = {}
+    paths = [name for name in names if os.path.lexists(name)]
+    if paths:
+        for test in session.find(paths):
+            ids_by_state_dir.setdefault(test.suite.state_dir, set()).add(test.base_id)
+    ids_by_name = {name: _possible_ids(session, name) for name in names if name not in paths}
+    if ids_by_name:
+        for folder in _state_dirs_here(session):
+            ids_by_state_dir.setdefault(folder, set()).update(*ids_by_name.values())
+
+    histories = [past for folder, ids in ids_by_state_dir.items() for past in pasts(folder, ids, last, session.notes)]
+    _refuse_unknown_names(session, ids_by_name, histories)
+    return histories
+
+
+def _refuse_unknown_names(session: Session, ids_by_name: dict[str, set[str]], histories: Sequence[Past]) -> None:
+    """A name is accepted if it has results, even though the test is gone, or if it is a test that has not run yet."""
+    recorded_ids = {test_id for past in histories for test_id in (past.test, past.id)}
+    without_results = [name for name, ids in ids_by_name.items() if recorded_ids.isdisjoint(map(printable, ids))]
+    if not without_results:
+        return
+    tests = session.find([_project_here(session).root])
+    existing_ids = {test_id for test in tests for test_id in (test.id, test.base_id)}
+    for name in without_results:
+        if existing_ids.isdisjoint(ids_by_name[name]):
+            raise PylitError(f"'{name}' is no test, and has no results", hint="Give a test's path, or its id.")
+
+
+def _possible_ids(session: Session, name: str) -> set[str]:
+    """`smoke/hip/a.c` may be an id itself, or the path that the test `hip/a.c` had before it left `smoke`."""
+    ids = {os.path.normpath(name)}
+    if place := _project_here(session).locate(os.path.abspath(name)):
+        _, path_in_tier = place
+        ids.add(path_in_tier)
+    return ids
+
+
+def _project_here(session: Session) -> Project:
+    return session.project(os.getcwd())
+
+
+def _state_dirs_here(session: Session) -> list[str]:
+    """Returns the directories that hold the history of the tests here. A lit suite with no project has its own."""
+    folder = _project_here(session).state_dir
     if os.path.exists(os.path.join(folder, database.NAME)):
         return [folder]
     return sorted({test.suite.state_dir for test in session.find(["."])})
 
 
-def _named(session: Session, names: Sequence[str], keep: int) -> list[Past]:
-    wanted: dict[str, set[str]] = {}
-    paths = [name for name in names if os.path.lexists(name)]
-    for test in session.find(paths) if paths else ():
-        wanted.setdefault(test.suite.state_dir, set()).add(test.base_id)
-    ids = {name: _ids_of(session, name) for name in names if name not in paths}
-    for folder in _state_dirs(session) if ids else ():
-        wanted.setdefault(folder, set()).update(*ids.values())
-    found = [past for folder, some in wanted.items() for past in pasts(folder, some, keep, session.notes)]
-    known = {name for past in found for name in (past.test, past.id)}
-    if unknown := [name for name, spelled in ids.items() if known.isdisjoint(map(printable, spelled))]:
-        present = {
-            name for test in session.find([session.project(os.getcwd()).root]) for name in (test.id, test.base_id)
-        }
-        for name in unknown:
-            if present.isdisjoint(ids[name]):
-                raise PylitError(f"'{name}' is no test, and has no results", hint="Give a test's path, or its id.")
-    return found
-
-
-def _ids_of(session: Session, name: str) -> set[str]:
-    """A name that is no file is an id, or else the path that a test had before it moved."""
-    place = session.project(os.getcwd()).locate(os.path.abspath(name))
-    return {os.path.normpath(name), *(place[1:] if place else ())}
-
-
-def _results(found: Sequence[Past]) -> Iterator[str]:
-    for past in found:
-        yield f"{_name(past)}: {_tally(past)}"
-        width = max((len(outcome.tier) for outcome in past.recent), default=0)
-        for outcome in reversed(past.recent):
-            facts = [outcome.tier.ljust(width), outcome.content[:8], outcome.toolchain.partition("\n")[0]]
-            where = "  ".join(filter(None, facts))
-            yield f"  {outcome.day}  {outcome.code:11} {outcome.seconds:8.2f} s  {where}".rstrip()
-        yield ""
-
-
-def _overview(found: Sequence[Past]) -> Iterator[str]:
-    for lane in sorted({past.lane for past in found}):
-        mine = [past for past in found if past.lane == lane]
-        runs, passes, failures = (sum(getattr(p, name) for p in mine) for name in ("runs", "passes", "failures"))
-        yield f"Lane {lane}: tests {len(mine)}, results {runs}, passed {passes}, failed {failures}"
+def _as_lines(histories: Sequence[Past], tests_were_named: bool) -> Iterator[str]:
+    if tests_were_named:
+        for past in histories:
+            yield from _recent_results(past)
+    is_one_named_test = tests_were_named and len({past.id for past in histories}) == 1
+    if is_one_named_test:
+        yield from _flaky_tests(histories)
+        return
+    yield from _totals_by_lane(histories)
     yield ""
-    yield from _flaky(found)
+    yield from _flaky_tests(histories)
     yield "\nSlowest, on average"
-    yield from (f"  {past.mean_seconds:8.2f} s  {_name(past)}" for past in _slowest(found))
+    for past in _slowest(histories):
+        yield f"  {past.mean_seconds:8.2f} s  {_name(past)}"
 
 
-def _flaky(found: Sequence[Past]) -> Iterator[str]:
-    flaky = [past for past in found if past.flaky]
+def _recent_results(past: Past) -> Iterator[str]:
+    yield f"{_name(past)}: {_counts(past)}"
+    tier_width = max((len(result.tier) for result in past.recent), default=0)
+    for result in reversed(past.recent):
+        toolchain = result.toolchain.partition("\n")[0]
+        columns = [result.tier.ljust(tier_width), result.content[:_HASH_DIGITS_SHOWN], toolchain]
+        circumstances = "  ".join(filter(None, columns))
+        yield f"  {result.day}  {result.code:11} {result.seconds:8.2f} s  {circumstances}".rstrip()
+    yield ""
+
+
+def _totals_by_lane(histories: Sequence[Past]) -> Iterator[str]:
+    for lane in sorted({past.lane for past in histories}):
+        on_lane = [past for past in histories if past.lane == lane]
+        runs = sum(past.runs for past in on_lane)
+        passes = sum(past.passes for past in on_lane)
+        failures = sum(past.failures for past in on_lane)
+        yield f"Lane {lane}: tests {len(on_lane)}, results {runs}, passed {passes}, failed {failures}"
+
+
+def _flaky_tests(histories: Sequence[Past]) -> Iterator[str]:
+    flaky = [past for past in histories if past.flaky]
     yield f"Flaky ({len(flaky)})" if flaky else "No test is flaky."
-    yield from (f"  {_name(past)}: {_tally(past)}" for past in flaky)
+    for past in flaky:
+        yield f"  {_name(past)}: {_counts(past)}"
 
 
-def _slowest(found: Sequence[Past]) -> list[Past]:
-    return sorted(found, key=lambda past: -past.mean_seconds)[:_SLOWEST]
+def _slowest(histories: Sequence[Past]) -> list[Past]:
+    return sorted(histories, key=lambda past: past.mean_seconds, reverse=True)[:_SLOWEST_SHOWN]
 
 
 def _name(past: Past) -> str:
     return f"{past.id} @{past.lane}"
 
 
-def _tally(past: Past) -> str:
+def _counts(past: Past) -> str:
+    """Returns text such as "1 FAIL, 9 PASS"."""
     return ", ".join(f"{count} {code}" for code, count in sorted(past.counts.items()))
 
 
-def _as_json(found: Sequence[Past]) -> dict[str, object]:
-    fields = ("day", "code", "seconds", "tier", "content", "toolchain", "run")
+def _as_json(histories: Sequence[Past]) -> dict[str, object]:
     return {
-        "version": VERSION,
-        "tests": [
-            {
-                "id": past.id,
-                "suite": past.suite or None,
-                "lane": past.lane,
-                "counts": past.counts,
-                "mean_seconds": past.mean_seconds,
-                "flaky": past.flaky,
-                "results": [{name: getattr(outcome, name) for name in fields} for outcome in reversed(past.recent)],
-            }
-            for past in found
-        ],
-        "flaky": sorted({past.id for past in found if past.flaky}),
-        "slow": list(dict.fromkeys(past.id for past in _slowest(found))),
+        "version": _JSON_VERSION,
+        "tests": [_test_as_json(past) for past in histories],
+        "flaky": sorted({past.id for past in histories if past.flaky}),
+        "slow": list(dict.fromkeys(past.id for past in _slowest(histories))),
+    }
+
+
+def _test_as_json(past: Past) -> dict[str, object]:
+    results = [
+        {
+            "day": result.day,
+            "code": result.code,
+            "seconds": result.seconds,
+            "tier": result.tier,
+            "content": result.content,
+            "toolchain": result.toolchain,
+            "run": result.run,
+        }
+        for result in reversed(past.recent)
+    ]
+    return {
+        "id": past.id,
+        "suite": past.suite or None,
+        "lane": past.lane,
+        "counts": past.counts,
+        "mean_seconds": past.mean_seconds,
+        "flaky": past.flaky,
+        "results": results,
     }

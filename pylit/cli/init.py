@@ -1,4 +1,4 @@
-"""Writes pylit.toml and the three tiers, with an example that passes. It never changes a file that exists.
+"""Starts a suite: writes pylit.toml and the three tiers, with an example that passes. It overwrites nothing.
 
 pylit init && pylit smoke/
 """
@@ -15,49 +15,68 @@ from pylit.system.terminal import one_line
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
 _EXAMPLE = "hello.test"
-_KEEPER = ".gitkeep"  # git keeps no empty directory, and a tier is empty whenever its last test has moved on
+_PLACEHOLDER = ".gitkeep"  # git keeps no empty directory, and a tier is empty whenever its last test has moved on
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("directory", nargs="?", default=os.curdir, metavar="DIR", help="where; by default here")
-    parser.add_argument("--dry-run", action="store_true", help="say what would be written, and write nothing")
+    add = parser.add_argument
+    add(
+        "directory", nargs="?", default=os.curdir, metavar="DIR", help="where to write (default: the current directory)"
+    )
+    add("--dry-run", action="store_true", help="show what would be written, and write nothing")
 
 
 def main(args: argparse.Namespace) -> int:
     root = os.path.abspath(args.directory)
-    _require_directory(root)
-    project = Projects().governing(root)
-    if not (project.file and project.root == root):
-        project = Project.bare(root)
-    tiers = [project.tier_dir(tier) for tier in project.tiers or DEFAULT_TIERS]
-    for folder in tiers:
-        _require_directory(folder)
-    files = {project.file or os.path.join(root, CONFIG_FILE): _template(CONFIG_FILE + ".in")}
-    files.update((os.path.join(folder, _KEEPER), b"") for folder in tiers)
-    if not os.path.isdir(tiers[0]) or set(os.listdir(tiers[0])) <= {_KEEPER}:
-        files[os.path.join(tiers[0], _EXAMPLE)] = _template(_EXAMPLE + ".in")
+    _refuse_if_not_directory(root)
+    project = _project_at(root)
+    tier_dirs = [project.tier_dir(tier) for tier in project.tiers or DEFAULT_TIERS]
+    for folder in tier_dirs:
+        _refuse_if_not_directory(folder)
+    top_tier = tier_dirs[0]
+
+    config_file = project.file or os.path.join(root, CONFIG_FILE)
+    files = {config_file: _template(CONFIG_FILE)}
+    for folder in tier_dirs:
+        files[os.path.join(folder, _PLACEHOLDER)] = b""
+    if _is_empty(top_tier):
+        files[os.path.join(top_tier, _EXAMPLE)] = _template(_EXAMPLE)
+
     for path, data in files.items():
-        print(f"{_create(path, data, args.dry_run)} {one_line(shown(path))}")
+        action = _create(path, data, args.dry_run)
+        print(f"{action} {one_line(shown(path))}")
     if not args.dry_run:
-        print(f"\nRun the tests with: pylit {one_line(shlex.quote(os.path.join(shown(tiers[0]), '')))}")
+        with_slash = os.path.join(shown(top_tier), "")
+        print(f"\nRun the tests with: pylit {one_line(shlex.quote(with_slash))}")
     return 0
 
 
-def _require_directory(path: str) -> None:
+def _project_at(root: str) -> Project:
+    """Returns the project that is configured in this very directory, or else a new one. A parent's does not count."""
+    project = Projects().governing(root)
+    if project.file and project.root == root:
+        return project
+    return Project.bare(root)
+
+
+def _refuse_if_not_directory(path: str) -> None:
     if os.path.lexists(path) and not os.path.isdir(path):
-        raise PylitError(
-            "is not a directory, so nothing was written", shown(path), hint="Move it, or name another DIR."
-        )
+        cause = "is not a directory, so nothing was written"
+        raise PylitError(cause, shown(path), hint="Move it, or name another DIR.")
+
+
+def _is_empty(tier_dir: str) -> bool:
+    return not os.path.isdir(tier_dir) or all(name == _PLACEHOLDER for name in os.listdir(tier_dir))
 
 
 def _template(name: str) -> bytes:
-    return read_bytes(os.path.join(_TEMPLATES, name))
+    return read_bytes(os.path.join(_TEMPLATES, f"{name}.in"))
 
 
 def _create(path: str, data: bytes, dry_run: bool) -> str:
-    """Returns what became of the file."""
+    """Writes the file unless it exists, and returns the words that tell the user what was done."""
     if os.path.lexists(path):
-        return "kept "
+        return "kept "  # as wide as "wrote"
     if dry_run:
         return "would write"
     os.makedirs(os.path.dirname(path), exist_ok=True)

@@ -1,15 +1,16 @@
-"""Joins result files (from `pylit -o FILE`) into one summary, and any of the reports.
+"""Joins result files (from `pylit -o FILE`) into one run, prints its summary, and writes any of the reports.
 
-It exits 1 on a failure that blocks, and on a shard or a lane that never reported.
+It exits with 1 if a failure blocks, or if a shard or a lane never reported.
 
   pylit merge results/*.json --all-lanes --xunit-xml-output all.xml
 """
 
 import argparse
 import os
+from collections.abc import Sequence
 
 from pylit.cli import _output_flags
-from pylit.model.events import Event, RunStarted, TestEnded
+from pylit.model.events import Event, RunEnded, RunStarted, TestEnded
 from pylit.model.outcome import NOT_RUN
 from pylit.report import result_file
 from pylit.report.merge import merged
@@ -19,8 +20,9 @@ from pylit.session import Session
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="a result file")
-    parser.add_argument("--all-lanes", action="store_true", help="every lane of the project must have reported")
-    _output_flags.add_output_flags(parser)
+    parser.add_argument("--all-lanes", action="store_true", help="fail unless every lane of the project has reported")
+    _output_flags.add_printing_flags(parser)
+    _output_flags.add_report_flags(parser, runs_tests=False)
     parser.set_defaults(results="failed")
 
 
@@ -29,16 +31,28 @@ def main(args: argparse.Namespace) -> int:
     notes = StderrNotes(args.diagnostic_level)
     session = Session(notes=notes)
     runs = [result_file.read(path) for path in args.files]
-    required: set[str] = set()
-    if args.all_lanes:
-        required.update(lane for run in runs for lane in run.info.project_lanes)
-        required.update(lane.name for lane in session.project(os.curdir).lanes if lane.declared)
-    run = merged(runs, required)
-    ran = [record for record in run.records if record.outcome.code not in NOT_RUN]
-    started = RunStarted(run.info, len(ran), len(run.records), len({record.outcome.pid for record in ran}))
-    events: list[Event] = [started, *map(TestEnded, ran), run]
-    consumers = _output_flags.consumers(args, session)
-    for consumer in reversed(consumers):  # the files first: a closed pipe ends the command
+    required_lanes = _all_lanes(runs, session) if args.all_lanes else set()
+    run = merged(runs, required_lanes)
+    events = _events_of(run)
+    # The console goes last, so that the files are written even if a closed pipe ends the command.
+    for consumer in reversed(_output_flags.consumers(args, session)):
         for event in events:
             consumer(event)
-    return 2 if notes.errors else 0 if run.ok else 1
+    if notes.errors:
+        return 2
+    return 0 if run.ok else 1
+
+
+def _all_lanes(runs: Sequence[RunEnded], session: Session) -> set[str]:
+    """Returns the lanes that the files say their project has, and those of the project here, if there is one."""
+    in_files = {lane for run in runs for lane in run.info.project_lanes}
+    declared_here = {lane.name for lane in session.project(os.curdir).lanes if lane.declared}
+    return in_files | declared_here
+
+
+def _events_of(run: RunEnded) -> list[Event]:
+    """Returns the events that the scheduler would have made for this run."""
+    ran = [record for record in run.records if record.outcome.code not in NOT_RUN]
+    workers = len({record.outcome.pid for record in ran})
+    started = RunStarted(run.info, selected=len(ran), discovered=len(run.records), workers=workers)
+    return [started, *map(TestEnded, ran), run]

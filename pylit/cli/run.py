@@ -1,4 +1,4 @@
-"""Runs lit and FileCheck tests. It takes lit's flags, and LIT_OPTS.
+"""Runs lit and FileCheck tests. It takes lit's flags, on the command line or in LIT_OPTS.
 
 pylit smoke/                      run a directory of tests
 pylit smoke/a.c -a                run one, and show all that it printed
@@ -7,6 +7,7 @@ pylit smoke/ -s -o results.json   print only the failures, and keep the results
 """
 
 import argparse
+import codecs
 import os
 import signal
 import sys
@@ -26,99 +27,135 @@ from pylit.system.files import read_bytes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    others = "".join(f"\n  {name:12}{purpose}" for name, purpose in COMMANDS.items() if name != "run")
+    """`run` is the default command, so its help is pylit's own, and lists the other commands too."""
+    other_commands = "".join(f"\n  {name:12}{purpose}" for name, purpose in COMMANDS.items() if name != "run")
     parser.usage = "pylit [run] [flags] PATH...\n       pylit COMMAND --help"
-    parser.description = f"{parser.description}\ncommands:{others}"
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="a test, a directory of tests, or @FILE of arguments")
+    parser.description = f"{parser.description}\ncommands:{other_commands}"
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="a test or a directory of tests; @FILE reads arguments from FILE"
+    )
     parser.add_argument("--version", action="version", version=f"pylit {__version__}")
     add_suite_flags(parser)
     _run_flags.add_selection_flags(parser)
     _run_flags.add_execution_flags(parser)
-    reports = _output_flags.add_output_flags(parser)
-    reports("--keep-output", action="store_true", help="with -o: keep the text that was checked, for compare's diffs")
+    _output_flags.add_printing_flags(parser)
+    _output_flags.add_report_flags(parser, runs_tests=True)
 
 
-def with_lit_conventions(words: list[str]) -> list[str]:
-    """Adds LIT_OPTS, which overrides the command line, reads `@FILE`s, and the value of `--time-tests=`."""
-    if extra := os.environ.get("LIT_OPTS"):
-        import shlex
-
-        try:
-            cut = words.index("--") if "--" in words else len(words)
-            words = [*words[:cut], *shlex.split(extra), *words[cut:]]
-        except ValueError as error:
-            raise PylitError(f"LIT_OPTS cannot be read: {str(error).lower()}", hint="Quote it as in a shell.") from None
-    slowest, words = "--time-tests=", list(_with_argument_files(words, ()))
-    return [f"{SLOWEST_FLAG}={w.removeprefix(slowest)}" if w.startswith(slowest) else w for w in words]
+def expand_arguments(words: list[str]) -> list[str]:
+    """Applies lit's conventions to a command line before it is parsed: LIT_OPTS, `@FILE` and `--time-tests=N`."""
+    expanded = []
+    for word in _expand_argument_files(_with_lit_opts(words), being_read=()):
+        if word.startswith("--time-tests="):
+            word = SLOWEST_FLAG + word.removeprefix("--time-tests")
+        expanded.append(word)
+    return expanded
 
 
-def _with_argument_files(words: Sequence[str], reading: tuple[str, ...]) -> Iterator[str]:
+def _with_lit_opts(words: list[str]) -> list[str]:
+    """The flags in LIT_OPTS go after those of the command line, so that they override them."""
+    lit_opts = os.environ.get("LIT_OPTS")
+    if not lit_opts:
+        return words
+    import shlex
+
+    try:
+        flags = shlex.split(lit_opts)
+    except ValueError as error:
+        raise PylitError(f"LIT_OPTS cannot be read: {str(error).lower()}", hint="Quote it as in a shell.") from None
+    end_of_flags = words.index("--") if "--" in words else len(words)
+    return [*words[:end_of_flags], *flags, *words[end_of_flags:]]
+
+
+def _expand_argument_files(words: Sequence[str], being_read: tuple[str, ...]) -> Iterator[str]:
+    """Replaces each `@FILE` with the file's lines, which may name further files. `being_read` detects a loop."""
     for word in words:
         if not word.startswith("@"):
             yield word
             continue
-        path = word[1:]
-        try:
-            data, real = read_bytes(path), os.path.realpath(path)
-        except (OSError, ValueError) as error:
-            hint = f"@FILE stands for the arguments in a file. For a test of this name, write ./{word}."
-            raise PylitError(f"cannot be read: {getattr(error, 'strerror', error)}", path, hint=hint) from None
-        if real in reading:
+        path = word.removeprefix("@")
+        lines = _read_argument_file(path)
+        real_path = os.path.realpath(path)
+        if real_path in being_read:
             raise PylitError("this file of arguments leads back to itself", path, hint=f"Remove the line {word}.")
-        if b"\0" in data:
-            raise PylitError("is not a text file", path, hint="Save it as UTF-8, with one argument on each line.")
-        lines = data.removeprefix(b"\xef\xbb\xbf").splitlines()
-        yield from _with_argument_files(list(map(os.fsdecode, lines)), (*reading, real))
+        yield from _expand_argument_files(lines, (*being_read, real_path))
+
+
+def _read_argument_file(path: str) -> list[str]:
+    try:
+        data = read_bytes(path)
+    except (OSError, ValueError) as error:
+        hint = f"@FILE stands for the arguments in a file. For a test of this name, write ./@{path}."
+        raise PylitError(f"cannot be read: {getattr(error, 'strerror', error)}", path, hint=hint) from None
+    if b"\0" in data:
+        raise PylitError("is not a text file", path, hint="Save it as UTF-8, with one argument on each line.")
+    return [os.fsdecode(line) for line in data.removeprefix(codecs.BOM_UTF8).splitlines()]
 
 
 def main(args: argparse.Namespace) -> int:
     _output_flags.guard_streams(args)
-    args.paths = [path for path in args.paths if path] or args.paths  # a blank line is not the current directory
+    if any(args.paths):  # a blank line in an @FILE must not add the current directory to the run
+        args.paths = [path for path in args.paths if path]
     interrupts = RaisingInterrupts()
     try:
         with interrupts:
-            if args.watch and not (args.show_tests or args.show_suites or args.show_used_features):
+            if args.watch and not _only_lists(args):
                 from pylit.cli._watch import Watch
 
-                return Watch(args.paths, lambda changed: _run(args, changed)).run()
-            return _run(args, None)
+                return Watch(args.paths, lambda pick_changed: _run_once(args, pick_changed)).run()
+            return _run_once(args)
     except KeyboardInterrupt:
         return 128 + (interrupts.received or signal.SIGINT)
 
 
-def _run(args: argparse.Namespace, changed: Callable[[Sequence[Test]], list[Test]] | None) -> int:
+def _only_lists(args: argparse.Namespace) -> bool:
+    return bool(args.show_tests or args.show_suites or args.show_used_features)
+
+
+def _run_once(args: argparse.Namespace, pick_changed: Callable[[Sequence[Test]], list[Test]] | None = None) -> int:
+    """Finds, chooses and runs the tests. Under --watch, `pick_changed` narrows the chosen tests further."""
     notes = StderrNotes("debug" if args.debug else args.diagnostic_level)
-    request, wanted, pace = _run_flags.request(args), _run_flags.selection(args), _run_flags.pace(args)
+    request = _run_flags.request(args)
+    selection = _run_flags.selection(args)
+    pace = _run_flags.pace(args)
     session = Session(request, notes)
+
     found = discover(session, notes)
-    if args.show_tests or args.show_suites or args.show_used_features:
+    if _only_lists(args):
         from pylit.report import listing
 
-        print(*listing.lines(found, args.show_suites, args.show_tests, args.show_used_features), sep="\n")
+        lines = listing.lines(found, suites=args.show_suites, tests=args.show_tests, features=args.show_used_features)
+        print(*lines, sep="\n")
         return 0
-    chosen = session.choose(found, wanted)
+
+    chosen = session.choose(found, selection)
     if not chosen.matched and not args.allow_empty_runs:
         cause = f"the filter did not match any tests (of {len(found)} discovered)"
         raise PylitError(cause, hint="See their names with --show-tests, or accept this with --allow-empty-runs.")
-    if wanted.shard and chosen.matched and not chosen.tests:
+    if selection.shard and chosen.matched and not chosen.tests:
         notes.warning("this shard does not contain any tests: fewer shards would do")
-    if changed:
-        chosen = chosen._replace(tests=changed(chosen.tests), excluded=[])
+    if pick_changed:
+        chosen = chosen._replace(tests=pick_changed(chosen.tests), excluded=[])
         if not chosen.tests:
             return 0
+
+    options = request.options
     consumers = _output_flags.consumers(args, session)
-    if request.update_tests and not request.options.no_execute:
+    if request.update_tests and not options.no_execute:
         from pylit.authoring.update.during_run import Updating
         from pylit.authoring.update.trial import Trial
 
-        updating = Updating(Trial(session, request.options, pace.workers), consumers, notes)
-        run = session.run_chosen(chosen.tests, chosen.excluded, request.options, pace, [updating], wanted.shard)
-        return _exit_code(updating.finish(run), notes, args.ignore_fail)
-    run = session.run_chosen(chosen.tests, chosen.excluded, request.options, pace, consumers, wanted.shard)
+        # It stands between the scheduler and the reports, so that they see each test as it is after its update.
+        updating = Updating(Trial(session, options, pace.workers), consumers, notes)
+        run = session.run_chosen(chosen.tests, chosen.excluded, options, pace, [updating], selection.shard)
+        run = updating.finish(run)
+    else:
+        run = session.run_chosen(chosen.tests, chosen.excluded, options, pace, consumers, selection.shard)
     return _exit_code(run, notes, args.ignore_fail)
 
 
 def discover(session: Session, notes: StderrNotes) -> list[Test]:
+    """Returns the tests at the request's paths. Raises `PylitError` if there are none, or a configuration is bad."""
     paths = session.request.paths
     if not paths:
         raise PylitError("no tests were named", hint="Give a path, as in `pylit smoke/`, or see `pylit --help`.")
@@ -126,9 +163,9 @@ def discover(session: Session, notes: StderrNotes) -> list[Test]:
     try:
         found = session.discover()
     except PylitError as error:
-        if error.file == paths[0] and not os.path.lexists(paths[0]):
-            misplaced = paths[0] in COMMANDS and f"A command comes before its flags, as in `pylit {paths[0]} ...`."
-            error.hint = misplaced or did_you_mean(paths[0], [*COMMANDS, *os.listdir()]) or error.hint
+        first_path = paths[0]
+        if error.file == first_path and not os.path.lexists(first_path):
+            error.hint = _hint_for_missing_path(first_path) or error.hint
         raise
     if notes.errors:
         raise PylitError(f"the configuration reported {notes.errors} error(s)", hint="Mend what is named above.")
@@ -141,12 +178,21 @@ def discover(session: Session, notes: StderrNotes) -> list[Test]:
     return found
 
 
+def _hint_for_missing_path(word: str) -> str | None:
+    """The first path may have been meant as a command, as in `pylit -v status` or `pylit staus`."""
+    if word in COMMANDS:
+        return f"A command comes before its flags, as in `pylit {word} ...`."
+    return did_you_mean(word, [*COMMANDS, *os.listdir()])
+
+
 def _exit_code(run: RunEnded, notes: StderrNotes, ignore_failures: bool) -> int:
     if run.signal:
         return 128 + run.signal
     if notes.errors:
         return 2
-    if not run.ok and not run.cut_short and ignore_failures:
+    if run.ok:
+        return 0
+    if ignore_failures and not run.cut_short:
         print("Exiting with 0 though tests failed, because of --ignore-fail.", file=sys.stderr)
         return 0
-    return 0 if run.ok else 1
+    return 1

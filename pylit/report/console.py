@@ -1,104 +1,138 @@
-"""The run as it happens: a line for each result, in lit's form, and the explanations."""
+"""Prints a run as it happens: a result line for each test in lit's form, its explanation, and a progress bar.
+
+    FAIL: demo :: smoke/a.c (3 of 12)
+
+`Console` receives the scheduler's events. It collects lines and writes them in one batch whenever the scheduler waits,
+so that thousands of quick tests do not cost a write each. When the run ends, it prints what `summary.py` makes.
+"""
 
 import os
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple, TextIO
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TextIO
 
 from pylit.model.events import Event, Record, RunEnded, RunStarted, TestEnded, TestSlow, Waiting
 from pylit.model.outcome import PASS, Outcome
+from pylit.model.test import Test
 from pylit.report.summary import SummaryStyle, summary
 from pylit.system.terminal import Palette, is_terminal, one_line, printable
 
-if TYPE_CHECKING:
-    from pylit.report.progress import ProgressBar
-
-# Each takes in the ones before it.
+# The values of --print-result-after and --test-output. Each level includes the tests of the levels before it.
 LEVELS = ("off", "failed", "failed-or-flaky", "all")
+
 _RULE = "*" * 20
+_SHORT_RULE = "*" * 10
+_ERASE_LINE = "\r\x1b[K"
+_BAR_WIDTH = 24
+_LEAST_REDRAW_INTERVAL = 0.05  # seconds
+_DEFAULT_COLUMNS = 80
 
 
 class Verbosity(NamedTuple):
-    results: str = "all"  # which tests get a result line
-    explanations: str = "failed"
-    whole: bool = False  # all the output that was kept
-    progress: bool = True  # on a terminal
-    progress_interval: float = 0.0
+    results: str = "all"  # the level of the tests that get a result line
+    explanations: str = "failed"  # the level of the tests that are explained
+    whole: bool = False  # an explanation shows all the output that was kept, and not one screen of it
+    progress: bool = True  # show the bar, if the stream is a terminal
+    progress_interval: float = 0.0  # seconds between redraws of the bar
     summary: SummaryStyle = SummaryStyle()
 
 
 class Console:
-    """A `Consumer`. If the reader goes away, it raises BrokenPipeError once and then writes nowhere."""
+    """The consumer of events for stdout.
+
+    If the stream's reader goes away, it raises BrokenPipeError once, and discards its output from then on.
+    """
 
     def __init__(self, stream: TextIO, verbosity: Verbosity) -> None:
         self._stream = stream
         self._verbosity = verbosity
         self._palette = Palette(stream)
-        self._bar: ProgressBar | None = None
-        self._flags: tuple[str, ...] = ()
-        self._total = self._done = self._failed = 0
-        self._pending: list[str] = []
+        self._bar: _ProgressBar | None = None
+        self._rerun_flags: tuple[str, ...] = ()
+        self._total = 0
+        self._done = 0
+        self._failed = 0
+        self._pending_lines: list[str] = []
 
     def __call__(self, event: Event) -> None:
         match event:
             case TestEnded(record, rerun):
-                self._done += not rerun
-                self._failed += record.blocks and not rerun
-                if record.outcome.code != PASS or record.outcome.leaked or self._verbosity.results == "all":
-                    self._pending += self._result(record, rerun)
+                if not rerun:
+                    self._done += 1
+                    if record.blocks:
+                        self._failed += 1
+                is_clean_pass = record.outcome.code == PASS and not record.outcome.leaked
+                if not is_clean_pass or self._verbosity.results == "all":
+                    self._pending_lines += self._result_lines(record, rerun)
             case Waiting(running):
                 self._flush()
                 if self._bar:
                     self._write(self._bar.draw(self._done, self._failed, running))
             case TestSlow(test, seconds) if self._verbosity.results != "off":
-                self._pending.append(self._palette.yellow(f"-- Slow: {one_line(test.name)} has run for {seconds:g} s"))
+                notice = f"-- Slow: {one_line(test.name)} has run for {seconds:g} s"
+                self._pending_lines.append(self._palette.yellow(notice))
             case RunStarted():
                 self._start(event)
             case RunEnded():
-                self._pending += summary(event, self._verbosity.summary, self._palette)
+                self._pending_lines += summary(event, self._verbosity.summary, self._palette)
                 self._flush()
 
     def _start(self, event: RunStarted) -> None:
-        self._total, self._flags = event.selected, event.info.flags
+        self._total = event.selected
+        self._rerun_flags = event.info.flags
         if self._verbosity.progress and is_terminal(self._stream):
-            from pylit.report.progress import ProgressBar
-
-            self._bar = ProgressBar(self._stream, self._total, self._verbosity.progress_interval)
+            self._bar = _ProgressBar(self._stream, self._total, self._verbosity.progress_interval)
         if self._verbosity.results != "off":
-            of = f" of {event.discovered}" if event.discovered != event.selected else ""
-            self._pending.append(f"-- Testing: {event.selected}{of} tests, {event.workers} workers --")
+            of_discovered = f" of {event.discovered}" if event.discovered != event.selected else ""
+            self._pending_lines.append(f"-- Testing: {event.selected}{of_discovered} tests, {event.workers} workers --")
 
-    def _result(self, record: Record, rerun: bool) -> Iterator[str]:
+    def _result_lines(self, record: Record, rerun: bool) -> Iterator[str]:
         test, outcome, _ = record
+        verbosity = self._verbosity
         name = one_line(test.name)
-        if _reaches(outcome, self._verbosity.results):
-            tries = len(outcome.attempts)
-            allowed = max(tries, outcome.attempts[-1].retries + 1) if tries > 1 else 1
-            count = f"{self._done} of {self._total}" + (f", {tries} of {allowed} attempts" if tries > 1 else "")
+        if _level_includes(verbosity.results, outcome):
             if rerun:
                 yield f"-- Ran again, alone: {name}"
-            yield f"{self._painted_code(record)}: {name} ({count})"
-            details = [*self._explanation(record), *_metrics(name, outcome)]
-            yield from (*details, _RULE) if details else ()
-        if outcome.leaked and self._verbosity.results != "off" and not _reaches(outcome, self._verbosity.explanations):
+            count = f"{self._done} of {self._total}"
+            attempts = len(outcome.attempts)
+            if attempts > 1:
+                allowed = max(attempts, outcome.attempts[-1].retries + 1)
+                count += f", {attempts} of {allowed} attempts"
+            yield f"{self._coloured_code(record)}: {name} ({count})"
+            details = [*self._explanation(record), *_metric_lines(name, outcome)]
+            if details:
+                yield from details
+                yield _RULE
+        # An explanation mentions the leak itself.
+        if outcome.leaked and verbosity.results != "off" and not _level_includes(verbosity.explanations, outcome):
             yield self._palette.yellow(f"-- Leak: {name}: {one_line(outcome.message)}")
 
     def _explanation(self, record: Record) -> Iterator[str]:
         level = self._verbosity.explanations
-        if _reaches(record.outcome, level):
-            from pylit.report.explain import Style, explain
+        if not _level_includes(level, record.outcome):
+            return
+        from pylit.report.explain import Style, explain
 
-            if record.outcome.code.is_failure:
-                yield f"{_RULE} TEST '{one_line(record.test.name)}' FAILED {_RULE}"
-            yield explain(record, Style(self._palette, self._verbosity.whole, level != "failed", self._flags))
+        if record.outcome.code.is_failure:
+            yield f"{_RULE} TEST '{one_line(record.test.name)}' FAILED {_RULE}"
+        style = Style(self._palette, self._verbosity.whole, every_attempt=level != "failed", flags=self._rerun_flags)
+        yield explain(record, style)
 
-    def _painted_code(self, record: Record) -> str:
-        code, palette = record.outcome.code, self._palette
-        return (palette.red if record.blocks else palette.green if code == PASS else palette.yellow)(code.name)
+    def _coloured_code(self, record: Record) -> str:
+        code = record.outcome.code
+        if record.blocks:
+            return self._palette.red(code.name)
+        if code == PASS:
+            return self._palette.green(code.name)
+        return self._palette.yellow(code.name)
 
     def _flush(self) -> None:
-        if self._pending:
-            text, self._pending = "\n".join(self._pending), []
-            self._write(f"{self._bar.erase() if self._bar else ''}{text}\n")
+        if not self._pending_lines:
+            return
+        text = "\n".join(self._pending_lines)
+        self._pending_lines = []
+        erase_bar = self._bar.erase() if self._bar else ""
+        self._write(f"{erase_bar}{text}\n")
 
     def _write(self, text: str) -> None:
         try:
@@ -111,24 +145,89 @@ class Console:
                 raise
 
 
-def _reaches(outcome: Outcome, level: str) -> bool:
-    needed = "failed" if outcome.code.is_failure else "failed-or-flaky" if len(outcome.attempts) > 1 else "all"
-    return LEVELS.index(level) >= LEVELS.index(needed)
+def _level_includes(level: str, outcome: Outcome) -> bool:
+    if outcome.code.is_failure:
+        least = "failed"
+    elif len(outcome.attempts) > 1:
+        least = "failed-or-flaky"
+    else:
+        least = "all"
+    return LEVELS.index(level) >= LEVELS.index(least)
 
 
-def _metrics(name: str, outcome: Outcome) -> Iterator[str]:
-    """What a suite's own format measured, in lit's form."""
-    for attempt in outcome.attempts[-1:]:
-        if attempt.metrics:
-            yield f"{'*' * 10} TEST '{name}' RESULTS {'*' * 10}"
-            yield from (printable(f"{key}: {_metric(value)} ") for key, value in sorted(attempt.metrics))
-        for part, micro in sorted(attempt.micro):
-            yield f"*** MICRO-TEST: {one_line(part)}"
-            for key, value in sorted(micro.attempts[-1].metrics if micro.attempts else ()):
-                yield printable(f"    {key}:  {_metric(value)} ")
+def _metric_lines(name: str, outcome: Outcome) -> Iterator[str]:
+    """Yields the metrics and micro-results of a suite's own format, laid out as lit does, trailing spaces included."""
+    if not outcome.attempts:
+        return
+    attempt = outcome.attempts[-1]
+    if attempt.metrics:
+        yield f"{_SHORT_RULE} TEST '{name}' RESULTS {_SHORT_RULE}"
+        for key, value in sorted(attempt.metrics):
+            yield printable(f"{key}: {_format_metric(value)} ")
+    for micro_name, micro in sorted(attempt.micro):
+        yield f"*** MICRO-TEST: {one_line(micro_name)}"
+        if micro.attempts:
+            for key, value in sorted(micro.attempts[-1].metrics):
+                yield printable(f"    {key}:  {_format_metric(value)} ")
 
 
-def _metric(value: object) -> str:
+def _format_metric(value: object) -> str:
     import json
 
     return f"{value:.4f}" if isinstance(value, float) else json.dumps(value, indent=2, sort_keys=True)
+
+
+class _ProgressBar:
+    """The last line of a terminal. Its methods return the text to write, and `Console` writes it.
+
+    It looks like this: `[======------------------]  25% 3/12 0:04, 1 failed  smoke/a.c, smoke/b.c`
+    """
+
+    def __init__(self, stream: TextIO, total: int, interval: float) -> None:
+        self._stream = stream
+        self._palette = Palette(stream)
+        self._total = total
+        self._interval = max(interval, _LEAST_REDRAW_INTERVAL)
+        self._began = time.monotonic()
+        self._drawn_at = 0.0
+        self._visible = False
+
+    def erase(self) -> str:
+        """Returns what to write before any other text."""
+        if not self._visible:
+            return ""
+        self._visible = False
+        return _ERASE_LINE
+
+    def draw(self, done: int, failed: int, running: Sequence[Test]) -> str:
+        """Returns the new bar, or "" if the one on the screen is recent enough."""
+        now = time.monotonic()
+        if self._visible and now - self._drawn_at < self._interval:
+            return ""
+        self._visible = True
+        self._drawn_at = now
+
+        share = done / max(self._total, 1)
+        minutes, seconds = divmod(int(now - self._began), 60)
+        status = f" {share:4.0%} {done}/{self._total} {minutes}:{seconds:02}"
+        if failed:
+            status += f", {failed} failed"
+        if running:
+            # A line that wraps cannot be erased, so the names are cut down to ASCII, whose width is known.
+            names = one_line(", ".join(test.path for test in running))
+            status += "  " + names.encode("ascii", "replace").decode()
+
+        room = self._columns() - 1
+        if room < 2 * _BAR_WIDTH:  # too narrow for both the bar and the figures
+            return _ERASE_LINE + status[:room]
+        filled = round(share * _BAR_WIDTH)
+        colour = self._palette.red if failed else self._palette.green
+        bar = colour("=" * filled) + "-" * (_BAR_WIDTH - filled)
+        room_for_status = room - _BAR_WIDTH - len("[]")
+        return f"{_ERASE_LINE}[{bar}]{status[:room_for_status]}"
+
+    def _columns(self) -> int:
+        try:
+            return os.get_terminal_size(self._stream.fileno()).columns or _DEFAULT_COLUMNS
+        except OSError:  # the terminal has hung up, but the reports must still be written
+            return _DEFAULT_COLUMNS

@@ -1,29 +1,175 @@
-"""The check that a test failed on, and the excerpt of it that outlasts the run."""
+"""Makes the two excerpts that show a failed FileCheck call side by side: one of its checks, and one of its input.
+
+The HTML page draws them. A result file keeps them in place of the whole input, so that a page can still be made after
+`pylit merge`. A line of an excerpt may have a mark:
+
+    ok        a check that matched, or the input that it matched
+    bad       a check that failed, or input that it wrongly matched
+    searched  the input line where the search for a failed check began
+    guess     FileCheck's "possible intended match"
+
+An outcome records only the first error, so the marks come from matching the input again, with a trace. FileCheck's
+modules are imported only then, since most runs that write a report have no failed check.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pylit.model.events import Record, RunEnded
+from pylit.model.outcome import CheckCall, ExcerptLine, Excerpts
+from pylit.system.files import read_bytes
+from pylit.system.terminal import printable
 
-MOST = 200  # failures of a run that get an exhibit, since each costs a second match and some kilobytes
+if TYPE_CHECKING:
+    from filecheck.render.dump import Annotation
+
+_MOST_FAILURES = 200  # that get excerpts in one run; each costs a second match and some kilobytes
+_MOST_FOCUS_LINES = 4
+_CONTEXT_LINES = 30  # on each side of a focus line
+_MOST_CHARACTERS = 500  # of a line or a note
+_LARGEST_TRACED_INPUT = 4 << 20  # bytes
+_MARKS = ("", "searched", "ok", "guess", "bad")  # a line that gets two marks keeps the one that is later here
 
 
-def with_excerpts(run: RunEnded) -> RunEnded:
-    """Fills in `CheckCall.excerpts`, for the failures that block first."""
+def add_excerpts(run: RunEnded) -> RunEnded:
+    """Returns the run with `CheckCall.excerpts` filled in. Of too many failures, those that block come first."""
     records = list(run.records)
-    failures = [n for n, record in enumerate(records) if record.outcome.code.is_failure and record.outcome.failed_check]
-    for n in sorted(failures, key=lambda n: not records[n].blocks)[:MOST]:
-        records[n] = with_excerpts_of(records[n])
+    failures = [
+        index for index, (_, outcome, _) in enumerate(records) if outcome.code.is_failure and outcome.failed_check
+    ]
+    failures.sort(key=lambda index: not records[index].blocks)
+    for index in failures[:_MOST_FAILURES]:
+        records[index] = _with_excerpts(records[index])
     return run._replace(records=tuple(records))
 
 
-def with_excerpts_of(record: Record) -> Record:
-    outcome, failed = record.outcome, record.outcome.failed_check
-    if not failed or not failed.input or failed.excerpts:
-        return record
-    from pylit.report.side_by_side import side_by_side
-
-    shown = failed._replace(excerpts=side_by_side(failed))
-    steps = tuple(
-        step._replace(checks=tuple(shown if check is failed else check for check in step.checks))
-        for step in outcome.steps
-    )
-    attempts = (*outcome.attempts[:-1], outcome.attempts[-1]._replace(steps=steps))
+def _with_excerpts(record: Record) -> Record:
+    outcome = record.outcome
+    failed = outcome.failed_check
+    assert failed
+    completed = failed._replace(excerpts=excerpts_of(failed))
+    steps = []
+    for step in outcome.steps:
+        checks = tuple(completed if check is failed else check for check in step.checks)
+        steps.append(step._replace(checks=checks))
+    *earlier, last = outcome.attempts
+    attempts = (*earlier, last._replace(steps=tuple(steps)))
     return record._replace(outcome=outcome._replace(attempts=attempts))
+
+
+def excerpts_of(call: CheckCall) -> Excerpts | None:
+    """Returns the excerpts of a failed call: those that a result file gave it, or else new ones if it has its input."""
+    if call.excerpts or not call.input:
+        return call.excerpts
+    try:
+        check_text = read_bytes(call.check_file) if call.check_file else b""
+    except OSError:
+        check_text = b""
+    checks = _MarkedText(check_text)
+    checked_input = _MarkedText(call.input)
+    if call.line:
+        checks.mark(call.line, "bad", call.line, call.message)
+    for annotation, input_lines in _trace(call, check_text):
+        _mark_both(annotation, input_lines, checks, checked_input)
+    return Excerpts(checks.excerpt(), checked_input.excerpt())
+
+
+class _MarkedText:
+    """The check file or the input, with the marks that its lines have so far. Lines are numbered from 1."""
+
+    def __init__(self, data: bytes) -> None:
+        self._lines = data.removesuffix(b"\n").split(b"\n") if data else []
+        self._marked: dict[int, ExcerptLine] = {}
+        self._focus_lines: list[int] = []  # the excerpt shows the text around these
+
+    def mark(self, number: int, mark: str, check_line: int, note: str = "") -> None:
+        number = min(number, len(self._lines))  # FileCheck may point just past the last line
+        line = self._marked.get(number, ExcerptLine(number, ""))
+        if _MARKS.index(mark) > _MARKS.index(line.mark):
+            line = line._replace(mark=mark, check=check_line)
+        if len(line.note) < _MOST_CHARACTERS:
+            notes = (line.note, printable(note)[:_MOST_CHARACTERS])
+            line = line._replace(note="\n".join(filter(None, notes)))
+        self._marked[number] = line
+        if note or mark == "bad":
+            self._focus_lines.append(number)
+
+    def excerpt(self) -> tuple[ExcerptLine, ...]:
+        """Returns the lines around the first few focus lines. If there are none, it returns the text's two ends."""
+        last = len(self._lines)
+        focus_lines = list(dict.fromkeys(self._focus_lines))[:_MOST_FOCUS_LINES] or [1, last]
+        numbers: set[int] = set()
+        for focus in focus_lines:
+            numbers.update(range(max(focus - _CONTEXT_LINES, 1), min(focus + _CONTEXT_LINES, last) + 1))
+        return tuple(self._excerpt_line(number) for number in sorted(numbers))
+
+    def _excerpt_line(self, number: int) -> ExcerptLine:
+        data = self._lines[number - 1].removesuffix(b"\r")
+        text = printable(data[:_MOST_CHARACTERS])
+        if len(data) > _MOST_CHARACTERS:
+            text += " [...]"
+        return self._marked.get(number, ExcerptLine(number, ""))._replace(text=text)
+
+
+def _trace(call: CheckCall, check_text: bytes) -> Sequence[tuple[Annotation, range]]:
+    """Matches again, and returns the annotations that `--dump-input -v` would draw, each with its input lines.
+
+    It returns none if the call no longer fails on the same line, as when the check file has changed since the test.
+    """
+    from filecheck.match.engine import match
+    from filecheck.render.diagnostics import Diagnostics
+    from filecheck.render.printer import Lines, Printer
+    from filecheck.syntax.checkfile import read_checks
+    from filecheck.syntax.source import CannotCheck, Source
+    from pylit.builtins.file_check import options_of
+
+    options = options_of(call)
+    is_mismatch = call.status == 1  # 2 is a bad flag or check file
+    if not options or not is_mismatch or len(call.input) > _LARGEST_TRACED_INPUT:
+        return ()
+    try:
+        verdict = match(read_checks("", check_text, options), call.input, trace=True)
+    except CannotCheck:
+        return ()
+    failed_lines = {step.directive.line for step in verdict.failures}
+    if verdict.passed or (call.line and call.line not in failed_lines):
+        return ()
+
+    printer = Printer(color=False, clip=True)
+    diagnostics = Diagnostics(printer, Source("", verdict.text), verbosity=1, annotate_only=True)
+    for step in verdict.steps:
+        diagnostics.add(step)
+    lines = Lines(verdict.text)
+    traced = []
+    for annotation in diagnostics.annotations:
+        start, end = annotation.span
+        first = lines.number(start)
+        last = lines.number(max(end - 1, start))
+        traced.append((annotation, range(first, last + 1)))
+    return traced
+
+
+def _mark_both(annotation: Annotation, input_lines: range, checks: _MarkedText, checked_input: _MarkedText) -> None:
+    """Turns one of FileCheck's annotations into marks. One with a note of its own adds detail to another."""
+    from filecheck.render import dump
+
+    check_line = annotation.directive.line
+    check_name = f"check line {check_line}" if check_line else "--implicit-check-not"
+    marker = annotation.marker
+    note = (annotation.note or marker.note).removeprefix("error: ")
+    first_line = input_lines[0]
+    if marker == dump.GOOD:
+        checks.mark(check_line, "ok", check_line)
+        for number in input_lines:
+            checked_input.mark(number, "ok", check_line)
+    elif marker == dump.GUESS:
+        checked_input.mark(first_line, "guess", check_line, note)
+    elif marker in (dump.NOT_FOUND, dump.NOT_TRIED):
+        checks.mark(check_line, "bad", check_line, annotation.note)
+        if not annotation.note:
+            checked_input.mark(first_line, "searched", check_line, f"the search for {check_name} starts here")
+    else:  # a match that is forbidden, on the wrong line, or out of bounds
+        checks.mark(check_line, "bad", check_line)
+        checked_input.mark(first_line, "bad", check_line, note if annotation.note else f"{check_name}: {note}")

@@ -1,4 +1,15 @@
-"""Why a test ended as it did, on one screen."""
+"""Turns an outcome into the text that says why a test ended as it did. Every report shows this same text.
+
+A RUN line that passed takes one line. The one that failed is shown with each of its commands:
+
+    ok   smoke/a.c:1: cc smoke/a.c -o a.out
+    FAIL smoke/a.c:2: RUN: ./a.out | FileCheck smoke/a.c
+      $ ./a.out
+        ...
+    Rerun: pylit smoke/a.c
+
+Long output is cut so that the whole fits on about one screen, unless the `Style` asks for all of it.
+"""
 
 import os
 import re
@@ -14,8 +25,10 @@ from pylit.system.processes import describe_status
 from pylit.system.terminal import Palette, printable
 from pylit.system.wording import elided
 
-_HEAD, _TAIL = 20, 25  # lines from the two ends of a stream
-_FOLDED_ENDS, _LINE_ENDS = (67, 33), (267, 133)  # characters from the two ends of a line
+# Long text keeps its start and its end.
+_FIRST_LINES, _LAST_LINES = 20, 25  # of a command's stdout or stderr
+_OUTPUT_LINE_ENDS = (267, 133)  # characters of one line of that output
+_PASSED_STEP_ENDS = (67, 33)  # characters of a RUN line that passed
 
 # The reasons that an outcome's steps and message do not already explain.
 _REASONS: dict[Reason | None, str] = {
@@ -31,23 +44,25 @@ _REASONS: dict[Reason | None, str] = {
 
 class Style(NamedTuple):
     palette: Palette = Palette()
-    whole: bool = False  # all the output that was kept, and not one screen of it
-    every_attempt: bool = False
-    flags: Sequence[str] = ()  # `RunInfo.flags`
+    whole: bool = False  # show all the output that was kept, and not one screen of it
+    every_attempt: bool = False  # show the steps of each attempt, and not only of the last
+    flags: Sequence[str] = ()  # `RunInfo.flags`, for the command that reruns the test
 
 
 def explain(record: Record, style: Style | None = None) -> str:
+    """Returns the explanation. An outcome from a result file has only the text that was stored, in every style."""
     test, outcome, _ = record
     if outcome.explanation is not None:
         return printable(outcome.explanation)
     style = style or Style()
+    palette = style.palette
     lines: list[str] = []
-    count = len(outcome.attempts)
+    attempts = len(outcome.attempts)
     for number, attempt in enumerate(outcome.attempts, 1):
-        if count > 1:
-            lines.append(style.palette.bold(f"Attempt {number} of {count}: {attempt.code.name}"))
-        if number == count or style.every_attempt:
-            lines += _attempt(attempt, test, style)
+        if attempts > 1:
+            lines.append(palette.bold(f"Attempt {number} of {attempts}: {attempt.code.name}"))
+        if number == attempts or style.every_attempt:
+            lines += _attempt_lines(attempt, test, style)
     if outcome.reason in _REASONS:
         lines.append(_REASONS[outcome.reason])
     if outcome.message:
@@ -56,14 +71,21 @@ def explain(record: Record, style: Style | None = None) -> str:
         lines.append("The test passed, but is expected to fail. If it is mended, remove its XFAIL.")
     if outcome.code.is_failure:
         if not test.blocking:
-            lines.append(style.palette.yellow("This failure does not block the run."))
-        lines.append(f"Rerun: {style.palette.cyan(printable(rerun_command(test, style.flags)))}")
+            lines.append(palette.yellow("This failure does not block the run."))
+        command = printable(rerun_command(test, style.flags))
+        lines.append(f"Rerun: {palette.cyan(command)}")
     return "\n".join(lines)
 
 
-def full_text(record: Record, flags: Sequence[str] = ()) -> str:
-    """All that is known of a result, for a file."""
+def explain_in_full(record: Record, flags: Sequence[str] = ()) -> str:
+    """Returns the explanation for a file: without colour, and with nothing cut."""
     return explain(record, Style(whole=True, every_attempt=True, flags=flags))
+
+
+def outcome_message(outcome: Outcome) -> str:
+    """Returns what an outcome says besides its steps: the harness's message, else the format's, else its reason."""
+    format_message = outcome.attempts[-1].message if outcome.attempts else ""
+    return outcome.message or format_message or _REASONS.get(outcome.reason, "")
 
 
 def rerun_command(test: Test, flags: Sequence[str] = ()) -> str:
@@ -78,58 +100,72 @@ def rerun_command(test: Test, flags: Sequence[str] = ()) -> str:
     return shlex.join(["pylit", path + test.case, *lane, *rerun.flags, *flags])
 
 
-def why_in_words(outcome: Outcome) -> str:
-    """Returns what there is to say of an outcome besides its steps: the harness's remark, or else the format's."""
-    format_message = outcome.attempts[-1].message if outcome.attempts else ""
-    return outcome.message or format_message or _REASONS.get(outcome.reason, "")
-
-
-def _attempt(attempt: Attempt, test: Test, style: Style) -> Iterator[str]:
+def _attempt_lines(attempt: Attempt, test: Test, style: Style) -> Iterator[str]:
     for step in attempt.steps:
-        yield from _step(step, test, style)
+        yield from _step_lines(step, test, style)
     if attempt.message:
         yield printable(attempt.message.rstrip("\n"))
 
 
-def _step(step: Step, test: Test, style: Style) -> Iterator[str]:
+def _step_lines(step: Step, test: Test, style: Style) -> Iterator[str]:
     palette = style.palette
-    place = printable(shown(test.file)) + (f":{step.line}" if step.line else "")
-    text = printable(step.text.strip())
-    if step.ok and not (style.whole and step.commands):
-        folded = " ".join(_from_here(text).split())
-        yield f"{palette.green('ok  ')} {palette.dim(f'{place}: {elided(folded, *_FOLDED_ENDS)}')}"
-        return
     mark = palette.green("ok  ") if step.ok else palette.red("FAIL")
-    yield f"{mark} {palette.bold(place)}:{' RUN:' if step.line else ''} {text}"
+    place = printable(shown(test.file))
+    if step.line:
+        place += f":{step.line}"
+    text = printable(step.text.strip())
+
+    shows_commands = not step.ok or (style.whole and step.commands)
+    if not shows_commands:
+        on_one_line = " ".join(_with_relative_paths(text).split())
+        shortened = elided(on_one_line, *_PASSED_STEP_ENDS)
+        yield f"{mark} {palette.dim(f'{place}: {shortened}')}"
+        return
+    keyword = " RUN:" if step.line else ""
+    yield f"{mark} {palette.bold(place)}:{keyword} {text}"
     for command in step.commands:
-        yield from _command(command, test, style)
+        yield from _command_lines(command, test, style)
     if step.note:
-        yield palette.yellow("  note: ") + printable(step.note).replace("\n", "\n        ")
+        label = "  note: "
+        yield palette.yellow(label) + printable(step.note).replace("\n", "\n" + " " * len(label))
 
 
-def _from_here(text: str) -> str:
-    """The text with its paths made relative, where they start in the current directory."""
+def _with_relative_paths(text: str) -> str:
+    """Drops the current directory from the front of each path. This is only for display.
+
+    In /src, `cc -I/src/inc /src/a.c /usr/src/b.c` becomes `cc -Iinc a.c /usr/src/b.c`.
+    """
     here = current_prefix()
-    return re.sub(rf"(?<![^\s'\"=,:<>@])(-\w)?{re.escape(here)}(?=\S)", r"\1", text) if len(here) > 1 else text
+    if here in ("", os.sep):
+        return text
+    start_of_path = r"(?<![^\s'\"=,:<>@])"  # the start of the text, or just after one of these characters
+    short_flag = r"(-\w)?"
+    return re.sub(rf"{start_of_path}{short_flag}{re.escape(here)}(?=\S)", r"\1", text)
 
 
-def _command(command: Command, test: Test, style: Style) -> Iterator[str]:
-    ending = "stopped at the time limit" if command.timed_out else describe_status(command.status)
-    paint = style.palette.red if command.status or command.timed_out else style.palette.dim
-    moved = command.cwd and command.cwd not in (test.exec_dir, test.file)
+def _command_lines(command: Command, test: Test, style: Style) -> Iterator[str]:
+    palette = style.palette
     yield f"  $ {printable(shlex.join(command.argv))}"
-    yield f"    {paint(ending)}" + (f", in {printable(shown(command.cwd))}" if moved else "")
+
+    ending = "stopped at the time limit" if command.timed_out else describe_status(command.status)
+    colour = palette.red if command.status or command.timed_out else palette.dim
+    ran_elsewhere = command.cwd and command.cwd not in (test.exec_dir, test.file)
+    where = f", in {printable(shown(command.cwd))}" if ran_elsewhere else ""
+    yield f"    {colour(ending)}{where}"
+
     for name, data in (("stdout", command.stdout), ("stderr", command.stderr)):
         if data:
-            yield style.palette.dim(f"    {name}:")
-            gutter = style.palette.dim("    | ")
-            yield from (gutter + line for line in _lines(data, style.whole))
+            yield palette.dim(f"    {name}:")
+            gutter = palette.dim("    | ")
+            for line in _output_lines(data, style.whole):
+                yield gutter + line
 
 
-def _lines(data: bytes, whole: bool) -> list[str]:
+def _output_lines(data: bytes, whole: bool) -> list[str]:
     lines = printable(data).removesuffix("\n").split("\n")
     if whole:
         return lines
-    if len(lines) > _HEAD + _TAIL + 1:
-        lines[_HEAD:-_TAIL] = [f"[... {len(lines) - _HEAD - _TAIL} lines left out; -v shows more ...]"]
-    return [elided(line, *_LINE_ENDS) for line in lines]
+    left_out = len(lines) - _FIRST_LINES - _LAST_LINES
+    if left_out > 1:  # a notice in place of a single line would save nothing
+        lines[_FIRST_LINES:-_LAST_LINES] = [f"[... {left_out} lines left out; -v shows more ...]"]
+    return [elided(line, *_OUTPUT_LINE_ENDS) for line in lines]

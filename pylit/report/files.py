@@ -1,19 +1,22 @@
-"""Writing a report to its file when the run ends."""
+"""Writes a report to its file when the run ends. The report's own module gives the function that renders its text."""
 
 import os
 from collections.abc import Callable
 
 from pylit.model.errors import PylitError
-from pylit.model.events import Event, RunEnded
+from pylit.model.events import Event, Record, RunEnded
 from pylit.model.protocols import Notes
 from pylit.system.files import write_atomically
 
 
 class ReportFile:
-    """A `Consumer`. It is made before the run, so that a path that cannot be written costs no time."""
+    """The consumer of events for one report file.
+
+    It checks its path when it is made, which is before the run, so that a mistake there does not waste a whole run.
+    """
 
     def __init__(
-        self, path: str, render: Callable[[RunEnded], str], notes: Notes, failures_only: bool, unique_name: bool
+        self, path: str, render: Callable[[RunEnded], str], notes: Notes, *, failures_only: bool, unique_name: bool
     ) -> None:
         if unique_name:
             stem, suffix = os.path.splitext(path)
@@ -27,23 +30,24 @@ class ReportFile:
         try:
             os.makedirs(os.path.dirname(self._path), exist_ok=True)
         except OSError as error:
-            raise self._unwritable(error) from None
+            raise self._cannot_write(error) from None
 
     def __call__(self, event: Event) -> None:
         if not isinstance(event, RunEnded):
             return
-        records = [
-            record
-            for record in event.records
-            if record.outcome.reason != "other shard"
-            and (not self._failures_only or record.outcome.code.is_failure or record.blocks)
-        ]
+        run = event._replace(records=tuple(filter(self._is_reported, event.records)))
         try:
-            write_atomically(self._path, self._render(event._replace(records=tuple(records))).encode())
-        except OSError as error:
-            self._notes.error(str(self._unwritable(error)))
+            write_atomically(self._path, self._render(run).encode())
+        except OSError as error:  # the other reports must still be written
+            self._notes.error(str(self._cannot_write(error)))
 
-    def _unwritable(self, error: OSError) -> PylitError:
-        return PylitError(
-            f"cannot be written: {error.strerror}", self._path, hint="Choose another path for the report."
-        )
+    def _is_reported(self, record: Record) -> bool:
+        if record.outcome.reason == "other shard":
+            return False
+        if self._failures_only:
+            return record.outcome.code.is_failure or record.blocks  # a test that never ran blocks too
+        return True
+
+    def _cannot_write(self, error: OSError) -> PylitError:
+        cause = f"cannot be written: {error.strerror}"
+        return PylitError(cause, self._path, hint="Choose another path for the report.")

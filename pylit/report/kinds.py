@@ -1,4 +1,8 @@
-"""What a result comes to for a tool that knows nothing of lit's codes or of tiers."""
+"""Sorts results into a few kinds, for readers that know nothing of lit's codes or of tiers.
+
+CTest, pytest, the HTML page and GitHub's job summary all report by kind. FAIL, TIMEOUT and XPASS, for example, are
+each `FAILED` in a tier that blocks, and `EXCUSED` in one that does not.
+"""
 
 from collections import Counter
 from enum import IntEnum
@@ -8,7 +12,7 @@ from pylit.model.outcome import FIXED, FLAKYPASS, PASS, SKIPPED, XFAIL
 
 
 class Kind(IntEnum):
-    """The gravest first."""
+    """The worst kind is the smallest, so `min` finds it. The names, in lower case, are the HTML page's CSS classes."""
 
     FAILED = 0
     UNRUN = 1  # the run was cut short before it
@@ -16,10 +20,9 @@ class Kind(IntEnum):
     FLAKY = 3
     PASSED = 4
     EXPECTED = 5  # XFAIL
-    SKIPPED = 6  # unsupported or left out; also a suite's own code that is no failure, since it may not have run
+    SKIPPED = 6  # unsupported or left out
 
 
-_BY_CODE = {SKIPPED: Kind.UNRUN, FLAKYPASS: Kind.FLAKY, PASS: Kind.PASSED, FIXED: Kind.PASSED, XFAIL: Kind.EXPECTED}
 LABELS = {
     Kind.FAILED: "failed",
     Kind.UNRUN: "never ran",
@@ -29,22 +32,32 @@ LABELS = {
     Kind.EXPECTED: "failed as expected",
     Kind.SKIPPED: "skipped",
 }
+_KIND_BY_CODE = {
+    SKIPPED: Kind.UNRUN,
+    FLAKYPASS: Kind.FLAKY,
+    PASS: Kind.PASSED,
+    FIXED: Kind.PASSED,
+    XFAIL: Kind.EXPECTED,
+}
 
 
 def kind_of(record: Record) -> Kind:
+    """A suite's own code that is not a failure counts as a skip, since nothing says that the test ran."""
     if record.outcome.code.is_failure:
         return Kind.FAILED if record.test.blocking else Kind.EXCUSED
-    return _BY_CODE.get(record.outcome.code, Kind.SKIPPED)
+    return _KIND_BY_CODE.get(record.outcome.code, Kind.SKIPPED)
 
 
 def headline(run: RunEnded) -> str:
-    """The verdict in a few words. A run in which nothing passed is never said to have."""
-    kinds = Counter(map(kind_of, run.records))
-    if kinds[Kind.FAILED]:
-        return f"{kinds[Kind.FAILED]:,} failed"
+    """Returns the run's verdict in a few words, such as "2 failed". Passes under --no-execute do not count."""
+    counts = Counter(map(kind_of, run.records))
+    if counts[Kind.FAILED]:
+        return f"{counts[Kind.FAILED]:,} failed"
     if not run.ok:
         return "incomplete"
-    passed = kinds[Kind.PASSED] + kinds[Kind.FLAKY] if run.info.executed else 0
-    if passed or kinds[Kind.EXCUSED] or kinds[Kind.EXPECTED]:
-        return f"{passed:,} passed" + f", {kinds[Kind.EXCUSED]:,} failed without blocking" * bool(kinds[Kind.EXCUSED])
+    passed = counts[Kind.PASSED] + counts[Kind.FLAKY] if run.info.executed else 0
+    if counts[Kind.EXCUSED]:
+        return f"{passed:,} passed, {counts[Kind.EXCUSED]:,} failed without blocking"
+    if passed or counts[Kind.EXPECTED]:
+        return f"{passed:,} passed"
     return "no test ran"

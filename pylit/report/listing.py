@@ -1,4 +1,7 @@
-"""What `--show-suites`, `--show-tests` and `--show-used-features` print, in lit's form."""
+"""Makes the lines that `--show-suites`, `--show-tests` and `--show-used-features` print, in lit's form.
+
+`cli/run.py` prints them straight after discovery, and runs nothing.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -8,29 +11,46 @@ from pylit.script.directives import features_used
 from pylit.system.terminal import one_line
 
 
-def lines(found: Sequence[Test], suites: bool, tests: bool, features: bool) -> Iterator[str]:
+def lines(found: Sequence[Test], *, suites: bool, tests: bool, features: bool) -> Iterator[str]:
+    """As in lit, the features are listed only if nothing else was asked for."""
     ordered = sorted(found, key=lambda test: (test.suite.name, test.path.split("/")))
     if suites:
         yield "-- Test Suites --"
-        yield from map(one_line, _suites(ordered))
+        for suite_tests in _by_suite_and_lane(ordered):
+            yield from map(one_line, _suite_lines(suite_tests))
     if tests:
         yield "-- Available Tests --"
-        yield from (f"  {one_line(test.name)}" for test in ordered)
+        for test in ordered:
+            yield f"  {one_line(test.name)}"
     if features and not suites and not tests:
-        files = filter(os.path.isfile, {test.file for test in found if test.file.endswith(test.path)})
-        yield one_line(" ".join(sorted({feature for file in files for feature in features_used(file)})))
+        yield one_line(" ".join(sorted(_used_features(found))))
 
 
-def _suites(tests: Sequence[Test]) -> Iterator[str]:
-    by_suite: dict[tuple[str, str, str], list[Test]] = {}
+def _used_features(tests: Sequence[Test]) -> set[str]:
+    # A test that is only a part of its file, such as a GoogleTest shard, has a path that goes on past the file's name.
+    files = {test.file for test in tests if test.file.endswith(test.path)}
+    return {feature for file in files if os.path.isfile(file) for feature in features_used(file)}
+
+
+def _by_suite_and_lane(tests: Sequence[Test]) -> list[list[Test]]:
+    groups: dict[tuple[str, str, str], list[Test]] = {}
     for test in tests:
-        by_suite.setdefault((test.suite.name, test.suite.exec_root, test.lane), []).append(test)
-    for members in by_suite.values():
-        test = min(members, key=lambda member: member.path.count("/"))  # the least touched by local configurations
-        yield f"  {test.suite.name}{f' @{test.lane}' if test.show_lane else ''} - {len(members)} tests"
-        yield f"    Source Root: {test.suite.source_root}"
-        yield f"    Exec Root  : {test.suite.exec_root}"
-        yield f"    Available Features: {' '.join(sorted(test.settings.features))}"
-        heading = "    Available Substitutions: "
-        pairs = [f"{each.pattern} => {each.replacement}" for each in sorted(test.settings.substitutions)] or [""]
-        yield from ((" " * len(heading) if n else heading) + pair for n, pair in enumerate(pairs))
+        groups.setdefault((test.suite.name, test.suite.exec_root, test.lane), []).append(test)
+    return list(groups.values())
+
+
+def _suite_lines(tests: Sequence[Test]) -> Iterator[str]:
+    # Only tests have settings. Those of the shallowest test are the least changed by local configurations.
+    test = min(tests, key=lambda each: each.path.count("/"))
+    lane = f" @{test.lane}" if test.show_lane else ""
+    yield f"  {test.suite.name}{lane} - {len(tests)} tests"
+    yield f"    Source Root: {test.suite.source_root}"
+    yield f"    Exec Root  : {test.suite.exec_root}"
+    yield f"    Available Features: {' '.join(sorted(test.settings.features))}"
+
+    heading = "    Available Substitutions: "
+    substitutions = [f"{each.pattern} => {each.replacement}" for each in sorted(test.settings.substitutions)]
+    first, *rest = substitutions or [""]
+    yield heading + first
+    for substitution in rest:
+        yield " " * len(heading) + substitution

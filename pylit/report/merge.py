@@ -1,63 +1,97 @@
-"""Joining the runs of a CI matrix into one, and finding the parts that never reported."""
+"""Joins the runs of a CI matrix into one run, and finds the shards and lanes that never reported.
+
+`cli/merge.py` reads the runs from result files, and passes the joined run to the usual reports.
+"""
 
 import hashlib
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from pylit.model.events import Record, RunEnded, RunInfo
 from pylit.model.outcome import EXCLUDED
 
+_ID_LENGTH = 32
+_MOST_SHARDS_NAMED = 20
+
+
+class _Sharding(NamedTuple):
+    """One way to cut one set of tests into shards. A run that was not sharded is shard 1 of 1."""
+
+    shards: int
+    pool: str  # `RunInfo.shard_pool`, which identifies the set of tests
+
 
 def merged(runs: Sequence[RunEnded], required_lanes: Collection[str]) -> RunEnded:
-    """One run, which is cut short if a shard or a lane is missing. A run that is given twice counts once."""
+    """Returns the joined run. It counts as cut short if a shard or a lane is missing.
+
+    A run that is given twice counts once.
+    """
     runs = list({run.info.id: run for run in runs}.values())
+    infos = [run.info for run in runs]
     toolchains: dict[str, set[str]] = {}
-    for run in runs:
-        for lane, toolchain in run.info.toolchains.items():
+    for info in infos:
+        for lane, toolchain in info.toolchains.items():
             toolchains.setdefault(lane, set()).add(toolchain)
-    mixed = sorted(lane for lane, seen in toolchains.items() if len(seen) > 1)
-    info = RunInfo(
-        id=hashlib.sha256(" ".join(sorted(run.info.id for run in runs)).encode()).hexdigest()[:32],
-        start=min(run.info.start for run in runs),
-        day=min((run.info.day for run in runs if run.info.day), default=""),
-        toolchains={lane: " | ".join(sorted(seen)) for lane, seen in toolchains.items()},
-        project_lanes=tuple(dict.fromkeys(lane for run in runs for lane in run.info.project_lanes)),
-        executed=all(run.info.executed for run in runs),
-    )
-    gaps = [gap for lane in sorted({*toolchains, *required_lanes}) for gap in _gaps(lane, runs)]
-    reasons = [*gaps, *dict.fromkeys(run.cut_short for run in runs if run.cut_short)]
+    mixed_lanes = sorted(lane for lane, seen in toolchains.items() if len(seen) > 1)
+
+    missing = [part for lane in sorted({*toolchains, *required_lanes}) for part in _missing_parts(lane, infos)]
+    stopped_early = dict.fromkeys(run.cut_short for run in runs if run.cut_short)
+    notices = [f"Lane {lane} ran with more than one toolchain: its results are no evidence." for lane in mixed_lanes]
     return RunEnded(
-        info,
-        tuple(_records(runs, len(toolchains) > 1, mixed)),
+        info=_merged_info(infos, toolchains),
+        records=tuple(_merged_records(runs, mixed_lanes, show_lane=len(toolchains) > 1)),
         elapsed=sum(run.elapsed for run in runs),
-        cut_short="; ".join(reasons),
-        notices=tuple(f"Lane {lane} ran with more than one toolchain: its results are no evidence." for lane in mixed),
+        cut_short="; ".join([*missing, *stopped_early]),
+        notices=tuple(notices),
     )
 
 
-def _records(runs: Sequence[RunEnded], show_lane: bool, mixed: Collection[str]) -> Iterator[Record]:
-    """Every result. A test that was left out appears once, and only if no other run has it."""
+def _merged_info(infos: Sequence[RunInfo], toolchains: dict[str, set[str]]) -> RunInfo:
+    """The id comes from the ids of the parts, so merging the same files again gives the same run."""
+    ids = " ".join(sorted(info.id for info in infos))
+    return RunInfo(
+        id=hashlib.sha256(ids.encode()).hexdigest()[:_ID_LENGTH],
+        start=min(info.start for info in infos),
+        day=min((info.day for info in infos if info.day), default=""),
+        toolchains={lane: " | ".join(sorted(seen)) for lane, seen in toolchains.items()},
+        project_lanes=tuple(dict.fromkeys(lane for info in infos for lane in info.project_lanes)),
+        executed=all(info.executed for info in infos),
+    )
+
+
+def _merged_records(runs: Sequence[RunEnded], mixed_lanes: Collection[str], show_lane: bool) -> Iterator[Record]:
+    """Yields every result. An EXCLUDED test appears once, and only if no other run has a result for it."""
     records = [record for run in runs for record in run.records]
-    seen = {(test.plain_name, test.lane) for test, outcome, _ in records if outcome.code != EXCLUDED}
+    reported = {(test.plain_name, test.lane) for test, outcome, _ in records if outcome.code != EXCLUDED}
     for test, outcome, repeat in records:
         if outcome.code == EXCLUDED:
-            if (test.plain_name, test.lane) in seen:
+            key = (test.plain_name, test.lane)
+            if key in reported:
                 continue
-            seen.add((test.plain_name, test.lane))
-        evidence = outcome._replace(content="") if test.lane in mixed else outcome
-        yield Record(test._replace(show_lane=show_lane), evidence, repeat)
+            reported.add(key)
+        if test.lane in mixed_lanes:
+            outcome = outcome._replace(content="")  # a result with no content hash never counts towards a promotion
+        yield Record(test._replace(show_lane=show_lane), outcome, repeat)
 
 
-def _gaps(lane: str, runs: Sequence[RunEnded]) -> Iterator[str]:
-    """Shards of another suite, or under another filter, do not stand in for those that are missing."""
-    reported: dict[tuple[int, str], set[int]] = {}
-    for info in (run.info for run in runs if lane in run.info.toolchains and run.info.executed):
-        index, count = info.shard or (1, 1)
-        reported.setdefault((count, info.shard_pool), set()).add(index)
+def _missing_parts(lane: str, infos: Sequence[RunInfo]) -> Iterator[str]:
+    """Yields a phrase for each shard that a lane lacks, or one for the whole lane.
+
+    Each set of tests must be complete by itself: shard 2 of another suite, or under another filter, does not stand in
+    for a missing shard 2.
+    """
+    reported: dict[_Sharding, set[int]] = {}
+    for info in infos:
+        if lane in info.toolchains and info.executed:
+            index, shards = info.shard or (1, 1)
+            reported.setdefault(_Sharding(shards, info.shard_pool), set()).add(index)
     if not reported:
         yield f"lane {lane} never reported a test that ran"
-    for (count, _), present in sorted(reported.items()):
-        missing = (index for index in range(1, count + 1) if index not in present)
-        rivals = sum(other == count for other, _ in reported) > 1
-        why = " (the files hold shards of different sets of tests)" if rivals else ""
-        yield from (f"shard {index} of {count} never reported on lane {lane}{why}" for index in islice(missing, 20))
+    pools_by_shard_count = Counter(sharding.shards for sharding in reported)
+    for (shards, _), present in sorted(reported.items()):
+        why = " (the files hold shards of different sets of tests)" if pools_by_shard_count[shards] > 1 else ""
+        missing = (index for index in range(1, shards + 1) if index not in present)
+        for index in islice(missing, _MOST_SHARDS_NAMED):
+            yield f"shard {index} of {shards} never reported on lane {lane}{why}"

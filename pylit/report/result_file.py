@@ -1,4 +1,9 @@
-"""The `-o` file: lit's JSON, with what evidence, `compare` and `merge` need."""
+"""Writes and reads result files, the JSON of `pylit -o FILE`. docs/result-files.md describes each key.
+
+The file is lit's, with more keys: all that `merge`, `compare` and `promote` need of a run. `read` turns it back into a
+`RunEnded`. Its tests have no format and cannot be run, and its outcomes have the text of their explanation in place of
+their commands.
+"""
 
 import json
 from collections.abc import Iterator
@@ -19,88 +24,91 @@ from pylit.model.outcome import (
     Step,
 )
 from pylit.model.test import Suite, Test
-from pylit.report.excerpts import with_excerpts
-from pylit.report.explain import full_text, why_in_words
+from pylit.report.excerpts import add_excerpts
+from pylit.report.explain import explain_in_full, outcome_message
 from pylit.system.files import read_bytes, shown
 from pylit.system.terminal import printable
 
 T = TypeVar("T")
+_JsonObject = dict[str, Any]
+
 FORMAT_VERSION = 1
-LIT_VERSION = (23, 1, 0)  # of the lit whose form the files keep
-_LEFT_OUT = (EXCLUDED, SELF_SKIPPED)  # of `tests`, as in lit
-_KNOWN_CODES = {code.name: code for code in CODES}
+LIT_VERSION = (23, 1, 0)  # the release of lit whose form the files follow
+_EXCLUDED_CODES = (EXCLUDED, SELF_SKIPPED)  # lit leaves these out of "tests", so they go under "excluded"
+_CODES_BY_NAME = {code.name: code for code in CODES}
+_MOST_ATTEMPTS = 1000  # so that a damaged count cannot fill the memory
 
 
 def render(run: RunEnded) -> str:
-    info, run = run.info, with_excerpts(run)
+    tests: list[_JsonObject] = []
+    excluded: list[_JsonObject] = []
+    for record in add_excerpts(run).records:
+        if record.outcome.code in _EXCLUDED_CODES:
+            excluded.append(_test_entry(record, run.info))
+        else:
+            tests += _micro_entries(record, run.info)
+            tests.append(_test_entry(record, run.info))
     document = {
         "__version__": LIT_VERSION,
         "version": FORMAT_VERSION,
         "elapsed": run.elapsed,
-        "run": {
-            "id": info.id,
-            "start": info.start,
-            "day": info.day or None,
-            "shard": {"index": info.shard[0], "count": info.shard[1]} if info.shard else None,
-            "shard_pool": info.shard_pool or None,
-            "toolchains": dict(info.toolchains),
-            "project_lanes": info.project_lanes,
-            "executed": info.executed,
-            "cut_short": run.cut_short or None,
-        },
-        "tests": [
-            entry for record in run.records if record.outcome.code not in _LEFT_OUT for entry in _entries(record, info)
-        ],
-        "excluded": [_entry(record, info) for record in run.records if record.outcome.code in _LEFT_OUT],
+        "run": _run_entry(run),
+        "tests": tests,
+        "excluded": excluded,
     }
     return json.dumps(document, indent=2, sort_keys=True) + "\n"
 
 
-def _entries(record: Record, info: RunInfo) -> Iterator[dict[str, object]]:
-    for name, micro in record.outcome.attempts[-1].micro if record.outcome.attempts else ():
-        entry = _lit_entry(record._replace(outcome=micro), info)
-        yield entry | {"name": printable(f"{record.test.name}:{name}"), "micro": name}
-    yield _entry(record, info)
-
-
-def _lit_entry(record: Record, info: RunInfo) -> dict[str, object]:
-    test, outcome, _ = record
-    metrics = outcome.attempts[-1].metrics if outcome.attempts else ()
+def _run_entry(run: RunEnded) -> _JsonObject:
+    info = run.info
+    shard = None
+    if info.shard:
+        index, count = info.shard
+        shard = {"index": index, "count": count}
     return {
+        "id": info.id,
+        "start": info.start,
+        "day": info.day or None,
+        "shard": shard,
+        "shard_pool": info.shard_pool or None,
+        "toolchains": dict(info.toolchains),
+        "project_lanes": info.project_lanes,
+        "executed": info.executed,
+        "cut_short": run.cut_short or None,
+    }
+
+
+def _lit_entry(record: Record, info: RunInfo) -> _JsonObject:
+    """Returns the keys that lit itself writes."""
+    test, outcome, _ = record
+    entry: _JsonObject = {
         "name": printable(test.name),
         "code": outcome.code.name,
-        "output": full_text(record, info.flags),
+        "output": explain_in_full(record, info.flags),
         "elapsed": outcome.elapsed,
-        **({"metrics": dict(metrics)} if metrics else {}),
     }
+    if outcome.attempts and outcome.attempts[-1].metrics:
+        entry["metrics"] = dict(outcome.attempts[-1].metrics)
+    return entry
 
 
-def _entry(record: Record, info: RunInfo) -> dict[str, object]:
+def _micro_entries(record: Record, info: RunInfo) -> Iterator[_JsonObject]:
+    """lit lists each micro-result as a test of its own, before the test that it belongs to."""
+    if not record.outcome.attempts:
+        return
+    for name, micro in record.outcome.attempts[-1].micro:
+        entry = _lit_entry(record._replace(outcome=micro), info)
+        yield entry | {"name": printable(f"{record.test.name}:{name}"), "micro": name}
+
+
+def _test_entry(record: Record, info: RunInfo) -> _JsonObject:
     test, outcome, repeat = record
-    failed = outcome.failed_check
-    optional = {
-        "case": test.variant,
-        "leaf": printable(test.leaf),
-        "transcript": outcome.transcript,
-        "leaked": outcome.leaked,
-        "message": printable(why_in_words(outcome)).partition("\n")[0],
-        "forced_unsupported": test.unsupported,
-        "label": outcome.code not in CODES and outcome.code.label,
-        "check": failed
-        and {
-            "file": _path(failed.check_file),
-            "line": failed.line,
-            "message": printable(failed.message),
-            "hints": [printable(hint) for hint in failed.hints],
-        },
-        "exhibit": failed and failed.excerpts and failed.excerpts._asdict(),
-    }
     return {
         **_lit_entry(record, info),
-        **{key: value for key, value in optional.items() if value},
+        **_optional_keys(record),
         "suite": printable(test.suite.name),
         "path": printable(test.path),
-        "file": _path(test.file),
+        "file": _shown_path(test.file),
         "id": printable(test.id),
         "tier": test.tier,
         "lane": test.lane,
@@ -120,31 +128,60 @@ def _entry(record: Record, info: RunInfo) -> dict[str, object]:
     }
 
 
-def _path(path: str | None) -> str | None:
+def _optional_keys(record: Record) -> _JsonObject:
+    """Returns the keys that an entry has only when they are not empty or false."""
+    test, outcome, _ = record
+    keys: _JsonObject = {
+        "case": test.variant,
+        "leaf": printable(test.leaf),
+        "transcript": outcome.transcript,
+        "leaked": outcome.leaked,
+        "message": printable(outcome_message(outcome)).partition("\n")[0],
+        "forced_unsupported": test.unsupported,
+    }
+    if outcome.code not in CODES:
+        keys["label"] = outcome.code.label
+    if check := outcome.failed_check:
+        keys["check"] = {
+            "file": _shown_path(check.check_file),
+            "line": check.line,
+            "message": printable(check.message),
+            "hints": [printable(hint) for hint in check.hints],
+        }
+        if check.excerpts:
+            keys["exhibit"] = check.excerpts._asdict()
+    return {key: value for key, value in keys.items() if value}
+
+
+def _shown_path(path: str | None) -> str | None:
     return printable(shown(path)) if path else None
 
 
 def read(path: str) -> RunEnded:
+    """Returns the run in a result file. Raises `PylitError` if the file is not one, or is damaged."""
     hint = "Give a file that `pylit -o FILE` wrote."
     try:
         document = json.loads(read_bytes(path))
     except OSError as error:
         raise PylitError(f"cannot be read: {error.strerror}", path, hint=hint) from None
-    except (ValueError, RecursionError) as error:
-        cause = f"is not valid JSON: {getattr(error, 'msg', 'it is not text')}"
-        raise PylitError(cause, path, getattr(error, "lineno", None), hint) from None
+    except json.JSONDecodeError as error:
+        raise PylitError(f"is not valid JSON: {error.msg}", path, error.lineno, hint) from None
+    except (ValueError, RecursionError):
+        raise PylitError("is not valid JSON: it is not text", path, hint=hint) from None
     if not isinstance(document, dict) or "run" not in document:
         raise PylitError("is not a result file of pylit's", path, hint=hint)
     try:
-        if _field(document, "version", int) > FORMAT_VERSION:
-            cause = f"has format version {document['version']}, which is newer than this pylit's"
+        version = _field(document, "version", int)
+        if version > FORMAT_VERSION:
+            cause = f"has format version {version}, which is newer than this pylit's"
             raise PylitError(cause, path, hint="Upgrade pylit.")
-        return _run(document)
+        return _read_run(document)
     except (TypeError, AttributeError, ValueError, OverflowError) as error:
         raise PylitError(f"is damaged: {error}", path, hint=hint) from None
 
 
-def _field(values: dict[str, Any], key: str, kind: type[T], default: T | None = None) -> T:
+def _field(values: _JsonObject, key: str, kind: type[T], default: T | None = None) -> T:
+    """Returns a key's value, which must be of exactly that type. With a `default`, it may be missing or null."""
     value = values.get(key)
     if kind is float and type(value) is int:
         value = float(value)
@@ -155,10 +192,23 @@ def _field(values: dict[str, Any], key: str, kind: type[T], default: T | None = 
     return value
 
 
-def _run(document: dict[str, Any]) -> RunEnded:
+def _read_run(document: _JsonObject) -> RunEnded:
     run = _field(document, "run", dict)
-    shard, toolchains = _field(run, "shard", dict, {}), _field(run, "toolchains", dict)
-    info = RunInfo(
+    info = _read_info(run)
+    entries = [*_field(document, "tests", list), *_field(document, "excluded", list, [])]
+    show_lane = len(info.toolchains) > 1
+    records = [
+        Record(_read_test(entry, show_lane), _read_outcome(entry), _field(entry, "repeat", int, 0))
+        for entry in entries
+        if "micro" not in entry
+    ]
+    return RunEnded(info, tuple(records), _field(document, "elapsed", float), _field(run, "cut_short", str, ""))
+
+
+def _read_info(run: _JsonObject) -> RunInfo:
+    shard = _field(run, "shard", dict, {})
+    toolchains = _field(run, "toolchains", dict)
+    return RunInfo(
         id=_field(run, "id", str),
         start=_field(run, "start", float),
         day=_field(run, "day", str, ""),
@@ -168,12 +218,9 @@ def _run(document: dict[str, Any]) -> RunEnded:
         shard_pool=_field(run, "shard_pool", str, ""),
         executed=_field(run, "executed", bool),
     )
-    entries = [*_field(document, "tests", list), *_field(document, "excluded", list, [])]
-    records = [_record(entry, len(toolchains) > 1) for entry in entries if "micro" not in entry]
-    return RunEnded(info, tuple(records), _field(document, "elapsed", float), _field(run, "cut_short", str, ""))
 
 
-def _record(entry: dict[str, Any], show_lane: bool) -> Record:
+def _read_test(entry: _JsonObject, show_lane: bool) -> Test:
     test = Test(
         suite=Suite(_field(entry, "suite", str)),
         path=_field(entry, "path", str),
@@ -186,14 +233,17 @@ def _record(entry: dict[str, Any], show_lane: bool) -> Record:
         unsupported=_field(entry, "forced_unsupported", bool, False) or None,
         leaf=_field(entry, "leaf", str, ""),
     )
-    name = _field(entry, "code", str)
-    code = Code(name, _field(entry, "label", str, name), entry.get("failure") is not False)
-    if "label" not in entry:
-        code = _KNOWN_CODES.get(name, code)
-    last = Attempt(code, _steps(entry), metrics=tuple(_field(entry, "metrics", dict, {}).items()))
-    outcome = Outcome(
+    return test._replace(base_id=_field(entry, "id", str).removesuffix(test.case))
+
+
+def _read_outcome(entry: _JsonObject) -> Outcome:
+    code = _read_code(entry)
+    # The file has the details of the last attempt only, so copies of that one stand for the earlier ones.
+    last_attempt = Attempt(code, _read_steps(entry), metrics=tuple(_field(entry, "metrics", dict, {}).items()))
+    attempts = min(_field(entry, "attempts", int, 1), _MOST_ATTEMPTS)
+    return Outcome(
         code=code,
-        attempts=(last,) * min(_field(entry, "attempts", int, 1), 1000),
+        attempts=(last_attempt,) * attempts,
         message=_field(entry, "message", str, ""),
         elapsed=_field(entry, "elapsed", float),
         start=_field(entry, "start", float),
@@ -204,33 +254,55 @@ def _record(entry: dict[str, Any], show_lane: bool) -> Record:
         transcript=_field(entry, "transcript", str, "") or None,
         explanation=_field(entry, "output", str),
     )
-    base_id = _field(entry, "id", str).removesuffix(test.case)
-    return Record(test._replace(base_id=base_id), outcome, _field(entry, "repeat", int, 0))
 
 
-def _steps(entry: dict[str, Any]) -> tuple[Step, ...]:
-    checks: tuple[CheckCall, ...] = ()
-    if check := _field(entry, "check", dict, {}):
-        file, line = _field(check, "file", str, ""), _field(check, "line", int, 0)
-        message, excerpts = _field(check, "message", str, ""), _excerpts(_field(entry, "exhibit", dict, {}))
-        hints = tuple(map(str, _field(check, "hints", list, [])))
-        checks = (CheckCall(file or None, b"", 1, None, line or None, message, hints, excerpts),)
-    return tuple(
-        Step(
-            _field(step, "text", str),
-            _field(step, "ok", bool),
-            _field(step, "elapsed", float),
-            _field(step, "line", int, 0) or None,
-            checks=() if step["ok"] else checks,
+def _read_code(entry: _JsonObject) -> Code:
+    """A code that is not one of lit's has a "label". It is taken for a failure unless the entry says otherwise."""
+    name = _field(entry, "code", str)
+    if "label" not in entry and name in _CODES_BY_NAME:
+        return _CODES_BY_NAME[name]
+    return Code(name, _field(entry, "label", str, name), is_failure=entry.get("failure") is not False)
+
+
+def _read_steps(entry: _JsonObject) -> tuple[Step, ...]:
+    failed_check = _read_failed_check(entry)
+    steps = []
+    for values in _field(entry, "steps", list, []):
+        step = Step(
+            text=_field(values, "text", str),
+            ok=_field(values, "ok", bool),
+            elapsed=_field(values, "elapsed", float),
+            line=_field(values, "line", int, 0) or None,
         )
-        for step in _field(entry, "steps", list, [])
+        if failed_check and not step.ok:
+            step = step._replace(checks=(failed_check,))
+        steps.append(step)
+    return tuple(steps)
+
+
+def _read_failed_check(entry: _JsonObject) -> CheckCall | None:
+    check = _field(entry, "check", dict, {})
+    if not check:
+        return None
+    return CheckCall(
+        check_file=_field(check, "file", str, "") or None,
+        input=b"",
+        status=1,
+        line=_field(check, "line", int, 0) or None,
+        message=_field(check, "message", str, ""),
+        hints=tuple(map(str, _field(check, "hints", list, []))),
+        excerpts=_read_excerpts(_field(entry, "exhibit", dict, {})),
     )
 
 
-def _excerpts(sides: dict[str, Any]) -> Excerpts | None:
-    def line(number: int, text: str, mark: str, check: int, note: str) -> ExcerptLine:
-        return ExcerptLine(int(number), str(text), str(mark), int(check), str(note))
-
-    if not sides:
+def _read_excerpts(excerpts: _JsonObject) -> Excerpts | None:
+    if not excerpts:
         return None
-    return Excerpts(*(tuple(line(*each) for each in _field(sides, side, list)) for side in Excerpts._fields))
+    return Excerpts(checks=_read_excerpt(excerpts, "checks"), input=_read_excerpt(excerpts, "input"))
+
+
+def _read_excerpt(excerpts: _JsonObject, key: str) -> tuple[ExcerptLine, ...]:
+    return tuple(
+        ExcerptLine(int(number), str(text), str(mark), int(check), str(note))
+        for number, text, mark, check, note in _field(excerpts, key, list)
+    )

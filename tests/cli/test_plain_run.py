@@ -11,5 +11,5 @@ def test_it_imports_none_of_them(tmp_path):
     script = "import sys; from pylit.cli import main; main(['smoke', '--lane=next']); print(*sys.modules)"
     modules = run([sys.executable, "-c", script], tiered_suite(tmp_path)).stdout.splitlines()[-1].split()
     assert "pylit.report.console" in modules
-    integrations = r"html|github|tier_summary|excerpts|side_by_side|kinds|watch|changes|ctest|pytest|shtab|survey"
+    integrations = r"html|github|tier_summary|excerpts|kinds|watch|changes|ctest|pytest|shtab|survey"
     assert [name for name in modules if re.search(integrations, name)] == []

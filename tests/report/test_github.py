@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pylit.report.github.log import defused
+from pylit.report.github.log import defuse_commands
 from tests.support import BIN, environment, pylit, wait_until, write
 from tests.tiered_suite import TIERS, TODAY, tiered_suite, timebox
 
@@ -48,14 +48,14 @@ def github(root, *args, **env):
 
 @given(st.lists(st.sampled_from([*":#[ \t\r\nx\0\xa0\u200b\u3000\u2028\x85", "::", "##["]), max_size=12).map("".join))
 def test_no_text_survives_as_a_command_and_only_spaces_are_added(text):
-    safe = defused(text.encode()).decode()
+    safe = defuse_commands(text.encode()).decode()
     assert obeyed(safe) == []
     assert safe.replace(" ", "") == text.replace(" ", "")
 
 
 def test_ordinary_lines_are_left_alone():
     lines = b"PASS: a :: b.c (1 of 2)\n  std::vector<int> v[3];\n## [x] #[derive]\n: a: b\n"
-    assert defused(lines) == lines
+    assert defuse_commands(lines) == lines
 
 
 def test_annotations_and_summary_of_a_run_and_of_its_merge(tmp_path):

@@ -1,4 +1,8 @@
-"""`--github`: annotations and a job summary for GitHub Actions, in a log where nothing else is a workflow command."""
+"""Reports a run to GitHub Actions, for `--github`.
+
+When the run ends, `job_summary.py` makes the Markdown for the job's page, and `annotations.py` makes the workflow
+commands that mark failures in the source. All along, `log.py` keeps anything else in the log from acting as a command.
+"""
 
 import os
 
@@ -10,8 +14,8 @@ from pylit.report.github.log import guarded_log
 from pylit.report.tier_summary import SummariseTiers
 
 
-class GitHub:
-    """A `Consumer`."""
+class GitHubReport:
+    """The consumer of events for `--github`."""
 
     def __init__(self, summarise_tiers: SummariseTiers, notes: Notes) -> None:
         self._summarise_tiers = summarise_tiers
@@ -19,11 +23,11 @@ class GitHub:
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, RunEnded):
-            self._summarise(event)
+            self._append_job_summary(event)
             for command in annotations(event):
-                guarded_log().command(command)
+                guarded_log().print_command(command)
 
-    def _summarise(self, run: RunEnded) -> None:
+    def _append_job_summary(self, run: RunEnded) -> None:
         path = os.environ.get("GITHUB_STEP_SUMMARY")
         if not path:
             self._notes.note("GITHUB_STEP_SUMMARY is not set, so --github writes no job summary")

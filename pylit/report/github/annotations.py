@@ -1,4 +1,9 @@
-"""The workflow commands that mark each failure on the line where it happened."""
+"""Makes the workflow commands with which GitHub marks each failure on the line where it happened.
+
+    ::error file=smoke/a.c,line=7,title=FAIL%3A demo %3A%3A smoke/a.c::the explanation
+
+A failure that blocks is an error, and one that does not is a warning.
+"""
 
 import os
 from collections.abc import Iterator
@@ -7,89 +12,106 @@ from pylit.formats.registry import main_file
 from pylit.model.events import Record, RunEnded
 from pylit.model.outcome import CheckCall
 from pylit.model.project import STATE_DIR
-from pylit.report.excerpts import with_excerpts_of
+from pylit.report.excerpts import excerpts_of
 from pylit.report.explain import Style, explain
-from pylit.report.github.log import defused
+from pylit.report.github.log import defuse_commands
 from pylit.report.kinds import Kind, kind_of
 from pylit.system.files import read_bytes
 from pylit.system.git import work_tree
 from pylit.system.terminal import one_line, printable
 from pylit.system.wording import elided
 
-_MOST = 50  # of each level; GitHub shows no more than this for a job
-_ENDS = 1000, 3000  # GitHub cuts a message off at 4096 characters
-_IN_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
-_IN_PROPERTY = _IN_DATA | str.maketrans({":": "%3A", ",": "%2C"})
+_MOST_PER_LEVEL = 50  # GitHub shows no more than this for a job
+_MESSAGE_ENDS = (1000, 3000)  # characters kept from each end, since GitHub cuts a message off at 4096
+_TEMP_FOLDERS = {STATE_DIR, "Output"}  # a test's `%t` is under one of these
+_MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def annotations(run: RunEnded) -> Iterator[str]:
     if run.cut_short:
         yield _command("error", f"The run was cut short: {run.cut_short}.", title="pylit: not every test ran")
     for kind, level in ((Kind.FAILED, "error"), (Kind.EXCUSED, "warning")):
+        # Under --repeat, a test that fails many times gets one annotation.
         failures = {record.test.name: record for record in run.records if kind_of(record) == kind}
-        for name in sorted(failures)[:_MOST]:
+        for name in sorted(failures)[:_MOST_PER_LEVEL]:
             yield _annotation(level, failures[name], run.info.flags)
-        if len(failures) > _MOST:
-            yield _command("notice", f"{len(failures) - _MOST} more {level}s are in the log.", title="pylit")
+        left_out = len(failures) - _MOST_PER_LEVEL
+        if left_out > 0:
+            yield _command("notice", f"{left_out} more {level}s are in the log.", title="pylit")
 
 
 def _annotation(level: str, record: Record, flags: tuple[str, ...]) -> str:
     test, outcome, _ = record
+    not_blocking = "" if test.blocking else ", not blocking"
+    title = f"{outcome.code.name}{not_blocking}: {test.name}"
+    if (
+        test.own_lane and not test.show_lane
+    ):  # each job of a matrix runs one lane, and their annotations are listed together
+        title += f" @{test.lane}"
+
     check = outcome.failed_check
-    file, line = _place(record, check)
-    lane = f" @{test.lane}" if test.own_lane and not test.show_lane else ""
-    title = f"{outcome.code.name}{'' if test.blocking else ', not blocking'}: {test.name}{lane}"
-    text = "\n\n".join(filter(None, (check and check.message, explain(record, Style(flags=flags)))))
-    text = elided(text, *_ENDS, gap="\n[...]\n")
-    return _command(level, text, file=_in_repository(file), line=str(line or ""), title=title)
+    paragraphs = [check.message if check else "", explain(record, Style(flags=flags))]
+    message = elided("\n\n".join(filter(None, paragraphs)), *_MESSAGE_ENDS, gap="\n[...]\n")
+    file, line = _place_of_failure(record)
+    return _command(level, message, file=_path_in_repository(file), line=str(line or ""), title=title)
 
 
-def _place(record: Record, check: CheckCall | None) -> tuple[str, int | None]:
-    """The failing check line, or else the failing RUN line. A check file that the test made is in no repository."""
+def _place_of_failure(record: Record) -> tuple[str, int | None]:
+    """Returns the file and line of the failed check, or else of the failed RUN line.
+
+    GitHub can mark only files that are in the repository. If the test made its own check file, as with split-file, the
+    mark goes on the line of the test that the check was copied from.
+    """
     test, outcome, _ = record
-    file = main_file(test)
+    test_file = main_file(test)
+    check = outcome.failed_check
     if check and check.check_file and check.line:
         if check.check_file == test.file or not _is_generated(check.check_file):
             return check.check_file, check.line
-        if line := _origin(record, file):
-            return file, line
-    return file, next((step.line for step in outcome.steps if not step.ok), None)
+        if line := _line_copied_from(test_file, check):
+            return test_file, line
+    step = outcome.failed_step
+    return test_file, step.line if step else None
 
 
 def _is_generated(path: str) -> bool:
-    inside = _in_repository(path)
-    return os.path.isabs(inside) or not {STATE_DIR, "Output"}.isdisjoint(inside.split(os.sep))
+    relative = _path_in_repository(path)
+    is_outside = os.path.isabs(relative)
+    return is_outside or not _TEMP_FOLDERS.isdisjoint(relative.split(os.sep))
 
 
-def _origin(record: Record, file: str) -> int | None:
-    """The one line of the test that the failing check was copied from, as by split-file."""
-    check = with_excerpts_of(record).outcome.failed_check
-    wanted = (
-        [line.text for line in check.excerpts.checks if line.number == check.line] if check and check.excerpts else []
-    )
+def _line_copied_from(test_file: str, check: CheckCall) -> int | None:
+    """Returns the line of the test that has the same text as the failed check, if there is exactly one."""
+    excerpts = excerpts_of(check)  # under `pylit merge`, these are all that is left of the generated file
+    if not excerpts:
+        return None
+    check_text = next((line.text for line in excerpts.checks if line.number == check.line), None)
     try:
-        lines = [n for n, text in enumerate(printable(read_bytes(file)).split("\n"), 1) if text in wanted]
+        test_lines = printable(read_bytes(test_file)).split("\n")
     except OSError:
         return None
-    return lines[0] if len(lines) == 1 else None
+    numbers = [number for number, text in enumerate(test_lines, 1) if text == check_text]
+    return numbers[0] if len(numbers) == 1 else None
 
 
-def _in_repository(path: str) -> str:
-    """From the root of the checkout, or absolute for a path outside it."""
+def _path_in_repository(path: str) -> str:
+    """Returns the path from the root of the checkout, or the absolute path of a file outside it."""
     path = os.path.realpath(path)
-    for root in (work_tree(os.getcwd()), os.environ.get("GITHUB_WORKSPACE"), os.getcwd()):
-        if root and path.startswith(prefix := os.path.join(os.path.realpath(root), "")):
+    possible_roots = (work_tree(os.getcwd()), os.environ.get("GITHUB_WORKSPACE"), os.getcwd())
+    for root in filter(None, possible_roots):
+        prefix = os.path.join(os.path.realpath(root), "")
+        if path.startswith(prefix):
             return path.removeprefix(prefix)
     return path
 
 
 def _command(level: str, message: str, **properties: str) -> str:
-    """The runner writes a message back into the log, so it is defused like any other text."""
-    listed = ",".join(
-        f"{key}={_defused(one_line(value)).translate(_IN_PROPERTY)}" for key, value in properties.items() if value
-    )
-    return f"::{level} {listed}::{_defused(printable(message)).translate(_IN_DATA)}"
+    """Returns one workflow command. Empty properties are left out."""
+    settings = [f"{key}={_escape(one_line(value), _PROPERTY_ESCAPES)}" for key, value in properties.items() if value]
+    return f"::{level} {','.join(settings)}::{_escape(printable(message), _MESSAGE_ESCAPES)}"
 
 
-def _defused(text: str) -> str:
-    return defused(text.encode()).decode()
+def _escape(text: str, escapes: dict[int, str]) -> str:
+    """The runner unescapes the text and writes it back into the log, so any command in it must be defused first."""
+    return defuse_commands(text.encode()).decode().translate(escapes)

@@ -1,10 +1,12 @@
-"""The job summary, in Markdown. Whatever a user or a test wrote stands in code, where nothing is markup or a link."""
+"""Makes the Markdown that GitHub shows on a job's page: the counts, the failures and the time boxes.
+
+Any text that a user or a test wrote goes in a code span or a code block, where it cannot become markup or a link.
+"""
 
 import html
 import re
-import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from pylit.model.events import Record, RunEnded
 from pylit.report.explain import Style, explain
@@ -13,46 +15,56 @@ from pylit.report.tier_summary import TierSummary, TimeboxSummary
 from pylit.system.terminal import one_line, printable
 from pylit.system.wording import elided
 
-# These keep a summary well below the 1 MiB above which GitHub drops it whole.
+# GitHub drops a summary that is larger than 1 MiB. These limits keep it well below that.
 _MOST_FAILURES = 20
 _MOST_ROWS = 50
-_BLOCK_ENDS, _SPAN_ENDS = (2500, 2500), (150, 150)  # characters
+_BLOCK_ENDS = (2500, 2500)  # characters kept from each end of a code block
+_SPAN_ENDS = (150, 150)  # and of a code span
 
 
 def job_summary(run: RunEnded, tier_summary: TierSummary) -> str:
     records = [record for record in run.records if record.outcome.reason != "other shard"]
-    shard = f" (shard {run.info.shard[0]} of {run.info.shard[1]})" if run.info.shard else ""
-    parts = [
-        f"## pylit{shard}: {headline(run)}",
-        *([f"**The run was cut short:** {_span(run.cut_short)}"] if run.cut_short else ()),
-        _counts(records, tier_summary),
-        *_failures(records, run.info.flags),
-        *_time_boxes(tier_summary),
-    ]
-    return "\n" + "\n\n".join(parts) + "\n"
+    title = "pylit"
+    if run.info.shard:
+        index, count = run.info.shard
+        title += f" (shard {index} of {count})"
+    paragraphs = [f"## {title}: {headline(run)}"]
+    if run.cut_short:
+        paragraphs.append(f"**The run was cut short:** {_code_span(run.cut_short)}")
+    paragraphs.append(_table_of_counts(records, tier_summary))
+    paragraphs += _failures(records, run.info.flags)
+    paragraphs += _time_boxes(tier_summary)
+    return "\n" + "\n\n".join(paragraphs) + "\n"
 
 
-def _counts(records: Sequence[Record], tier_summary: TierSummary) -> str:
+def _table_of_counts(records: Sequence[Record], tier_summary: TierSummary) -> str:
+    """The table has a row for each tier and lane, and a column for each kind of result. "" stands for no tier."""
     counts = Counter((record.test.tier or "", record.test.lane, kind_of(record)) for record in records)
     kinds = sorted({Kind.FAILED, Kind.PASSED, *(kind for _, _, kind in counts)})
-    blocks = {record.test.tier or "": record.test.blocking for record in records} | dict(tier_summary.tiers)
+    declared_tiers = dict(tier_summary.tiers)
+    blocking = {record.test.tier or "": record.test.blocking for record in records} | declared_tiers
+    other_tiers = sorted(blocking.keys() - declared_tiers.keys())
     rows = []
-    for tier in dict.fromkeys([*dict(tier_summary.tiers), *sorted(blocks)]):
-        for lane in sorted({lane for own, lane, _ in counts if own == tier}) or [""]:
-            cells = [_span(tier) or "no tier", "yes" if blocks[tier] else "no", _span(lane) or "not run"]
-            rows.append([*cells, *(str(counts[tier, lane, kind] or "") for kind in kinds)])
+    for tier in [*declared_tiers, *other_tiers]:
+        lanes = sorted({lane for counted_tier, lane, _ in counts if counted_tier == tier})
+        for lane in lanes or [""]:
+            labels = [_code_span(tier) or "no tier", "yes" if blocking[tier] else "no", _code_span(lane) or "not run"]
+            figures = [str(counts[tier, lane, kind] or "") for kind in kinds]
+            rows.append(labels + figures)
     return _table(["tier", "blocks", "lane", *(LABELS[kind] for kind in kinds)], rows)
 
 
 def _failures(records: Sequence[Record], flags: Sequence[str]) -> Iterator[str]:
     for kind, title in ((Kind.FAILED, "Failures"), (Kind.EXCUSED, "Failures that do not block")):
+        # Under --repeat, a test that fails many times is shown once.
         failures = {record.test.name: record for record in records if kind_of(record) == kind}
         if failures:
             yield f"### {title} ({len(failures)})"
         for name in sorted(failures)[:_MOST_FAILURES]:
-            label = html.escape(elided(one_line(f"{failures[name].outcome.code.name}: {name}"), *_SPAN_ENDS))
-            text = _block(explain(failures[name], Style(flags=flags)))
-            yield f"<details><summary><code>{label}</code></summary>\n\n{text}\n\n</details>"
+            record = failures[name]
+            label = elided(one_line(f"{record.outcome.code.name}: {name}"), *_SPAN_ENDS)
+            explanation = explain(record, Style(flags=flags))
+            yield _collapsed(f"<code>{html.escape(label)}</code>", _code_block(explanation))
         if len(failures) > _MOST_FAILURES:
             yield f"{len(failures) - _MOST_FAILURES} more are in the log."
 
@@ -62,45 +74,60 @@ def _time_boxes(tier_summary: TierSummary) -> Iterator[str]:
     waiting = [box for box in tier_summary.boxes if box.state == "waiting"]
     if tier_summary.tiers:
         yield f"### Time boxes on {tier_summary.today}"
-        yield _box_table(due) if due else "Nothing is due."
+        yield _table_of_boxes(due) if due else "Nothing is due."
     if due:
         yield "To bring back those that pass:"
-        yield _block(shlex.join(["pylit", "promote", "--due"]))
+        yield _code_block("pylit promote --due")
     if waiting:
-        opening = f"<details><summary>{len(waiting)} waiting, the first until {waiting[0].due}</summary>"
-        yield f"{opening}\n\n{_box_table(waiting)}\n\n</details>"
+        yield _collapsed(f"{len(waiting)} waiting, the first until {waiting[0].due}", _table_of_boxes(waiting))
     if tier_summary.problems:
         yield "### To put right"
-        yield _block("\n".join(tier_summary.problems))
+        yield _code_block("\n".join(tier_summary.problems))
 
 
-def _box_table(boxes: Sequence[TimeboxSummary]) -> str:
+def _table_of_boxes(boxes: Sequence[TimeboxSummary]) -> str:
     rows = [
-        [_span(box.file), box.state, box.due, _span(box.home), _span(box.owner), _span(box.reason)] for box in boxes
+        [_code_span(box.file), box.state, box.due, _code_span(box.home), _code_span(box.owner), _code_span(box.reason)]
+        for box in boxes
     ]
     return _table(["test", "state", "due on", "back to", "owner", "reason"], rows)
 
 
-def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    def line(cells: Iterable[str]) -> str:
-        return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
-
-    table = "\n".join(map(line, [heads, ["---"] * len(heads), *rows[:_MOST_ROWS]]))
-    return table + f"\n\nAnd {len(rows) - _MOST_ROWS} more." * (len(rows) > _MOST_ROWS)
-
-
-def _span(text: str) -> str:
-    """A backslash before a bar is parted from it, since parsers differ on whether that bar ends a table's cell."""
-    text = elided(" ".join(printable(text).split()), *_SPAN_ENDS).replace("\\|", "\\ |")
-    fence, space = _fence(text, 1), " " * ("`" in text)
-    return f"{fence}{space}{text}{space}{fence}" if text else ""
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    rule = ["---"] * len(headings)
+    table = "\n".join(_table_row(cells) for cells in (headings, rule, *rows[:_MOST_ROWS]))
+    if len(rows) > _MOST_ROWS:
+        table += f"\n\nAnd {len(rows) - _MOST_ROWS} more."
+    return table
 
 
-def _block(text: str) -> str:
+def _table_row(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _collapsed(label_html: str, markdown: str) -> str:
+    return f"<details><summary>{label_html}</summary>\n\n{markdown}\n\n</details>"
+
+
+def _code_span(text: str) -> str:
+    """Returns the text as inline code on one line, or "" if there is no text."""
+    text = elided(" ".join(printable(text).split()), *_SPAN_ENDS)
+    if not text:
+        return ""
+    # In a table, `\|` would be escaped to `\\|`, and Markdown parsers disagree on whether that bar ends the cell.
+    text = text.replace("\\|", "\\ |")
+    fence = _fence(text, shortest=1)
+    padding = " " if "`" in text else ""  # so that a backtick at either end does not join the fence
+    return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def _code_block(text: str) -> str:
     text = elided(printable(text), *_BLOCK_ENDS)
-    fence = _fence(text, 3)
+    fence = _fence(text, shortest=3)
     return f"{fence}text\n{text}\n{fence}"
 
 
-def _fence(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+def _fence(text: str, shortest: int) -> str:
+    """Returns a row of backticks that is longer than any in the text."""
+    longest_inside = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(shortest, longest_inside + 1)

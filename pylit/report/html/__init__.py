@@ -1,4 +1,9 @@
-"""`--html`: the run as one page that needs no other file, and can load none."""
+"""Renders the run as one self-contained web page, for `--html`.
+
+Python writes no markup for the run. `data.py` describes it as JSON, and the scripts in this folder draw it in the
+browser, starting from `page.js`. The page's Content-Security-Policy allows only its own script and style, and no
+network access.
+"""
 
 import base64
 import hashlib
@@ -12,21 +17,24 @@ from pylit.report.tier_summary import SummariseTiers
 from pylit.system.files import read_bytes
 
 _STYLES = ("page.css", "tests.css", "failure.css", "timeline.css")
-_SCRIPTS = ("elements.js", "failure.js", "tests.js", "timeline.js", "overview.js", "page.js")
+_SCRIPTS = ("data.js", "elements.js", "failure.js", "tests.js", "timeline.js", "overview.js", "page.js")
 
 
 def render(run: RunEnded, summarise_tiers: SummariseTiers) -> str:
-    """All the run's text goes in as JSON with no `<`, and the scripts put it on the page only as text nodes."""
-    data = json.dumps(page_data(run, summarise_tiers(run)), separators=(",", ":")).replace("<", "\\u003c")
-    style, script = "\n".join(map(_source, _STYLES)), '"use strict";\n' + "\n".join(map(_source, _SCRIPTS))
-    policy = f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}"
-    return Template(_source("page.html")).substitute(policy=policy, style=style, script=script, data=data)
+    data = json.dumps(page_data(run, summarise_tiers(run)), separators=(",", ":"))
+    data = data.replace("<", "\\u003c")  # so that no test's output can close the <script> element that holds it
+    style = "\n".join(map(_read_source, _STYLES))
+    script = "\n".join(['"use strict";', *map(_read_source, _SCRIPTS)])
+    policy = f"default-src 'none'; img-src data:; style-src {_policy_hash(style)}; script-src {_policy_hash(script)}"
+    return Template(_read_source("page.html")).substitute(policy=policy, style=style, script=script, data=data)
 
 
-def _source(name: str) -> str:
-    """A browser hashes what it has parsed, in which there is no CR."""
-    return read_bytes(os.path.join(os.path.dirname(__file__), name)).decode().replace("\r\n", "\n")
+def _read_source(name: str) -> str:
+    """A browser turns CR LF into LF before it checks the policy's hashes, so the same is done here."""
+    path = os.path.join(os.path.dirname(__file__), name)
+    return read_bytes(path).decode().replace("\r\n", "\n")
 
 
-def _digest(text: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+def _policy_hash(text: str) -> str:
+    digest = hashlib.sha256(text.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"

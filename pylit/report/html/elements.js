@@ -1,36 +1,31 @@
-// The run's data, and the one way in which elements are made. A string always becomes a text node.
+// Makes elements and formats numbers, for the other scripts.
+// All of the run's text reaches the page as text nodes or attributes, and is never parsed as HTML.
 
-const run = JSON.parse(document.getElementById("data").textContent);
+// The widths, in pixels, below which a table of lanes scrolls sideways.
+const NAME_COLUMN_WIDTH = 380;
+const LANE_COLUMN_WIDTH = 132;
 
-const tests = run.tests.map(([name, tier, cells, file]) => ({
-  name,
-  tier,
-  file,
-  cells: cells.map((cell, lane) => {
-    if (!cell) return null;
-    const [kind, code, seconds, detail, share] = cell;
-    return { kind, code, seconds, detail: run.details[detail], share, lane };
-  }),
-}));
+function find(selector) {
+  return document.querySelector(selector);
+}
 
-const kindName = (kind) => run.kinds[kind][0];
-const laneName = (lane) => run.lanes[lane][0];
-const isFailure = (cell) => ["failed", "excused"].includes(kindName(cell.kind));
-const find = (selector) => document.querySelector(selector);
-const number = (value) => value.toLocaleString("en");
-const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-
-// make("td.name", "text", child). Children that are null, false or empty are left out.
+// make("td.name.quiet", "text", child) gives <td class="name quiet">. With no tag, the element is a div.
+// A child may be an array of children. One that is null, false or "" is left out, so `condition && child` works.
 function make(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag || "div");
   element.classList.add(...classes.filter(Boolean));
-  for (const child of children.flat()) if (child) element.append(child);
+  for (const child of children.flat()) {
+    if (child) element.append(child);
+  }
   return element;
 }
 
-function button(selector, onClick, ...children) {
-  return Object.assign(make(`button${selector}`, ...children), { type: "button", onclick: onClick });
+function button(classes, onClick, ...children) {
+  const element = make(`button${classes}`, ...children);
+  element.type = "button";
+  element.onclick = onClick;
+  return element;
 }
 
 function styled(element, style) {
@@ -38,27 +33,47 @@ function styled(element, style) {
   return element;
 }
 
-// A table of many lanes scrolls sideways, and keeps room for its names.
-function fitColumns(table, lanes) {
-  return styled(table, { minWidth: `${380 + 132 * lanes}px` });
-}
-
-function duration(seconds) {
-  if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
-  if (seconds < 60) return `${seconds.toFixed(1)} s`;
-  const whole = Math.round(seconds);
-  if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
-  return `${Math.floor(whole / 3600)} h ${Math.floor((whole % 3600) / 60)} min`;
-}
-
-function badge(cell) {
-  const element = make(`span.badge.${kindName(cell.kind)}`, cell.code, cell.share && ` ${cell.share}`);
-  element.title = run.kinds[cell.kind][1];
+function withTooltip(element, text) {
+  element.title = text;
   return element;
 }
 
-// A path, with its folders in a quieter colour.
+// Shows or hides a section of the page together with its link in the header.
+function showSection(id, isShown) {
+  find(id).hidden = !isShown;
+  find(`nav [href='${id}']`).hidden = !isShown;
+}
+
+function fitColumns(table, laneCount) {
+  return styled(table, { minWidth: `${NAME_COLUMN_WIDTH + LANE_COLUMN_WIDTH * laneCount}px` });
+}
+
+// A cell's verdict, such as PASS, or FAIL 2/5 under --repeat.
+function badge(cell) {
+  const element = make(`span.badge.${kindName(cell.kind)}`, cell.code, cell.share && ` ${cell.share}`);
+  return withTooltip(element, kinds[cell.kind].label);
+}
+
+// A path, with its folders in a quieter colour. A slash inside a case, as in a.c[dir=x/y], does not end a folder.
 function pathName(path) {
-  const cut = path.lastIndexOf("/", path.includes("[") ? path.indexOf("[") : path.length) + 1;
-  return make("span.path", make("span.quiet", path.slice(0, cut)), path.slice(cut));
+  const [beforeCase] = path.split("[");
+  const nameStart = beforeCase.lastIndexOf("/") + 1;
+  return make("span.path", make("span.quiet", path.slice(0, nameStart)), path.slice(nameStart));
+}
+
+function formatNumber(value) {
+  return value.toLocaleString("en");
+}
+
+function counted(value, noun) {
+  return `${formatNumber(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+function formatDuration(seconds) {
+  if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
+  if (seconds < 60) return `${seconds.toFixed(1)} s`;
+  const wholeSeconds = Math.round(seconds);
+  const minutes = Math.floor(wholeSeconds / 60);
+  if (minutes < 60) return `${minutes} min ${wholeSeconds % 60} s`;
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }

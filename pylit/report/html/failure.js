@@ -1,77 +1,88 @@
-// One result, explained: its checks beside its input, and then what the terminal would have shown.
+// Draws what opens under a test's row: its checks beside its input, and the text that the terminal would have shown.
+// A page that `pylit merge` made has only that text, so its steps and its rerun command are recognised by their look.
 
 function explanation(cell) {
   const { text, hints, file, checks, input } = cell.detail;
-  const rerun = text.match(/(?:^|\n)Rerun: (.*)$/);
-  const steps = make("pre.steps", text.slice(0, rerun?.index).split("\n").map(outputLine));
-  if (!input) return make(".explanation", steps, rerun && rerunLine(rerun[1]));
+  const rerunMatch = text.match(/(?:^|\n)Rerun: (.*)$/);
+  const stepsText = rerunMatch ? text.slice(0, rerunMatch.index) : text;
+  const steps = make("pre.steps", stepsText.split("\n").map(stepsLine));
+  const rerun = rerunMatch && rerunLine(rerunMatch[1]);
+  if (!input) return make(".explanation", steps, rerun);
+
   const panes = make(".panes", pane("Checks", file, checks), pane("Input", "what FileCheck was given", input));
-  panes.onmouseover = (event) => link(panes, event.target.closest(".line")?.dataset.check);
-  panes.onmouseleave = () => link(panes, undefined);
+  panes.onmouseover = (event) => highlightCheck(panes, event.target.closest(".line")?.dataset.check);
+  panes.onmouseleave = () => highlightCheck(panes, undefined);
   const commands = make("details", make("summary", "Commands and their output"), steps);
-  return make(".explanation", hints.map(hintLine), panes, commands, rerun && rerunLine(rerun[1]));
+  return make(".explanation", hints.map(hintLine), panes, commands, rerun);
 }
 
-// A hint quotes text between backticks.
+// A hint quotes text between backticks, so every second part of it is code.
 function hintLine(hint) {
   const sentence = hint[0].toUpperCase() + hint.slice(1);
-  return make(
-    "p.hint",
-    sentence.split("`").map((part, index) => (index % 2 ? make("code", part) : part)),
-  );
+  const parts = sentence.split("`").map((part, index) => (index % 2 === 1 ? make("code", part) : part));
+  return make("p.hint", parts);
 }
 
-function outputLine(line) {
-  const tone = line.startsWith("FAIL ") ? "failed" : line.startsWith("ok   ") ? "quiet" : "";
-  return tone ? make(`span.${tone}`, `${line}\n`) : `${line}\n`;
+function stepsLine(line) {
+  if (line.startsWith("FAIL ")) return make("span.failed", `${line}\n`);
+  if (line.startsWith("ok   ")) return make("span.quiet", `${line}\n`);
+  return `${line}\n`;
 }
 
 function rerunLine(command) {
   const code = make("code", command);
-  const copy = button(
-    ".plain",
-    async () => {
-      getSelection().selectAllChildren(code);
-      await navigator.clipboard?.writeText(command).then(
-        () => (copy.textContent = "Copied"),
-        () => {},
-      );
-    },
-    "Copy",
-  );
-  return make("p.rerun", make("span.quiet", "Rerun"), code, copy);
-}
+  const copyButton = button(".plain", copy, "Copy");
 
-function pane(title, source, lines) {
-  const rows = [];
-  let next = 1;
-  for (const [at, text, mark, check, note] of lines) {
-    if (at > next) rows.push(make(".gap", `${counted(at - next, "line")} left out`));
-    const row = make(".line", make("span.at", String(at)), make("span.text", text));
-    row.dataset.mark = mark;
-    if (check) row.dataset.check = check;
-    rows.push(row);
-    if (note) {
-      rows.push(make(".note", note));
-      rows.at(-1).dataset.mark = mark === "ok" ? "searched" : mark;
+  async function copy() {
+    getSelection().selectAllChildren(code);
+    try {
+      await navigator.clipboard.writeText(command);
+      copyButton.textContent = "Copied";
+    } catch {
+      // The browser gives this page no clipboard. The command is selected, so the user can copy it.
     }
-    next = at + 1;
   }
-  return make(".pane", make("h4", title, make("span.quiet", source)), make(".lines", rows));
+
+  return make("p.rerun", make("span.quiet", "Rerun"), code, copyButton);
 }
 
-// Lights up a check and the input that it matched.
-function link(panes, check) {
+// Draws one excerpt. Each of its lines has the fields of `ExcerptLine`, and excerpts.py describes the marks.
+function pane(title, subtitle, lines) {
+  const rows = [];
+  let expectedNumber = 1;
+  for (const [number, text, mark, checkLine, note] of lines) {
+    if (number > expectedNumber) rows.push(make(".gap", `${counted(number - expectedNumber, "line")} left out`));
+    expectedNumber = number + 1;
+
+    const row = make(".line", make("span.at", String(number)), make("span.text", text));
+    row.dataset.mark = mark;
+    if (checkLine) row.dataset.check = checkLine;
+    rows.push(row);
+
+    if (note) {
+      const noteRow = make(".note", note);
+      // A note on a line that matched says that the failed search began there, so it must not look like a success.
+      noteRow.dataset.mark = mark === "ok" ? "searched" : mark;
+      rows.push(noteRow);
+    }
+  }
+  return make(".pane", make("h4", title, make("span.quiet", subtitle)), make(".lines", rows));
+}
+
+// Highlights a check and the input that it matched, and nothing else.
+function highlightCheck(panes, checkLine) {
   for (const line of panes.querySelectorAll(".line[data-check]")) {
-    line.classList.toggle("linked", line.dataset.check === check);
+    line.classList.toggle("linked", line.dataset.check === checkLine);
   }
 }
 
-// Brings what went wrong into view. The panes must be on the page.
-function focusPanes(parent) {
+// Scrolls each pane so that what went wrong is in its middle. The panes must already be on the page.
+function scrollPanesToFailure(parent) {
   for (const lines of parent.querySelectorAll(".lines")) {
-    const marks = ["[data-mark=bad]", "[data-mark=guess]", ".note"];
-    const line = marks.map((mark) => lines.querySelector(mark)).find(Boolean);
+    const line =
+      lines.querySelector("[data-mark=bad]") ??
+      lines.querySelector("[data-mark=guess]") ??
+      lines.querySelector(".note");
     if (line) lines.scrollTop = line.offsetTop - lines.clientHeight / 2;
   }
 }

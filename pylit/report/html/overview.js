@@ -1,73 +1,100 @@
-// The verdict, the tiers by lanes, and the slowest tests.
+// Draws the parts that sum the run up: the header's verdict, the table of tiers by lanes, and the slowest tests.
 
-const SLOWEST = 15;
+const SLOWEST_SHOWN = 15;
+const VERDICT_SYMBOLS = { passed: "✓", failed: "✕", skipped: "–" };
 
 function showVerdict() {
-  const ran = tests.some((test) => test.cells.some((cell) => cell && kindName(cell.kind) !== "skipped"));
-  const tone = run.ok ? (ran ? "passed" : "skipped") : "failed";
+  const verdict = runVerdict();
   document.title = `${run.title}: ${run.headline}`;
-  find("header").classList.add(tone);
-  find("#mark").textContent = { passed: "✓", failed: "✕", skipped: "–" }[tone];
+  find("header").classList.add(verdict);
+  find("#mark").textContent = VERDICT_SYMBOLS[verdict];
   find("#title").textContent = run.title;
   find("#headline").textContent = run.headline;
-  const lanes = run.lanes.length > 1 ? ` on ${run.lanes.length} lanes` : "";
-  find("#facts").textContent = [counted(tests.length, "test") + lanes, duration(run.elapsed), run.started].join(" · ");
+  const size = counted(tests.length, "test") + (hasSeveralLanes ? ` on ${lanes.length} lanes` : "");
+  find("#facts").textContent = [size, formatDuration(run.elapsed), run.started].join(" · ");
   find("#remarks").append(...run.remarks.map((remark) => make("p.remark", remark)));
   find("footer").textContent = `Written by pylit ${run.pylit}`;
 }
 
-function showOverview() {
-  const tiers = [...run.tiers, [run.tiers.length ? "No tier" : "All tests", true]];
-  const counts = tiers.map(() => run.lanes.map(() => run.kinds.map(() => 0)));
-  for (const test of tests) for (const cell of test.cells) if (cell) counts.at(test.tier)[cell.lane][cell.kind]++;
-  const heads = run.lanes.map(([name, toolchain]) => {
-    const head = make("th", `Lane ${name}`, make("span.toolchain", toolchain.split("\n")[0]));
-    return Object.assign(head, { title: toolchain });
-  });
-  const rows = tiers.map(([name, blocks], index) => {
-    const tier = index < run.tiers.length ? index : "";
-    const label = make("td", make("b", name), !blocks && make("span.toolchain", "does not block"));
-    const cells = counts[index].map((byKind, lane) =>
-      make("td", tally(byKind, { tier, lane: run.lanes.length > 1 ? lane : "" })),
-    );
-    return (tier !== "" || counts[index].flat().some(Boolean)) && make("tr", label, cells);
-  });
-  const table = make("table", make("thead", make("tr", make("th", "Tier"), heads)), make("tbody", rows));
-  find("#overview .card").append(fitColumns(table, run.lanes.length));
+// A run in which every test was skipped is not shown as a pass.
+function runVerdict() {
+  if (!run.ok) return "failed";
+  const ran = (cell) => cell && kindName(cell.kind) !== "skipped";
+  return tests.some((test) => test.cells.some(ran)) ? "passed" : "skipped";
 }
 
+function showOverview() {
+  const rows = tiers.map((tier, index) => {
+    const tierTests = tests.filter((test) => test.tier === index);
+    return overviewRow(tier, tierTests, index);
+  });
+  const testsWithNoTier = tests.filter((test) => test.tier < 0);
+  if (testsWithNoTier.length) {
+    const name = tiers.length ? "No tier" : "All tests";
+    rows.push(overviewRow({ name, blocks: true }, testsWithNoTier, ANY));
+  }
+  const head = make("thead", make("tr", make("th", "Tier"), lanes.map(laneHeading)));
+  const table = make("table", head, make("tbody", rows));
+  find("#overview .card").append(fitColumns(table, lanes.length));
+}
+
+function laneHeading({ name, toolchain }) {
+  const [firstLine] = toolchain.split("\n");
+  return withTooltip(make("th", `Lane ${name}`, make("span.toolchain", firstLine)), toolchain);
+}
+
+function overviewRow(tier, tierTests, tierFilter) {
+  const label = make("td", make("b", tier.name), !tier.blocks && make("span.toolchain", "does not block"));
+  const columns = lanes.map((_, lane) => {
+    const counts = countByKind(tierTests, [lane]);
+    const filters = { tier: tierFilter, lane: hasSeveralLanes ? lane : ANY };
+    return make("td", tally(counts, filters));
+  });
+  return make("tr", label, columns);
+}
+
+// A bar with a coloured part for each kind, and under it a link to the tests of each kind.
 function tally(counts, filters) {
-  const present = counts.map((count, kind) => ({ count, kind })).filter(({ count }) => count);
-  if (!present.length) return make("span.quiet", "no results");
-  const parts = present.map(({ count, kind }) => styled(make(`i.${kindName(kind)}`), { flexGrow: count }));
-  const links = present.map(({ count, kind }) =>
-    button(
-      `.opener.${kindName(kind)}`,
-      () => goToTests({ ...filters, kind }),
-      make("b", number(count)),
-      ` ${run.kinds[kind][1]}`,
-    ),
-  );
+  const parts = [];
+  const links = [];
+  counts.forEach((count, kind) => {
+    if (!count) return;
+    const { name, label } = kinds[kind];
+    const showThoseTests = () => goToTests({ ...filters, kind });
+    parts.push(styled(make(`i.${name}`), { flexGrow: count }));
+    links.push(button(`.opener.${name}`, showThoseTests, make("b", formatNumber(count)), ` ${label}`));
+  });
+  if (!parts.length) return make("span.quiet", "no results");
   return [make(".meter", parts), make(".tally", links)];
 }
 
 function showSlowest() {
-  const timed = tests.flatMap((test) => test.cells.filter((cell) => cell?.seconds > 0).map((cell) => ({ test, cell })));
-  const sum = (some) => some.reduce((total, { cell }) => total + cell.seconds, 0);
-  const slowest = timed.sort((a, b) => b.cell.seconds - a.cell.seconds).slice(0, SLOWEST);
-  find("#slowest").hidden = find("nav [href='#slowest']").hidden = !slowest.length;
-  const share = Math.round((sum(slowest) / sum(timed)) * 100);
-  find("#slowest h2 span").textContent = `${share}% of the ${duration(sum(timed))} spent in tests`;
-  for (const { test, cell } of slowest) {
-    const lane = run.lanes.length > 1 && make("span.quiet", ` @${laneName(cell.lane)}`);
-    const width = `${(cell.seconds / slowest[0].cell.seconds) * 100}%`;
-    find("#slowest .card").append(
-      make(
-        ".slow",
-        button(".opener", () => goToTests({ search: test.name }), pathName(test.name), lane),
-        make("", styled(make(`i.${isFailure(cell) ? kindName(cell.kind) : ""}`), { width })),
-        make("span.time", duration(cell.seconds)),
-      ),
-    );
+  const timed = [];
+  for (const test of tests) {
+    for (const cell of test.cells) {
+      if (cell?.seconds > 0) timed.push({ test, cell });
+    }
   }
+  showSection("#slowest", timed.length > 0);
+  if (!timed.length) return;
+
+  timed.sort((a, b) => b.cell.seconds - a.cell.seconds);
+  const slowest = timed.slice(0, SLOWEST_SHOWN);
+  const total = totalSeconds(timed);
+  const percent = Math.round((totalSeconds(slowest) / total) * 100);
+  find("#slowest h2 span").textContent = `${percent}% of the ${formatDuration(total)} spent in tests`;
+  const longest = slowest[0].cell.seconds;
+  find("#slowest .card").append(...slowest.map(({ test, cell }) => slowRow(test, cell, longest)));
+}
+
+function totalSeconds(timed) {
+  return timed.reduce((total, { cell }) => total + cell.seconds, 0);
+}
+
+function slowRow(test, cell, longest) {
+  const lane = hasSeveralLanes && make("span.quiet", ` @${lanes[cell.lane].name}`);
+  const name = button(".opener", () => goToTests({ search: test.name }), pathName(test.name), lane);
+  const bar = make(isFailure(cell) ? `i.${kindName(cell.kind)}` : "i");
+  bar.style.width = `${(cell.seconds / longest) * 100}%`;
+  return make(".slow", name, make("div", bar), make("span.time", formatDuration(cell.seconds)));
 }

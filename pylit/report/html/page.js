@@ -1,11 +1,14 @@
-// Draws the page. It follows the system's theme until the button is pressed.
+// Draws the page. This script comes last, after all that it calls.
 
-find("#theme").onclick = () => {
+// The page follows the system's theme until the button is first pressed.
+function switchTheme() {
   const root = document.documentElement;
-  const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.dataset.theme = dark ? "light" : "dark";
-};
+  const systemTheme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const theme = root.dataset.theme ?? systemTheme;
+  root.dataset.theme = theme === "dark" ? "light" : "dark";
+}
 
+find("#theme").onclick = switchTheme;
 showVerdict();
 showOverview();
 setUpTests();

@@ -1,115 +1,179 @@
-// The time boxes on one axis: each from its demotion to the day it is due, and then its grace.
+// Draws the time boxes on one axis of time. Each is a bar from the day of its demotion to the day that it is due,
+// followed by its grace period, and then by the days that it is overdue. Days are numbers, counted from 1970.
 
-const DAY = 86400000;
+const MILLISECONDS_PER_DAY = 24 * 60 * 60 * 1000;
 const FIRST_BOXES = 30;
-const dayOf = (text) => Date.parse(text) / DAY;
+const MOST_TICKS = 8;
+
+function dayOf(isoDate) {
+  return Date.parse(isoDate) / MILLISECONDS_PER_DAY;
+}
+
+function dateOf(day) {
+  return new Date(day * MILLISECONDS_PER_DAY);
+}
 
 function showTimeline() {
-  const section = find("#boxes");
-  const { boxes, problems } = run;
-  section.hidden = find("nav [href='#boxes']").hidden = !boxes.length && !problems.length;
-  const states = ["overdue", "due", "waiting"].map((state) => [
-    state,
-    boxes.filter((box) => box.state === state).length,
-  ]);
-  const facts = states.filter(([, count]) => count).map(([state, count]) => `${number(count)} ${state}`);
-  section.querySelector("h2 span").textContent = facts.length ? `${facts.join(", ")} on ${run.today}` : "";
-  const card = section.querySelector(".card");
+  showSection("#boxes", boxes.length > 0 || run.problems.length > 0);
+  const card = find("#boxes .card");
   if (boxes.length) {
-    const scale = scaleFor(boxes);
-    const results = Map.groupBy(tests, (test) => test.file);
-    const rowsOf = (some) => some.map((box) => boxRow(box, scale, results.get(box.file) ?? []));
-    card.append(make(".box.axis", make(""), track(scale, tickLabels(scale))), ...rowsOf(boxes.slice(0, FIRST_BOXES)));
-    const rest = boxes.slice(FIRST_BOXES);
-    const more = button(".foot", () => more.replaceWith(make("", rowsOf(rest))), `Show ${number(rest.length)} more`);
-    if (rest.length) card.append(more);
+    find("#boxes h2 span").textContent = `${countsByState()} on ${run.today}`;
+    showBoxes(card);
   }
-  if (problems.length) card.append(make(".problems", make("h3", "To put right"), make("pre", problems.join("\n"))));
+  if (run.problems.length) {
+    card.append(make(".problems", make("h3", "To put right"), make("pre", run.problems.join("\n"))));
+  }
 }
 
-// Gives a day's place in percent, and the first days of the months that are worth a label.
-function scaleFor(boxes) {
-  const days = [run.today, ...boxes.flatMap((box) => [box.since, box.overdue])].map(dayOf).sort((a, b) => a - b);
-  const margin = (days.at(-1) - days[0]) * 0.04 + 2;
-  const first = days[0] - margin;
-  const span = days.at(-1) + margin - first;
-  const step = [1, 2, 3, 6].find((months) => span / (30 * months) <= 8) ?? 12 * Math.ceil(span / (365 * 8));
+// Returns text such as "1 overdue, 3 waiting".
+function countsByState() {
+  const phrases = [];
+  for (const state of ["overdue", "due", "waiting"]) {
+    const count = boxes.filter((box) => box.state === state).length;
+    if (count) phrases.push(`${formatNumber(count)} ${state}`);
+  }
+  return phrases.join(", ");
+}
+
+function showBoxes(card) {
+  const axis = makeAxis();
+  const testsByFile = Map.groupBy(tests, (test) => test.file);
+  const rowOf = (box) => boxRow(box, axis, testsByFile.get(box.file) ?? []);
+  card.append(make(".box.axis", make("div"), track(axis, axisLabels(axis))));
+  card.append(...boxes.slice(0, FIRST_BOXES).map(rowOf));
+
+  const rest = boxes.slice(FIRST_BOXES);
+  if (rest.length) {
+    const showRest = () => more.replaceWith(make("div", rest.map(rowOf)));
+    const more = button(".foot", showRest, `Show ${formatNumber(rest.length)} more`);
+    card.append(more);
+  }
+}
+
+// Returns an axis that takes in today and every box, with a margin at each end.
+// Its `percent` gives a day's place from the left, and its `ticks` are the days that get a label.
+function makeAxis() {
+  const dates = [run.today, ...boxes.flatMap((box) => [box.since, box.overdue])];
+  const days = dates.map(dayOf).sort((a, b) => a - b);
+  const earliest = days[0];
+  const latest = days.at(-1);
+  const margin = (latest - earliest) * 0.04 + 2;
+  const firstDay = earliest - margin;
+  const length = latest + margin - firstDay;
+  return { ticks: tickDays(firstDay, length), percent: (day) => ((day - firstDay) / length) * 100 };
+}
+
+// Returns the first days of evenly spaced months, counted from January.
+function tickDays(firstDay, length) {
+  const firstYear = dateOf(firstDay).getUTCFullYear();
+  const limit = firstDay + length * 0.9; // a label further right would run off the end
+  const step = monthsPerTick(length);
+  const startOf = (month) => Date.UTC(firstYear, month) / MILLISECONDS_PER_DAY;
   const ticks = [];
-  for (let month = 0, day = first; day < first + span; month += step) {
-    day = Date.UTC(new Date(first * DAY).getUTCFullYear(), month) / DAY;
-    if (day > first && day < first + span * 0.9) ticks.push(day);
+  for (let month = 0; startOf(month) < limit; month += step) {
+    if (startOf(month) > firstDay) ticks.push(startOf(month));
   }
-  return { ticks, at: (day) => ((day - first) / span) * 100 };
+  return ticks;
 }
 
-function tickLabels(scale) {
+function monthsPerTick(days) {
+  for (const months of [1, 2, 3, 6]) {
+    if (days / (30 * months) <= MOST_TICKS) return months;
+  }
+  const years = Math.ceil(days / (365 * MOST_TICKS));
+  return 12 * years;
+}
+
+function axisLabels(axis) {
   const format = { month: "short", year: "numeric", timeZone: "UTC" };
-  const labels = scale.ticks.map((day) =>
-    placed(make("span.tick", new Date(day * DAY).toLocaleDateString("en", format)), scale, day),
-  );
-  return [...labels, placed(make("span.now", "today"), scale, dayOf(run.today))];
+  const months = axis.ticks.map((day) => {
+    const label = make("span.tick", dateOf(day).toLocaleDateString("en", format));
+    return placeAt(label, axis, day);
+  });
+  return [...months, placeAt(make("span.now", "today"), axis, dayOf(run.today))];
 }
 
-function placed(element, scale, from, to) {
-  const width = to === undefined ? "" : `${scale.at(to) - scale.at(from)}%`;
-  return styled(element, { left: `${scale.at(from)}%`, width });
+function placeAt(element, axis, day) {
+  return styled(element, { left: `${axis.percent(day)}%` });
 }
 
-function track(scale, children) {
-  const grid = scale.ticks.map((day) => placed(make("i.month"), scale, day));
-  return make(".track", grid, children, placed(make("i.today"), scale, dayOf(run.today)));
+function placeBetween(element, axis, from, to) {
+  return styled(placeAt(element, axis, from), { width: `${axis.percent(to) - axis.percent(from)}%` });
 }
 
-function boxRow(box, scale, results) {
-  const [since, due, overdue, today] = [box.since, box.due, box.overdue, run.today].map(dayOf);
-  const bar = placed(make("i.span"), scale, since, due);
-  bar.title = `${box.since} to ${box.due}; overdue from ${box.overdue}`;
-  const marks = box.extensions.map(([on, until, reason]) =>
-    Object.assign(placed(make("i.extension"), scale, dayOf(on)), { title: `${on}: extended to ${until}: ${reason}` }),
-  );
-  const late = today > overdue && placed(make("i.late"), scale, overdue, today);
-  const when =
-    today === due ? "today" : today < due ? `in ${counted(due - today, "day")}` : `${counted(today - due, "day")} ago`;
-  const name = results.length
-    ? button(".opener", () => goToTests({ search: box.file }), pathName(box.file))
-    : pathName(box.file);
-  const about = make(
-    ".about",
-    make("", name, make("span.badge", box.state)),
-    make("p", box.reason),
-    box.extensions.map(([on, until, reason]) => make("p.quiet", `Extended on ${on} to ${until}: ${reason}`)),
-    make(
-      "p.quiet",
-      [`Due in ${box.home} on ${box.due}, ${when}`, box.owner].filter(Boolean).join(" · "),
-      boxLink(box.link),
-    ),
-    make("p.standing", standing(box, results)),
-  );
-  const row = make(".box", about, track(scale, [bar, placed(make("i.grace"), scale, due, overdue), late, ...marks]));
+// One row of the chart: its contents, over a line for each tick and under a line for today.
+function track(axis, contents) {
+  const grid = axis.ticks.map((day) => placeAt(make("i.month"), axis, day));
+  return make(".track", grid, contents, placeAt(make("i.today"), axis, dayOf(run.today)));
+}
+
+// `boxTests` are this run's tests in the box's file: none if it was not run, and several if it has cases.
+function boxRow(box, axis, boxTests) {
+  const row = make(".box", boxDescription(box, boxTests), track(axis, boxBars(box, axis)));
   row.dataset.state = box.state;
   return row;
 }
 
-// Only a web address becomes a link.
-function boxLink(address) {
-  if (!/^https?:\/\//i.test(address)) return address && ` · ${address}`;
-  return [" · ", Object.assign(make("a", address.replace(/^\w+:\/\//, "")), { href: address, rel: "noreferrer" })];
+function boxBars(box, axis) {
+  const [since, due, overdue, today] = [box.since, box.due, box.overdue, run.today].map(dayOf);
+  const waiting = placeBetween(make("i.span"), axis, since, due);
+  waiting.title = `${box.since} to ${box.due}; overdue from ${box.overdue}`;
+  const grace = placeBetween(make("i.grace"), axis, due, overdue);
+  const late = today > overdue && placeBetween(make("i.late"), axis, overdue, today);
+  const extensions = box.extensions.map(({ on, until, reason }) => {
+    const mark = placeAt(make("i.extension"), axis, dayOf(on));
+    return withTooltip(mark, `${on}: extended to ${until}: ${reason}`);
+  });
+  return [waiting, grace, late, ...extensions];
 }
 
-// For each lane: the test's gravest result in this run, and the passes in a row that the history holds.
-function standing(box, results) {
-  const lanes = new Set([
-    ...box.passes.map(([lane]) => lane),
-    ...(results.length ? run.lanes.map(([name]) => name) : []),
-  ]);
-  return [...lanes].map((name) => {
-    const lane = run.lanes.findIndex(([other]) => other === name);
-    const cell = results
-      .map((test) => test.cells[lane])
-      .filter(Boolean)
-      .sort((a, b) => a.kind - b.kind)[0];
-    const [, streak, needed] = box.passes.find(([other]) => other === name) ?? [];
-    const passes = streak > 0 && make("span.quiet", `${streak} of ${needed} passes`);
-    return make("span", name, cell ? badge(cell) : !passes && make("span.quiet", "not in this run"), passes);
+function boxDescription(box, boxTests) {
+  let name = pathName(box.file);
+  if (boxTests.length) name = button(".opener", () => goToTests({ search: box.file }), name);
+  let facts = `Due in ${box.home} on ${box.due}, ${relativeDay(box.due)}`;
+  if (box.owner) facts += ` · ${box.owner}`;
+  return make(
+    ".about",
+    make("div", name, make("span.badge", box.state)),
+    make("p", box.reason),
+    box.extensions.map(({ on, until, reason }) => make("p.quiet", `Extended on ${on} to ${until}: ${reason}`)),
+    make("p.quiet", facts, boxLink(box.link)),
+    make("p.standing", standingOnEachLane(box, boxTests)),
+  );
+}
+
+// Returns "today", "in 3 days" or "3 days ago".
+function relativeDay(isoDate) {
+  const days = dayOf(isoDate) - dayOf(run.today);
+  if (days === 0) return "today";
+  return days > 0 ? `in ${counted(days, "day")}` : `${counted(-days, "day")} ago`;
+}
+
+// Only a web address becomes a link. Anything else, such as a ticket's number or a javascript: URL, stays text.
+function boxLink(address) {
+  if (!address) return null;
+  const scheme = /^https?:\/\//i;
+  if (!scheme.test(address)) return ` · ${address}`;
+  const link = make("a", address.replace(scheme, ""));
+  link.href = address;
+  link.rel = "noreferrer";
+  return [" · ", link];
+}
+
+// Shows for each lane the test's worst result in this run, and its passes in a row from the history.
+function standingOnEachLane(box, boxTests) {
+  const laneNames = new Set(box.streaks.map((streak) => streak.laneName));
+  if (boxTests.length) {
+    for (const lane of lanes) laneNames.add(lane.name);
+  }
+  return [...laneNames].map((name) => {
+    const lane = lanes.findIndex((each) => each.name === name);
+    const cell = worstCell(boxTests.map((test) => test.cells[lane]));
+    const streak = box.streaks.find((each) => each.laneName === name);
+    const standing = [];
+    if (cell) standing.push(badge(cell));
+    if (streak?.passes > 0) standing.push(make("span.quiet", `${streak.passes} of ${streak.needed} passes`));
+    if (!standing.length) standing.push(make("span.quiet", "not in this run"));
+    return make("span", name, standing);
   });
 }

@@ -2,13 +2,13 @@
 
 from filecheck.arguments import parse_arguments
 from pylit.model.outcome import CheckCall
-from pylit.report.side_by_side import side_by_side
+from pylit.report.excerpts import excerpts_of
 
 
 def excerpts(tmp_path, checks, text, line, *args, options=""):
     (file := tmp_path / "checks").write_bytes(checks)
     parsed = parse_arguments([*options.split(), str(file), *args]).options
-    return side_by_side(CheckCall(str(file), text, 1, vars(parsed), line, "the message"))
+    return excerpts_of(CheckCall(str(file), text, 1, vars(parsed), line, "the message"))
 
 
 def marks(lines):

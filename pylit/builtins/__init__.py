@@ -1,4 +1,14 @@
-"""The commands that pylit carries out itself. Each one's module is imported when it is first used."""
+"""The builtins: commands such as `FileCheck` and `diff` that pylit carries out itself, so that they cost no process.
+
+Each has a module with a function `run`, which takes a `Call` and returns the exit code. A builtin runs in one of three
+ways:
+
+    in the worker        the usual case; see `shell/pipeline.py`
+    in a forked child    if it needs a process of its own; see `process.py`
+    as a program         if bash, make or a script starts it; see `programs.py`
+
+The commands that change the shell itself, such as `cd`, are in `shell/shell_builtins.py`.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +21,7 @@ if TYPE_CHECKING:
     from pylit.builtins.call import Call
 
 FILECHECK = ("FileCheck", "filecheck")
-TOOLS = frozenset((*FILECHECK, "not", "count", "split-file"))  # LLVM has these as programs
+TOOLS = frozenset((*FILECHECK, "not", "count", "split-file"))  # the builtins that LLVM ships as programs
 
 _MODULES = {
     "FileCheck": "file_check",
@@ -30,7 +40,7 @@ _loaded: dict[str, Callable[[Call], int]] = {}
 
 
 def load(name: str) -> Callable[[Call], int]:
-    """The function of a builtin that works on streams. It returns the exit code."""
+    """Returns a builtin's `run` function. Its module is imported on first use."""
     if name not in _loaded:
         module = f"{__name__}.{_MODULES[name]}"
         __import__(module)
@@ -39,7 +49,7 @@ def load(name: str) -> Callable[[Call], int]:
 
 
 def tool_named(word: str) -> str | None:
-    """Which of LLVM's tools a path or a versioned name, such as `/usr/bin/FileCheck-22`, stands for."""
+    """Returns the one of `TOOLS` that a word names, if any: `/usr/bin/FileCheck-22` gives `FileCheck`."""
     name = word.rpartition("/")[2]
     stem, _, version = name.rpartition("-")
     if version.replace(".", "").isdigit():

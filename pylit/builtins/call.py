@@ -1,4 +1,8 @@
-"""All that a builtin may touch: its arguments, directory, environment and streams, as values."""
+"""What a builtin is given: a `Call` with its arguments, directory, environment and streams.
+
+A builtin usually runs inside the worker, so it must use these and never the process's own directory, environment or
+stdout. `read_options` parses the arguments of the builtins that take GNU-style options.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +10,14 @@ import os
 
 from pylit.system.spool import Spool
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # the programs import this module, and `typing` would double their start-up
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
     from pylit.builtins.call_log import CallLog
 
-DRAFTS_VARIABLE = "PYLIT_DRAFTS"  # names the directory of the edits that `pylit update` is trying; see `drafts`
-WHOLE_INPUT = 1 << 30  # the most that a builtin which needs all its input at once will take
+DRAFTS_VARIABLE = "PYLIT_DRAFTS"  # set while `pylit update` tries out edits; see `drafts.py`
+MAX_INPUT = 1 << 30  # bytes, for a builtin that needs all of its input in memory
 
 
 class Call:
@@ -46,24 +50,28 @@ class Call:
         self.args = args  # without the command's name
         self.cwd = cwd
         self.env = env
-        self.read = read  # gives the next piece of input, or nothing at its end
+        self.read = read  # returns the next piece of stdin, or b"" at its end
         self.write = write
         self.write_error = write_error
         self.log = log
-        self.scratch: str | None = None  # where large input waits
-        self.color = False  # stderr is a terminal
-        # A stream that goes straight to the failure report is read by a person, and by no other command.
+        self.scratch: str | None = None  # the directory in which large input is held; None is the system's
+        self.color = False  # whether messages may be coloured
+        # Whether the stream goes straight to the test's report. No command reads it then, so it can suit a person.
         self.stdout_is_reported = False
         self.stderr_is_reported = False
 
     def path(self, name: str) -> str:
+        """Returns the path of a file that an argument names."""
         return os.path.join(self.cwd, name)
 
     def read_all(self) -> bytes:
+        """Returns all of stdin. Raises `SpoolError` if there is more than `MAX_INPUT`."""
         first = self.read()
-        if not first or not (piece := self.read()):
+        piece = self.read() if first else b""
+        if not piece:
             return first
-        spool = Spool(self.scratch, WHOLE_INPUT)
+        # A spool moves to disk as it grows, so `yes | FileCheck` reaches the limit without using up the memory.
+        spool = Spool(self.scratch, MAX_INPUT)
         try:
             spool.write(first)
             while piece:
@@ -77,3 +85,30 @@ class Call:
         """Prints the message on stderr, and returns the status."""
         self.write_error(os.fsencode(message + "\n"))
         return status
+
+
+class OptionError(Exception):
+    """A builtin was given a bad option. The message is ready to print."""
+
+
+def read_options(
+    name: str, args: list[str], letters: str, long_names: tuple[str, ...] = ()
+) -> tuple[dict[str, str], list[str]]:
+    """Returns the options, each with its last value, and the operands. `letters` and `long_names` are as for `getopt`.
+
+    Options may come after operands, and may be run together: `a -wU1 b` gives {"-w": "", "-U": "1"} and ["a", "b"].
+    """
+    if not any(arg.startswith("-") for arg in args):
+        return {}, args
+    from getopt import GetoptError, gnu_getopt
+
+    try:
+        options, operands = gnu_getopt(args, letters, list(long_names))
+    except GetoptError as error:
+        flags = [f"-{letter}" for letter in letters if letter != ":"]
+        flags += [f"--{long_name}" for long_name in long_names]
+        known = " ".join(flags)
+        raise OptionError(
+            f"{name}: {error}. The builtin, like lit's, takes only {known}; give a path to run the system's {name}."
+        ) from None
+    return dict(options), operands

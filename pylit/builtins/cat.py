@@ -1,12 +1,12 @@
-"""`cat [-v] [FILE...]`, a piece at a time."""
+"""The builtin `cat [-v] [FILE...]`. It copies a piece at a time, so a large file is never held in memory."""
 
 import os
 from functools import cache
 
-from pylit.builtins.call import Call
-from pylit.builtins.options import OptionError, read_options
+from pylit.builtins.call import Call, OptionError, read_options
 
-_PIECE = 1 << 18
+_PIECE_SIZE = 1 << 18
+_DELETE = 0x7F
 
 
 def run(call: Call) -> int:
@@ -14,29 +14,41 @@ def run(call: Call) -> int:
         options, names = read_options("cat", call.args, "v", ("show-nonprinting",))
     except OptionError as error:
         return call.fail(str(error))
-    if not names:  # lit applies -v to files alone
+    if not names:  # as in lit, -v has no effect on stdin
         while piece := call.read():
             call.write(piece)
     for name in names:
         try:
-            _copy(call, call.path(name), visible=bool(options))
+            _copy(call, call.path(name), show_nonprinting=bool(options))
         except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
             hint = "; with no operand at all, cat reads its input" if name == "-" else ""
             return call.fail(f"cat: [Errno {error.errno}] {error.strerror}: '{name}'{hint}")
     return 0
 
 
-def _copy(call: Call, path: str, visible: bool) -> None:
+def _copy(call: Call, path: str, show_nonprinting: bool) -> None:
+    """Copies a file only up to the size that it has at the start, so that `cat a >> a` ends.
+
+    A FIFO, a device or a file in /proc has no size, and is copied to its end.
+    """
     with open(path, "rb", buffering=0) as file:
-        left = os.fstat(file.fileno()).st_size if os.path.isfile(path) else 0  # so that `cat a >> a` ends
-        bounded = left > 0
-        while piece := file.read(min(left, _PIECE) if bounded else _PIECE):
-            left -= len(piece)
-            call.write(b"".join(map(_spellings().__getitem__, piece)) if visible else piece)
+        remaining = os.fstat(file.fileno()).st_size if os.path.isfile(path) else 0
+        has_size = remaining > 0
+        while piece := file.read(min(remaining, _PIECE_SIZE) if has_size else _PIECE_SIZE):
+            remaining -= len(piece)
+            if show_nonprinting:
+                piece = b"".join(map(_visible_forms().__getitem__, piece))
+            call.write(piece)
 
 
 @cache
-def _spellings() -> list[bytes]:
-    """Each byte in caret and M- notation."""
-    low = [b"^%c" % (byte ^ 64) if byte < 32 or byte == 127 else b"%c" % byte for byte in range(128)]
-    return [*low[:9], b"\t", b"\n", *low[11:], *(b"M-" + spelling for spelling in low)]
+def _visible_forms() -> list[bytes]:
+    """Returns what -v prints for each byte: `^A` for 0x01, `^?` for 0x7f and `M-^A` for 0x81."""
+    forms = []
+    for byte in range(128):
+        is_control = byte < ord(" ") or byte == _DELETE
+        forms.append(b"^%c" % (byte ^ 0x40) if is_control else b"%c" % byte)
+    forms += [b"M-" + form for form in forms]
+    forms[ord("\t")] = b"\t"
+    forms[ord("\n")] = b"\n"
+    return forms

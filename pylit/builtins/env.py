@@ -1,4 +1,7 @@
-"""`env` with no command, which prints the environment. In front of a command it is a wrapper: see `shell/wrappers`."""
+"""The builtin `env` with no command after it, which prints the environment.
+
+In front of a command, `env` is a wrapper: see `shell/wrappers.py`.
+"""
 
 import os
 
@@ -6,5 +9,6 @@ from pylit.builtins.call import Call
 
 
 def run(call: Call) -> int:
-    call.write(os.fsencode("".join(f"{name}={value}\n" for name, value in sorted(call.env.items()))))
+    lines = [f"{name}={value}\n" for name, value in sorted(call.env.items())]
+    call.write(os.fsencode("".join(lines)))
     return 0

@@ -1,4 +1,8 @@
-"""Runs a builtin as a process of its own, on descriptors 0 to 2: a forked stage of a pipeline, or a program."""
+"""Runs a builtin in a process of its own, on the real stdin, stdout and stderr.
+
+`shell/pipeline.py` calls `run_builtin` in a child that it has forked. The programs that `programs.py` writes start at
+`main`. A suite may start those thousands of times, so nothing here imports a slow module unless something goes wrong.
+"""
 
 from __future__ import annotations
 
@@ -11,24 +15,37 @@ from pylit.builtins.call_log import CallLog
 from pylit.system.files import write_all
 from pylit.system.spool import SpoolError
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # `typing` would double a program's start-up
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-SIGABRT, SIGPIPE = 6, 13  # on Linux and macOS; `signal` is slow to import
+SIGINT, SIGABRT, SIGPIPE = 2, 6, 13  # the same on Linux and macOS; `signal` is slow to import
+_READ_SIZE = 1 << 16
+
+
+def main(name: str) -> None:
+    """Runs the builtin of that name as this program, and exits."""
+    env = _original_environment()
+    try:
+        status = run_builtin(name, sys.argv[1:], os.getcwd(), env, CallLog.from_environment(env), scratch=None)
+    except KeyboardInterrupt:
+        status = -SIGINT
+    except FileNotFoundError:
+        write_all(2, f"{name}: the working directory no longer exists\n".encode())
+        status = -SIGABRT
+    os._exit(exit_code_or_die(status))
 
 
 def run_builtin(name: str, args: list[str], cwd: str, env: Mapping[str, str], log: CallLog, scratch: str | None) -> int:
-    """The builtin's exit code, or minus the signal of which it should die."""
-
+    """Returns the builtin's exit code, or minus the signal that the process should die of."""
     call = Call(
         args,
         cwd,
         env,
-        lambda: os.read(0, 1 << 16),
-        lambda data: write_all(1, data),
-        lambda data: write_all(2, data),
-        log,
+        read=lambda: os.read(0, _READ_SIZE),
+        write=lambda data: write_all(1, data),
+        write_error=lambda data: write_all(2, data),
+        log=log,
     )
     call.scratch = scratch
     call.color = os.isatty(2) and not env.get("NO_COLOR")
@@ -38,12 +55,12 @@ def run_builtin(name: str, args: list[str], cwd: str, env: Mapping[str, str], lo
         return -SIGPIPE
     except OSError as error:
         return call.fail(f"{name}: {error}")
-    except Exception as error:  # dying keeps `not` from taking a fault for a verdict
+    except Exception as error:  # with an exit code, `not FileCheck` would turn a bug in pylit into a pass
         return call.fail(describe_fault(name, error), -SIGABRT)
 
 
 def describe_fault(name: str, error: Exception) -> str:
-    """Why a builtin could give no verdict."""
+    """Returns the message for an exception that a builtin raised."""
     if isinstance(error, SpoolError | MemoryError):
         cause = str(error) or "it ran out of memory"
         return f"{name} was given too much: {cause}. Cut the output down first, with grep, head or tail."
@@ -54,41 +71,36 @@ def describe_fault(name: str, error: Exception) -> str:
     return f"pylit's own {name} broke at {place} with {type(error).__name__}: {error}. Please report this."
 
 
-def exit_as(status: int) -> int:
-    """Dies of the signal if the status is minus one, and otherwise returns it."""
-    if status < 0:
-        import resource
-        import signal
+def exit_code_or_die(status: int) -> int:
+    """Returns a status that is an exit code. For a negative status, it kills this process with that signal."""
+    if status >= 0:
+        return status
+    import resource
+    import signal
 
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        if -status != signal.SIGKILL:
-            signal.signal(-status, signal.SIG_DFL)
-        os.kill(os.getpid(), -status)
-    return status if status >= 0 else 128 - status
-
-
-def main(name: str) -> None:
-    """The whole of a program that `programs.install` wrote."""
-    env = _given_environment()
-    try:
-        status = run_builtin(name, sys.argv[1:], os.getcwd(), env, CallLog.from_environment(env), None)
-    except KeyboardInterrupt:
-        status = -2
-    except FileNotFoundError:
-        write_all(2, f"{name}: the working directory no longer exists\n".encode())
-        status = -SIGABRT
-    os._exit(exit_as(status))
+    number = -status
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if number != signal.SIGKILL:
+        signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+    return 128 + number  # the signal did not end the process, so report it as a shell would
 
 
-def _given_environment() -> dict[str, str]:
-    """The environment before Python, finding itself in the C locale, set LC_CTYPE for its children too."""
+def _original_environment() -> dict[str, str]:
+    """Returns the environment that this program was started with.
+
+    In the C locale, Python sets LC_CTYPE=C.UTF-8 as it starts. The command that `not` runs must not inherit that.
+    """
     env = dict(os.environ)
-    if env.get("LC_CTYPE") == "C.UTF-8" and sys.platform == "linux":
-        try:
-            with open("/proc/self/environ", "rb") as file:
-                given = [entry for entry in file.read().split(b"\0") if entry.startswith(b"LC_CTYPE=")]
-        except OSError:
-            return env
-        del env["LC_CTYPE"]
-        env.update(("LC_CTYPE", os.fsdecode(entry.partition(b"=")[2])) for entry in given)
+    if env.get("LC_CTYPE") != "C.UTF-8" or sys.platform != "linux":
+        return env
+    try:
+        with open("/proc/self/environ", "rb") as file:
+            entries = file.read().split(b"\0")
+    except OSError:
+        return env
+    del env["LC_CTYPE"]
+    for entry in entries:
+        if entry.startswith(b"LC_CTYPE="):
+            env["LC_CTYPE"] = os.fsdecode(entry.removeprefix(b"LC_CTYPE="))
     return env

@@ -1,6 +1,7 @@
-"""`with-tty`: runs a command on a terminal, follows a dialogue with it, and prints what it wrote.
+"""The builtin `with-tty`, for testing a command that behaves differently on a terminal, or that asks questions.
 
-It starts a child, so it always has a process of its own.
+It starts the command on a `PseudoTerminal`, follows the turns of a `Dialogue`, and prints all that the terminal showed,
+usually into FileCheck. It starts a child, so it always runs in a process of its own.
 """
 
 import argparse
@@ -12,17 +13,27 @@ from time import monotonic
 from filecheck.syntax.directives import Directive
 from pylit.builtins.call import Call
 from pylit.builtins.dialogue import AWAIT, Dialogue, text_of
-from pylit.builtins.terminal import LONGEST_LINE, Terminal
+from pylit.builtins.pseudo_terminal import LONGEST_LINE, PseudoTerminal, TerminalSize
 from pylit.model.errors import PylitError
 from pylit.system.lookup import find_executable
 
-BAD_USE, STALLED, NOT_STARTED, NOT_FOUND = 2, 124, 126, 127
-_QUIET = 0.5  # seconds of silence after the dialogue, at which the command is given the end of its input
+# Its own exit codes. Any other is the command's.
+_BAD_USAGE = 2
+_STALLED = 124
+_NOT_STARTED = 126
+_NOT_FOUND = 127
+
+_ENTER = b"\r"
+_CTRL_D = b"\x04"
+_SILENCE_BEFORE_EOF = 0.5  # seconds
+_RETRY_TYPING_AFTER = 0.01  # seconds
+# How much of the output a message about a stalled dialogue shows.
 _LINES_SHOWN = 20
+_COLUMNS_SHOWN = 200
 
 
-class _Stalled(PylitError):
-    pass
+class _StalledError(PylitError):
+    """The dialogue cannot go on: a pattern did not appear, or the command did not read what was typed."""
 
 
 def run(call: Call) -> int:
@@ -30,19 +41,24 @@ def run(call: Call) -> int:
         options = _parser().parse_args(call.args)
     except SystemExit as stop:
         sys.stdout.flush()
-        return BAD_USE if stop.code else 0
-    argv = options.command[options.command[:1] == ["--"] :]
+        return _BAD_USAGE if stop.code else 0
+    argv = options.command
+    if argv[:1] == ["--"]:
+        argv = argv[1:]
     if not argv:
-        return call.fail("with-tty: no command to run\n  Write it after the options: with-tty COMMAND...", BAD_USE)
+        return call.fail("with-tty: no command to run\n  Write it after the options: with-tty COMMAND...", _BAD_USAGE)
     program = find_executable(argv[0], call.cwd, call.env)
     if program is None:
-        return call.fail(f"with-tty: {argv[0]}: command not found", NOT_FOUND)
+        return call.fail(f"with-tty: {argv[0]}: command not found", _NOT_FOUND)
     if os.path.isdir(program) or not os.access(program, os.X_OK):
-        return call.fail(f"with-tty: {argv[0]} is not executable", NOT_STARTED)
+        return call.fail(f"with-tty: {argv[0]} is not executable", _NOT_STARTED)
     try:
-        return _converse(call, [program, *argv[1:]], _load(call, options.dialogue), options)
+        dialogue = _load_dialogue(call, options.dialogue)
+        return _run_on_terminal(call, [program, *argv[1:]], dialogue, options)
+    except _StalledError as error:
+        return call.fail(f"with-tty: {error}", _STALLED)
     except PylitError as error:
-        return call.fail(f"with-tty: {error}", STALLED if isinstance(error, _Stalled) else BAD_USE)
+        return call.fail(f"with-tty: {error}", _BAD_USAGE)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -52,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--dialogue", metavar="FILE", help="follow the AWAIT: and SEND: lines of this file")
     add("--timeout", type=_seconds, default=10.0, metavar="SECONDS", help="how long each line waits (default: 10)")
-    add("--size", type=_size, default=(80, 24), metavar="COLUMNSxROWS", help="the terminal's size (default: 80x24)")
+    add("--size", type=_size, default="80x24", metavar="COLUMNSxROWS", help="the terminal's size (default: 80x24)")
     add("--term", default="xterm", metavar="NAME", help="the value of TERM (default: xterm)")
     add("--plain", action="store_true", help="leave colours and other escape sequences out")
     add("command", nargs=argparse.REMAINDER, metavar="COMMAND...")
@@ -65,14 +81,14 @@ def _seconds(text: str) -> float:
     return float(text.rstrip("s"))
 
 
-def _size(text: str) -> tuple[int, int]:
+def _size(text: str) -> TerminalSize:
     size = re.fullmatch(r"([1-9][0-9]{0,3})x([1-9][0-9]{0,3})", text)
     if not size:
         raise argparse.ArgumentTypeError(f"'{text}' is not a size such as 120x40")
-    return int(size[1]), int(size[2])
+    return TerminalSize(columns=int(size[1]), rows=int(size[2]))
 
 
-def _load(call: Call, name: str | None) -> Dialogue:
+def _load_dialogue(call: Call, name: str | None) -> Dialogue:
     if name is None:
         return Dialogue()
     try:
@@ -83,69 +99,84 @@ def _load(call: Call, name: str | None) -> Dialogue:
         raise PylitError(f"cannot read the dialogue: {error.strerror}", name, hint=hint) from None
 
 
-def _converse(call: Call, argv: list[str], dialogue: Dialogue, options: argparse.Namespace) -> int:
-    talking = True
+def _run_on_terminal(call: Call, argv: list[str], dialogue: Dialogue, options: argparse.Namespace) -> int:
+    in_dialogue = True
 
-    def show(output: bytes) -> None:
+    def on_output(output: bytes) -> None:
         call.write(output)
-        if talking:
-            dialogue.hear(output)
+        if in_dialogue:
+            dialogue.add_output(output)
 
+    # COLUMNS and LINES would override the size of the terminal.
     env = {name: value for name, value in call.env.items() if name not in ("COLUMNS", "LINES")}
+    env["TERM"] = options.term
     try:
-        terminal = Terminal(argv, {**env, "TERM": options.term}, options.size, options.plain, show)
+        terminal = PseudoTerminal(argv, env, options.size, options.plain, on_output)
     except OSError as error:
-        return call.fail(f"with-tty: cannot start {argv[0]}: {error.strerror}", NOT_STARTED)
+        return call.fail(f"with-tty: cannot start {argv[0]}: {error.strerror}", _NOT_STARTED)
     try:
         for turn in dialogue.turns:
+            take_turn = _await if turn.prefix == AWAIT else _send
             for _ in range(turn.count):
-                (_await if turn.prefix == AWAIT else _send)(turn, dialogue, terminal, options.timeout)
-        talking = False
-        _hear_out(terminal)
+                take_turn(turn, dialogue, terminal, options.timeout)
+        in_dialogue = False
+        _read_to_end(terminal)
     except BaseException:
         terminal.kill()
         raise
     return terminal.wait()
 
 
-def _await(turn: Directive, dialogue: Dialogue, terminal: Terminal, patience: float) -> None:
-    deadline = monotonic() + patience
-    while not dialogue.has_come(turn):
+def _await(turn: Directive, dialogue: Dialogue, terminal: PseudoTerminal, timeout: float) -> None:
+    deadline = monotonic() + timeout
+    while not dialogue.match(turn):
         if terminal.ended:
             from pylit.system.processes import describe_status
 
-            raise _stalled(turn, dialogue, f"the command ended ({describe_status(terminal.wait())}) before AWAIT: saw")
+            ending = describe_status(terminal.wait())
+            raise _stalled(turn, dialogue, f"the command ended ({ending}) before AWAIT: saw")
         if monotonic() >= deadline:
-            raise _stalled(turn, dialogue, f"AWAIT: timed out after {patience:g} s, waiting for")
-        terminal.listen(deadline - monotonic())
+            raise _stalled(turn, dialogue, f"AWAIT: timed out after {timeout:g} s, waiting for")
+        terminal.read(deadline - monotonic())
 
 
-def _send(turn: Directive, dialogue: Dialogue, terminal: Terminal, patience: float) -> None:
-    deadline = monotonic() + patience
-    if not terminal.ended and terminal.would_cut(text_of(turn)):
+def _send(turn: Directive, dialogue: Dialogue, terminal: PseudoTerminal, timeout: float) -> None:
+    deadline = monotonic() + timeout
+    text = text_of(turn)
+    if not terminal.ended and terminal.would_truncate(text):
         cause = f"SEND: has more than the {LONGEST_LINE} bytes that a terminal keeps of a line"
         raise PylitError(cause, dialogue.path, turn.line, "Split it, or have the command read it from a file.")
-    keys = text_of(turn) + b"\r"
-    while not terminal.ended and (keys := terminal.type(keys)):
-        if monotonic() >= deadline:
-            raise _stalled(turn, dialogue, f"SEND: timed out after {patience:g} s, as the command did not read")
-        terminal.listen(0.01)
-
-
-def _hear_out(terminal: Terminal) -> None:
-    """Nothing more will be typed, so a command that waits for input gets Ctrl-D, and does not wait for ever."""
-    heard = monotonic()
+    keys = text + _ENTER
     while not terminal.ended:
-        if terminal.listen(_QUIET):
-            heard = monotonic()
-        elif monotonic() - heard >= _QUIET:
-            terminal.type(b"\x04")
-            heard = monotonic()
+        keys = terminal.type(keys)
+        if not keys:
+            return
+        if monotonic() >= deadline:
+            raise _stalled(turn, dialogue, f"SEND: timed out after {timeout:g} s, as the command did not read")
+        terminal.read(_RETRY_TYPING_AFTER)  # the command may have to get rid of its output before it reads on
 
 
-def _stalled(turn: Directive, dialogue: Dialogue, cause: str) -> _Stalled:
-    lines = dialogue.unread.decode(errors="replace").removesuffix("\n").split("\n")[-_LINES_SHOWN:]
-    visible = [re.sub(r"[\x00-\x1f\x7f]", lambda mark: repr(mark[0])[1:-1], line[-200:]) for line in lines]
-    arrived = "\n  | ".join(["What did arrive, since the last match:", *visible])
-    hint = arrived if dialogue.unread else "Nothing arrived since the last match."
-    return _Stalled(f"{cause} '{os.fsdecode(text_of(turn))}'", dialogue.path, turn.line, hint)
+def _read_to_end(terminal: PseudoTerminal) -> None:
+    """Passes on the rest of the output. A silent command may be waiting for input, so it is sent Ctrl-D."""
+    silent_since = monotonic()
+    while not terminal.ended:
+        if terminal.read(_SILENCE_BEFORE_EOF):
+            silent_since = monotonic()
+        elif monotonic() - silent_since >= _SILENCE_BEFORE_EOF:
+            terminal.type(_CTRL_D)
+            silent_since = monotonic()
+
+
+def _stalled(turn: Directive, dialogue: Dialogue, cause: str) -> _StalledError:
+    """Returns an error that ends the cause with the turn's text, and shows the output that is still unmatched."""
+    if dialogue.unread:
+        lines = dialogue.unread.decode(errors="replace").removesuffix("\n").split("\n")
+        shown = [_escape_controls(line[-_COLUMNS_SHOWN:]) for line in lines[-_LINES_SHOWN:]]
+        hint = "\n  | ".join(["What did arrive, since the last match:", *shown])
+    else:
+        hint = "Nothing arrived since the last match."
+    return _StalledError(f"{cause} '{os.fsdecode(text_of(turn))}'", dialogue.path, turn.line, hint)
+
+
+def _escape_controls(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f]", lambda control: repr(control[0]).strip("'"), text)

@@ -26,28 +26,32 @@ _SYNTAX_ERROR = 2  # bash's exit code
 
 
 class _Sections:
-    """A stream, cut at each mark. The first section is what came before any."""
+    """Cuts one of bash's streams into a section for each RUN line, at the marks that the script prints."""
 
     def __init__(self, mark: bytes) -> None:
+        self.times: list[float] = []  # when each mark arrived, which is when its line began
         self._mark = mark
-        self._pending = b""  # may be the start of a mark
-        self._captures = [Capture()]
-        self.times: list[float] = []  # when each mark came
+        self._captures = [Capture()]  # the first holds what came before any mark
+        self._held_back = b""  # the last few bytes, in case they are the first part of a mark
 
     def write(self, data: bytes) -> None:
-        *finished, rest = (self._pending + data).split(self._mark)
+        *finished, current = (self._held_back + data).split(self._mark)
         for section in finished:
             self._captures[-1].write(section)
             self._captures.append(Capture())
             self.times.append(monotonic())
-        self._captures[-1].write(rest[: -len(self._mark)])
-        self._pending = rest[-len(self._mark) :]
+        self._captures[-1].write(current[: -len(self._mark)])
+        self._held_back = current[-len(self._mark) :]
 
     def values(self, count: int) -> list[bytes]:
-        """The output of each of that many lines."""
-        self._captures[-1].write(self._pending)
-        before, *sections = [capture.value() for capture in self._captures] + [b""] * count
-        return [before + sections[0], *sections[1:count]]
+        """Returns the output of each of the first `count` lines. Call it once, when the stream has ended.
+
+        What bash printed before the first mark, such as a warning about the locale, counts as the first line's.
+        """
+        self._captures[-1].write(self._held_back)
+        before_first_mark, *sections = [capture.value() for capture in self._captures]
+        sections += [b""] * count  # for the lines whose mark never arrived
+        return [before_first_mark + sections[0], *sections[1:count]]
 
 
 def run_in_bash(plan: Plan, test: Test, context: Context) -> Attempt:

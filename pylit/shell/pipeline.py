@@ -1,7 +1,13 @@
-"""Runs the stages of one pipeline, all at once.
+"""Runs the stages of one pipeline, all at the same time, once the executor has prepared them.
 
-The processes start first. The last builtin then runs in the worker, after any builtins that lead straight into it,
-which write to a spool. Any other builtin is forked into the pipeline's process group.
+A builtin is cheapest inside the worker, but the worker has only one thread. So it takes one unbroken run of builtins,
+the last in the pipeline, and calls them one after another. Each leaves its output in a spool for the next. Every other
+stage is a process, and those are started first:
+
+    echo a | tool | FileCheck checks | tee log
+
+Here `tool` and `tee` are programs, FileCheck runs in the worker, and `echo` is forked. All the processes of a pipeline
+share one process group.
 """
 
 import os
@@ -11,10 +17,10 @@ from functools import partial
 from pylit.builtins import load
 from pylit.builtins.call import Call
 from pylit.builtins.call_log import CallLog
-from pylit.builtins.process import SIGABRT, SIGPIPE, describe_fault, exit_as, run_builtin
+from pylit.builtins.process import SIGABRT, SIGPIPE, describe_fault, exit_code_or_die, run_builtin
 from pylit.model.context import Context
 from pylit.model.errors import CommandError, PylitError
-from pylit.shell.redirects import ERRORS, INPUT, OUTPUT
+from pylit.shell.redirects import ERRORS, INPUT, OUTPUT, Streams
 from pylit.shell.stage import Stage
 from pylit.system.capture import why_not_started
 from pylit.system.files import write_all
@@ -23,133 +29,154 @@ from pylit.system.spool import Spool
 
 
 class PipelineRun:
-    __slots__ = ("context", "group", "log", "pipes", "stages", "umask")
+    __slots__ = ("_context", "_group", "_log", "_pipes", "_stages", "_umask")
 
     def __init__(self, stages: list[Stage], pipes: Pipes, context: Context, umask: int | None, log: CallLog) -> None:
-        self.stages = stages
-        self.pipes = pipes
-        self.context = context
-        self.umask = umask
-        self.log = log
-        self.group = 0
+        self._stages = stages
+        self._pipes = pipes
+        self._context = context
+        self._umask = umask
+        self._log = log
+        self._group = 0  # the pid of the first process, once there is one
 
     def run(self) -> None:
         """Returns when every stage has its status."""
-        stages, pipes = self.stages, self.pipes
-        first, end = self._worker_share()
-        source = self._start(0, first, -1) if first else -1
-        outlet = -1
+        stages = self._stages
+        first, end = self._stages_for_worker()
+        into_worker = None  # the reading end of the pipe from the stage before
+        out_of_worker = None  # the writing end of the pipe to the stage after
+        if first > 0:
+            into_worker = self._start_processes(0, first, source=None)
         if end < len(stages):
-            reading, outlet = pipes.pipe() if OUTPUT in stages[end - 1].streams else (-1, -1)
-            self._start(end, len(stages), reading)
+            source = None
+            if OUTPUT in stages[end - 1].streams:
+                source, out_of_worker = self._pipes.pipe()
+            self._start_processes(end, len(stages), source)
         if first < end:
-            self._run_here(first, end, source, outlet)
-        if self.group:
-            self._wait()
+            self._run_in_worker(first, end, into_worker, out_of_worker)
+        if self._group:
+            self._wait_for_processes()
 
-    def _wait(self) -> None:
-        for stage in reversed(self.stages):
-            if stage.pid:
-                stage.status = self.pipes.wait(stage.pid)
-        self.pipes.finish(LINGER)
-        for stage in self.stages:
-            if stage.builtin and stage.status == -SIGABRT:
-                raise PylitError(f"{stage.builtin} could give no verdict")
-
-    def _worker_share(self) -> tuple[int, int]:
-        """The range of stages that run in the worker; if none does, the empty range at the end."""
-        stages = self.stages
+    def _stages_for_worker(self) -> tuple[int, int]:
+        """Returns `first` and `end` such that `stages[first:end]` run in the worker. It may be empty."""
+        stages = self._stages
         end = len(stages)
-        while end and not self._fits_worker(stages[end - 1]):
+        while end > 0 and not self._can_run_in_worker(stages[end - 1]):
             end -= 1
-        if not end:
+        if end == 0:
             return len(stages), len(stages)
         first = end - 1
-        # A `cat` that passes a pipe on might never end, so it streams as a process and does not fill a spool.
-        while first and self._fits_worker(before := stages[first - 1]):
-            if before.builtin == "cat" and first > 1:
+        while first > 0 and self._can_run_in_worker(stages[first - 1]):
+            # In `yes | cat | FileCheck`, the `cat` never ends. It must stream as a process, and not fill a spool.
+            if stages[first - 1].builtin == "cat" and first > 1:
                 break
             first -= 1
         return first, end
 
-    def _fits_worker(self, stage: Stage) -> bool:
-        """Not if it needs what belongs to a process: a umask, or descriptors that have names."""
-        if not stage.builtin or stage.forked or (self.umask is not None and stage.builtin == "split-file"):
+    def _can_run_in_worker(self, stage: Stage) -> bool:
+        if not stage.builtin or stage.forked:
             return False
+        if self._umask is not None and stage.builtin == "split-file":  # it makes files, and a umask is per process
+            return False
+        # In the worker, a path such as /dev/stdin or /dev/fd/0 would name the worker's own descriptor.
         text = " ".join(stage.argv)
         return "/dev/std" not in text and "/fd/" not in text
 
-    def _start(self, first: int, end: int, source: int) -> int:
-        """Starts those stages as processes. Takes and gives the end of a pipe to read from, or -1 for none."""
-        pipes = self.pipes
+    # The stages that are processes.
+
+    def _start_processes(self, first: int, end: int, source: int | None) -> int | None:
+        """Starts `stages[first:end]`. `source` is the pipe that the first of them reads from, if there is one.
+
+        Returns the pipe from which the next stage can read, if there is one.
+        """
+        pipes = self._pipes
         for index in range(first, end):
-            stage = self.stages[index]
+            stage = self._stages[index]
             stdin, stdout, stderr = stage.streams
-            following = -1
+            next_source = None
             if stdin == INPUT:
-                stdin = pipes.nothing() if source < 0 else source
+                stdin = pipes.nothing() if source is None else source
             if stdout == OUTPUT or stderr == OUTPUT:
-                last = index == len(self.stages) - 1
-                following, output = (-1, pipes.capture(stage.stdout.write)) if last else pipes.pipe()
-                stdout, stderr = output if stdout == OUTPUT else stdout, output if stderr == OUTPUT else stderr
+                if index == len(self._stages) - 1:
+                    output = pipes.capture(stage.stdout.write)
+                else:
+                    next_source, output = pipes.pipe()
+                stdout = output if stdout == OUTPUT else stdout
+                stderr = output if stderr == OUTPUT else stderr
             if stdout == ERRORS or stderr == ERRORS:
                 errors = pipes.capture(stage.stderr.write)
-                stdout, stderr = errors if stdout == ERRORS else stdout, errors if stderr == ERRORS else stderr
-            stage.pid = self._launch(stage, (stdin, stdout, stderr))
-            self.group = self.group or stage.pid
+                stdout = errors if stdout == ERRORS else stdout
+                stderr = errors if stderr == ERRORS else stderr
+            stage.pid = self._start_process(stage, (stdin, stdout, stderr))
+            self._group = self._group or stage.pid
+            # The child has its own copies now. `source` stays open, to take whatever this stage leaves unread.
             for fd in (stage.streams[0], stdout, stderr):
                 pipes.close(fd)
-            if source >= 0:
-                writer = self.stages[index - 1]
-                pipes.watch(stage.pid, Link(source, writer.pid, self.group, writer.discard))
-            source = following
+            if source is not None:
+                writer = self._stages[index - 1]
+                pipes.watch(stage.pid, Link(source, writer.pid, self._group, writer.discard))
+            source = next_source
         return source
 
-    def _launch(self, stage: Stage, fds: tuple[int, int, int]) -> int:
-        launcher = self.context.launcher
+    def _start_process(self, stage: Stage, fds: Streams) -> int:
+        launcher = self._context.launcher
         try:
             if stage.program:
                 return launcher.spawn(
-                    stage.program, stage.argv, stage.cwd, stage.env, fds, self.group, self.umask, stage.limits
+                    stage.program, stage.argv, stage.cwd, stage.env, fds, self._group, self._umask, stage.limits
                 )
-            load(stage.builtin)  # once for the worker, and not once for each child
-            return launcher.fork(partial(self._be_builtin, stage, fds), fds, self.group)
+            load(stage.builtin)  # before the fork, so that the worker imports it once for all its children
+            return launcher.fork(partial(self._run_forked_builtin, stage, fds), fds, self._group)
         except (OSError, ValueError) as error:
             raise CommandError(why_not_started(error, stage.program or stage.builtin, stage.cwd)) from None
 
-    def _be_builtin(self, stage: Stage, fds: tuple[int, int, int]) -> int:
-        """The whole life of a forked builtin."""
-        for target, fd in enumerate(fds):
-            os.dup2(fd, target)
+    def _run_forked_builtin(self, stage: Stage, fds: Streams) -> int:
+        """Runs in the child, and returns its exit code."""
+        for standard_fd, fd in enumerate(fds):
+            os.dup2(fd, standard_fd)
         for fd in set(fds):
             os.close(fd)
         os.chdir(stage.cwd)
-        if self.umask is not None:
-            os.umask(self.umask)
-        if stage.builtin == "not" and stage.limits:
+        if self._umask is not None:
+            os.umask(self._umask)
+        if stage.builtin == "not" and stage.limits:  # they are meant for the program that it starts
             from resource import setrlimit
 
             for kind, value in stage.limits:
                 setrlimit(kind, (value, value))
-        return exit_as(run_builtin(stage.builtin, stage.argv[1:], stage.cwd, stage.env, self.log, self.context.scratch))
+        status = run_builtin(stage.builtin, stage.argv[1:], stage.cwd, stage.env, self._log, self._context.scratch)
+        return exit_code_or_die(status)
 
-    def _run_here(self, first: int, end: int, source: int, outlet: int) -> None:
-        stages, pipes = self.stages, self.pipes
-        inlet = Inlet(pipes, source, stages[first - 1].pid) if source >= 0 else None
-        read: Callable[[], bytes] = inlet.read if inlet else bytes
+    def _wait_for_processes(self) -> None:
+        for stage in reversed(self._stages):
+            if stage.pid:
+                stage.status = self._pipes.wait(stage.pid)
+        self._pipes.finish(LINGER)
+        for stage in self._stages:
+            if stage.builtin and stage.status == -SIGABRT:  # a forked builtin aborts if it meets an exception
+                raise PylitError(f"{stage.builtin} could give no verdict")
+
+    # The stages that run in the worker.
+
+    def _run_in_worker(self, first: int, end: int, into_worker: int | None, out_of_worker: int | None) -> None:
+        stages, pipes = self._stages, self._pipes
+        inlet = None if into_worker is None else Inlet(pipes, into_worker, stages[first - 1].pid)
+        read: Callable[[], bytes] = inlet.read if inlet else _no_input
         spools = []
         try:
             for stage in stages[first : end - 1]:
-                spools.append(spool := Spool(self.context.scratch))
-                self._call(stage, read, spool.write, reported=False)
+                spool = Spool(self._context.scratch)
+                spools.append(spool)
+                self._call_builtin(stage, read, spool.write, output_is_reported=False)
                 spool.rewind()
                 read = spool.read
-            if outlet < 0:
-                self._call(stages[end - 1], read, stages[end - 1].stdout.write, reported=True)
+            last = stages[end - 1]
+            if out_of_worker is None:
+                self._call_builtin(last, read, last.stdout.write, output_is_reported=True)
             else:
-                os.set_blocking(outlet, False)
-                self._call(stages[end - 1], read, partial(pipes.write, outlet), reported=False)
-                pipes.close(outlet)
+                os.set_blocking(out_of_worker, False)
+                self._call_builtin(last, read, partial(pipes.write, out_of_worker), output_is_reported=False)
+                pipes.close(out_of_worker)
         finally:
             if inlet:
                 stages[first].input_tail = inlet.recent
@@ -158,20 +185,17 @@ class PipelineRun:
         if inlet:
             inlet.leave(stages[first - 1].discard)
 
-    def _call(self, stage: Stage, read: Callable[[], bytes], output: Sink, reported: bool) -> None:
+    def _call_builtin(self, stage: Stage, read: Callable[[], bytes], output: Sink, output_is_reported: bool) -> None:
+        """Runs a builtin, and sets its status. `read` and `output` are its INPUT and OUTPUT in the pipeline."""
         stdin, stdout, stderr = stage.streams
-        call = Call(
-            stage.argv[1:],
-            stage.cwd,
-            stage.env,
-            read if stdin == INPUT else partial(os.read, stdin, CHUNK),
-            output if stdout == OUTPUT else stage.stderr.write if stdout == ERRORS else partial(write_all, stdout),
-            output if stderr == OUTPUT else stage.stderr.write if stderr == ERRORS else partial(write_all, stderr),
-            self.log,
-        )
-        call.scratch = self.context.scratch
-        call.stdout_is_reported = reported and stdout == OUTPUT
-        call.stderr_is_reported = stderr == ERRORS or (reported and stderr == OUTPUT)
+        if stdin != INPUT:
+            read = partial(os.read, stdin, CHUNK)
+        write = output if stdout == OUTPUT else _sink_for(stdout, stage, output)
+        write_error = stage.stderr.write if stderr == ERRORS else _sink_for(stderr, stage, output)
+        call = Call(stage.argv[1:], stage.cwd, stage.env, read, write, write_error, self._log)
+        call.scratch = self._context.scratch
+        call.stdout_is_reported = output_is_reported and stdout == OUTPUT
+        call.stderr_is_reported = stderr == ERRORS or (output_is_reported and stderr == OUTPUT)
         try:
             stage.status = load(stage.builtin)(call)
         except BrokenPipeError:
@@ -179,8 +203,21 @@ class PipelineRun:
         except OSError as error:
             stage.stderr.write(os.fsencode(f"{stage.builtin}: {error}\n"))
             stage.status = 1
-        except Exception as error:  # whatever went wrong, it must cost one test and no more
+        except Exception as error:  # a bug in a builtin must cost one test, and not the worker
             raise PylitError(describe_fault(stage.builtin, error)) from None
-        if self.group:  # a process may be waiting for the end of a FIFO
+        if self._group:  # a redirect may lead to a FIFO, and a process may be waiting for that to close
             for fd in stage.streams:
-                self.pipes.close(fd)
+                self._pipes.close(fd)
+
+
+def _sink_for(stream: int, stage: Stage, output: Sink) -> Sink:
+    """Returns the function with which a builtin writes to a stream that has been redirected."""
+    if stream == OUTPUT:
+        return output
+    if stream == ERRORS:
+        return stage.stderr.write
+    return partial(write_all, stream)
+
+
+def _no_input() -> bytes:
+    return b""

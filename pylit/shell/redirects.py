@@ -1,4 +1,8 @@
-"""Works out where a command's three streams lead."""
+"""Works out where a command's stdin, stdout and stderr lead, and opens the files that its redirects name.
+
+The answer is three numbers. Each is the descriptor of an open file, or a placeholder that `pipeline` fills in when it
+connects the stages. For example, `tool < a 2>&1` gives (the descriptor of `a`, OUTPUT, OUTPUT).
+"""
 
 import os
 
@@ -8,18 +12,19 @@ from pylit.script.protect import restore
 from pylit.shell.expansion import matches
 from pylit.system.pipes import Pipes
 
-# A stream leads to an open file's descriptor, or to one of these.
-INPUT = -1  # the command before it in the pipeline
-OUTPUT = -2  # the command after it; for the last one, the report
-ERRORS = -3  # the report
+INPUT = -1  # from the command before it in the pipeline
+OUTPUT = -2  # to the command after it; for the last command, to the report as its stdout
+ERRORS = -3  # to the report, as its stderr
 Streams = tuple[int, int, int]
 UNREDIRECTED = (INPUT, OUTPUT, ERRORS)
 
+_READ = os.O_RDONLY
 _WRITE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 _APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND
-_OPENERS = {
-    "<": ((0,), os.O_RDONLY),
-    "0<": ((0,), os.O_RDONLY),
+# For each operator that names a file: which of the streams 0, 1 and 2 it redirects, and how the file is opened.
+_FILE_OPERATORS = {
+    "<": ((0,), _READ),
+    "0<": ((0,), _READ),
     ">": ((1,), _WRITE),
     "1>": ((1,), _WRITE),
     ">>": ((1,), _APPEND),
@@ -33,48 +38,56 @@ _OPENERS = {
 
 
 def open_streams(redirects: tuple[Redirect, ...], cwd: str, pipes: Pipes) -> tuple[Streams, str]:
-    """The streams, and the path of the file that takes stderr, if one does.
+    """Returns the streams, and the path of the file that stderr goes to, or "" if it goes to none.
 
-    As in lit, a redirect that a later one overrides makes no file.
+    Files are opened only after all the redirects have been read. So, as in lit, `> a > b` makes no file `a`.
     """
-    ends: list[int | Redirect] = list(UNREDIRECTED)
+    targets: list[int | Redirect] = list(UNREDIRECTED)
     for redirect in redirects:
-        operator, target = redirect
-        if operator in _OPENERS:
-            for stream in _OPENERS[operator][0]:
-                ends[stream] = redirect
-        elif operator in ("1>&", "2>&") and target in ("1", "2"):
-            ends[int(operator[0])] = ends[int(target)]
+        operator, word = redirect
+        if operator in _FILE_OPERATORS:
+            streams, _ = _FILE_OPERATORS[operator]
+            for stream in streams:
+                targets[stream] = redirect
+        elif operator in ("1>&", "2>&") and word in ("1", "2"):
+            targets[int(operator[0])] = targets[int(word)]
         else:
-            raise CommandError(f"the internal shell has no redirect {operator}{restore(target)}")
-    stdin, stdout, stderr = (_open(end, cwd, pipes) for end in (*ends[:2], ERRORS if ends[2] is ends[1] else ends[2]))
-    errors_file = _path(ends[2].target, cwd) if isinstance(ends[2], Redirect) else ""
-    return (stdin, stdout, stdout if ends[2] is ends[1] else stderr), errors_file
+            raise CommandError(f"the internal shell has no redirect {operator}{restore(word)}")
+    stdin_target, stdout_target, stderr_target = targets
+    stdin = _open(stdin_target, cwd, pipes)
+    stdout = _open(stdout_target, cwd, pipes)
+    # With `> a 2>&1`, both share one descriptor, so that neither overwrites the other. `> a 2> a` opens `a` twice.
+    stderr = stdout if stderr_target is stdout_target else _open(stderr_target, cwd, pipes)
+    errors_file = _path_of(stderr_target, cwd) if isinstance(stderr_target, Redirect) else ""
+    return (stdin, stdout, stderr), errors_file
 
 
-def _path(target: str, cwd: str) -> str:
-    if not isinstance(target, Glob):
-        return os.path.join(cwd, target)
-    found = matches(target, cwd)
+def _path_of(redirect: Redirect, cwd: str) -> str:
+    word = redirect.target
+    if not isinstance(word, Glob):
+        return os.path.join(cwd, word)
+    found = matches(word, cwd)
     if len(found) > 1:
-        raise CommandError(f"a redirect takes one file, but {restore(target)} matches {len(found)}")
+        raise CommandError(f"a redirect takes one file, but {restore(word)} matches {len(found)}")
     return os.path.join(cwd, found[0])
 
 
-def _open(end: int | Redirect, cwd: str, pipes: Pipes) -> int:
-    if isinstance(end, int):
-        return end
-    path, flags = _path(end.target, cwd), _OPENERS[end.operator][1]
-    if path in ("/dev/stdout", "/dev/stderr") and flags != os.O_RDONLY:
-        return ERRORS  # under lit they are lit's own, which no command reads
+def _open(target: int | Redirect, cwd: str, pipes: Pipes) -> int:
+    """Opens the file of a redirect. A placeholder is returned as it is."""
+    if isinstance(target, int):
+        return target
+    path = _path_of(target, cwd)
+    _, flags = _FILE_OPERATORS[target.operator]
+    is_input = flags == _READ
+    if path in ("/dev/stdout", "/dev/stderr") and not is_input:
+        return ERRORS  # under lit these are lit's own streams, so the next command must not get the text
     try:
-        if flags == os.O_RDONLY and os.path.isdir(path):
+        if is_input and os.path.isdir(path):
             raise IsADirectoryError(0, "Is a directory")
         return pipes.open(os.devnull if path == "/dev/stdin" else path, flags)
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
-        hint = "An earlier command has to make it." if flags == os.O_RDONLY else "Make its directory with mkdir -p."
-        raise PylitError(
-            f"cannot open {path} for the redirect '{end.operator}': {cause}",
-            hint=hint if isinstance(error, FileNotFoundError) else None,
-        ) from None
+        hint = None
+        if isinstance(error, FileNotFoundError):
+            hint = "An earlier command has to make it." if is_input else "Make its directory with mkdir -p."
+        raise PylitError(f"cannot open {path} for the redirect '{target.operator}': {cause}", hint=hint) from None

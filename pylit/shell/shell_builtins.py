@@ -17,14 +17,17 @@ from pylit.system.pipes import Pipes
 
 
 class ShellState:
-    __slots__ = ("cwd", "env", "limits", "stack", "umask")
+    """What one command of a test can change for the commands after it."""
+
+    __slots__ = ("cwd", "env", "limits", "pushed_dirs", "umask")
 
     def __init__(self, cwd: str, env: dict[str, str]) -> None:
         self.cwd = cwd
         self.env = env
-        self.stack: tuple[str, ...] = ()
-        self.umask: int | None = None  # this and the limits bind the programs that are started
-        self.limits: tuple[tuple[int, int], ...] = ()
+        self.pushed_dirs: tuple[str, ...] = ()
+        # These two are never set on the worker itself, but only on the processes that the test starts.
+        self.umask: int | None = None
+        self.limits: tuple[tuple[int, int], ...] = ()  # each a `resource.RLIMIT_*` with its value
 
 
 def run(stage: Stage, state: ShellState, pipes: Pipes) -> None:
@@ -40,9 +43,9 @@ def run(stage: Stage, state: ShellState, pipes: Pipes) -> None:
     if name in _STATE_COMMANDS:
         _STATE_COMMANDS[name](state, args)
     elif name in ("mkdir", "rm"):
-        from pylit.builtins.files import mkdir, rm
+        from pylit.builtins.mkdir_rm import mkdir, rm
 
-        errors = (mkdir if name == "mkdir" else rm)(stage.cwd, args)
+        errors = mkdir(stage.cwd, args) if name == "mkdir" else rm(stage.cwd, args)
         stage.stderr.write(os.fsencode("".join(f"{error}\n" for error in errors)))
     else:
         _echo(stage, pipes)
@@ -50,55 +53,57 @@ def run(stage: Stage, state: ShellState, pipes: Pipes) -> None:
 
 
 def _echo(stage: Stage, pipes: Pipes) -> None:
-    from pylit.builtins.echo import alone
+    from pylit.builtins.echo import standalone_output
 
     (stdin, stdout, stderr), _ = open_streams(stage.planned.redirects, stage.cwd, pipes)
     if stdin != INPUT or stderr != ERRORS:
         raise CommandError("the builtin echo takes only >, >> and 1>&2; for other redirects, run /bin/echo")
     try:
-        text = alone(stage.words[1:])
-        if stdout >= 0:
-            write_all(stdout, text)
+        text = standalone_output(stage.words[1:])
+        if stdout == OUTPUT:
+            stage.stdout.write(text)
+        elif stdout == ERRORS:
+            stage.stderr.write(text)
         else:
-            (stage.stdout if stdout == OUTPUT else stage.stderr).write(text)
+            write_all(stdout, text)
     except UnicodeError as error:
         cause = getattr(error, "reason", error)
         raise PylitError(f"echo -e has a bad escape: {cause}", hint="Write a backslash itself as \\\\.") from None
     except OSError as error:
-        raise PylitError(
-            f"echo cannot write: {error.strerror}", hint="Check its redirect, and the free disk space."
-        ) from None
+        hint = "Check its redirect, and the free disk space."
+        raise PylitError(f"echo cannot write: {error.strerror}", hint=hint) from None
 
 
 def _cd(state: ShellState, args: list[str]) -> None:
-    """Never fails: with no such directory, the next command does."""
-    target = _only("cd", args, "a directory")
+    """As in lit, `cd` succeeds even if there is no such directory. It is the next command that fails."""
+    target = _single_argument("cd", args, "a directory")
     state.cwd = target if os.path.isabs(target) else os.path.realpath(os.path.join(state.cwd, target))
 
 
 def _pushd(state: ShellState, args: list[str]) -> None:
-    _only("pushd", args, "a directory")
-    state.stack += (state.cwd,)
+    _single_argument("pushd", args, "a directory")
+    state.pushed_dirs += (state.cwd,)
     _cd(state, args)
 
 
 def _popd(state: ShellState, args: list[str]) -> None:
     if args:
         raise CommandError("popd takes no arguments")
-    if not state.stack:
+    if not state.pushed_dirs:
         raise CommandError("popd: directory stack empty: no pushd came before it")
-    state.cwd, state.stack = state.stack[-1], state.stack[:-1]
+    state.cwd = state.pushed_dirs[-1]
+    state.pushed_dirs = state.pushed_dirs[:-1]
 
 
 def _export(state: ShellState, args: list[str]) -> None:
-    changes, _ = read_env_arguments([_only("export", args, "NAME=value")])
+    changes, _ = read_env_arguments([_single_argument("export", args, "NAME=value")])
     for change in changes:
         change.apply(state.env)
 
 
 def _umask(state: ShellState, args: list[str]) -> None:
     try:
-        state.umask = int(_only("umask", args, "an octal number"), 8) & 0o777
+        state.umask = int(_single_argument("umask", args, "an octal number"), 8) & 0o777
     except ValueError:
         raise CommandError(f"umask takes an octal number, such as 022, and not '{args[0]}'") from None
 
@@ -106,7 +111,8 @@ def _umask(state: ShellState, args: list[str]) -> None:
 def _ulimit(state: ShellState, args: list[str]) -> None:
     import resource
 
-    kinds = {
+    # For each flag: the resource, and the unit of its amount.
+    resources = {
         "-v": (resource.RLIMIT_AS, 1024),
         "-s": (resource.RLIMIT_STACK, 1024),
         "-n": (resource.RLIMIT_NOFILE, 1),
@@ -114,14 +120,16 @@ def _ulimit(state: ShellState, args: list[str]) -> None:
     }
     try:
         flag, amount = args
-        kind, unit = kinds[flag]
+        kind, unit = resources[flag]
         value = resource.RLIM_INFINITY if amount == "unlimited" else int(amount) * unit
     except (KeyError, ValueError):
         raise CommandError("ulimit takes one of -v, -s, -n and -f, and then a number or 'unlimited'") from None
-    state.limits = tuple({**dict(state.limits), kind: value}.items())
+    limits = dict(state.limits)
+    limits[kind] = value
+    state.limits = tuple(limits.items())
 
 
-def _only(name: str, args: list[str], what: str) -> str:
+def _single_argument(name: str, args: list[str], what: str) -> str:
     if len(args) != 1:
         raise CommandError(f"{name} takes exactly one argument, {what}, but has {len(args)}")
     return args[0]

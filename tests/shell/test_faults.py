@@ -89,7 +89,7 @@ def test_a_builtin_that_raises_is_no_verdict_even_under_a_negation(shell, monkey
 
 
 def test_input_beyond_the_limit_is_refused_with_advice(shell, monkeypatch):
-    monkeypatch.setattr("pylit.builtins.call.WHOLE_INPUT", 20 << 20)
+    monkeypatch.setattr("pylit.builtins.call.MAX_INPUT", 20 << 20)
     attempt = shell("yes | not FileCheck checks")
     assert attempt.code == UNRESOLVED and "FileCheck was given too much: more than 20 MiB" in attempt.message
 

@@ -1,4 +1,7 @@
-"""What the scheduler needs from a back end. A job is an index into the list of tests that the back end was given."""
+"""What the scheduler needs from a back end, which is the part that has workers: `pool.py` or `cluster/`.
+
+A back end is opened with the list of all the run's tests. After that, a job is only an index into that list.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
@@ -6,6 +9,7 @@ from typing import NamedTuple, Protocol
 from pylit.model.outcome import Outcome
 from pylit.model.test import Test
 
+# Jobs that have ended, each with its outcome.
 Finished = list[tuple[int, Outcome]]
 
 
@@ -16,27 +20,27 @@ class Backend(Protocol):
 
     @property
     def backlog(self) -> int:
-        """How many jobs it takes ahead of time, so that no worker waits for a round trip."""
+        """How many unfinished jobs it can hold. With jobs in its queue, no worker has to wait for the scheduler."""
 
     def submit(self, jobs: Sequence[int]) -> None:
-        """Queues jobs, to start in this order. Each gets exactly one result, whatever becomes of its worker."""
+        """Queues jobs, to start in this order. Each gets exactly one outcome, even if its worker dies."""
 
     def poll(self, seconds: float) -> Finished:
-        """The results that have come in, waiting at most that long for the first."""
+        """Returns the jobs that have ended since the last call. It waits at most that long for the first."""
 
     def running(self) -> Sequence[int]: ...
 
     def close(self) -> Finished:
-        """Ends every test and worker, and gives the results that came in before that."""
+        """Ends every test and worker. Returns the jobs that had ended by themselves since the last `poll`."""
 
 
-# Given the tests, and how many workers are wanted.
+# Opens a back end, given the tests and the number of workers that are wanted.
 OpenBackend = Callable[[Sequence[Test], int], Backend]
 
 
 class Machines(NamedTuple):
-    """Where a run takes place. Without `-j`, it starts with that many workers and may grow to the most."""
+    """Where a run takes place: on this machine, or on a cluster."""
 
     open: OpenBackend
-    workers: int
-    most: int
+    workers: int  # how many there are at the start
+    most: int  # how many the run may use without `-j`; a cluster can grow while it runs

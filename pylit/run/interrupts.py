@@ -1,27 +1,29 @@
-"""Signals that ask a run to stop are noted, so that it can end its tests and write its reports first."""
+"""Catches the signals that ask pylit to stop, so that it can first end its tests and write its reports."""
 
 import signal
 from typing import Any, Self
 
 
 class Interrupts:
+    """Inside a `with` block, Ctrl-C, SIGTERM and SIGHUP only set `received`. The caller checks that between steps."""
+
     def __init__(self) -> None:
-        self.received = 0
-        self._previous: dict[int, Any] = {}
+        self.received = 0  # the first signal that came
+        self._previous_handlers: dict[int, Any] = {}
 
     def __enter__(self) -> Self:
-        wanted = [signal.SIGINT, signal.SIGTERM]
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
-            wanted.append(signal.SIGHUP)
+        signals = [signal.SIGINT, signal.SIGTERM]
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup it stays ignored
+            signals.append(signal.SIGHUP)
         try:
-            for number in wanted:
-                self._previous[number] = signal.signal(number, self.note)
-        except ValueError:  # only the main thread hears signals
+            for number in signals:
+                self._previous_handlers[number] = signal.signal(number, self.note)
+        except ValueError:  # only the main thread may set a handler
             pass
         return self
 
     def __exit__(self, *_: object) -> None:
-        for number, handler in self._previous.items():
+        for number, handler in self._previous_handlers.items():
             signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
     def note(self, number: int, _frame: object = None) -> None:
@@ -29,7 +31,10 @@ class Interrupts:
 
 
 class RaisingInterrupts(Interrupts):
-    """For the time before tests start: SIGTERM and SIGHUP unwind as Ctrl-C does, so that what was started is ended."""
+    """Raises `KeyboardInterrupt` for each of the signals, so that `finally` blocks run after a SIGTERM too.
+
+    It is for the time before the tests start, when there is no loop that would check `received`.
+    """
 
     def note(self, number: int, _frame: object = None) -> None:
         super().note(number)

@@ -1,84 +1,139 @@
-"""Running one test to its result: the lock, the timer, the attempts, and what they leave behind."""
+"""Runs one test to its outcome, inside a worker process.
+
+The test's format makes one attempt at it. This module does what is the same for every format: it gives the test a
+place for temporary files, holds its lock, enforces its time limit, retries it, ends the processes that it leaves
+behind, and applies XFAIL.
+"""
 
 import os
 import signal
 import time
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
+from pylit.builtins import programs
 from pylit.model.context import Context
 from pylit.model.errors import PylitError, TimedOut
 from pylit.model.options import RunOptions
 from pylit.model.outcome import FAIL, FLAKYPASS, PASS, TIMEOUT, UNRESOLVED, XFAIL, XPASS, Attempt, Code, Outcome, Reason
 from pylit.model.test import Test
-from pylit.run.workspace import Workspace
+from pylit.system.files import make_scratch_dir, remove_tree
 from pylit.system.locks import Locks
 from pylit.system.processes import GRACE, Supervisor
 
-_REMINDER = GRACE + 2  # the timer strikes again this often, in case a suite's own format swallowed it
+_TEMP_VARIABLES = ("TMPDIR", "TMP", "TEMP", "TEMPDIR")
+_TIMER_REPEAT = GRACE + 2  # seconds; the timer fires again, in case a suite's own format swallowed `TimedOut`
+_LEAKS_SHOWN = 10
+
+
+class Workspace(NamedTuple):
+    """The temporary directory of one run. The pool makes it and removes it, and all its workers share it."""
+
+    scratch: str  # the directory itself
+    tools_dir: str  # holds FileCheck and the other tools as programs
+    temp_dir: str  # the tests' TMPDIR
+
+    @classmethod
+    def create(cls) -> "Workspace":
+        scratch = make_scratch_dir()
+        workspace = cls(scratch, tools_dir=os.path.join(scratch, "bin"), temp_dir=os.path.join(scratch, "tmp"))
+        os.mkdir(workspace.tools_dir)
+        os.mkdir(workspace.temp_dir)
+        programs.install(workspace.tools_dir)
+        return workspace
+
+    def environment(self, suite_env: Mapping[str, str], options: RunOptions) -> dict[str, str]:
+        """Returns the suite's environment with TMPDIR set, and with the tools on PATH."""
+        env = dict(suite_env)
+        if "LIT_PRESERVES_TMP" not in os.environ:
+            env.update(dict.fromkeys(_TEMP_VARIABLES, self.temp_dir))
+        path = suite_env.get("PATH", os.defpath)
+        if options.builtin_tools == "never":  # pylit's tools are then only a last resort
+            env["PATH"] = path + os.pathsep + self.tools_dir
+        else:
+            env["PATH"] = self.tools_dir + os.pathsep + path
+        return env
+
+    def remove(self) -> None:
+        remove_tree(self.scratch)
 
 
 class Worker:
-    """Lives on the main thread of a process of its own, whose timer signal it takes over."""
+    """Runs tests one at a time. It takes over SIGALRM, so it needs the main thread of a process of its own."""
 
     def __init__(
-        self, options: RunOptions, workspace: Workspace, supervisor: Supervisor, announce: Callable[[float], None]
+        self,
+        options: RunOptions,
+        workspace: Workspace,
+        supervisor: Supervisor,
+        publish_time_limit: Callable[[float], None],
     ) -> None:
+        """`publish_time_limit` tells the parent an attempt's limit when it starts, and 0 when it ends."""
         self._options = options
         self._workspace = workspace
         self._supervisor = supervisor
-        self._announce = announce  # told each attempt's time limit as it starts, and 0 as it ends
+        self._publish_time_limit = publish_time_limit
         self._locks = Locks()
+        # By the `id` of a suite's environment. That is kept too, so that no other object can be given its `id`.
         self._contexts: dict[int, tuple[Mapping[str, str], Context]] = {}
-        self._temp_roots: dict[str, str | None] = {}  # each one's real path, if it can be written to
-        self._timing = False
-        self._struck = False
+        self._real_temp_roots: dict[str, str | None] = {}  # None for one that cannot be written to
+        self._timer_is_armed = False
+        self._timer_has_fired = False
         self._pid = os.getpid()
         signal.signal(signal.SIGALRM, self._on_timer)
 
     def run(self, test: Test) -> Outcome:
-        if self._options.no_execute:
-            return self._run_locked(test)
-        place = test.suite.temp_root or test.suite.exec_root
-        if place not in self._temp_roots:
-            self._temp_roots[place] = os.path.realpath(place) if _can_write(place) else None
-        real = self._temp_roots[place]
-        if real is None:  # in a checkout that cannot be written to, `%t` goes to the run's own directory
-            spare = os.path.join(self._workspace.scratch, "t") + place
-            test = test._replace(suite=test.suite._replace(temp_root=spare))
+        if self._options.no_execute:  # nothing is written, so there is nothing to lock
+            return self._run_attempts(test)
+        temp_root = test.suite.temp_root or test.suite.exec_root
+        if temp_root not in self._real_temp_roots:
+            self._real_temp_roots[temp_root] = os.path.realpath(temp_root) if _can_write(temp_root) else None
+        real_temp_root = self._real_temp_roots[temp_root]
+        if real_temp_root is None:  # in a read-only checkout, `%t` goes to the run's own directory
+            fallback = os.path.join(self._workspace.scratch, "t") + temp_root
+            test = test._replace(suite=test.suite._replace(temp_root=fallback))
         if directory := test.format.build_directory(test):
             self._locks.take_directory(directory)
-        else:  # by its real path, since another run may reach the checkout through a link
-            self._locks.take_name(test.suite.state_dir, (real or "") + test.temp_base.removeprefix(place))
-        outcome = self._run_locked(test)
-        self._locks.release()  # a worker that is stopped keeps the lock until it has ended the test, and exits
+        else:
+            # The lock is named after the real path of `%t`, since another run may reach the checkout through a link.
+            lock_name = (real_temp_root or "") + test.temp_base.removeprefix(temp_root)
+            self._locks.take_name(test.suite.state_dir, lock_name)
+        outcome = self._run_attempts(test)
+        # This is not in a `finally`: a worker that is stopped must keep the lock until it has ended the test.
+        self._locks.release()
         return outcome
 
-    def _run_locked(self, test: Test) -> Outcome:
+    def _run_attempts(self, test: Test) -> Outcome:
         options = self._options
-        content = _fingerprint(test) if test.tier or options.fingerprint else ""
-        limit = test.settings.timeout if options.timeout is None else options.timeout
-        context = self._context(test)
-        start, began = time.time(), time.perf_counter()
+        content = _content_hash(test) if test.tier or options.fingerprint else ""
+        time_limit = test.settings.timeout if options.timeout is None else options.timeout
+        context = self._context_for(test)
+        start = time.time()
+        began = time.perf_counter()
         attempts: list[Attempt] = []
         leaked: list[str] = []
-        while not attempts or (attempts[-1].code == FAIL and len(attempts) <= attempts[-1].retries):
-            attempts.append(self._attempt(test, context, limit))
+        while True:
+            attempt = self._attempt_within(time_limit, test, context) if time_limit else _attempt(test, context)
+            attempts.append(attempt)
             leaked += self._supervisor.settle()
+            if attempt.code != FAIL or len(attempts) > attempt.retries:
+                break
         code = _verdict(test, attempts)
-        remarks = [f"The test reached its time limit of {limit:g} s."] if code == TIMEOUT and limit else []
+        remarks = []
+        if code == TIMEOUT and time_limit:
+            remarks.append(f"The test reached its time limit of {time_limit:g} s.")
         if leaked:
-            remarks.append(f"The test left processes running, which were ended: {', '.join(leaked[:10])}.")
-        elapsed, content = time.perf_counter() - began, attempts[-1].content or content
+            remarks.append(f"The test left processes running, which were ended: {', '.join(leaked[:_LEAKS_SHOWN])}.")
         outcome = Outcome(
             code,
             tuple(attempts),
-            "\n".join(remarks),
-            elapsed,
-            start,
-            self._pid,
-            bool(leaked),
-            content,
-            _reason(code, attempts[-1]),
+            message="\n".join(remarks),
+            elapsed=time.perf_counter() - began,
+            start=start,
+            pid=self._pid,
+            leaked=bool(leaked),
+            content=attempt.content or content,
+            reason=_reason(code, attempt),
         )
         if options.observe:
             from pylit.run.transcript import with_transcript
@@ -86,37 +141,44 @@ class Worker:
             return with_transcript(outcome, test, context)
         return outcome
 
-    def _attempt(self, test: Test, context: Context, limit: float) -> Attempt:
-        if not limit:
-            return _guarded(test, context)
+    def _attempt_within(self, time_limit: float, test: Test, context: Context) -> Attempt:
+        """Makes one attempt under the timer, which raises `TimedOut` wherever the attempt has got to.
+
+        A format usually catches that, to return the steps so far. Whatever it returns then, the verdict is TIMEOUT.
+        """
         attempt = Attempt(TIMEOUT)
-        self._announce(limit)
-        self._timing, self._struck = True, False
+        self._publish_time_limit(time_limit)
+        self._timer_has_fired = False
+        self._timer_is_armed = True
         try:
-            signal.setitimer(signal.ITIMER_REAL, limit, _REMINDER)
-            attempt = _guarded(test, context)
-            self._timing = False
+            signal.setitimer(signal.ITIMER_REAL, time_limit, _TIMER_REPEAT)
+            attempt = _attempt(test, context)
+            self._timer_is_armed = False  # inside the `try`, since the timer may fire up to this moment
         except TimedOut:
-            self._timing = False
+            self._timer_is_armed = False
         signal.setitimer(signal.ITIMER_REAL, 0)
-        if self._struck:
+        if self._timer_has_fired:
             self._supervisor.end()
             attempt = attempt._replace(code=TIMEOUT)
-        self._announce(0)
+        self._publish_time_limit(0)
         return attempt
 
     def _on_timer(self, _number: int, _frame: object) -> None:
-        if self._timing:
-            self._struck = True
+        if self._timer_is_armed:
+            self._timer_has_fired = True
             raise TimedOut
 
-    def _context(self, test: Test) -> Context:
-        env = test.settings.env
-        if id(env) not in self._contexts:
-            scratch, tools = self._workspace.scratch, self._workspace.tools_dir
-            full = self._workspace.environment(env, self._options)
-            self._contexts[id(env)] = env, Context(self._options, self._supervisor, full, scratch, tools)
-        return self._contexts[id(env)][1]
+    def _context_for(self, test: Test) -> Context:
+        """Many tests share one environment, so they can share one context."""
+        suite_env = test.settings.env
+        key = id(suite_env)
+        if key not in self._contexts:
+            workspace = self._workspace
+            env = workspace.environment(suite_env, self._options)
+            context = Context(self._options, self._supervisor, env, workspace.scratch, workspace.tools_dir)
+            self._contexts[key] = suite_env, context
+        _, context = self._contexts[key]
+        return context
 
 
 def _can_write(folder: str) -> bool:
@@ -127,17 +189,17 @@ def _can_write(folder: str) -> bool:
     return os.access(folder, os.W_OK)
 
 
-def _fingerprint(test: Test) -> str:
+def _content_hash(test: Test) -> str:
     if test.format.build_directory(test):
         return ""  # its format takes the hash, once it has cleaned the directory
     try:
         return test.format.content(test)
     except (OSError, PylitError):
-        return ""  # the outcome is then evidence for nothing, and the format says what cannot be read
+        return ""  # the outcome then counts as no evidence, and running the test will report what cannot be read
 
 
-def _guarded(test: Test, context: Context) -> Attempt:
-    """Whatever a format raises costs one test."""
+def _attempt(test: Test, context: Context) -> Attempt:
+    """Has the format run the test once. An exception makes this test UNRESOLVED, and the worker carries on."""
     try:
         return test.format.run(test, context)
     except PylitError as error:
@@ -157,13 +219,16 @@ def _verdict(test: Test, attempts: list[Attempt]) -> Code:
     last = attempts[-1]
     if last.code == PASS and len(attempts) > 1:
         return FLAKYPASS
-    if last.xfail if test.xfail is None else test.xfail:
-        return XPASS if last.code == PASS else XFAIL if last.code == FAIL else last.code
+    expects_failure = last.xfail if test.xfail is None else test.xfail  # a flag overrides the test's own XFAIL:
+    if expects_failure and last.code == PASS:
+        return XPASS
+    if expects_failure and last.code == FAIL:
+        return XFAIL
     return last.code
 
 
 def _reason(code: Code, last: Attempt) -> Reason | None:
-    """Returns why a test has its code, from the format's word or else from the step that failed."""
+    """Returns why a test has its code. If the format has not said why, the step that failed shows it."""
     if code == TIMEOUT:
         return "time limit"
     if code == XPASS:
@@ -175,7 +240,9 @@ def _reason(code: Code, last: Attempt) -> Reason | None:
     step = last.steps[-1]
     if step.failed_tool:
         return "tool failed"
-    roles = {command.role for command in step.failed_commands}
-    if "filecheck" in roles or any(check.status for check in step.checks):
+    failed_roles = {command.role for command in step.failed_commands}
+    if "filecheck" in failed_roles or any(check.status for check in step.checks):
         return "check failed"
-    return "diff failed" if "diff" in roles or any(diff.status for diff in step.diffs) else "tool failed"
+    if "diff" in failed_roles or any(diff.status for diff in step.diffs):
+        return "diff failed"
+    return "tool failed"

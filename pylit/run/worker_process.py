@@ -1,4 +1,8 @@
-"""The life of a forked worker, and the memory through which its parent sees what it is doing."""
+"""The main loop of a worker that the pool has forked: take a job, run its test, and send the outcome back.
+
+`pool.py` is the parent's side, and describes the pipes between the two. When the run stops or the parent dies, the
+lifeline closes. The kernel then sends the worker SIGIO, whose handler raises `Stopped` wherever the worker is.
+"""
 
 import fcntl
 import gc
@@ -15,103 +19,119 @@ from pylit.model.errors import Stopped
 from pylit.model.options import RunOptions
 from pylit.model.test import Test
 from pylit.run import wire
-from pylit.run.worker import Worker
-from pylit.run.workspace import Workspace
+from pylit.run.worker import Worker, Workspace
 from pylit.system.processes import Supervisor, open_descriptors
 
-JOB = struct.Struct("i")
+STOP_GRACE = 1.0  # seconds between SIGTERM and SIGKILL when the whole run stops
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGIO)
+
+JOB = struct.Struct("i")  # a job's number, as it is in the job pipe and at the start of a slot
 _DEADLINE = struct.Struct("d")
-STOP_GRACE = 1.0  # between TERM and KILL when the whole run stops
+_DEADLINE_OFFSET = 8
+_NO_JOB = -1
 
 
-class Slot:
-    """Shared by one worker and its parent.
+class JobSlot:
+    """Memory that one worker shares with its parent. It holds the worker's current job, and that job's deadline.
 
-    The worker reads its next job from the common pipe straight into this memory. So wherever it is killed, the job is
-    either still in the pipe or written here, and the parent learns of each start without a message.
+    The worker reads its next job from the job pipe straight into this memory. So whenever it is killed, the job is
+    either still in the pipe or recorded here. It also saves a message to the parent for each test that starts.
     """
 
     def __init__(self) -> None:
-        self._memory = mmap.mmap(-1, 16)
-        self._job = memoryview(self._memory)[: JOB.size]
-        JOB.pack_into(self._memory, 0, -1)
+        self._memory = mmap.mmap(-1, _DEADLINE_OFFSET + _DEADLINE.size)
+        self._job_bytes = memoryview(self._memory)[: JOB.size]
+        JOB.pack_into(self._memory, 0, _NO_JOB)
 
     @property
     def job(self) -> int:
-        """The last one taken, or -1."""
+        """The job that the worker took last, which it may have finished; -1 before the first."""
         return int(JOB.unpack_from(self._memory)[0])
 
     @property
     def deadline(self) -> float:
-        """When the running attempt times out, on the monotonic clock; 0 if it has no limit."""
-        return float(_DEADLINE.unpack_from(self._memory, 8)[0])
+        """The `time.monotonic()` at which the running attempt times out, or 0 if it has no limit."""
+        return float(_DEADLINE.unpack_from(self._memory, _DEADLINE_OFFSET)[0])
 
-    def take_job(self, jobs: int) -> bool:
-        return os.readv(jobs, [self._job]) == JOB.size
+    def take_job(self, job_pipe: int) -> bool:
+        """Waits for the next job. Returns False if the pipe has closed."""
+        return os.readv(job_pipe, [self._job_bytes]) == JOB.size
 
-    def set_limit(self, seconds: float) -> None:
-        _DEADLINE.pack_into(self._memory, 8, seconds and time.monotonic() + seconds)
+    def set_time_limit(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds if seconds else 0.0
+        _DEADLINE.pack_into(self._memory, _DEADLINE_OFFSET, deadline)
 
 
 class Channels(NamedTuple):
-    jobs: int  # to read, shared with the other workers
-    results: int  # to write
-    lifeline: int  # never written to: it closes when the parent stops the run, or dies
-    slot: Slot
+    """A worker's ends of what it shares with the parent."""
+
+    job_pipe: int
+    outcome_pipe: int
+    lifeline: int
+    slot: JobSlot
 
 
 def serve(tests: Sequence[Test], options: RunOptions, workspace: Workspace, channels: Channels) -> NoReturn:
-    """Runs jobs until the parent says to stop or is gone, and leaves no process behind."""
-    parent, status = os.getppid(), 1
+    """Runs jobs until the parent stops the run or dies. Then it ends any process that a test has left, and exits."""
+    parent = os.getppid()
     supervisor = Supervisor(sole=True)
+    slot = channels.slot
+    exit_code = 1
     try:
         try:
-            _detach(channels.lifeline)
-            worker = Worker(options, workspace, supervisor, channels.slot.set_limit)
-            while channels.slot.take_job(channels.jobs):
-                job = channels.slot.job
-                wire.send(channels.results, (job, worker.run(tests[job])))
-            _ignore_signals()
+            _detach_from_parent()
+            _stop_when_closed(channels.lifeline)
+            worker = Worker(options, workspace, supervisor, slot.set_time_limit)
+            while slot.take_job(channels.job_pipe):
+                job = slot.job
+                outcome = worker.run(tests[job])
+                wire.send(channels.outcome_pipe, (job, outcome))
+            _block_interruptions()
         except (Stopped, BrokenPipeError):
-            _ignore_signals()
+            _block_interruptions()
         if supervisor.has_children():
             supervisor.end(STOP_GRACE)
-        if os.getppid() != parent:
+        if os.getppid() != parent:  # the parent has died, so it cannot do this
             workspace.remove()
-        status = 0
+        exit_code = 0
         sys.stdout.flush()
         sys.stderr.flush()
     finally:
-        os._exit(status)
+        os._exit(exit_code)  # a forked child must never return into its parent's code
 
 
-def _detach(lifeline: int) -> None:
-    """Leaves the terminal's session, so that only the parent hears Ctrl-C and all that a test starts can be found."""
-    os.setsid()
-    gc.freeze()  # a scan of the parent's objects would copy their pages
+def _detach_from_parent() -> None:
+    """Gives up the terminal, stdin and signal handling that the worker has inherited."""
+    os.setsid()  # now only the parent gets Ctrl-C, and what the tests start can be found by its session
+    gc.freeze()  # if the collector scanned the parent's objects, their pages would be copied
     null = os.open(os.devnull, os.O_RDONLY)
     os.dup2(null, 0)
     os.close(null)
     for fd in open_descriptors():
         os.set_inheritable(fd, False)
     signal.set_wakeup_fd(-1)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGIO):
-        signal.signal(number, _stop)
+    for number in _STOP_SIGNALS:
+        signal.signal(number, _on_stop_signal)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
+
+
+def _stop_when_closed(lifeline: int) -> None:
+    """Asks the kernel for SIGIO when the parent's end of the pipe closes."""
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
     try:
         os.read(lifeline, 1)
     except BlockingIOError:
         return
-    raise Stopped  # it closed before it was watched
+    raise Stopped  # it has closed already, so no signal will come
 
 
-def _stop(_number: int, _frame: object) -> None:
-    _ignore_signals()
+def _on_stop_signal(_number: int, _frame: object) -> None:
+    _block_interruptions()
     raise Stopped
 
 
-def _ignore_signals() -> None:
-    signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGIO))
+def _block_interruptions() -> None:
+    """Keeps a second signal, or the test's timer, from cutting the clean-up short."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
     signal.setitimer(signal.ITIMER_REAL, 0)

@@ -1,1 +1,8 @@
-"""From paths to tests: settings, lanes, discovery and selection."""
+"""Goes from the paths that the user typed to the list of tests to run.
+
+project.py      finds the project that a directory belongs to
+settings.py     reads that project's pylit.toml
+lanes.py        chooses its lanes, and runs their probes
+discovery.py    finds the tests, through a lit configuration or else through `tree.py`
+selection.py    applies the filters, the shard and `skips.py`, and puts the tests in order
+"""

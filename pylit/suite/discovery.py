@@ -1,11 +1,16 @@
-"""From the paths that the user gave to tests, each with its id, tier, lane and case."""
+"""Finds the tests at the paths that the user typed. `selection.py` then decides which of them run.
+
+A path with a lit configuration at or above it belongs to a lit suite, and that configuration says what its tests are.
+Any other directory is walked here, and `tree.py` says which of its entries are tests. Either way, a test is found once
+for each lane and each `RUN-EACH:` case, and is given its id and its tier.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from pylit.model.errors import PylitError, did_you_mean
 from pylit.model.options import Request
-from pylit.model.project import Lane, Project
+from pylit.model.project import Lane, Project, Tier
 from pylit.model.protocols import LitLoader, Notes
 from pylit.model.test import Suite, Test, TreeFormat, split_case
 from pylit.suite import lanes
@@ -14,9 +19,11 @@ from pylit.suite.tree import FoundTest, Tree
 
 OpenLoader = Callable[[Request, Lane, Project | None], LitLoader]
 
+_LIT_CONFIG_SUFFIXES = (".site.cfg.py", ".site.cfg", ".cfg.py", ".cfg")
+
 
 class Discovery:
-    """One search. It reads each configuration once for each lane."""
+    """One search for tests. It loads each lit configuration once for each lane."""
 
     def __init__(
         self,
@@ -28,81 +35,106 @@ class Discovery:
     ) -> None:
         """`tree_formats` and `open_loader` are called only if they are needed, since each imports a good deal."""
         self._request = request
+        self._projects = projects
         self._tree_formats = tree_formats
         self._open_loader = open_loader
         self._notes = notes
-        self._projects = projects
-        self._loaders: dict[tuple[str | None, str], LitLoader] = {}
-        self._trees: dict[tuple[str, str], Tree] = {}
-        self._chosen: dict[str, list[Lane]] = {}
-        self._lit_names = [f"{request.config_prefix}{end}" for end in (".site.cfg.py", ".site.cfg", ".cfg.py", ".cfg")]
+        self._lit_config_names = [request.config_prefix + suffix for suffix in _LIT_CONFIG_SUFFIXES]
+        self._loaders: dict[tuple[str | None, str], LitLoader] = {}  # by project root and lane
+        self._trees: dict[tuple[str, str], Tree] = {}  # by project root and tier root
+        self._chosen_lanes: dict[str, list[Lane]] = {}  # by project root
 
     def find(self) -> list[Test]:
         tests: list[Test] = []
         seen: set[tuple[str, ...]] = set()
-        for typed in self._request.paths:  # paths may overlap, but within one a format may give a name twice
-            found = [test for test in self._at_typed_path(typed) if not seen or _identity(test) not in seen]
-            seen.update(map(_identity, found) if len(self._request.paths) > 1 else ())
+        for typed in self._request.paths:
+            found = self._at_typed_path(typed)
+            # Paths may overlap, as in `smoke smoke/a.c`. But if one path gives the same name twice, both tests stay.
+            if seen:
+                found = [test for test in found if _identity(test) not in seen]
+            if len(self._request.paths) > 1:
+                seen.update(map(_identity, found))
             tests += found
         if len({test.lane for test in tests}) > 1:
             return [test._replace(show_lane=True) for test in tests]
         return tests
 
     def _at_typed_path(self, typed: str) -> list[Test]:
-        path, case = os.path.abspath(typed), ""
+        """Returns the tests at a path that may end in a case, as `wave.c[gpu=gfx90a]` does."""
+        path = os.path.abspath(typed)
+        case = ""
         if not os.path.lexists(path):
             path, case = split_case(path)
         tests = list(self._at_path(path))
-        if not tests and not os.path.exists(path):
-            raise PylitError("no such file or directory", typed, hint=_nearby(typed))
-        if case and tests and not any(test.case == case for test in tests):
+        if not tests:  # checked only now, since a lit format may have tests at a path that is no file
+            if not os.path.exists(path):
+                raise PylitError("no such file or directory", typed, hint=_hint_for_missing_path(typed))
+            if len(self._request.paths) > 1 and self._request.warn_of_empty_paths:
+                self._notes.warning(f"'{typed}' holds no tests")
+            return []
+        if not case:
+            return tests
+        matching = [test for test in tests if test.case == case]
+        if not matching:
             hint = did_you_mean(case, (test.case for test in tests)) or "See its cases with --show-tests."
             raise PylitError(f"the test has no case {case}", typed, hint=hint)
-        if not tests and len(self._request.paths) > 1 and self._request.warn_of_empty_paths:
-            self._notes.warning(f"'{typed}' holds no tests")
-        return [test for test in tests if test.case == case] if case else tests
+        return matching
 
-    def _at_path(self, path: str) -> Iterator[Test]:
-        path = self._through_link(path)
+    def _at_path(self, path: str) -> Iterable[Test]:
+        path = self._follow_link_into_suite(path)
         if lit_root := self._lit_root(path):
             return self._lit_tests(path, lit_root)
         project = self._projects.governing(path)
-        if not project.file and not project.tiers and self._tree(project).is_test(project.root, is_directory=True):
+        is_unconfigured = not project.file and not project.tiers
+        if is_unconfigured and self._tree(project).is_test(project.root, is_directory=True):
+            # The directory is itself one test, so the project that holds it is its parent.
             project = Project.bare(os.path.dirname(project.root))
-        if name := self._tree(project).left_out(path):
+        tree = self._tree(project)
+        if name := tree.left_out(path):
             if len(self._request.paths) == 1 and os.path.exists(path):
                 self._notes.note(f"'{name}' is left out: it is hidden, in `excludes`, or a name that is never a test")
-            return iter(())
-        if source := self._tree(project).named(path):
-            return self._tree_tests([source], project)
-        return self._walk(path, project, ()) if os.path.isdir(path) else iter(())
+            return ()
+        if found := tree.named(path):
+            return self._tree_tests([found], project)
+        return self._walk(path, project, ancestors=()) if os.path.isdir(path) else ()
 
-    def _through_link(self, path: str) -> str:
-        """A link from outside any suite to a directory in one leads to that suite, and not to tests without theirs."""
+    def _follow_link_into_suite(self, path: str) -> str:
+        """Resolves a path that is in a suite only through a symbolic link. Any other path is returned as it is.
+
+        With `~/hip -> /src/tests/hip`, the tests in `~/hip` must get the configuration in `/src/tests`.
+        """
         folder, name = (path, "") if os.path.isdir(path) else os.path.split(path)
         if self._lit_root(path) or self._projects.at(folder):
             return path
-        real = os.path.realpath(folder)
-        governed = real != folder and (self._lit_root(real) or self._projects.at(real))
-        return os.path.normpath(os.path.join(real, name)) if governed else path
+        real_folder = os.path.realpath(folder)
+        if real_folder != folder and (self._lit_root(real_folder) or self._projects.at(real_folder)):
+            return os.path.normpath(os.path.join(real_folder, name))
+        return path
 
-    def _walk(self, folder: str, project: Project, above: tuple[str, ...]) -> Iterator[Test]:
-        real = os.path.join(os.path.realpath(folder), "")
-        if any(place.startswith(real) for place in above):
+    # Directories with no lit configuration.
+
+    def _walk(self, folder: str, project: Project, ancestors: tuple[str, ...]) -> Iterator[Test]:
+        """Yields the tests in and under a directory. `ancestors` are the real paths of those that led to it."""
+        real_folder = os.path.join(os.path.realpath(folder), "")
+        if any(ancestor.startswith(real_folder) for ancestor in ancestors):
             return  # a link back up the tree
         if self._holds_lit_config(folder):
-            yield from self._lit_tests(folder, folder)
-        elif not os.path.exists(os.path.join(folder, "pyvenv.cfg")):
-            project = self._projects.at(folder) or project
-            sources, folders = self._tree(project).listing(folder)
-            yield from self._tree_tests(sources, project)
-            for inner in folders:
-                yield from self._walk(inner, project, (*above, real))
+            yield from self._lit_tests(folder, lit_root=folder)
+            return
+        if os.path.exists(os.path.join(folder, "pyvenv.cfg")):
+            return  # a Python virtual environment
+        project = self._projects.at(folder) or project
+        found, subfolders = self._tree(project).listing(folder)
+        yield from self._tree_tests(found, project)
+        for subfolder in subfolders:
+            yield from self._walk(subfolder, project, (*ancestors, real_folder))
 
-    def _tree_tests(self, sources: list[FoundTest], project: Project) -> Iterator[Test]:
+    def _tree_tests(self, found: list[FoundTest], project: Project) -> Iterator[Test]:
+        if not found:
+            return  # a project with no tests here need not have the lanes that were asked for
         tree = self._tree(project)
-        for lane in self._lanes(project) if sources else ():
-            yield from self._complete([tree.test(source, lane) for source in sources], lane)
+        for lane in self._lanes(project):
+            yield from _completed([tree.test(each, lane) for each in found], lane)
 
     def _tree(self, project: Project) -> Tree:
         key = project.root, project.tier_root
@@ -110,78 +142,105 @@ class Discovery:
             self._trees[key] = Tree(project, self._tree_formats(), self._request.extra_path)
         return self._trees[key]
 
-    def _lanes(self, project: Project) -> list[Lane]:
-        if project.root not in self._chosen:
-            chosen = lanes.choose(project, self._request.lanes, self._request.all_lanes)
-            self._chosen[project.root] = [lanes.probed(project, lane, self._request.extra_path) for lane in chosen]
-        return self._chosen[project.root]
+    # lit suites.
 
     def _holds_lit_config(self, folder: str) -> bool:
-        return any(os.path.exists(os.path.join(folder, name)) for name in self._lit_names)
+        return any(os.path.exists(os.path.join(folder, name)) for name in self._lit_config_names)
 
     def _lit_root(self, path: str) -> str | None:
+        """Returns the nearest directory, at or above the path, that holds a lit configuration."""
         while not self._holds_lit_config(path):
-            if path == os.path.dirname(path):
+            parent = os.path.dirname(path)
+            if parent == path:
                 return None
-            path = os.path.dirname(path)
+            path = parent
         return path
 
     def _lit_tests(self, path: str, lit_root: str) -> Iterator[Test]:
+        """Yields a lit suite's tests at a path, on each lane of the pylit.toml that the suite may also have."""
         project = self._projects.at(path if os.path.isdir(path) else os.path.dirname(path))
         if not (project and project.file):
-            # A build directory has only the site configuration. The TOML file is with the sources that it leads to.
-            sample = self._loader(Lane(), project).find(path)
-            at_source = self._projects.at(sample[0].suite.source_root) if sample else None
-            if not (at_source and at_source.file):
-                (lane,) = self._lanes(project or Project.bare(lit_root))
-                yield from self._complete(self._placed(sample, lit_root), lane)
+            # The path may be in a build directory, while pylit.toml is with the sources. Only loading the
+            # configuration tells where those are.
+            tests = self._loader(Lane(), project).find(path)
+            source_project = self._projects.at(tests[0].suite.source_root) if tests else None
+            if not (source_project and source_project.file):
+                (only_lane,) = self._lanes(project or Project.bare(lit_root))
+                yield from _completed(self._with_projects(tests, lit_root), only_lane)
                 return
-            project = at_source
+            project = source_project
         for lane in self._lanes(project):
-            yield from self._complete(self._placed(self._loader(lane, project).find(path), lit_root), lane)
+            tests = self._loader(lane, project).find(path)
+            yield from _completed(self._with_projects(tests, lit_root), lane)
 
     def _loader(self, lane: Lane, project: Project | None) -> LitLoader:
-        key = project.root if project else None, lane.name
+        root = project.root if project else None
+        key = root, lane.name
         if key not in self._loaders:
             self._loaders[key] = self._open_loader(self._request, lane, project)
         return self._loaders[key]
 
-    def _placed(self, tests: list[Test], lit_root: str) -> Iterator[Test]:
-        """Gives each test of a lit suite the project that governs its directory."""
-        suites: dict[tuple[int, str], Suite] = {}
+    def _with_projects(self, tests: list[Test], lit_root: str) -> Iterator[Test]:
+        """Gives each test of a lit suite the project that its source directory belongs to."""
+        suites: dict[tuple[int, str], Suite] = {}  # one is shared by the tests of a directory
         for test in tests:
-            suite, folder = test.suite, test.file.rpartition(os.sep)[0] or os.sep
-            if (id(suite), folder) not in suites:
-                project = self._projects.at(folder)
-                entry = next(
-                    filter(self._holds_lit_config, (suite.exec_root, suite.source_root)), suite.entry or lit_root
-                )
-                state_dir = project.state_dir if project else suite.state_dir
-                suites[id(suite), folder] = suite._replace(project=project, entry=entry, state_dir=state_dir)
-            yield test._replace(suite=suites[id(suite), folder])
+            folder = test.file.rpartition(os.sep)[0] or os.sep
+            key = id(test.suite), folder
+            if key not in suites:
+                suites[key] = self._suite_in(folder, test.suite, lit_root)
+            yield test._replace(suite=suites[key])
 
-    def _complete(self, tests: Iterable[Test], lane: Lane) -> Iterator[Test]:
-        """Gives each test its id, tier and lane, and expands its cases."""
-        for test in tests:
-            project = test.suite.project
-            if place := project and project.tiers and project.locate(test.file):
-                tier, inside = place
-                # A format may find several tests in one file, each with a path below the file's.
-                whole = os.path.join(test.suite.source_root, test.path)
-                below = whole.removeprefix(test.file) if whole.startswith(test.file) else ""
-                blocking = tier.blocking and (tier.lanes is None or lane.name in tier.lanes)
-                test = test._replace(base_id=inside + below, tier=tier.name, blocking=blocking)
-            test = test._replace(base_id=test.base_id or test.path, lane=lane.name, own_lane=lane.declared)
-            cases = test.format.cases(test)
-            yield from [test._replace(variant=variant) for variant in cases] or [test]
+    def _suite_in(self, folder: str, suite: Suite, lit_root: str) -> Suite:
+        project = self._projects.at(folder)
+        state_dir = project.state_dir if project else suite.state_dir
+        # To run a test again, the user must go through a directory that has a configuration.
+        if self._holds_lit_config(suite.exec_root):
+            entry = suite.exec_root
+        elif self._holds_lit_config(suite.source_root):
+            entry = suite.source_root
+        else:
+            entry = suite.entry or lit_root
+        return suite._replace(project=project, entry=entry, state_dir=state_dir)
+
+    def _lanes(self, project: Project) -> list[Lane]:
+        """Returns the project's lanes that this run uses, each with the features that its probes find."""
+        if project.root not in self._chosen_lanes:
+            request = self._request
+            chosen = lanes.choose(project, request.lanes, request.all_lanes)
+            self._chosen_lanes[project.root] = [lanes.probed(project, lane, request.extra_path) for lane in chosen]
+        return self._chosen_lanes[project.root]
+
+
+def _completed(tests: Iterable[Test], lane: Lane) -> Iterator[Test]:
+    """Gives each test its id, tier and lane, and yields it once for each of its cases."""
+    for test in tests:
+        project = test.suite.project
+        if project and project.tiers and (place := project.locate(test.file)):
+            tier, path_in_tier = place
+            test = _in_tier(test, tier, path_in_tier, lane)
+        test = test._replace(base_id=test.base_id or test.path, lane=lane.name, own_lane=lane.declared)
+        cases = test.format.cases(test)
+        if not cases:
+            yield test
+        for variant in cases:
+            yield test._replace(variant=variant)
+
+
+def _in_tier(test: Test, tier: Tier, path_in_tier: str, lane: Lane) -> Test:
+    # A format may find several tests in one file, such as `unit/0/4`. What follows the file's name is part of the id.
+    full_path = os.path.join(test.suite.source_root, test.path)
+    inside_file = full_path.removeprefix(test.file) if full_path.startswith(test.file) else ""
+    must_pass_on_lane = tier.lanes is None or lane.name in tier.lanes
+    blocking = tier.blocking and must_pass_on_lane
+    return test._replace(base_id=path_in_tier + inside_file, tier=tier.name, blocking=blocking)
 
 
 def _identity(test: Test) -> tuple[str, ...]:
     return test.suite.name, test.suite.exec_root, test.file, test.path, test.case, test.lane
 
 
-def _nearby(typed: str) -> str:
-    """A hint that names the existing path most like a mistyped one."""
+def _hint_for_missing_path(typed: str) -> str:
+    """Finds the first name in the path that does not exist, and suggests a similar one that does."""
     folder, name = os.path.split(os.path.normpath(typed))
     while folder and not os.path.isdir(folder):
         folder, name = os.path.split(folder)

@@ -1,4 +1,8 @@
-"""Choosing lanes, and asking this machine what each one has."""
+"""Chooses the lanes of a run, and asks this machine about each one.
+
+A lane can have two kinds of shell command in pylit.toml. Its probes run during discovery, and each one that succeeds
+adds a feature. Its `version` runs before the tests do, and its output identifies the toolchain.
+"""
 
 import os
 from collections.abc import Sequence
@@ -10,65 +14,75 @@ from pylit.script.substitution import expand_setting
 from pylit.system.files import shown
 from pylit.system.terminal import printable
 
-_PATIENCE = 120  # seconds, for a lane's `version` or a probe
+_COMMAND_TIMEOUT = 120  # seconds
+_OUTPUT_SHOWN = 500  # characters from the end of what a failed `version` printed
 
 
 def choose(project: Project, names: Sequence[str], every: bool) -> tuple[Lane, ...]:
-    known = {lane.name: lane for lane in project.lanes}
+    """Returns every lane, or the named ones, or else the default one. An unknown name is an error in any case."""
+    by_name = {lane.name: lane for lane in project.lanes}
     for name in names:
-        if name not in known:
+        if name not in by_name:
             declared = [lane.name for lane in project.lanes if lane.declared]
             listing = f"The lanes are {', '.join(declared)}." if declared else f"Define [lane.{name}] in pylit.toml."
-            hint = did_you_mean(name, declared) or listing
-            raise PylitError(f"there is no lane '{name}'", shown(project.file or project.root), hint=hint)
+            raise _error(project, f"there is no lane '{name}'", did_you_mean(name, declared) or listing)
     if every:
         return project.lanes
     if names:
-        return tuple(known[name] for name in dict.fromkeys(names))
-    return (next((lane for lane in project.lanes if lane.default), project.lanes[0]),)
+        return tuple(by_name[name] for name in dict.fromkeys(names))
+    default = next((lane for lane in project.lanes if lane.default), project.lanes[0])
+    return (default,)
 
 
 def environment(lane: Lane, extra_path: Sequence[str] = ()) -> dict[str, str]:
-    """The caller's environment, as the lane changes it."""
+    """Returns pylit's own environment with the lane's variables. PATH starts with `extra_path`, and then the lane's."""
     env = {**os.environ, **lane.env}
     env["PATH"] = os.pathsep.join((*extra_path, *lane.path, env.get("PATH", os.defpath)))
     return env
 
 
 def probed(project: Project, lane: Lane, extra_path: Sequence[str] = ()) -> Lane:
-    """The lane, with a feature for each probe that succeeds."""
-    found = [name for name, command in lane.probes.items() if _ask(command, project, lane, extra_path)[0] == 0]
-    return lane._replace(features=lane.features.union(found))
+    """Runs the lane's probes, and returns it with a feature for each one that succeeds."""
+    features = set(lane.features)
+    for feature, command in lane.probes.items():
+        status, _ = _run_command(command, project, lane, extra_path)
+        if status == 0:
+            features.add(feature)
+    return lane._replace(features=frozenset(features))
 
 
 def toolchain(project: Project, lane: Lane, extra_path: Sequence[str] = ()) -> str:
-    """The output of the lane's `version`, which identifies its toolchain."""
+    """Returns the output of the lane's `version`, or "" if it has none. Raises `PylitError` if the command fails."""
     if lane.version is None:
         return ""
-    status, output = _ask(lane.version, project, lane, extra_path)
+    status, output = _run_command(lane.version, project, lane, extra_path)
     if status == 0:
         return output
-    raise PylitError(
-        f"lane '{lane.name}' cannot run here: `{lane.version}` exited with {status}{output and ': '}{output[-500:]}",
-        shown(project.file or project.root),
-        hint="Install its toolchain, correct the lane's `version`, or choose another lane with --lane.",
-    )
+    cause = f"lane '{lane.name}' cannot run here: `{lane.version}` exited with {status}"
+    if output:
+        cause += f": {output[-_OUTPUT_SHOWN:]}"
+    hint = "Install its toolchain, correct the lane's `version`, or choose another lane with --lane."
+    raise _error(project, cause, hint)
 
 
-def _ask(command: str, project: Project, lane: Lane, extra_path: Sequence[str]) -> tuple[int, str]:
-    """Runs one of the configuration's shell commands, with the lane's substitutions and environment."""
+def _run_command(command: str, project: Project, lane: Lane, extra_path: Sequence[str]) -> tuple[int, str]:
+    """Runs a shell command with the lane's substitutions and environment. Returns its exit code and its output."""
     from subprocess import TimeoutExpired
 
     from pylit.system.ask import ask_shell
 
     try:
-        command = quote_protected(expand_setting(command, lane.substitutions, lane.features, project.root))
+        expanded = expand_setting(command, lane.substitutions, lane.features, project.root)
+        command = quote_protected(expanded)
     except PylitError as error:
         cause = f"lane '{lane.name}' has a bad command, `{command}`: {error.cause}"
-        raise PylitError(cause, shown(project.file or project.root), hint=error.hint) from None
+        raise _error(project, cause, error.hint) from None
     try:
-        status, output = ask_shell(command, project.root, environment(lane, extra_path), _PATIENCE)
+        status, output = ask_shell(command, project.root, environment(lane, extra_path), _COMMAND_TIMEOUT)
     except (TimeoutExpired, OSError, ValueError) as error:
-        cause = f"lane '{lane.name}' cannot run here: {error}"
-        raise PylitError(cause, shown(project.file or project.root), hint="Try that command by hand.") from None
+        raise _error(project, f"lane '{lane.name}' cannot run here: {error}", "Try that command by hand.") from None
     return status, printable(output).strip()
+
+
+def _error(project: Project, cause: str, hint: str | None) -> PylitError:
+    return PylitError(cause, shown(project.file or project.root), hint=hint)

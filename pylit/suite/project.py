@@ -1,4 +1,8 @@
-"""Which project governs a directory: the nearest TOML configuration, or the default tiers."""
+"""Finds the project that a directory belongs to, by looking in it and then in each directory above it.
+
+The nearest pylit.toml, or pyproject.toml with `[tool.pylit]`, gives the project's settings. If that declares no tiers,
+or if there is no such file, a directory that holds `smoke/` and one of the other default tiers gives it those.
+"""
 
 import os
 
@@ -14,62 +18,73 @@ class Projects:
     """Looks projects up. A command has one of these, so that it reads each configuration once."""
 
     def __init__(self) -> None:
+        # Both are by directory. The first has only what the files say, and the second has the default tiers too.
         self._configured: dict[str, Project | None] = {}
-        self._known: dict[str, Project | None] = {}
+        self._projects: dict[str, Project | None] = {}
 
     def governing(self, path: str) -> Project:
-        """Returns the project of a path. With no configuration and no tiers, the path's own directory is one."""
+        """Returns the project of any path. If it belongs to none, its own directory is taken as a project."""
         folder = os.path.abspath(path)
         while not os.path.isdir(folder):
             folder = os.path.dirname(folder)
         return self.at(folder) or Project.bare(folder)
 
     def at(self, folder: str) -> Project | None:
-        if folder not in self._known:
-            self._known[folder] = self._with_default_tiers(folder, self._nearest_configured(folder))
-        return self._known[folder]
+        """Returns the project of an absolute directory, or None if it has neither a configuration nor tiers."""
+        if folder not in self._projects:
+            self._projects[folder] = self._find(folder)
+        return self._projects[folder]
+
+    def _find(self, folder: str) -> Project | None:
+        configured = self._nearest_configured(folder)
+        if configured and configured.tiers:
+            return configured
+        if _holds_default_tiers(folder):
+            project = configured or Project.bare(folder)
+            return project._replace(tiers=DEFAULT_TIERS, tier_root=folder)
+        # The search for default tiers goes no higher than the configuration.
+        parent = os.path.dirname(folder)
+        if parent == folder or (configured and configured.root == folder):
+            return configured
+        return self.at(parent)
 
     def _nearest_configured(self, folder: str) -> Project | None:
         if folder not in self._configured:
+            project = _read_configuration_in(folder)
             parent = os.path.dirname(folder)
-            own = _configured_in(folder)
-            self._configured[folder] = own or (self._nearest_configured(parent) if parent != folder else None)
+            if project is None and parent != folder:
+                project = self._nearest_configured(parent)
+            self._configured[folder] = project
         return self._configured[folder]
-
-    def _with_default_tiers(self, folder: str, project: Project | None) -> Project | None:
-        if project and project.tiers:
-            return project
-        if _holds_default_tiers(folder):
-            return (project or Project.bare(folder))._replace(tiers=DEFAULT_TIERS, tier_root=folder)
-        parent = os.path.dirname(folder)
-        return project if parent == folder or (project and project.root == folder) else self.at(parent)
 
 
 def _holds_default_tiers(folder: str) -> bool:
-    highest, *others = (os.path.join(folder, tier.name) for tier in DEFAULT_TIERS)
-    return os.path.isdir(highest) and any(map(os.path.isdir, others))
+    highest, *lower = (os.path.join(folder, tier.name) for tier in DEFAULT_TIERS)
+    return os.path.isdir(highest) and any(map(os.path.isdir, lower))
 
 
-def _configured_in(folder: str) -> Project | None:
-    own, shared = os.path.join(folder, CONFIG_FILE), os.path.join(folder, "pyproject.toml")
-    has_own, has_shared = os.path.lexists(own), _mentions_pylit(shared)
-    if not has_own and not has_shared:
+def _read_configuration_in(folder: str) -> Project | None:
+    pylit_toml = os.path.join(folder, CONFIG_FILE)
+    pyproject = os.path.join(folder, "pyproject.toml")
+    has_pylit_toml = os.path.lexists(pylit_toml)
+    pyproject_mentions_pylit = _mentions_pylit(pyproject)
+    if not has_pylit_toml and not pyproject_mentions_pylit:
         return None
     from pylit.suite.settings import read_project
     from pylit.system.toml_table import load
 
-    tool = load(shared).table("tool") if has_shared else None
-    if tool is None or "pylit" not in tool.values:
-        return read_project(load(own), own) if has_own else None
-    if has_own:
-        raise PylitError(
-            f"both this and [tool.pylit] in {shown(shared)} configure the suite", shown(own), hint="Keep one of them."
-        )
-    return read_project(tool.table("pylit"), shared)
+    if pyproject_mentions_pylit:
+        tools = load(pyproject).table("tool")
+        if "pylit" in tools.values:
+            if has_pylit_toml:
+                cause = f"both this and [tool.pylit] in {shown(pyproject)} configure the suite"
+                raise PylitError(cause, shown(pylit_toml), hint="Keep one of them.")
+            return read_project(tools.table("pylit"), pyproject)
+    return read_project(load(pylit_toml), pylit_toml) if has_pylit_toml else None
 
 
 def _mentions_pylit(path: str) -> bool:
-    """Most pyproject.toml files are about other things, and are not worth parsing."""
+    """Most pyproject.toml files are about other things, and this saves parsing them."""
     try:
         return b"pylit" in read_bytes(path)
     except OSError:

@@ -1,7 +1,11 @@
-"""From the tables of `pylit.toml` to a `Project`."""
+"""Reads the tables of pylit.toml into a `Project`, for `project.py`. docs/configuration.md describes the keys.
+
+Every key is checked here, so that a mistake is reported with its line before any test runs.
+"""
 
 import os
 import re
+from collections.abc import Sequence
 
 from pylit.model.errors import did_you_mean
 from pylit.model.project import Lane, MakeRules, Project, Skip, Substitution, Tier, TimeboxRules
@@ -10,14 +14,29 @@ from pylit.system.toml_table import Table
 
 FORMAT_VERSION = 1
 _KEYS = (
-    *("version", "name", "suffixes", "excludes", "timeout", "shell", "features", "probes", "env", "substitutions"),
-    *("timebox", "tier", "lane", "skip", "make"),
+    "version",
+    "name",
+    "suffixes",
+    "excludes",
+    "timeout",
+    "shell",
+    "features",
+    "probes",
+    "env",
+    "substitutions",
+    "timebox",
+    "tier",
+    "lane",
+    "skip",
+    "make",
 )
 _LANE_KEYS = ("default", "substitutions", "env", "path", "params", "features", "probes", "version", "resources")
 _MAKE_KEYS = ("steps", "status_file", "variables", "max_parallel")
+_SKIP_HEADING = r"\s*\[\[\s*(tool\.pylit\.)?skip\s*\]\]"
 
 
 def read_project(table: Table, path: str) -> Project:
+    """`table` is the whole of pylit.toml, or `[tool.pylit]` of pyproject.toml. `path` is that file's."""
     version = table.count("version") or FORMAT_VERSION
     if version > FORMAT_VERSION:
         raise table.error("version", f"format version {version} is newer than this pylit's", "Upgrade pylit.")
@@ -60,23 +79,25 @@ def _wants_bash(table: Table) -> bool:
 
 
 def _lanes(table: Table, root: str) -> tuple[Lane, ...]:
-    listed = table.table("lane")
-    lanes = tuple(_lane(name, listed.table(name), table, root) for name in listed.values)
-    defaults = [lane.name for lane in lanes if lane.default]
+    """Returns the declared lanes. A project that declares none has one, with the top-level settings."""
+    lane_tables = table.table("lane")
+    declared = tuple(_lane(name, lane_tables.table(name), table, root) for name in lane_tables.values)
+    defaults = [lane.name for lane in declared if lane.default]
     if len(defaults) > 1:
-        raise listed.table(defaults[1]).error(
-            "default", f"lanes {' and '.join(defaults)} are each the default", "Keep default = true in one of them."
-        )
-    plain = Lane(
+        cause = f"lanes {' and '.join(defaults)} are each the default"
+        raise lane_tables.table(defaults[1]).error("default", cause, "Keep default = true in one of them.")
+    # This is read even if lanes are declared, so that a mistake is found in a setting that they all override.
+    local = Lane(
         substitutions=_substitutions(table),
         env=_env(table),
-        features=frozenset(table.texts("features") or ()),
+        features=_features(table),
         probes=table.mapping("probes"),
     )
-    return lanes or (plain,)
+    return declared or (local,)
 
 
-def _lane(name: str, table: Table, common: Table, root: str) -> Lane:
+def _lane(name: str, table: Table, top_level: Table, root: str) -> Lane:
+    """Reads `[lane.NAME]`. Its settings are added to the top-level ones, and override those of the same name."""
     table.only(*_LANE_KEYS)
     if not re.fullmatch(r"\w[\w.+-]*", name, re.ASCII):
         raise table.error(None, f"'{name}' cannot name a lane", "Use letters, digits, and . _ + - after the first.")
@@ -84,15 +105,23 @@ def _lane(name: str, table: Table, common: Table, root: str) -> Lane:
         name=name,
         declared=True,
         default=table.flag("default") or False,
-        substitutions=_substitutions(common, table),
-        env=_env(common) | _env(table),
-        path=tuple(os.path.normpath(os.path.join(root, os.path.expanduser(p))) for p in table.texts("path") or ()),
+        substitutions=_substitutions(top_level, table),
+        env=_env(top_level) | _env(table),
+        path=tuple(_absolute(folder, root) for folder in table.texts("path") or ()),
         params=table.mapping("params"),
-        features=frozenset((*(common.texts("features") or ()), *(table.texts("features") or ()), f"lane={name}")),
-        probes=common.mapping("probes") | table.mapping("probes"),
+        features=_features(top_level) | _features(table) | {f"lane={name}"},
+        probes=top_level.mapping("probes") | table.mapping("probes"),
         version=table.text("version"),
         resources=_resources(table.table("resources")),
     )
+
+
+def _absolute(path: str, root: str) -> str:
+    return os.path.normpath(os.path.join(root, os.path.expanduser(path)))
+
+
+def _features(table: Table) -> frozenset[str]:
+    return frozenset(table.texts("features") or ())
 
 
 def _env(table: Table) -> dict[str, str]:
@@ -112,19 +141,21 @@ def _resources(table: Table) -> dict[str, float]:
 
 def _substitutions(*tables: Table) -> tuple[Substitution, ...]:
     """Reads the substitutions of the tables. Where two have the same name, the later table's counts."""
-    owners = {name: table for table in tables for name in table.mapping("substitutions")}
+    defined_in = {name: table for table in tables for name in table.mapping("substitutions")}
     values = {name: value for table in tables for name, value in table.mapping("substitutions").items()}
     if "" in values:
-        raise owners[""].error("substitutions", "a substitution has no name", 'Write it as in "%cc" = "clang".')
+        raise defined_in[""].error("substitutions", "a substitution has no name", 'Write it as in "%cc" = "clang".')
     try:
         return resolve_references(values)
     except CircularSubstitutionError as circle:
         cause = f"substitutions go round in a circle: {' -> '.join(circle.names)}"
-        raise owners[circle.names[-1]].error("substitutions", cause, "Spell one of them out.") from None
+        raise defined_in[circle.names[-1]].error("substitutions", cause, "Spell one of them out.") from None
 
 
 def _lane_names(table: Table, lanes: tuple[Lane, ...]) -> tuple[str, ...] | None:
-    names, known = table.texts("lanes"), [lane.name for lane in lanes]
+    """Reads the `lanes` of a tier or a skip. None means all of them."""
+    names = table.texts("lanes")
+    known = [lane.name for lane in lanes]
     if names == ():
         raise table.error("lanes", "'lanes' is empty", "Name a lane, or leave the key out to mean all of them.")
     for name in names or ():
@@ -143,38 +174,56 @@ def _tiers(table: Table, lanes: tuple[Lane, ...]) -> tuple[Tier, ...]:
             cause = "a tier needs the name of a directory beside this file"
             raise entry.error("name", cause, 'Write it as in name = "smoke".')
         for other in tiers:
-            if os.path.commonpath((name, other.name)) in (name, other.name):
+            one_holds_the_other = os.path.commonpath((name, other.name)) in (name, other.name)
+            if one_holds_the_other:
                 raise entry.error("name", f"tiers '{other.name}' and '{name}' overlap", "Give each its own directory.")
-        blocking, timebox = entry.flag("blocking") is not False, entry.flag("timebox") is not False
+        # Both are true unless the file says otherwise.
+        blocking = entry.flag("blocking") is not False
+        timebox = entry.flag("timebox") is not False
         tiers.append(Tier(name, blocking, timebox, _lane_names(entry, lanes)))
     return tuple(tiers)
 
 
 def _skips(table: Table, lanes: tuple[Lane, ...]) -> tuple[Skip, ...]:
     entries = table.tables("skip")
-    heading = r"\s*\[\[\s*(tool\.pylit\.)?skip\s*\]\]"
-    lines = [n for n, line in enumerate(table.source.split("\n"), 1) if re.match(heading, line)] if entries else []
     skips = []
-    for index, entry in enumerate(entries):
+    for entry, line in zip(entries, _skip_lines(table, entries), strict=True):
         entry.only("tests", "reason", "until", "lanes")
         tests = entry.texts("tests")
         if not tests:
             raise entry.error("tests", "this skip names no tests", 'Add their ids, as in tests = ["slow/*"].')
-        line = lines[index] if len(lines) == len(entries) else entry.error(None, "").line
         skips.append(Skip(tests, entry.text("reason") or "", entry.date("until"), _lane_names(entry, lanes), line))
     return tuple(skips)
 
 
+def _skip_lines(table: Table, entries: list[Table]) -> Sequence[int | None]:
+    """Returns the line on which each skip starts."""
+    if not entries:
+        return []
+    lines = enumerate(table.source.split("\n"), 1)
+    headings = [number for number, line in lines if re.match(_SKIP_HEADING, line)]
+    if len(headings) == len(entries):
+        return headings
+    # They are written some other way, as in `skip = [{...}]`. An error finds its line by parsing, which is slower.
+    return [entry.error(None, "").line for entry in entries]
+
+
 def _timebox_rules(table: Table) -> TimeboxRules:
     table.only(*TimeboxRules._fields)
-    given = {key: table.count(key) if key == "passes" else table.days(key) for key in table.values}
+    given: dict[str, int] = {}
+    for key in table.values:
+        value = table.count(key) if key == "passes" else table.days(key)
+        if value is not None:
+            given[key] = value
     if given.get("length") == 0:
-        raise table.error("length", "a time box cannot last no days", 'Write it as in length = "12w".')
-    return TimeboxRules(**{key: value for key, value in given.items() if value is not None})
+        raise table.error("length", "a time box must last at least a day", 'Write it as in length = "12w".')
+    return TimeboxRules(**given)
 
 
 def _make_rules(table: Table, base: MakeRules) -> MakeRules:
-    steps, status_file = table.texts("steps"), table.text("status_file")
+    """Reads `[make]` or `[make.test.ID]`. What the table leaves out is taken from `base`."""
+    steps = table.texts("steps")
+    status_file = table.text("status_file")
     if steps == ():
         raise table.error("steps", "'steps' is empty, so nothing would run", 'For the default target, write [""].')
     return MakeRules(

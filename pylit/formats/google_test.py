@@ -1,4 +1,9 @@
-"""GoogleTest programs. Each runs as a few shards, and its cases are reported one by one."""
+"""Runs GoogleTest programs, for the `lit.formats.GoogleTest` that `compat/api/google_test.py` serves.
+
+Starting a program for each of its cases would be slow. So the scheduler is given a few shards of each program, and
+GoogleTest itself picks the cases of a shard. The program writes a JSON report, from which each case gets an outcome of
+its own: a `Part` of the shard's attempt.
+"""
 
 import json
 import os
@@ -29,35 +34,45 @@ from pylit.model.test import Test
 from pylit.system.capture import run_program
 from pylit.system.processes import describe_status
 
-_LARGEST_SHARD = 512
-_LISTING_SECONDS = 300
-_SHARD_VARIABLES = ("GTEST_SHARD_INDEX", "GTEST_TOTAL_SHARDS")
+_LARGEST_SHARD = 512  # cases
+_LISTING_TIMEOUT = 300  # seconds
+_PROGRESS_LINE = r"\[ +(RUN|OK|FAILED|SKIPPED) +\] ([^\s,]+)"  # such as `[ RUN      ] Vector.Grows`
+_CODE_FOR_RESULT = {"COMPLETED": PASS, "SKIPPED": SELF_SKIPPED}
 
 
 def count_tests(command: Sequence[str], env: Mapping[str, str]) -> int:
-    """How many cases a program has that are not disabled."""
+    """Asks a program how many cases it has, not counting the disabled ones."""
     import subprocess
 
     argv = [*command, "--gtest_list_tests", "--gtest_filter=-*DISABLED_*"]
     try:
-        done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_LISTING_SECONDS)
+        done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_LISTING_TIMEOUT)
     except (OSError, subprocess.TimeoutExpired) as error:
         hint = "Check that it is a GoogleTest program, and that it starts when run by hand."
         raise PylitError(f"cannot list the tests of {command[-1]}: {error}", hint=hint) from None
     if done.returncode:
         cause = f"cannot list the tests of {command[-1]}: {describe_status(done.returncode)}"
-        raise PylitError(cause, hint=f"$ {shlex.join(argv)}\n{(done.stdout + done.stderr).decode(errors='replace')}")
-    return sum(line.startswith(b"  ") for line in done.stdout.splitlines())
+        output = (done.stdout + done.stderr).decode(errors="replace")
+        raise PylitError(cause, hint=f"$ {shlex.join(argv)}\n{output}")
+    cases = [line for line in done.stdout.splitlines() if line.startswith(b"  ")]  # indented under their group's name
+    return len(cases)
 
 
 def count_shards(tests: int, cores: int) -> int:
-    """The fewest shards, of a size that is a power of two, that give each core one."""
-    sizes = (_LARGEST_SHARD >> halvings for halvings in range(_LARGEST_SHARD.bit_length()))
-    return next((count for size in sizes if (count := -(-tests // size)) >= cores), tests)
+    """Returns how many shards to cut that many cases into. As in lit, their size is halved until each core has one."""
+    size = _LARGEST_SHARD
+    while size >= 1:
+        shards = (tests + size - 1) // size
+        if shards >= cores:
+            return shards
+        size //= 2
+    return tests
 
 
 class _Case(NamedTuple):
-    group: str
+    """What the JSON report says of one case."""
+
+    group: str  # GoogleTest calls this its test suite
     name: str
     code: Code
     seconds: float
@@ -65,89 +80,103 @@ class _Case(NamedTuple):
 
 
 class Shard(NamedTuple):
-    """One run of a program."""
+    """One run of a program, on its share of the cases."""
 
     command: tuple[str, ...]
     cwd: str
-    number: tuple[int, int] | None  # which, from 0, and of how many; None for the whole program
-    folder: str  # in the suite, under which the cases are named
+    number: tuple[int, int] | None  # which shard, from 0, and of how many; None for the whole program
+    folder: str  # the path in the suite under which the cases are named
     shuffle: bool = False
 
     def run(self, test: Test, context: Context) -> Attempt:
         if context.options.no_execute:
             return Attempt(PASS)
         report = os.path.join(context.scratch, f"gtest-{os.urandom(8).hex()}.json")
-        chosen = self._variables()
-        env = {**context.env, **chosen, "GTEST_OUTPUT": f"json:{report}"}
-        argv, start = [*context.options.valgrind, *self.command], time.time()
+        variables = self._variables()
+        env = {**context.env, **variables, "GTEST_OUTPUT": f"json:{report}"}
+        argv = [*context.options.valgrind, *self.command]
+        start = time.time()
         command = run_program(argv, self.cwd, env, context.launcher, merge_stderr=True)
-        text = shlex.join([*(f"{name}={value}" for name, value in chosen.items()), *argv])
-        step = Step(text, False, time.time() - start, commands=(command,))
-        cases = _take_report(report)
+        assignments = [f"{name}={value}" for name, value in variables.items()]
+        step = Step(shlex.join(assignments + argv), ok=False, elapsed=time.time() - start, commands=(command,))
+
+        cases = _read_and_remove_report(report)
         if command.timed_out or cases is None:
-            return Attempt(TIMEOUT if command.timed_out else FAIL, (step,), self._unfinished(command))
-        parts = list(self._parts(cases, command, start, bool(test.xfail)))
-        if failed := [part.attempts[0].message for _, _, part in parts if part.code in (FAIL, XFAIL)]:
-            return Attempt(FAIL, message="\n\n".join(failed), parts=tuple(parts))
+            return Attempt(TIMEOUT if command.timed_out else FAIL, (step,), self._describe_early_end(command))
+        parts = tuple(self._parts(cases, command, start, xfail=bool(test.xfail)))
+        failed = [part.outcome for part in parts if part.outcome.code in (FAIL, XFAIL)]
+        if failed:
+            message = "\n\n".join(outcome.attempts[0].message for outcome in failed)
+            return Attempt(FAIL, message=message, parts=parts)
         if command.status:  # as when a sanitizer finds a leak at exit
-            attempt = Attempt(FAIL, (step,), "No case failed, but the program did.")
-        else:
-            attempt = Attempt(PASS, (step._replace(ok=True),))
-        if attempt.code == PASS and not parts and not test.xfail:
-            parts.append(Part(test.path, "", Outcome(EXCLUDED, message="GTEST_FILTER leaves this shard no case")))
-        return attempt._replace(parts=tuple(parts))
+            return Attempt(FAIL, (step,), "No case failed, but the program did.", parts=parts)
+        if not parts and not test.xfail:  # a shard that ran nothing must not be counted as a pass
+            parts = (Part(test.path, "", Outcome(EXCLUDED, message="GTEST_FILTER leaves this shard no case")),)
+        return Attempt(PASS, (step._replace(ok=True),), parts=parts)
 
     def _variables(self) -> dict[str, str]:
-        """As in lit, the caller's own choice of a shard wins."""
-        chosen = zip(_SHARD_VARIABLES, self.number or (), strict=False)
-        shuffle = {"GTEST_SHUFFLE": str(int(self.shuffle))}
-        return {name: os.environ.get(name, str(value)) for name, value in chosen} | shuffle
+        """Returns the variables that choose this shard. As in lit, the user's own values for them win."""
+        variables = {}
+        if self.number:
+            index, total = self.number
+            variables["GTEST_SHARD_INDEX"] = os.environ.get("GTEST_SHARD_INDEX", str(index))
+            variables["GTEST_TOTAL_SHARDS"] = os.environ.get("GTEST_TOTAL_SHARDS", str(total))
+        variables["GTEST_SHUFFLE"] = "1" if self.shuffle else "0"
+        return variables
 
     def _parts(self, cases: list[_Case], command: Command, start: float, xfail: bool) -> Iterator[Part]:
         for case in cases:
-            message, name = case.failures, f"{case.group}.{case.name}"
+            message = case.failures
             if case.code.is_failure:
-                said = _output_of(name, command.stdout.decode(errors="replace"))
-                message = f"$ {self._alone(name)}\n{said or message}"
-            attempt = Attempt(case.code, message=message)
+                full_name = f"{case.group}.{case.name}"
+                output = _output_of_failed_case(full_name, command.stdout.decode(errors="replace"))
+                message = f"$ {self._command_for_case(full_name)}\n{output or case.failures}"
             code = XFAIL if xfail and case.code == FAIL else case.code
-            path = "/".join(filter(None, (self.folder, case.group, case.name)))
+            attempt = Attempt(case.code, message=message)
+            outcome = Outcome(code, (attempt,), elapsed=case.seconds, start=start, pid=os.getpid())
+            path = "/".join(name for name in (self.folder, case.group, case.name) if name)
             leaf = case.name if "/" in case.name else ""
-            yield Part(path, leaf, Outcome(code, (attempt,), elapsed=case.seconds, start=start, pid=os.getpid()))
+            yield Part(path, leaf, outcome)
             start += case.seconds
 
-    def _unfinished(self, command: Command) -> str:
-        marks = re.findall(r"\[ +(RUN|OK|FAILED|SKIPPED) +\] ([^\s,]+)", command.stdout.decode(errors="replace"))
-        if not marks or marks[-1][0] != "RUN":
+    def _describe_early_end(self, command: Command) -> str:
+        """Names the case in which the program crashed or hung. There is no report then, so only its output tells."""
+        progress = re.findall(_PROGRESS_LINE, command.stdout.decode(errors="replace"))
+        last_event, case = progress[-1] if progress else ("", "")
+        if last_event != "RUN":
             return "The program ended without writing its report."
-        name = marks[-1][1]
-        return f"The program ended in {name}, so its other cases have no result. To run it alone:\n{self._alone(name)}"
+        rerun = self._command_for_case(case)
+        return f"The program ended in {case}, so its other cases have no result. To run it alone:\n{rerun}"
 
-    def _alone(self, case: str) -> str:
+    def _command_for_case(self, case: str) -> str:
         return shlex.join([*self.command, f"--gtest_filter={case}"])
 
 
-def _take_report(path: str) -> list[_Case] | None:
-    """The cases of a report, which is then removed. None if there is no whole report."""
+def _read_and_remove_report(path: str) -> list[_Case] | None:
+    """Returns the cases that are not disabled, or None if the report is missing or incomplete."""
     try:
         with open(path, encoding="utf-8", errors="replace") as stream:
             os.remove(path)
-            groups = json.load(stream, strict=False)["testsuites"]
-        entries = [(group["name"], entry) for group in groups for entry in group["testsuite"]]
-        return [_case(group, entry) for group, entry in entries if entry["result"] != "SUPPRESSED"]
+            report = json.load(stream, strict=False)
+        return [
+            _read_case(group["name"], entry)
+            for group in report["testsuites"]
+            for entry in group["testsuite"]
+            if entry["result"] != "SUPPRESSED"
+        ]
     except (OSError, ValueError, LookupError, TypeError):
         return None
 
 
-def _case(group: str, entry: dict[str, Any]) -> _Case:
-    failures = "\n".join(each["failure"] for each in entry.get("failures", ()))
-    code = {"COMPLETED": PASS, "SKIPPED": SELF_SKIPPED}.get(entry["result"], UNRESOLVED)
+def _read_case(group: str, entry: dict[str, Any]) -> _Case:
+    code = FAIL if "failures" in entry else _CODE_FOR_RESULT.get(entry["result"], UNRESOLVED)
     seconds = float(entry["time"].removesuffix("s"))
-    return _Case(group, entry["name"], FAIL if "failures" in entry else code, seconds, failures)
+    failures = "\n".join(each["failure"] for each in entry.get("failures", ()))
+    return _Case(group, entry["name"], code, seconds, failures)
 
 
-def _output_of(case: str, output: str) -> str:
-    """What a case that failed printed, its failures among it."""
-    _, _, rest = output.partition(f"[ RUN      ] {case}\n")
-    said, ended, _ = rest.partition(f"[  FAILED  ] {case}")
-    return said.rstrip() if ended else ""
+def _output_of_failed_case(case: str, output: str) -> str:
+    """Returns what the program printed between a case's RUN and FAILED lines, or "" if those are missing."""
+    _, _, after_start = output.partition(f"[ RUN      ] {case}\n")
+    printed, end_line, _ = after_start.partition(f"[  FAILED  ] {case}")
+    return printed.rstrip() if end_line else ""

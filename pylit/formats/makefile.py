@@ -223,52 +223,68 @@ class Makefile(BaseFormat):
             raise PylitError(cause, shown(path), hint="Remove it, or a failure could read as a pass.") from None
 
     def _verdict(self, test: Test, steps: list[Step]) -> tuple[Code, str]:
+        """Returns the code and its explanation. Make's own failure counts first, and then the status file."""
         if not steps:
             return UNRESOLVED, "there is nothing to make: `steps` in [make] is empty"
-        last = steps[-1]
-        name = self._rules.status_file
-        command = last.commands[0]
-        if command.timed_out:
+        last_step = steps[-1]
+        make = last_step.commands[0]
+        if make.timed_out:
             return TIMEOUT, ""
-        if command.status:
-            how = f"exited with {command.status}" if command.status > 0 else f"was killed by signal {-command.status}"
-            return FAIL, f"build failure: `{last.text}` {how}"
-        if not name:
+        if make.status > 0:
+            return FAIL, f"build failure: `{last_step.text}` exited with {make.status}"
+        if make.status < 0:
+            return FAIL, f"build failure: `{last_step.text}` was killed by signal {-make.status}"
+        status_file = self._rules.status_file
+        if not status_file:  # make's exit code is the verdict
             return PASS, ""
         try:
-            return _read_verdict(read_bytes(os.path.join(test.file, name)), name)
+            data = read_bytes(os.path.join(test.file, status_file))
         except FileNotFoundError:
-            pass
+            return self._verdict_without_status_file(test, steps)
         except OSError as error:
-            return UNRESOLVED, f"{name} cannot be read: {error.strerror}"
-        for target, step in reversed(list(zip(self._rules.steps, steps, strict=True))):
+            return UNRESOLVED, f"{status_file} cannot be read: {error.strerror}"
+        return _verdict_in_status_file(data, status_file)
+
+    def _verdict_without_status_file(self, test: Test, steps: list[Step]) -> tuple[Code, str]:
+        """Make succeeded but wrote no verdict. That is right only for a test that skips itself, or that only builds."""
+        targets_and_steps = list(zip(self._rules.steps, steps, strict=True))
+        for target, step in reversed(targets_and_steps):
             if target != _CLEAN and (skipped := re.search(_SKIPPED, step.commands[0].stdout)):
                 return UNSUPPORTED, skipped[1].decode(errors="replace").strip()
         if self._only_builds(test):
             return PASS, ""
+        status_file = self._rules.status_file
         return UNRESOLVED, (
-            f"no verdict: `{last.text}` wrote no {name}, and printed no line that starts with 'Skipped'.\n"
+            f"no verdict: `{steps[-1].text}` wrote no {status_file}, and printed no line that starts with 'Skipped'.\n"
             f'If its exit code is the verdict, set status_file = "" in [make] or in [make.test."{test.base_id}"].'
         )
 
     def _only_builds(self, test: Test) -> bool:
-        """Whether this test's own steps stop at the default target, short of the one that would leave a verdict."""
+        """Whether this test's own steps stop at the default target, short of the one that would leave a verdict.
+
+        An example is `steps = ["clean", ""]` for one test, in a project whose other tests go on to `check`.
+        """
         usual = test.suite.project.make if test.suite.project else MakeRules()
         stops_early = self._rules.steps[-1] == _DEFAULT_TARGET and usual.steps[-1] != _DEFAULT_TARGET
         return stops_early and self._rules.status_file == usual.status_file
 
 
 def _environment(env: Mapping[str, str], test: Test) -> dict[str, str]:
-    return {key: value for key, value in env.items() if key not in _OUTER_MAKE} | {"PWD": test.file}
+    make_env = {name: value for name, value in env.items() if name not in _OUTER_MAKE}
+    make_env["PWD"] = test.file
+    return make_env
 
 
-def _read_verdict(data: bytes, name: str) -> tuple[Code, str]:
+def _verdict_in_status_file(data: bytes, name: str) -> tuple[Code, str]:
+    """The file holds the exit code of the test's program."""
     if not re.fullmatch(rb"\s*-?[0-9]{1,9}\s*", data):
         return UNRESOLVED, f"{name} should hold an exit code, but holds {data[:80].decode(errors='replace')!r}"
     status = int(data)
     if status == _TIMED_OUT:
         return TIMEOUT, f"{name} holds {status}: the Makefile's own time limit ran out"
-    return (FAIL, f"{name} holds {status}: the test ran and failed") if status else (PASS, "")
+    if status != 0:
+        return FAIL, f"{name} holds {status}: the test ran and failed"
+    return PASS, ""
 
 
 def _makefile_in(directory: str) -> str | None:

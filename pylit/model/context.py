@@ -27,16 +27,19 @@ class Launcher(Protocol):
         """
 
     def fork(self, body: Callable[[], int], keep: Sequence[int], group: int = 0) -> int:
-        """Runs `body` in a child that exits with its result. The child has no descriptor above 2 but `keep`."""
+        """Runs `body` in a child that exits with its result. It closes every descriptor above 2, except `keep`."""
 
     def wait(self, pid: int, block: bool = True) -> int | None:
-        """The exit code, or minus the signal; None if it still runs and `block` is false. It may be asked again."""
+        """Returns the process's exit code, or minus the signal that killed it. It may be called more than once.
+
+        Without `block`, it returns None if the process is still running.
+        """
 
     def end_strays(self, group: int) -> None:
-        """Kills what the group's finished processes left behind, which counts as leaked, and nothing else."""
+        """Kills only the children that the group's finished processes have left behind. They count as leaked."""
 
     def end(self) -> None:
-        """Ends every process of the test: TERM, a grace period, KILL. Their statuses can still be waited for."""
+        """Ends every process of the test, with SIGTERM and later SIGKILL. `wait` still gives their statuses."""
 
 
 class Context(NamedTuple):

@@ -1,10 +1,16 @@
-"""What can go wrong, as values that say where, why and what to do next."""
+"""The exceptions that cross pylit's layers: for bad input, for a bad command, and for interrupting a test."""
 
 from collections.abc import Iterable
 
 
 class PylitError(Exception):
-    """Bad input. It ends a command with exit code 2, or one test as UNRESOLVED if a format raises it."""
+    """Bad input, with where it is, what is wrong, and a hint that says what to do next. It is printed as
+
+        pylit.toml:7: there is no lane 'nxt'
+          Did you mean 'next'?
+
+    It ends pylit with exit code 2. If a format raises it while running a test, it only makes that test UNRESOLVED.
+    """
 
     def __init__(self, cause: str, file: str | None = None, line: int | None = None, hint: str | None = None) -> None:
         super().__init__(cause, file, line, hint)
@@ -24,15 +30,18 @@ class CommandError(Exception):
 
 
 class TimedOut(BaseException):
-    """Raised on the worker's main thread, wherever it is, when the test's time is up."""
+    """A signal handler raises this in the worker, at any point, when the test's time is up.
+
+    Like `Stopped`, it is no `Exception`, so that code which catches every error lets it through.
+    """
 
 
 class Stopped(BaseException):
-    """Raised on the worker's main thread when the run is over. Only the worker catches it."""
+    """A signal handler raises this in the worker, at any point, when the run is over. Only its main loop catches it."""
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str | None:
-    """A hint that names the known word closest to a mistyped one, if any is close."""
+    """Returns a hint that names the known word closest to a mistyped one, or None if none is close."""
     from difflib import get_close_matches
 
     close = get_close_matches(word, list(known), n=1)

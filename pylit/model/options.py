@@ -1,4 +1,12 @@
-"""What the user asked of a run. These values pickle, so that another machine can find the same tests."""
+"""What the user asked of a run, in four parts.
+
+    Request       which tests to find; for discovery
+    Selection     which of those to run; for selection
+    Pace          how many at once, and when to stop; for the scheduler
+    RunOptions    how to run each one; for the worker
+
+All of them can be pickled, so that the machines of a cluster can find the same tests and run them in the same way.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
@@ -10,17 +18,17 @@ KeptCalls = Literal["failed", "all", "whole"]
 class RunOptions(NamedTuple):
     """How each test runs."""
 
-    builtin_tools: Literal["auto", "always", "never"] = "auto"
+    builtin_tools: Literal["auto", "always", "never"] = "auto"  # see `shell/resolve.py`
     no_execute: bool = False
-    timeout: float | None = None  # overrides the suite's; 0 is none
-    retries: int | None = None
+    timeout: float | None = None  # seconds; 0 is no limit, and None leaves it to the suite
+    retries: int | None = None  # for the tests whose own directives and suite do not say
     exclude_xfail: bool = False
     valgrind: tuple[str, ...] = ()  # the command that goes in front of each program
     per_test_coverage: bool = False
     detail: bool = False  # keep the commands and output of steps that pass
-    observe: bool = False  # see every FileCheck's input and all that is printed, for `Outcome.digest`
+    observe: bool = False  # record each FileCheck's input and all that is printed, and fill in `Outcome.digest`
     keep_output: bool = False  # with `observe`: fill in `Outcome.transcript`
-    keep_checks: bool = False  # with `observe`: send back every `CheckCall` whole; make is given pylit's FileCheck
+    keep_checks: bool = False  # with `observe`: keep every `CheckCall` uncut, and have make use pylit's FileCheck
     fingerprint: bool = False  # fill in `Outcome.content` outside the tiers too
 
     @property
@@ -34,40 +42,41 @@ class Request(NamedTuple):
     """Which tests to find, and what their configurations are told."""
 
     paths: tuple[str, ...] = ()
-    lanes: tuple[str, ...] = ()  # none is the default lane
+    lanes: tuple[str, ...] = ()  # if empty, the default lane
     all_lanes: bool = False
     params: Mapping[str, object] = {}  # --param
     extra_path: tuple[str, ...] = ()  # --path
     config_prefix: str = "lit"
     gtest_sharding: bool = True
-    portable_ids: bool = False  # other machines must find the same tests, so none may depend on this one's cores
+    portable_ids: bool = False  # cut GoogleTest's shards alike on every machine, however many cores it has
     valgrind_leaks: bool = False
     valgrind_args: tuple[str, ...] = ()
     update_tests: bool = False
     order: Literal["smart", "lexical", "random"] = "smart"
     debug: bool = False
-    warn_of_empty_paths: bool = True  # pytest's paths may hold only Python tests
+    warn_of_empty_paths: bool = True  # off under pytest, where a path may hold only Python tests
     options: RunOptions = RunOptions()
 
 
 def parse_params(words: Iterable[str]) -> dict[str, str]:
-    """`Request.params`, from words such as `NAME=VALUE`."""
-    return dict(word.partition("=")[::2] for word in words)
+    """Returns `Request.params` for the values of --param. Each is `NAME=VALUE`, or `NAME` for an empty value."""
+    parts = (word.partition("=") for word in words)
+    return {name: value for name, _, value in parts}
 
 
 class Selection(NamedTuple):
-    """Which of the tests that were found run, and what is expected of them."""
+    """Which of the discovered tests to run, and what is expected of them."""
 
     filter: str | None = None
     filter_out: str | None = None
-    only_failed: bool = False
-    shard: tuple[int, int] | None = None  # which, from 1, and of how many
+    only_failed: bool = False  # only those that failed in their last run
+    shard: tuple[int, int] | None = None  # which shard to run, from 1, and of how many
     max_tests: int | None = None
     xfail: tuple[str, ...] = ()
     xfail_not: tuple[str, ...] = ()
     unsupported: tuple[str, ...] = ()
     unsupported_not: tuple[str, ...] = ()
-    strict: bool = False
+    strict: bool = False  # every failure blocks, whatever its tier
 
 
 class Pace(NamedTuple):
@@ -76,9 +85,9 @@ class Pace(NamedTuple):
     workers: int | None = None  # None is one for each core
     repeat: int = 1
     max_failures: int | None = None
-    max_time: float | None = None
-    rerun_failures: bool = False  # once more at the end, one at a time
-    slow_after: float = 30.0  # seconds, after which a running test is announced
+    max_time: float | None = None  # seconds
+    rerun_failures: bool = False  # run each failure once more at the end, one at a time
+    slow_after: float = 30.0  # a test that has run for this many seconds is announced
     cluster: str | None = None
-    cluster_wait: float = 15.0  # seconds, for a scheduler to answer or a worker to turn up
-    record: bool = True  # in the history
+    cluster_wait: float = 15.0  # seconds to wait for Dask's scheduler to answer, or for a worker to join
+    record: bool = True  # whether the outcomes go into the history

@@ -1,4 +1,7 @@
-"""What `pylit.toml` says, or what stands in for it, and the names of a project's other files."""
+"""A project: a directory of tests with its settings, tiers and lanes.
+
+`suite/settings.py` makes these values from pylit.toml. A directory with no such file gets the defaults that are here.
+"""
 
 from __future__ import annotations
 
@@ -11,13 +14,15 @@ if TYPE_CHECKING:
 
 LOCAL = "local"  # the one lane of a project that names none
 STATE_DIR = ".pylit"
-MOVE_JOURNAL = "move.json"  # in that directory, while a change to the tiers is unfinished
-TIMEBOX = ".timebox"  # after a test's name, the file of its time box
+MOVE_JOURNAL = "move.json"  # exists in STATE_DIR while a move between tiers is unfinished
+TIMEBOX = ".timebox"  # the time box of `a.c` is the file `a.c.timebox`
 LIT_SITE_CONFIGS = ("lit.site.cfg.py", "lit.site.cfg")
 LIT_CONFIGS = ("lit.cfg.py", "lit.cfg")
 
 
 class Substitution(NamedTuple):
+    """One replacement that is made in RUN lines, such as `%cc` by `clang`."""
+
     pattern: str
     replacement: str
     literal: bool = False  # the pattern is plain text, and not a Python regular expression as in lit
@@ -25,14 +30,16 @@ class Substitution(NamedTuple):
 
 
 class Tier(NamedTuple):
+    """A directory of tests that are held to the same standard."""
+
     name: str  # a directory under the project's `tier_root`
-    blocking: bool = True
-    timebox: bool = True  # whether its tests are expected back
+    blocking: bool = True  # whether a failure in it makes the run fail
+    timebox: bool = True  # whether a test that is demoted to it gets a time box
     lanes: tuple[str, ...] | None = None  # the lanes that it must pass on; None is all
 
 
 class Lane(NamedTuple):
-    """One way to run the suite. The project's own `env`, `features` and `substitutions` are folded in."""
+    """One way to run the suite. It includes the project's top-level `env`, `features`, `probes` and `substitutions`."""
 
     name: str = LOCAL
     declared: bool = False  # False for the lane of a project that names none
@@ -42,48 +49,54 @@ class Lane(NamedTuple):
     path: tuple[str, ...] = ()  # absolute, to go in front of PATH
     params: Mapping[str, str] = {}
     features: frozenset[str] = frozenset()
-    probes: Mapping[str, str] = {}  # features, each present if its shell command succeeds
+    probes: Mapping[str, str] = {}  # for each feature, a shell command that succeeds if the lane has it
     version: str | None = None  # a shell command whose output identifies the toolchain
     resources: Mapping[str, float] = {}  # what a cluster's worker must have for each test
 
 
 class Skip(NamedTuple):
+    """One `[[skip]]` entry."""
+
     tests: tuple[str, ...]  # glob patterns over test ids
     reason: str
     until: date | None = None  # the last day on which it holds
-    lanes: tuple[str, ...] | None = None
+    lanes: tuple[str, ...] | None = None  # None is all
     line: int | None = None  # in the project's file
 
 
 class TimeboxRules(NamedTuple):
-    length: int = 84  # days
-    grace: int = 14
-    passes: int = 3
-    evidence_age: int = 30
+    """The `[timebox]` table."""
+
+    length: int = 84  # days until a new box is due
+    grace: int = 14  # further days until it is overdue
+    passes: int = 3  # how many passes in a row a promotion needs on each lane
+    evidence_age: int = 30  # days for which a pass counts
 
 
 class MakeRules(NamedTuple):
-    steps: tuple[str, ...] = ("clean", "", "check")
-    status_file: str = "TEST_STATUS"
-    variables: Mapping[str, str] = {}
+    """The `[make]` table, which says how a Makefile test is run."""
+
+    steps: tuple[str, ...] = ("clean", "", "check")  # the target of each call of make; "" is the default target
+    status_file: str = "TEST_STATUS"  # where the test writes its verdict; if "", make's exit code is the verdict
+    variables: Mapping[str, str] = {}  # given on make's command line
     max_parallel: int | None = None  # how many Makefile tests may run at once, as when they share a GPU
 
 
 class Project(NamedTuple):
     root: str
     name: str
-    file: str | None = None
+    file: str | None = None  # its pylit.toml or pyproject.toml, if it has one
     suffixes: tuple[str, ...] | None = None
     excludes: tuple[str, ...] = ()
-    timeout: float = 0.0
-    bash: bool = False
+    timeout: float = 0.0  # seconds for each test; 0 is no limit
+    bash: bool = False  # bash runs the RUN lines, and not the internal shell
     tiers: tuple[Tier, ...] = ()  # highest first
     lanes: tuple[Lane, ...] = (Lane(),)  # never empty
     skips: tuple[Skip, ...] = ()
     timebox: TimeboxRules = TimeboxRules()
     make: MakeRules = MakeRules()
-    make_tests: Mapping[str, MakeRules] = {}  # by test id, with `make` folded in
-    tier_root: str = ""  # the directory of the default tiers, where that is below the root
+    make_tests: Mapping[str, MakeRules] = {}  # by id, the complete rules of each test that has its own
+    tier_root: str = ""  # the directory in which the default tiers were found; "" means `root`
 
     @classmethod
     def bare(cls, root: str) -> Project:
@@ -98,7 +111,7 @@ class Project(NamedTuple):
         return os.path.join(self.tier_root or self.root, tier.name)
 
     def locate(self, path: str) -> tuple[Tier, str] | None:
-        """The tier that holds an absolute path, and the path inside it: "" for the tier's own directory."""
+        """Returns the tier that holds an absolute path, and the path inside it: "" for the tier's own directory."""
         for tier in self.tiers:
             folder = self.tier_dir(tier)
             if path == folder or path.startswith(folder + os.sep):
@@ -106,4 +119,5 @@ class Project(NamedTuple):
         return None
 
     def lanes_of(self, tier: Tier) -> tuple[Lane, ...]:
+        """Returns the lanes on which the tier's tests must pass."""
         return tuple(lane for lane in self.lanes if tier.lanes is None or lane.name in tier.lanes)

@@ -1,4 +1,8 @@
-"""What a lower layer needs from a higher one. `session.py` makes the objects, and hands them down."""
+"""What a lower layer needs from a higher one, which it may not import.
+
+`session.py` makes the objects and hands them down. `Notes` is implemented in `report/notes.py`, `LitLoader` in
+`compat/loader.py`, and `Harness` by the `Session` itself.
+"""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -19,14 +23,14 @@ class Notes(Protocol):
     def warning(self, text: str) -> None: ...
 
     def error(self, text: str) -> None:
-        """Reports a fault that makes the command exit with 2, though not at once."""
+        """Reports an error. The command carries on, but exits with 2 in the end."""
 
 
 class LitLoader(Protocol):
     """Loads lit configurations under one lane, each one once."""
 
     def find(self, path: str) -> list[Test]:
-        """The tests at an absolute path that has a lit configuration at or above it.
+        """Returns the tests at an absolute path that has a lit configuration at or above it.
 
         Each has its `suite`, `path`, `file`, `settings`, `limits` and `native`; discovery adds the rest.
         """
@@ -36,13 +40,13 @@ class Harness(Protocol):
     """Finds and runs tests, for the commands that act on their results."""
 
     def project(self, path: str) -> Project:
-        """The project that governs a path."""
+        """Returns the project that a path belongs to."""
 
     def find(self, paths: Sequence[str], lanes: Sequence[str] = ()) -> list[Test]:
-        """The tests at those paths now, once for each lane; with no lanes, under the default one."""
+        """Searches those paths afresh. Returns each test once for each of the lanes, or else for the default lane."""
 
     def toolchain(self, project: Project, lane: Lane) -> str:
-        """The output of the lane's `version`, or "" if it has none. Raises `PylitError` if the lane cannot run here."""
+        """Returns the output of the lane's `version`, or "" if it has none. Raises `PylitError` if that fails."""
 
     def run(
         self,

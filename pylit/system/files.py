@@ -1,7 +1,14 @@
-"""Reading, replacing and removing files. `shutil` and `tempfile` would cost every run their import."""
+"""Small helpers for files and paths: reading, replacing and removing files, and showing a path to the user.
+
+Every run imports this module, and so does FileCheck as a program. So it does without `shutil` and `tempfile`, which are
+slow to import.
+"""
 
 import os
 import stat
+
+_OWN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")  # these may lead to a regular file, as after `> log`
+_TEMP_VARIABLES = ("TMPDIR", "TEMP", "TMP")
 
 
 def read_bytes(path: str) -> bytes:
@@ -16,31 +23,35 @@ def write_all(fd: int, data: bytes) -> None:
 
 
 def write_atomically(path: str, data: bytes) -> None:
-    """Replaces a file so that a reader sees the old or the new, whole. A link is followed and the mode is kept."""
+    """Replaces a file in one step, so that neither a reader nor a crash finds it half written.
+
+    A symbolic link is followed, and the file keeps its mode. A device or a pipe is written to, and never replaced.
+    """
     try:
         mode = os.stat(path).st_mode
     except FileNotFoundError:
         mode = None
-    if (mode is not None and not stat.S_ISREG(mode)) or path.startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/")):
-        with open(path, "ab") as stream:  # a device or a pipe is written to, never replaced
+    is_special_file = mode is not None and not stat.S_ISREG(mode)
+    if is_special_file or path.startswith(_OWN_STREAMS):
+        with open(path, "ab") as stream:
             stream.write(data)
         return
     path = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(path), f".{os.urandom(6).hex()}.draft")
+    temporary = os.path.join(os.path.dirname(path), f".{os.urandom(6).hex()}.draft")
     try:
-        with open(draft, "xb") as file:
+        with open(temporary, "xb") as file:
             if mode is not None:
                 os.fchmod(file.fileno(), stat.S_IMODE(mode))
             file.write(data)
-        os.replace(draft, path)
+        os.replace(temporary, path)
     except BaseException:
-        if os.path.lexists(draft):
-            os.unlink(draft)
+        if os.path.lexists(temporary):
+            os.unlink(temporary)
         raise
 
 
 def ensure_state_dir(path: str) -> None:
-    """Makes pylit's own directory, which hides itself from git."""
+    """Makes a `.pylit` directory if it is missing, with a `.gitignore` that hides it from git."""
     ignore = os.path.join(path, ".gitignore")
     if not os.path.exists(ignore):
         os.makedirs(path, exist_ok=True)
@@ -48,9 +59,10 @@ def ensure_state_dir(path: str) -> None:
 
 
 def make_scratch_dir() -> str:
-    """A new private directory in the first of the usual places that allows one."""
+    """Makes a private temporary directory, in the first of the usual places that can be written to."""
     name = f"pylit-{os.urandom(6).hex()}"
-    for parent in filter(None, (*map(os.environ.get, ("TMPDIR", "TEMP", "TMP")), "/tmp", "/var/tmp")):
+    from_environment = [os.environ[variable] for variable in _TEMP_VARIABLES if os.environ.get(variable)]
+    for parent in (*from_environment, "/tmp", "/var/tmp"):
         path = os.path.abspath(os.path.join(parent, name))
         try:
             os.mkdir(path, 0o700)
@@ -63,13 +75,14 @@ def make_scratch_dir() -> str:
 
 
 def remove_tree(path: str) -> None:
-    """Removes a directory with all that it holds, as far as it can."""
-    pending, folders = [path], []
+    """Removes a directory and all that it holds. Whatever cannot be removed is left, without an error."""
+    pending = [path]
+    visited = []  # each directory comes before those inside it
     while pending:
         folder = pending.pop()
-        folders.append(folder)
+        visited.append(folder)
         try:
-            os.chmod(folder, 0o700)
+            os.chmod(folder, 0o700)  # a test may have made it read-only
             for entry in list(os.scandir(folder)):
                 if entry.is_dir(follow_symlinks=False):
                     pending.append(entry.path)
@@ -77,7 +90,7 @@ def remove_tree(path: str) -> None:
                     os.unlink(entry.path)
         except OSError:
             continue
-    for folder in reversed(folders):
+    for folder in reversed(visited):
         try:
             os.rmdir(folder)
         except OSError:
@@ -85,13 +98,15 @@ def remove_tree(path: str) -> None:
 
 
 def shown(path: str) -> str:
-    """A path as the user would type it: relative if it is under the current directory."""
+    """Returns a path as the user would type it: relative if it is under the current directory."""
     here = current_prefix()
-    return "." if here and os.path.join(path, "") == here else path.removeprefix(here)
+    if here and os.path.join(path, "") == here:
+        return "."
+    return path.removeprefix(here)
 
 
 def current_prefix() -> str:
-    """How a path under the current directory starts; nothing, if that directory has been removed."""
+    """Returns the current directory with a slash at its end, or "" if that directory has been removed."""
     try:
         return os.path.join(os.getcwd(), "")
     except OSError:

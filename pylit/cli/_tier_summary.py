@@ -39,12 +39,11 @@ class TierSummariser:
         return self._summary
 
     def _summarise(self, projects: list[Project]) -> TierSummary:
-        session, today = self._session, clock.today()
-        first, build = find_project(session, session.request.paths) if projects else (None, None)
-        inventories = [
-            Inventory(session, each, build if first and each.root == first.root else None) for each in projects
+        today = clock.today()
+        statuses = [
+            TierStatus(inventory, inventory.project.root, today, self._session.notes)
+            for inventory in _inventories(projects, self._session)
         ]
-        statuses = [TierStatus(inventory, inventory.project.root, today, session.notes) for inventory in inventories]
         boxes = [_timebox(boxed, status.project) for status in statuses for boxed in status.boxed_tests]
         blocking_by_tier = {tier.name: tier.blocking for project in projects for tier in project.tiers}
         return TierSummary(
@@ -61,6 +60,18 @@ def _projects_with_tiers(run: RunEnded, session: Session) -> list[Project]:
     projects = [test.suite.project or session.project(folder) for folder, test in test_by_folder.items()]
     by_root = {project.root: project for project in projects if project.tiers}
     return list(by_root.values())
+
+
+def _inventories(projects: list[Project], session: Session) -> list[Inventory]:
+    """If the run's first path leads into a build tree, that tree is used for its own project and for no other."""
+    if not projects:
+        return []
+    named_project, build = find_project(session, session.request.paths)
+    inventories = []
+    for project in projects:
+        is_named = project.root == named_project.root
+        inventories.append(Inventory(session, project, build if is_named else None))
+    return inventories
 
 
 def _timebox(boxed: BoxedTest, project: Project) -> TimeboxSummary:

@@ -18,8 +18,7 @@ from importlib import import_module
 
 import pytest
 
-from pylit.cli import COMMANDS
-from pylit.cli._parser import CommandParser
+from pylit.cli._parser import COMMANDS, CommandParser
 from pylit.suite.project import Projects
 from tests.support import REPO, run, tool
 

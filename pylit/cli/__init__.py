@@ -13,23 +13,6 @@ from collections.abc import Sequence
 
 from pylit.model.errors import PylitError
 
-# What each subcommand does, for --help. If the first argument is none of these, the subcommand is `run`.
-COMMANDS = {
-    "run": "run tests",
-    "init": "start a suite: write pylit.toml and the three tiers",
-    "status": "list the tiers, and the demoted tests that are due back",
-    "demote": "move tests down a tier, for a set time",
-    "promote": "move tests back up, once they pass reliably",
-    "extend": "give a demoted test more time",
-    "adopt": "give time boxes to tests that have none",
-    "history": "show past results, and the flaky and slow tests",
-    "update": "rewrite check lines to match what the tools print now",
-    "lint": "find checks that can never fire",
-    "compare": "show how two lanes or two result files differ",
-    "merge": "join the result files of shards and lanes",
-    "ctest": "list and run tests for CTest",
-    "completion": "print a tab-completion script for bash, zsh or fish",
-}
 # A run makes many objects that last and almost no cycles, so the garbage collector seldom needs to look.
 _OBJECTS_PER_COLLECTION = 100_000
 _LAST_STANDARD_FD = 2
@@ -64,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run_subcommand(words: list[str]) -> int:
     from importlib import import_module
 
-    from pylit.cli._parser import CommandParser
+    from pylit.cli._parser import COMMANDS, CommandParser
 
     name = "run"
     if words and words[0] in COMMANDS:

@@ -10,6 +10,24 @@ from typing import NoReturn, TypeVar
 from pylit.model.errors import PylitError, did_you_mean
 from pylit.system import clock
 
+# What each subcommand does, for --help. If the first argument is none of these, the subcommand is `run`.
+COMMANDS = {
+    "run": "run tests",
+    "init": "start a suite: write pylit.toml and the three tiers",
+    "status": "list the tiers, and the demoted tests that are due back",
+    "demote": "move tests down a tier, for a set time",
+    "promote": "move tests back up, once they pass reliably",
+    "extend": "give a demoted test more time",
+    "adopt": "give time boxes to tests that have none",
+    "history": "show past results, and the flaky and slow tests",
+    "update": "rewrite check lines to match what the tools print now",
+    "lint": "find checks that can never fire",
+    "compare": "show how two lanes or two result files differ",
+    "merge": "join the result files of shards and lanes",
+    "ctest": "list and run tests for CTest",
+    "completion": "print a tab-completion script for bash, zsh or fish",
+}
+
 T = TypeVar("T")
 
 # `--time-tests` takes a value only after `=`. argparse cannot express that, and would take the path in

@@ -11,7 +11,7 @@ from importlib import import_module
 
 import shtab
 
-from pylit.cli import COMMANDS
+from pylit.cli._parser import COMMANDS
 from pylit.model.errors import PylitError
 from pylit.suite.project import Projects
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from pylit.history import database
-from pylit.history.summary import Past, pasts
+from pylit.history.summary import TestHistory, read_histories
 from pylit.model.errors import PylitError
 from pylit.model.project import Project
 from pylit.session import Session
@@ -38,11 +38,11 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def _read_all(session: Session) -> list[Past]:
-    return [past for folder in _state_dirs_here(session) for past in pasts(folder, None, 0, session.notes)]
+def _read_all(session: Session) -> list[TestHistory]:
+    return [past for folder in _state_dirs_here(session) for past in read_histories(folder, None, 0, session.notes)]
 
 
-def _read_named(session: Session, names: Sequence[str], last: int) -> list[Past]:
+def _read_named(session: Session, names: Sequence[str], last: int) -> list[TestHistory]:
     """A name is the path of a test or a directory. If no such file exists, it is an id or a test's former path."""
     ids_by_state_dir: dict[str, set[str]] = {}
     paths = [name for name in names if os.path.lexists(name)]
@@ -54,12 +54,14 @@ def _read_named(session: Session, names: Sequence[str], last: int) -> list[Past]
         for folder in _state_dirs_here(session):
             ids_by_state_dir.setdefault(folder, set()).update(*ids_by_name.values())
 
-    histories = [past for folder, ids in ids_by_state_dir.items() for past in pasts(folder, ids, last, session.notes)]
+    histories = [
+        past for folder, ids in ids_by_state_dir.items() for past in read_histories(folder, ids, last, session.notes)
+    ]
     _refuse_unknown_names(session, ids_by_name, histories)
     return histories
 
 
-def _refuse_unknown_names(session: Session, ids_by_name: dict[str, set[str]], histories: Sequence[Past]) -> None:
+def _refuse_unknown_names(session: Session, ids_by_name: dict[str, set[str]], histories: Sequence[TestHistory]) -> None:
     """A name is accepted if it has results, even though the test is gone, or if it is a test that has not run yet."""
     recorded_ids = {test_id for past in histories for test_id in (past.test, past.id)}
     without_results = [name for name, ids in ids_by_name.items() if recorded_ids.isdisjoint(map(printable, ids))]
@@ -93,7 +95,7 @@ def _state_dirs_here(session: Session) -> list[str]:
     return sorted({test.suite.state_dir for test in session.find(["."])})
 
 
-def _as_lines(histories: Sequence[Past], tests_were_named: bool) -> Iterator[str]:
+def _as_lines(histories: Sequence[TestHistory], tests_were_named: bool) -> Iterator[str]:
     if tests_were_named:
         for past in histories:
             yield from _recent_results(past)
@@ -109,7 +111,7 @@ def _as_lines(histories: Sequence[Past], tests_were_named: bool) -> Iterator[str
         yield f"  {past.mean_seconds:8.2f} s  {_name(past)}"
 
 
-def _recent_results(past: Past) -> Iterator[str]:
+def _recent_results(past: TestHistory) -> Iterator[str]:
     yield f"{_name(past)}: {_counts(past)}"
     tier_width = max((len(result.tier) for result in past.recent), default=0)
     for result in reversed(past.recent):
@@ -120,7 +122,7 @@ def _recent_results(past: Past) -> Iterator[str]:
     yield ""
 
 
-def _totals_by_lane(histories: Sequence[Past]) -> Iterator[str]:
+def _totals_by_lane(histories: Sequence[TestHistory]) -> Iterator[str]:
     for lane in sorted({past.lane for past in histories}):
         on_lane = [past for past in histories if past.lane == lane]
         runs = sum(past.runs for past in on_lane)
@@ -129,27 +131,27 @@ def _totals_by_lane(histories: Sequence[Past]) -> Iterator[str]:
         yield f"Lane {lane}: tests {len(on_lane)}, results {runs}, passed {passes}, failed {failures}"
 
 
-def _flaky_tests(histories: Sequence[Past]) -> Iterator[str]:
+def _flaky_tests(histories: Sequence[TestHistory]) -> Iterator[str]:
     flaky = [past for past in histories if past.flaky]
     yield f"Flaky ({len(flaky)})" if flaky else "No test is flaky."
     for past in flaky:
         yield f"  {_name(past)}: {_counts(past)}"
 
 
-def _slowest(histories: Sequence[Past]) -> list[Past]:
+def _slowest(histories: Sequence[TestHistory]) -> list[TestHistory]:
     return sorted(histories, key=lambda past: past.mean_seconds, reverse=True)[:_SLOWEST_SHOWN]
 
 
-def _name(past: Past) -> str:
+def _name(past: TestHistory) -> str:
     return f"{past.id} @{past.lane}"
 
 
-def _counts(past: Past) -> str:
+def _counts(past: TestHistory) -> str:
     """Returns text such as "1 FAIL, 9 PASS"."""
     return ", ".join(f"{count} {code}" for code, count in sorted(past.counts.items()))
 
 
-def _as_json(histories: Sequence[Past]) -> dict[str, object]:
+def _as_json(histories: Sequence[TestHistory]) -> dict[str, object]:
     return {
         "version": _JSON_VERSION,
         "tests": [_test_as_json(past) for past in histories],
@@ -158,7 +160,7 @@ def _as_json(histories: Sequence[Past]) -> dict[str, object]:
     }
 
 
-def _test_as_json(past: Past) -> dict[str, object]:
+def _test_as_json(past: TestHistory) -> dict[str, object]:
     results = [
         {
             "day": result.day,

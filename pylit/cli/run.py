@@ -14,8 +14,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 
 from pylit import __version__
-from pylit.cli import COMMANDS, _output_flags, _run_flags
-from pylit.cli._parser import SLOWEST_FLAG
+from pylit.cli import _output_flags, _run_flags
+from pylit.cli._parser import COMMANDS, SLOWEST_FLAG
 from pylit.cli._suite_flags import add_suite_flags
 from pylit.model.errors import PylitError, did_you_mean
 from pylit.model.events import RunEnded

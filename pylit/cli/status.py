@@ -9,7 +9,8 @@ from datetime import date
 
 from pylit.model.errors import PylitError
 from pylit.model.options import Request
-from pylit.model.project import Project, Skip
+from pylit.model.project import Project
+from pylit.model.skip import Skip
 from pylit.session import Session
 from pylit.suite.project import DEFAULT_TIERS
 from pylit.system import clock

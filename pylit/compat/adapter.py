@@ -33,7 +33,7 @@ _Updater = Callable[[object, lit.Test, list[str]], object]
 
 
 class FormatAdapter(SuiteDefinedFormat):
-    """The format of each test that is not plain. Its `native` is the `lit.Test` that the suite's format made."""
+    """The format of each test that is not plain. Its `lit_test` is the `lit.Test` that the suite's format made."""
 
     def __init__(self, isolation: Isolation, lit_config: LitConfig, lane: Lane) -> None:
         self._isolation = isolation
@@ -116,7 +116,7 @@ class FormatAdapter(SuiteDefinedFormat):
 
 
 def _lit_test(test: Test) -> lit.Test:
-    return cast(lit.Test, test.native)
+    return cast(lit.Test, test.lit_test)
 
 
 def _copy_for_running(test: Test, context: Context, lane: Lane) -> lit.Test:

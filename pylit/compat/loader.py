@@ -96,7 +96,7 @@ class Loader:
             os.path.abspath(test.getFilePath()),
             self._settings_for(test.config, is_plain=False),
             limits=self._limits(group(test) if callable(group) else group),
-            native=test,
+            lit_test=test,
         )
 
     def _suite(self, suite: lit.TestSuite) -> Suite:

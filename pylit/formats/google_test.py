@@ -2,7 +2,7 @@
 
 Starting a program for each of its cases would be slow. So the scheduler is given a few shards of each program, and
 GoogleTest itself picks the cases of a shard. The program writes a JSON report, from which each case gets an outcome of
-its own: a `Part` of the shard's attempt.
+its own: a `Subtest` of the shard's attempt.
 """
 
 import json
@@ -27,8 +27,8 @@ from pylit.model.outcome import (
     Code,
     Command,
     Outcome,
-    Part,
     Step,
+    Subtest,
 )
 from pylit.model.test import Test
 from pylit.system.capture import run_program
@@ -111,7 +111,7 @@ class Shard(NamedTuple):
         if command.status:  # as when a sanitizer finds a leak at exit
             return Attempt(FAIL, (step,), "No case failed, but the program did.", parts=parts)
         if not parts and not test.xfail:  # a shard that ran nothing must not be counted as a pass
-            parts = (Part(test.path, "", Outcome(EXCLUDED, message="GTEST_FILTER leaves this shard no case")),)
+            parts = (Subtest(test.path, "", Outcome(EXCLUDED, message="GTEST_FILTER leaves this shard no case")),)
         return Attempt(PASS, (step._replace(ok=True),), parts=parts)
 
     def _variables(self) -> dict[str, str]:
@@ -124,7 +124,7 @@ class Shard(NamedTuple):
         variables["GTEST_SHUFFLE"] = "1" if self.shuffle else "0"
         return variables
 
-    def _parts(self, cases: list[_Case], command: Command, start: float, xfail: bool) -> Iterator[Part]:
+    def _parts(self, cases: list[_Case], command: Command, start: float, xfail: bool) -> Iterator[Subtest]:
         for case in cases:
             message = case.failures
             if case.code.is_failure:
@@ -136,7 +136,7 @@ class Shard(NamedTuple):
             outcome = Outcome(code, (attempt,), elapsed=case.seconds, start=start, pid=os.getpid())
             path = "/".join(name for name in (self.folder, case.group, case.name) if name)
             leaf = case.name if "/" in case.name else ""
-            yield Part(path, leaf, outcome)
+            yield Subtest(path, leaf, outcome)
             start += case.seconds
 
     def _describe_early_end(self, command: Command) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _FAILURES = frozenset(code.name for code in CODES if code.is_failure)
 
 
-class Past:
+class TestHistory:
     """A summary of the results of one case of one test on one lane, across all the tiers that it has been in."""
 
     def __init__(self, test: str, case: str, lane: str, suite: str, keep: int) -> None:
@@ -88,24 +88,24 @@ class Past:
             self.flaky = True
 
 
-def pasts(state_dir: str, ids: Collection[str] | None, keep: int, notes: Notes) -> list[Past]:
+def read_histories(state_dir: str, ids: Collection[str] | None, keep: int, notes: Notes) -> list[TestHistory]:
     """Returns the summaries of those tests, or of all tests if `ids` is None. Each lists its `keep` latest results."""
     return database.read(state_dir, notes, lambda db: _read(db, ids, keep)) or []
 
 
-def _read(db: Connection, ids: Collection[str] | None, keep: int) -> list[Past]:
+def _read(db: Connection, ids: Collection[str] | None, keep: int) -> list[TestHistory]:
     names = None if ids is None else set(map(printable, ids))
 
     # A test has one series for each tier that it has been in, and they share one summary.
-    summaries: dict[tuple[str, str, str, str], Past] = {}
-    summary_of: dict[int, Past] = {}
+    summaries: dict[tuple[str, str, str, str], TestHistory] = {}
+    summary_of: dict[int, TestHistory] = {}
     tier_of: dict[int, str] = {}
     all_series = db.execute("SELECT id, test, variant, lane, tier, suite FROM series")
     for series_id, test, case, lane, tier, suite in all_series:
         if names is None or test in names or test + case in names:
             key = (test, case, lane, suite)
             if key not in summaries:
-                summaries[key] = Past(test, case, lane, suite, keep)
+                summaries[key] = TestHistory(test, case, lane, suite, keep)
             summary_of[series_id] = summaries[key]
             tier_of[series_id] = tier
 

@@ -180,7 +180,7 @@ class Attempt(NamedTuple):
     retries: int = 0  # further tries that the test allows after a FAIL
     metrics: tuple[tuple[str, object], ...] = ()  # values that JSON can hold
     micro: tuple[tuple[str, "Outcome"], ...] = ()  # lit's micro-results, by name
-    parts: tuple["Part", ...] = ()
+    parts: tuple["Subtest", ...] = ()
     content: str = ""  # the content hash, from a format that knows it only as it runs
 
 
@@ -198,7 +198,9 @@ class Outcome(NamedTuple):
     reason: Reason | None = None
     digest: str = ""  # a hash of the transcript, under `RunOptions.observe`; empty if there was no text
     transcript: str | None = None  # what went into each FileCheck or was printed, under `RunOptions.keep_output`
-    explanation: str | None = None  # set only in an outcome that was read from a result file
+    # These two are set only in an outcome that was read from a result file, which has too little to make them anew.
+    explanation: str | None = None
+    rerun_command: str = ""
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -219,7 +221,7 @@ class Outcome(NamedTuple):
         return None
 
 
-class Part(NamedTuple):
+class Subtest(NamedTuple):
     """A test that ran inside another and is reported in its place, as a GoogleTest case is for its shard."""
 
     path: str

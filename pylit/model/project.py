@@ -3,14 +3,12 @@
 `suite/settings.py` makes these values from pylit.toml. A directory with no such file gets the defaults that are here.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from datetime import date
+    from pylit.model.skip import Skip
 
 LOCAL = "local"  # the one lane of a project that names none
 STATE_DIR = ".pylit"
@@ -54,16 +52,6 @@ class Lane(NamedTuple):
     resources: Mapping[str, float] = {}  # what a cluster's worker must have for each test
 
 
-class Skip(NamedTuple):
-    """One `[[skip]]` entry."""
-
-    tests: tuple[str, ...]  # glob patterns over test ids
-    reason: str
-    until: date | None = None  # the last day on which it holds
-    lanes: tuple[str, ...] | None = None  # None is all
-    line: int | None = None  # in the project's file
-
-
 class TimeboxRules(NamedTuple):
     """The `[timebox]` table."""
 
@@ -92,14 +80,14 @@ class Project(NamedTuple):
     bash: bool = False  # bash runs the RUN lines, and not the internal shell
     tiers: tuple[Tier, ...] = ()  # highest first
     lanes: tuple[Lane, ...] = (Lane(),)  # never empty
-    skips: tuple[Skip, ...] = ()
+    skips: tuple["Skip", ...] = ()
     timebox: TimeboxRules = TimeboxRules()
     make: MakeRules = MakeRules()
     make_tests: Mapping[str, MakeRules] = {}  # by id, the complete rules of each test that has its own
     tier_root: str = ""  # the directory in which the default tiers were found; "" means `root`
 
     @classmethod
-    def bare(cls, root: str) -> Project:
+    def bare(cls, root: str) -> "Project":
         """Returns the project of a directory that has no configuration."""
         return cls(root, os.path.basename(root) or "tests")
 

@@ -32,7 +32,7 @@ class LitLoader(Protocol):
     def find(self, path: str) -> list[Test]:
         """Returns the tests at an absolute path that has a lit configuration at or above it.
 
-        Each has its `suite`, `path`, `file`, `settings`, `limits` and `native`; discovery adds the rest.
+        Each has its `suite`, `path`, `file`, `settings`, `limits` and `lit_test`; discovery adds the rest.
         """
 
 

@@ -29,6 +29,10 @@ class Suite(NamedTuple):
     project: Project | None = None
     entry: str = ""  # joined with a test's path, this is what to type to run it
 
+    @property
+    def has_lit_config(self) -> bool:
+        return self.temp_root is None
+
 
 class Rerun(NamedTuple):
     path: str  # absolute
@@ -142,7 +146,7 @@ class Test(NamedTuple):
     limits: Limits = ()
     xfail: bool | None = None  # --xfail and --xfail-not; None leaves it to the test
     unsupported: bool | None = None  # --unsupported and --unsupported-not
-    native: object = None  # the format's own data
+    lit_test: object = None  # the `lit.Test` that a suite's own format made, if one did
     leaf: str = ""  # the last name of `path`, given only where it holds a slash, as GoogleTest's `Fit/0` does
 
     @property

@@ -138,9 +138,8 @@ def _is_python_test(test: Test, config: pytest.Config) -> bool:
     The file stays pylit's if the user has said that it is: by a tier, a lit configuration or the project's `suffixes`.
     """
     project = test.suite.project
-    is_in_lit_suite = test.suite.temp_root is None
     has_listed_suffix = project is not None and project.suffixes is not None
-    if test.tier or is_in_lit_suite or has_listed_suffix:
+    if test.tier or test.suite.has_lit_config or has_listed_suffix:
         return False
     return _matches_any(Path(test.file), [*config.getini("python_files"), "conftest.py"])
 

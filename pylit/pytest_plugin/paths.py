@@ -83,8 +83,7 @@ def _pytest_can_follow(path: str, files: Collection[str], sources: Sequence[str]
 def _is_reached_by_its_source(test: Test, searched: Sequence[str]) -> bool:
     """Whether the search led to the test's own file, and not to it by way of a site configuration."""
     suite = test.suite
-    is_lit_suite = suite.temp_root is None
-    if not is_lit_suite:
+    if not suite.has_lit_config:
         return True
     searched_build_dir = suite.entry != suite.source_root and is_within(suite.entry, *searched)
     return is_within(test.file, *searched) and not searched_build_dir

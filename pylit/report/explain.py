@@ -72,9 +72,20 @@ def explain(record: Record, style: Style | None = None) -> str:
     if outcome.code.is_failure:
         if not test.blocking:
             lines.append(palette.yellow("This failure does not block the run."))
-        command = printable(rerun_command(test, style.flags))
-        lines.append(f"Rerun: {palette.cyan(command)}")
+        lines.append(rerun_line(palette.cyan(rerun_hint(record, style.flags))))
     return "\n".join(lines)
+
+
+def rerun_hint(record: Record, flags: Sequence[str]) -> str:
+    """Returns the command with which a failure's explanation ends, or "" if it has none."""
+    outcome = record.outcome
+    if outcome.explanation is not None:
+        return printable(outcome.rerun_command)
+    return printable(rerun_command(record.test, flags)) if outcome.code.is_failure else ""
+
+
+def rerun_line(command: str) -> str:
+    return f"Rerun: {command}"
 
 
 def explain_in_full(record: Record, flags: Sequence[str] = ()) -> str:

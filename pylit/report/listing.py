@@ -3,7 +3,6 @@
 `cli/run.py` prints them straight after discovery, and runs nothing.
 """
 
-import os
 from collections.abc import Iterator, Sequence
 
 from pylit.model.test import Test
@@ -28,8 +27,8 @@ def lines(found: Sequence[Test], *, suites: bool, tests: bool, features: bool) -
 
 def _used_features(tests: Sequence[Test]) -> set[str]:
     # A test that is only a part of its file, such as a GoogleTest shard, has a path that goes on past the file's name.
-    files = {test.file for test in tests if test.file.endswith(test.path)}
-    return {feature for file in files if os.path.isfile(file) for feature in features_used(file)}
+    files = {test.file for test in tests if test.file.endswith(test.path) and test.format.has_directives(test)}
+    return {feature for file in files for feature in features_used(file)}
 
 
 def _by_suite_and_lane(tests: Sequence[Test]) -> list[list[Test]]:

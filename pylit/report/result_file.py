@@ -25,7 +25,7 @@ from pylit.model.outcome import (
 )
 from pylit.model.test import Suite, Test
 from pylit.report.excerpts import add_excerpts
-from pylit.report.explain import explain_in_full, outcome_message
+from pylit.report.explain import explain_in_full, outcome_message, rerun_hint
 from pylit.system.files import read_bytes, shown
 from pylit.system.terminal import printable
 
@@ -105,7 +105,7 @@ def _test_entry(record: Record, info: RunInfo) -> _JsonObject:
     test, outcome, repeat = record
     return {
         **_lit_entry(record, info),
-        **_optional_keys(record),
+        **_optional_keys(record, info),
         "suite": printable(test.suite.name),
         "path": printable(test.path),
         "file": _shown_path(test.file),
@@ -128,7 +128,7 @@ def _test_entry(record: Record, info: RunInfo) -> _JsonObject:
     }
 
 
-def _optional_keys(record: Record) -> _JsonObject:
+def _optional_keys(record: Record, info: RunInfo) -> _JsonObject:
     """Returns the keys that an entry has only when they are not empty or false."""
     test, outcome, _ = record
     keys: _JsonObject = {
@@ -137,6 +137,7 @@ def _optional_keys(record: Record) -> _JsonObject:
         "transcript": outcome.transcript,
         "leaked": outcome.leaked,
         "message": printable(outcome_message(outcome)).partition("\n")[0],
+        "rerun": rerun_hint(record, info.flags),
         "forced_unsupported": test.unsupported,
     }
     if outcome.code not in CODES:
@@ -253,6 +254,7 @@ def _read_outcome(entry: _JsonObject) -> Outcome:
         digest=_field(entry, "digest", str, ""),
         transcript=_field(entry, "transcript", str, "") or None,
         explanation=_field(entry, "output", str),
+        rerun_command=_field(entry, "rerun", str, ""),
     )
 
 

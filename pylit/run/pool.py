@@ -117,7 +117,7 @@ class Pool:
             from pylit.system import process_table
 
             # A daemon that its test started has left the worker's session, so only its environment gives it away.
-            process_table.end(lambda: process_table.marked(self._workspace.scratch), STOP_GRACE)
+            process_table.end(lambda: process_table.with_in_environment(self._workspace.scratch), STOP_GRACE)
         self._workspace.remove()
         return finished
 

@@ -115,7 +115,7 @@ class Worker:
         while True:
             attempt = self._attempt_within(time_limit, test, context) if time_limit else _attempt(test, context)
             attempts.append(attempt)
-            leaked += self._supervisor.settle()
+            leaked += self._supervisor.finish_attempt()
             if attempt.code != FAIL or len(attempts) > attempt.retries:
                 break
         code = _verdict(test, attempts)

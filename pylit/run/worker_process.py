@@ -74,7 +74,7 @@ class Channels(NamedTuple):
 def serve(tests: Sequence[Test], options: RunOptions, workspace: Workspace, channels: Channels) -> NoReturn:
     """Runs jobs until the parent stops the run or dies. Then it ends any process that a test has left, and exits."""
     parent = os.getppid()
-    supervisor = Supervisor(sole=True)
+    supervisor = Supervisor(owns_session=True)
     slot = channels.slot
     exit_code = 1
     try:

@@ -118,8 +118,10 @@ def _bash_note(steps: Sequence[PlannedStep], test: Test) -> str:
     first_of_each = {syntax.name: syntax for syntax in reversed(found)}
     named = [syntax for syntax in found if first_of_each[syntax.name] is syntax][:_MOST_NAMED]
     lines = [f"The internal shell has no {name}: `{restore(text)}`{place}." for text, name in named]
-    under_lit = test.suite.temp_root is None
-    setting = "ShTest(execute_external=True) in the lit configuration" if under_lit else 'shell = "bash" in pylit.toml'
+    if test.suite.has_lit_config:
+        setting = "ShTest(execute_external=True) in the lit configuration"
+    else:
+        setting = 'shell = "bash" in pylit.toml'
     return "\n".join([*lines, f"For bash's syntax, set {setting}, or wrap the command in bash -c '...'."])
 
 

@@ -95,7 +95,7 @@ class PipelineRun:
             stdin, stdout, stderr = stage.streams
             next_source = None
             if stdin == INPUT:
-                stdin = pipes.nothing() if source is None else source
+                stdin = pipes.open_null() if source is None else source
             if stdout == OUTPUT or stderr == OUTPUT:
                 if index == len(self._stages) - 1:
                     output = pipes.capture(stage.stdout.write)
@@ -183,7 +183,7 @@ class PipelineRun:
             for spool in spools:
                 spool.close()
         if inlet:
-            inlet.leave(stages[first - 1].discard)
+            inlet.drain_rest(stages[first - 1].discard)
 
     def _call_builtin(self, stage: Stage, read: Callable[[], bytes], output: Sink, output_is_reported: bool) -> None:
         """Runs a builtin, and sets its status. `read` and `output` are its INPUT and OUTPUT in the pipeline."""

@@ -8,9 +8,10 @@ import re
 from collections.abc import Sequence
 
 from pylit.model.errors import did_you_mean
-from pylit.model.project import Lane, MakeRules, Project, Skip, Substitution, Tier, TimeboxRules
+from pylit.model.project import Lane, MakeRules, Project, Substitution, Tier, TimeboxRules
+from pylit.model.skip import Skip
 from pylit.script.substitution import CircularSubstitutionError, resolve_references
-from pylit.system.toml_table import Table
+from pylit.system.toml_table import TomlTable
 
 FORMAT_VERSION = 1
 _KEYS = (
@@ -35,16 +36,16 @@ _MAKE_KEYS = ("steps", "status_file", "variables", "max_parallel")
 _SKIP_HEADING = r"\s*\[\[\s*(tool\.pylit\.)?skip\s*\]\]"
 
 
-def read_project(table: Table, path: str) -> Project:
+def read_project(table: TomlTable, path: str) -> Project:
     """`table` is the whole of pylit.toml, or `[tool.pylit]` of pyproject.toml. `path` is that file's."""
     version = table.count("version") or FORMAT_VERSION
     if version > FORMAT_VERSION:
         raise table.error("version", f"format version {version} is newer than this pylit's", "Upgrade pylit.")
-    table.only(*_KEYS)
+    table.allow_only(*_KEYS)
     root = os.path.dirname(path)
     lanes = _lanes(table, root)
     make = table.table("make")
-    make.only(*_MAKE_KEYS, "test")
+    make.allow_only(*_MAKE_KEYS, "test")
     make_rules = _make_rules(make, MakeRules())
     return Project(
         root=root,
@@ -63,7 +64,7 @@ def read_project(table: Table, path: str) -> Project:
     )
 
 
-def _suffixes(table: Table) -> tuple[str, ...] | None:
+def _suffixes(table: TomlTable) -> tuple[str, ...] | None:
     suffixes = table.texts("suffixes")
     for suffix in suffixes or ():
         if not suffix or re.search(r"[*?,\s]", suffix):
@@ -71,14 +72,14 @@ def _suffixes(table: Table) -> tuple[str, ...] | None:
     return suffixes
 
 
-def _wants_bash(table: Table) -> bool:
+def _wants_bash(table: TomlTable) -> bool:
     shell = table.text("shell")
     if shell not in (None, "internal", "bash"):
         raise table.error("shell", f"there is no shell '{shell}'", 'Write shell = "internal" or shell = "bash".')
     return shell == "bash"
 
 
-def _lanes(table: Table, root: str) -> tuple[Lane, ...]:
+def _lanes(table: TomlTable, root: str) -> tuple[Lane, ...]:
     """Returns the declared lanes. A project that declares none has one, with the top-level settings."""
     lane_tables = table.table("lane")
     declared = tuple(_lane(name, lane_tables.table(name), table, root) for name in lane_tables.values)
@@ -96,9 +97,9 @@ def _lanes(table: Table, root: str) -> tuple[Lane, ...]:
     return declared or (local,)
 
 
-def _lane(name: str, table: Table, top_level: Table, root: str) -> Lane:
+def _lane(name: str, table: TomlTable, top_level: TomlTable, root: str) -> Lane:
     """Reads `[lane.NAME]`. Its settings are added to the top-level ones, and override those of the same name."""
-    table.only(*_LANE_KEYS)
+    table.allow_only(*_LANE_KEYS)
     if not re.fullmatch(r"\w[\w.+-]*", name, re.ASCII):
         raise table.error(None, f"'{name}' cannot name a lane", "Use letters, digits, and . _ + - after the first.")
     return Lane(
@@ -120,11 +121,11 @@ def _absolute(path: str, root: str) -> str:
     return os.path.normpath(os.path.join(root, os.path.expanduser(path)))
 
 
-def _features(table: Table) -> frozenset[str]:
+def _features(table: TomlTable) -> frozenset[str]:
     return frozenset(table.texts("features") or ())
 
 
-def _env(table: Table) -> dict[str, str]:
+def _env(table: TomlTable) -> dict[str, str]:
     env = table.mapping("env")
     for name in env:
         if not name or "=" in name:
@@ -132,14 +133,14 @@ def _env(table: Table) -> dict[str, str]:
     return env
 
 
-def _resources(table: Table) -> dict[str, float]:
+def _resources(table: TomlTable) -> dict[str, float]:
     for name, amount in table.values.items():
         if type(amount) not in (int, float) or not amount > 0:
             raise table.error(name, f"'{name}' is not an amount", "Write it as in resources = { GPU = 1 }.")
     return dict(table.values)
 
 
-def _substitutions(*tables: Table) -> tuple[Substitution, ...]:
+def _substitutions(*tables: TomlTable) -> tuple[Substitution, ...]:
     """Reads the substitutions of the tables. Where two have the same name, the later table's counts."""
     defined_in = {name: table for table in tables for name in table.mapping("substitutions")}
     values = {name: value for table in tables for name, value in table.mapping("substitutions").items()}
@@ -152,7 +153,7 @@ def _substitutions(*tables: Table) -> tuple[Substitution, ...]:
         raise defined_in[circle.names[-1]].error("substitutions", cause, "Spell one of them out.") from None
 
 
-def _lane_names(table: Table, lanes: tuple[Lane, ...]) -> tuple[str, ...] | None:
+def _lane_names(table: TomlTable, lanes: tuple[Lane, ...]) -> tuple[str, ...] | None:
     """Reads the `lanes` of a tier or a skip. None means all of them."""
     names = table.texts("lanes")
     known = [lane.name for lane in lanes]
@@ -165,10 +166,10 @@ def _lane_names(table: Table, lanes: tuple[Lane, ...]) -> tuple[str, ...] | None
     return names
 
 
-def _tiers(table: Table, lanes: tuple[Lane, ...]) -> tuple[Tier, ...]:
+def _tiers(table: TomlTable, lanes: tuple[Lane, ...]) -> tuple[Tier, ...]:
     tiers: list[Tier] = []
     for entry in table.tables("tier"):
-        entry.only("name", "blocking", "timebox", "lanes")
+        entry.allow_only("name", "blocking", "timebox", "lanes")
         name = os.path.normpath(entry.text("name") or ".")
         if os.path.isabs(name) or name.split(os.sep)[0] in (".", ".."):
             cause = "a tier needs the name of a directory beside this file"
@@ -184,11 +185,11 @@ def _tiers(table: Table, lanes: tuple[Lane, ...]) -> tuple[Tier, ...]:
     return tuple(tiers)
 
 
-def _skips(table: Table, lanes: tuple[Lane, ...]) -> tuple[Skip, ...]:
+def _skips(table: TomlTable, lanes: tuple[Lane, ...]) -> tuple[Skip, ...]:
     entries = table.tables("skip")
     skips = []
     for entry, line in zip(entries, _skip_lines(table, entries), strict=True):
-        entry.only("tests", "reason", "until", "lanes")
+        entry.allow_only("tests", "reason", "until", "lanes")
         tests = entry.texts("tests")
         if not tests:
             raise entry.error("tests", "this skip names no tests", 'Add their ids, as in tests = ["slow/*"].')
@@ -196,7 +197,7 @@ def _skips(table: Table, lanes: tuple[Lane, ...]) -> tuple[Skip, ...]:
     return tuple(skips)
 
 
-def _skip_lines(table: Table, entries: list[Table]) -> Sequence[int | None]:
+def _skip_lines(table: TomlTable, entries: list[TomlTable]) -> Sequence[int | None]:
     """Returns the line on which each skip starts."""
     if not entries:
         return []
@@ -208,8 +209,8 @@ def _skip_lines(table: Table, entries: list[Table]) -> Sequence[int | None]:
     return [entry.error(None, "").line for entry in entries]
 
 
-def _timebox_rules(table: Table) -> TimeboxRules:
-    table.only(*TimeboxRules._fields)
+def _timebox_rules(table: TomlTable) -> TimeboxRules:
+    table.allow_only(*TimeboxRules._fields)
     given: dict[str, int] = {}
     for key in table.values:
         value = table.count(key) if key == "passes" else table.days(key)
@@ -220,7 +221,7 @@ def _timebox_rules(table: Table) -> TimeboxRules:
     return TimeboxRules(**given)
 
 
-def _make_rules(table: Table, base: MakeRules) -> MakeRules:
+def _make_rules(table: TomlTable, base: MakeRules) -> MakeRules:
     """Reads `[make]` or `[make.test.ID]`. What the table leaves out is taken from `base`."""
     steps = table.texts("steps")
     status_file = table.text("status_file")
@@ -234,7 +235,7 @@ def _make_rules(table: Table, base: MakeRules) -> MakeRules:
     )
 
 
-def _make_tests(table: Table, base: MakeRules) -> dict[str, MakeRules]:
+def _make_tests(table: TomlTable, base: MakeRules) -> dict[str, MakeRules]:
     for name in table.values:
-        table.table(name).only(*_MAKE_KEYS)
+        table.table(name).allow_only(*_MAKE_KEYS)
     return {name: _make_rules(table.table(name), base) for name in table.values}

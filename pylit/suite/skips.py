@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from pylit.model.events import Record
 from pylit.model.outcome import EXCLUDED, Outcome
-from pylit.model.project import Skip
+from pylit.model.skip import Skip
 from pylit.model.test import Test, split_case
 from pylit.system.clock import today
 

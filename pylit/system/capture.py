@@ -123,7 +123,7 @@ def stream_program(
         stdout_fd = pipes.capture(stdout)
         stderr_fd = stdout_fd if stderr == stdout else pipes.capture(stderr)  # one pipe keeps merged output in order
         try:
-            pid = launcher.spawn(program, argv, cwd, env, (pipes.nothing(), stdout_fd, stderr_fd))
+            pid = launcher.spawn(program, argv, cwd, env, (pipes.open_null(), stdout_fd, stderr_fd))
         except (OSError, ValueError) as error:
             stderr(os.fsencode(f"{why_not_started(error, program, cwd)}\n"))
             return command._replace(status=NOT_STARTED, started=False)

@@ -21,7 +21,7 @@ _MODE_SYMLINK = "120000"
 _MODE_REMOVED = "0"
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     """A file in the index."""
 
     mode: str
@@ -51,34 +51,34 @@ def work_tree(folder: str) -> str | None:
     return folder
 
 
-def index(folder: str) -> dict[str, Entry]:
+def index(folder: str) -> dict[str, IndexEntry]:
     """Returns the tracked files under the folder, by path."""
     entries = {}
     for row in _split_on_nul(_query(folder, "ls-files", "--stage", "-z")):
         fields, _, name = row.partition("\t")
         mode, blob, merge_stage = fields.split()
-        entries[os.path.join(folder, name)] = Entry(mode, blob, conflicted=merge_stage != "0")
+        entries[os.path.join(folder, name)] = IndexEntry(mode, blob, conflicted=merge_stage != "0")
     return entries
 
 
-def store(path: str) -> Entry:
+def store(path: str) -> IndexEntry:
     """Writes a file's content to the repository's objects, and returns the entry that `stage` needs for it."""
     folder, name = os.path.split(path)
     if os.path.islink(path):
         blob = _run(folder, "hash-object", "-w", "--stdin", stdin=os.readlink(path))
-        return Entry(_MODE_SYMLINK, blob.strip())
+        return IndexEntry(_MODE_SYMLINK, blob.strip())
     mode = _MODE_EXECUTABLE if os.stat(path).st_mode & stat.S_IXUSR else _MODE_FILE
     blob = _run(folder, "hash-object", "-w", "--", name)
-    return Entry(mode, blob.strip())
+    return IndexEntry(mode, blob.strip())
 
 
-def stage(folder: str, changes: Iterable[tuple[str, Entry | None]]) -> None:
+def stage(folder: str, changes: Iterable[tuple[str, IndexEntry | None]]) -> None:
     """Sets each path's entry in the index, or removes it for None. It makes all the changes or none."""
     # Each row gives the final state of its path, so staging the same changes twice does no harm.
     top = work_tree(folder) or folder
     real_folder = os.path.realpath(folder)
     id_length = len(_run(folder, "hash-object", "--stdin").strip())  # a repository uses SHA-1 or SHA-256
-    removal = Entry(_MODE_REMOVED, "0" * id_length)
+    removal = IndexEntry(_MODE_REMOVED, "0" * id_length)
     rows = []
     for path, entry in changes:
         mode, blob, _ = entry or removal

@@ -69,7 +69,7 @@ class Pipes:
         self.owned.add(fd)
         return fd
 
-    def nothing(self) -> int:
+    def open_null(self) -> int:
         """Returns a descriptor that reads as empty."""
         return self.open(os.devnull, os.O_RDONLY)
 
@@ -258,7 +258,7 @@ class Inlet:
             self._ended = last_read
         return b""
 
-    def leave(self, sink: Sink) -> None:
+    def drain_rest(self, sink: Sink) -> None:
         """Hands whatever has not been read to the sink."""
         if not self._ended:
             self._pipes.drain(self._fd, sink)

@@ -98,7 +98,7 @@ def _with_descendants(pids: Collection[int], table: list[Process]) -> set[int]:
         found |= children
 
 
-def marked(text: str) -> list[Process]:
+def with_in_environment(text: str) -> list[Process]:
     """Returns the other processes that were started with this text in their environment. Without /proc, none."""
     mark = os.fsencode(text)
     others = [process for process in living() if process.pid != os.getpid()]

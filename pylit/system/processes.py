@@ -1,7 +1,7 @@
 """Starts a test's processes, and makes sure that none of them outlives the test.
 
 Each worker has one `Supervisor`, through which the shell and the formats start every process. Each pipeline gets a
-process group of its own. After an attempt the worker calls `settle`, which ends whatever is still running and
+process group of its own. After an attempt the worker calls `finish_attempt`, which ends whatever is still running and
 returns the names, so that the leak can be reported.
 """
 
@@ -23,12 +23,12 @@ _PR_SET_CHILD_SUBREAPER = 36  # from <linux/prctl.h>
 class Supervisor:
     """Starts and ends the processes of one test at a time. It implements `Launcher`, which describes the methods.
 
-    `sole` says that this process leads a session and runs nothing but tests. Every descendant then belongs to the
-    current test, even one that has left its process group.
+    `owns_session` says that this process leads a session and runs nothing but tests. Every descendant then belongs
+    to the current test, even one that has left its process group.
     """
 
-    def __init__(self, sole: bool = False) -> None:
-        self._sole = sole
+    def __init__(self, owns_session: bool = False) -> None:
+        self._owns_session = owns_session
         self._adopts_orphans: bool | None = None  # whether orphans become this process's children; None until first use
         self._groups: set[int] = set()  # the process groups of the current attempt
         self._statuses: dict[int, int | None] = {}  # by pid; None until the process has been reaped
@@ -148,7 +148,7 @@ class Supervisor:
             except (ProcessLookupError, PermissionError):
                 pass
 
-    def settle(self) -> list[str]:
+    def finish_attempt(self) -> list[str]:
         """Finishes an attempt: ends any processes that it left running, and returns their names."""
         if not self._groups:
             return []
@@ -170,7 +170,7 @@ class Supervisor:
 
     def _session(self) -> int | None:
         """Returns this process's session if everything in it belongs to the test, and otherwise None."""
-        return os.getpid() if self._sole else None
+        return os.getpid() if self._owns_session else None
 
     def _any_left(self, seconds: float) -> bool:
         """Waits that long at most for the attempt's processes to end, and returns whether any is still running."""
@@ -202,7 +202,7 @@ class Supervisor:
     def _adopt_orphans(self) -> None:
         """Asks Linux to make orphaned descendants children of this process, so that even a daemon can be found."""
         if self._adopts_orphans is None:
-            self._adopts_orphans = self._sole and sys.platform == "linux" and _become_subreaper()
+            self._adopts_orphans = self._owns_session and sys.platform == "linux" and _become_subreaper()
 
 
 def _become_subreaper() -> bool:

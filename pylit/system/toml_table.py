@@ -1,9 +1,9 @@
 """Reads pylit.toml and .timebox files, so that every error names the file, the line and what to write instead.
 
-`load` parses a file with tomllib and returns its top `Table`. The caller then asks for each key by its type:
+`load` parses a file with tomllib and returns its top `TomlTable`. The caller then asks for each key by its type:
 
     table = load(path)
-    table.only("reason", "until")     # any other key is an error
+    table.allow_only("reason", "until")     # any other key is an error
     until = table.date("until")       # None if it is absent, and an error if it is not a date
 """
 
@@ -23,12 +23,12 @@ T = TypeVar("T")
 KeyPath = tuple[str | int, ...]  # the keys and list indexes that lead to a value, as in ("skip", 0, "until")
 
 
-def load(path: str) -> Table:
+def load(path: str) -> TomlTable:
     """Returns the file's top table. Raises `PylitError` if the file cannot be read, or is not TOML."""
     name = shown(path)
     try:
         source = _decode(read_bytes(path), name)
-        return Table(name, source, (), tomllib.loads(source))
+        return TomlTable(name, source, (), tomllib.loads(source))
     except OSError as error:
         raise PylitError(f"cannot be read: {error.strerror}", name, hint="Check the file's permissions.") from None
     except tomllib.TOMLDecodeError as error:
@@ -76,7 +76,7 @@ def _syntax_hint(cause: str, line: str) -> str:
     return 'Text goes in straight quotes and dates do not, as in reason = "slow" and until = 2027-03-19.'
 
 
-class Table:
+class TomlTable:
     """One table of a TOML file.
 
     Each getter checks the type of its value, and raises `PylitError` if that is wrong. For an absent key it returns
@@ -96,7 +96,7 @@ class Table:
             key_path = (*key_path, key)
         return PylitError(cause, self.file, _line_of(self.source, key_path), hint)
 
-    def only(self, *keys: str) -> None:
+    def allow_only(self, *keys: str) -> None:
         """Raises if the table has any key other than these."""
         for key in self.values:
             if key not in keys:
@@ -152,15 +152,15 @@ class Table:
                 raise table.error(name, f"'{key}' holds a NUL character", "Remove it: no program can be given one.")
         return {name: str(value) for name, value in table.values.items()}
 
-    def table(self, key: str) -> Table:
+    def table(self, key: str) -> TomlTable:
         values = self._typed(key, dict, "a table, as in [{}]")
-        return Table(self.file, self.source, (*self._key_path, key), values or {})
+        return TomlTable(self.file, self.source, (*self._key_path, key), values or {})
 
-    def tables(self, key: str) -> list[Table]:
+    def tables(self, key: str) -> list[TomlTable]:
         items = self.values.get(key, [])
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
             raise self._wrong_type(key, "a list of tables, each under a heading with double brackets: [[{}]]")
-        return [Table(self.file, self.source, (*self._key_path, key, n), item) for n, item in enumerate(items)]
+        return [TomlTable(self.file, self.source, (*self._key_path, key, n), item) for n, item in enumerate(items)]
 
     def _typed(self, key: str, kind: type[T], wanted: str) -> T | None:
         value = self.values.get(key)

@@ -147,7 +147,7 @@ class Inventory:
 
     # Git.
 
-    def tracked(self, path: str) -> dict[str, git.Entry]:
+    def tracked(self, path: str) -> dict[str, git.IndexEntry]:
         """Returns the entries of git's index at or under a path."""
         return self._entries_under.get(path, {})
 
@@ -159,9 +159,9 @@ class Inventory:
         return test.format.content(test.first_case, self.tracked)
 
     @cached_property
-    def _entries_under(self) -> dict[str, dict[str, git.Entry]]:
+    def _entries_under(self) -> dict[str, dict[str, git.IndexEntry]]:
         """Git's index, with each entry listed under its own path and under each folder above it."""
-        entries: dict[str, dict[str, git.Entry]] = {}
+        entries: dict[str, dict[str, git.IndexEntry]] = {}
         for path, entry in git.index(self.project.root).items():
             ancestor = path
             while len(ancestor) > len(self.project.root):

@@ -38,7 +38,7 @@ _OPERATION_CLASSES = {kind.__name__: kind for kind in get_args(FileOperation)}
 _STAGING_ATTEMPTS = 10
 _SECONDS_BETWEEN_ATTEMPTS = 0.1
 
-_IndexUpdate = tuple[str, git.Entry | None]  # a path with its new entry, or with None to remove it
+_IndexUpdate = tuple[str, git.IndexEntry | None]  # a path with its new entry, or with None to remove it
 
 
 # The lock.

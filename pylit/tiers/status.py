@@ -16,8 +16,9 @@ from typing import NamedTuple
 from pylit.history import past_results
 from pylit.history.past_results import PastResult
 from pylit.model.errors import PylitError
-from pylit.model.project import TIMEBOX, Lane, Skip, Tier
+from pylit.model.project import TIMEBOX, Lane, Tier
 from pylit.model.protocols import Notes
+from pylit.model.skip import Skip
 from pylit.suite import skips
 from pylit.system.files import is_within, shown
 from pylit.system.terminal import printable

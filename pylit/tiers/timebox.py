@@ -20,7 +20,7 @@ from pylit.model.errors import PylitError
 from pylit.model.project import TIMEBOX
 from pylit.system import toml_table
 from pylit.system.files import read_bytes
-from pylit.system.toml_table import Table
+from pylit.system.toml_table import TomlTable
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
@@ -79,7 +79,7 @@ def read(test_file: str) -> Timebox | None:
     if version != VERSION:
         hint = f"Upgrade pylit if a newer one wrote it, or else write version = {VERSION}."
         raise table.error("version", f"this time box is of version {version}, not {VERSION}", hint)
-    table.only(*_KEYS)
+    table.allow_only(*_KEYS)
 
     box = Timebox(
         origin=_required(table, "from", table.text("from")).rstrip("/"),
@@ -95,8 +95,8 @@ def read(test_file: str) -> Timebox | None:
     return box
 
 
-def _read_extension(table: Table) -> Extension:
-    table.only(*_EXTENSION_KEYS)
+def _read_extension(table: TomlTable) -> Extension:
+    table.allow_only(*_EXTENSION_KEYS)
     return Extension(
         on=_required(table, "on", table.date("on")),
         until=_required(table, "until", table.date("until")),
@@ -104,10 +104,10 @@ def _read_extension(table: Table) -> Extension:
     )
 
 
-def _required(table: Table, key: str, value: toml_table.T | None) -> toml_table.T:
+def _required(table: TomlTable, key: str, value: toml_table.T | None) -> toml_table.T:
     """Returns the value that was read for a key. Raises `PylitError` if there was none."""
     if value is None:
-        table.only(*_KEYS, *_EXTENSION_KEYS)  # the key may be there but misspelt, and that is the better message
+        table.allow_only(*_KEYS, *_EXTENSION_KEYS)  # the key may be there but misspelt, and that is the better message
         example = _EXAMPLE_VALUES.get(key, _EXAMPLE_DATE)
         raise table.error(key, f"'{key}' is missing", f"Add a line such as: {key} = {example}")
     return value

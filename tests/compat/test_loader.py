@@ -18,7 +18,7 @@ def test_a_plain_shtest_is_run_lines_with_shared_settings(tmp_path):
     tests = find(tmp_path)
     assert list(tests) == ["a.test", "sub/b.test"]
     first, second = tests.values()
-    assert first.settings is second.settings and first.suite is second.suite and first.native is None
+    assert first.settings is second.settings and first.suite is second.suite and first.lit_test is None
     assert second.file == str(tmp_path / "sub/b.test")
     assert first.suite.state_dir == str(tmp_path / ".pylit")
     assert isinstance(first.format, RunLines)

@@ -8,7 +8,7 @@ import pytest
 
 from pylit.history import database, past_results, recorder
 from pylit.history.recorder import Recorder
-from pylit.history.summary import pasts
+from pylit.history.summary import read_histories
 from pylit.history.timings import last_runs
 from pylit.model import events, test
 from pylit.model.outcome import FAIL, PASS, SKIPPED, Outcome
@@ -76,7 +76,7 @@ def test_it_stays_bounded_and_keeps_the_newest(tmp_path, monkeypatch, most_resul
 def test_a_changed_verdict_is_flaky_unless_something_else_may_have_changed(tmp_path, runs, flaky):
     for n, (toolchain, content, code) in enumerate(runs):
         record(str(n), [(a_test(tmp_path), code)], toolchain, content)
-    assert [past.flaky for past in pasts(str(tmp_path), None, 0, NOTES)] == [flaky]
+    assert [past.flaky for past in read_histories(str(tmp_path), None, 0, NOTES)] == [flaky]
 
 
 def test_the_command_follows_a_test_across_tiers(tmp_path):

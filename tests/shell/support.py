@@ -44,7 +44,7 @@ class Runner:
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, handler)
-            self.leaked = supervisor.settle()
+            self.leaked = supervisor.finish_attempt()
         assert set(open_descriptors()) <= set(descriptors)
         return attempt
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pylit.model import test as model
 from pylit.model.options import Selection
-from pylit.model.project import Skip
+from pylit.model.skip import Skip
 from pylit.suite.selection import choose
 from pylit.suite.skips import matches
 from tests.support import pylit, verdicts, write

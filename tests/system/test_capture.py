@@ -17,7 +17,7 @@ from tests.support import write
 def run(tmp_path):
     supervisor = Supervisor()
     yield lambda *argv, **options: run_program(argv, str(tmp_path), os.environ, supervisor, **options)
-    supervisor.settle()
+    supervisor.finish_attempt()
 
 
 @given(st.lists(st.binary(max_size=30)))

@@ -13,7 +13,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from pylit.authoring.update.proposal import FileEdit, Proposal
-from pylit.authoring.update.trial import TestKey, Trial, has_failed, key_of
+from pylit.authoring.update.trial import Trial, TrialKey, has_failed, key_of
 from pylit.model.errors import PylitError
 from pylit.model.plan import Plan
 from pylit.model.project import Lane, Project
@@ -64,13 +64,13 @@ def _tests_at_risk(harness: Harness, proposal: Proposal) -> dict[str, _TestAtRis
     return at_risk
 
 
-def _on_other_lanes(harness: Harness, test: Test, already_run: Collection[TestKey]) -> tuple[list[Test], list[str]]:
+def _on_other_lanes(harness: Harness, test: Test, already_run: Collection[TrialKey]) -> tuple[list[Test], list[str]]:
     """Returns the test's cases on each lane that it must pass on, and the names of the lanes that cannot run here."""
     project = test.suite.project or harness.project(test.file)
     found: list[Test] = []
     unavailable_lanes = []
     for lane in _required_lanes(project, test):
-        if TestKey(test.file, case="", lane=lane.name) in already_run:
+        if TrialKey(test.file, case="", lane=lane.name) in already_run:
             continue
         try:
             harness.toolchain(project, lane)  # raises if the lane's tools are missing

@@ -12,7 +12,7 @@ from pylit.authoring.diffs import print_lines
 from pylit.authoring.update.affected_tests import find_breakages
 from pylit.authoring.update.messages import describe_update
 from pylit.authoring.update.proposal import Proposal, propose
-from pylit.authoring.update.trial import Interrupted, TestKey, Trial, key_of
+from pylit.authoring.update.trial import Interrupted, Trial, TrialKey, key_of
 from pylit.authoring.update.writing import write_edits
 from pylit.model.errors import PylitError
 from pylit.model.events import Consumer, Event, Record, RunEnded, TestEnded, Waiting
@@ -41,7 +41,7 @@ class Updating:
         """Updates the failed tests, sends the remaining events, and returns the run with its final verdicts."""
         self._pass_on(Waiting(()))  # no test is running any more
         _print_suite_updates(run)
-        fixed: dict[TestKey, Outcome] = {}
+        fixed: dict[TrialKey, Outcome] = {}
         try:
             if self._held_back and not run.signal:
                 with self._trial:
@@ -57,7 +57,7 @@ class Updating:
         self._pass_on(run)
         return run
 
-    def _update(self, run: RunEnded) -> dict[TestKey, Outcome]:
+    def _update(self, run: RunEnded) -> dict[TrialKey, Outcome]:
         """Writes and prints the edits. Returns the new outcome of each test that they mend."""
         ran = [record.test for record in run.records if record.outcome.code not in NOT_RUN]
         tests = list({key_of(test): test for test in ran}.values())  # once each, even under --repeat
@@ -91,7 +91,7 @@ def _print_suite_updates(run: RunEnded) -> None:
     print_lines(printable(message) + "\n" for message in messages if message)
 
 
-def _final_record(record: Record, fixed: Mapping[TestKey, Outcome]) -> Record:
+def _final_record(record: Record, fixed: Mapping[TrialKey, Outcome]) -> Record:
     new_outcome = fixed.get(key_of(record.test))
     if record.outcome.code != FAIL or new_outcome is None:
         return record

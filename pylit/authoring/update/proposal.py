@@ -18,7 +18,7 @@ from typing import NamedTuple
 from filecheck.update import Choice, NoEdit
 from pylit.authoring.update.check_calls import Observation, OutcomeReader
 from pylit.authoring.update.drafting import Draft, make_draft
-from pylit.authoring.update.trial import TestKey, Trial, has_failed, key_of
+from pylit.authoring.update.trial import Trial, TrialKey, has_failed, key_of
 from pylit.model.events import Record
 from pylit.model.test import Test
 from pylit.system.files import read_bytes, shown
@@ -52,7 +52,7 @@ def propose(trial: Trial, tests: Sequence[Test], widen: bool) -> Proposal:
 class _CallKey(NamedTuple):
     """Identifies one call of FileCheck or diff from one round to the next."""
 
-    test: TestKey
+    test: TrialKey
     place: tuple[int, int]  # see `Observation.place`
 
 
@@ -69,7 +69,7 @@ class _EditSearch:
         self._widen = widen
         self._reader = OutcomeReader(trial.file_of, time.time() - _CLOCK_LAG)
         self._position = {key_of(test): index for index, test in enumerate(tests)}
-        self._failed_at_first: set[TestKey] = set()
+        self._failed_at_first: set[TrialKey] = set()
         # By a test's file:
         self._refused_tests: dict[str, str] = {}  # why it is not mended
         # By an expectation file:

@@ -20,7 +20,7 @@ from pylit.model.test import Test
 from pylit.system.files import make_scratch_dir, remove_tree, write_atomically
 
 
-class TestKey(NamedTuple):
+class TrialKey(NamedTuple):
     """Identifies a test from one run to the next. A `Test` cannot, since it holds settings that a trial changes."""
 
     file: str
@@ -28,8 +28,8 @@ class TestKey(NamedTuple):
     lane: str
 
 
-def key_of(test: Test) -> TestKey:
-    return TestKey(test.file, test.case, test.lane)
+def key_of(test: Test) -> TrialKey:
+    return TrialKey(test.file, test.case, test.lane)
 
 
 def has_failed(record: Record) -> bool:
@@ -68,7 +68,7 @@ class Trial:
         remove_tree(self._scratch)
 
     def run(
-        self, tests: Sequence[Test], drafts: Mapping[str, bytes], with_pipefail: Collection[TestKey] = ()
+        self, tests: Sequence[Test], drafts: Mapping[str, bytes], with_pipefail: Collection[TrialKey] = ()
     ) -> list[Record]:
         """Runs the tests, with the text in `drafts` for each of those files. Raises `Interrupted`.
 

@@ -77,7 +77,7 @@ def _current_test_or_probe() -> Iterator[CurrentTest]:
         try:
             yield CurrentTest(None, Context(RunOptions(), launcher, {}, scratch, tools_dir), attempts=[])
         finally:
-            launcher.settle()
+            launcher.finish_attempt()
 
 
 def as_pylit_test(test: lit.Test) -> Test:

@@ -16,7 +16,7 @@ from pylit import __version__
 from pylit.model.events import Record, RunEnded, RunInfo
 from pylit.model.outcome import Outcome
 from pylit.report.excerpts import add_excerpts
-from pylit.report.explain import Style, explain, outcome_message
+from pylit.report.explain import Style, explain, outcome_message, rerun_hint, rerun_line
 from pylit.report.kinds import LABELS, Kind, headline, kind_of
 from pylit.report.tier_summary import TierSummary
 from pylit.system.files import shown
@@ -132,10 +132,12 @@ class _Details:
         text = self._explanation(record)
         if not outcome.code.is_failure and text in self._index_by_text:
             return self._index_by_text[text]
+        rerun = rerun_hint(record, self._flags)
         check = outcome.failed_check
         hints = check.hints[:_MOST_HINTS] if check else ()
         entry: dict[str, object] = {
-            "text": text,
+            "text": text.removesuffix(rerun_line(rerun)).removesuffix("\n"),  # the page shows the command apart
+            "rerun": rerun,
             "gist": _short_line(_gist(outcome)),
             "hints": [_short_line(hint) for hint in hints],
         }
@@ -179,7 +181,8 @@ def _gist(outcome: Outcome) -> str:
     """Returns why a test ended as it did, in the one line that the table shows under its name."""
     step = outcome.failed_step
     if outcome.message or not step:
-        return outcome_message(outcome).strip().partition("\n")[0]
+        message = outcome_message(outcome) or outcome.explanation or ""  # an older result file has only the latter
+        return message.strip().partition("\n")[0]
     if check := outcome.failed_check:
         place = f"line {check.line}: " if check.line else ""
         return place + "; ".join([check.message, *check.hints[:1]])

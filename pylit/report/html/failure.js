@@ -1,12 +1,9 @@
 // Draws what opens under a test's row: its checks beside its input, and the text that the terminal would have shown.
-// A page that `pylit merge` made has only that text, so its steps and its rerun command are recognised by their look.
 
 function explanation(cell) {
-  const { text, hints, file, checks, input } = cell.detail;
-  const rerunMatch = text.match(/(?:^|\n)Rerun: (.*)$/);
-  const stepsText = rerunMatch ? text.slice(0, rerunMatch.index) : text;
-  const steps = make("pre.steps", stepsText.split("\n").map(stepsLine));
-  const rerun = rerunMatch && rerunLine(rerunMatch[1]);
+  const { text, rerun: command, hints, file, checks, input } = cell.detail;
+  const steps = make("pre.steps", text.split("\n").map(stepsLine));
+  const rerun = command ? rerunLine(command) : null;
   if (!input) return make(".explanation", steps, rerun);
 
   const panes = make(".panes", pane("Checks", file, checks), pane("Input", "what FileCheck was given", input));
@@ -23,6 +20,7 @@ function hintLine(hint) {
   return make("p.hint", parts);
 }
 
+// Colours a line as the terminal would have.
 function stepsLine(line) {
   if (line.startsWith("FAIL ")) return make("span.failed", `${line}\n`);
   if (line.startsWith("ok   ")) return make("span.quiet", `${line}\n`);

@@ -109,8 +109,8 @@ class HostProcess:
         Whatever still has the scratch directory in its environment after that is killed at once.
         """
         self._process.kill()
-        process_table.end(lambda: process_table.marked(self._mark), STOP_GRACE + 0.5)
+        process_table.end(lambda: process_table.with_in_environment(self._mark), STOP_GRACE + 0.5)
         if self.scratch:
-            process_table.end(lambda: process_table.marked(self.scratch), 0)
+            process_table.end(lambda: process_table.with_in_environment(self.scratch), 0)
             remove_tree(self.scratch)
         self._process.poll()

@@ -1,0 +1,12 @@
+"""A `[[skip]]` of pylit.toml. It is apart from `project.py` so that a run with none need not import `datetime`."""
+
+from datetime import date
+from typing import NamedTuple
+
+
+class Skip(NamedTuple):
+    tests: tuple[str, ...]  # glob patterns over test ids
+    reason: str
+    until: date | None = None  # the last day on which it holds
+    lanes: tuple[str, ...] | None = None  # None is all
+    line: int | None = None  # in the project's file

@@ -138,3 +138,15 @@ def test_what_every_run_imports_is_light(tmp_path):
     loaded = run([sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)"], tmp_path).stdout.split()
     assert "pylit.history.recorder" in loaded
     assert not {"datetime", "subprocess", "json", "hashlib", "sqlite3", "tomllib"} & set(loaded)
+
+
+def test_a_result_with_no_start_of_its_own_takes_its_runs(tmp_path):
+    record("1", [(a_test(tmp_path), PASS)])
+    assert [past.start for past in past_results.stored(str(tmp_path), ["a"], NOTES)["a"]] == [1.0]
+
+
+def test_of_another_machines_run_only_the_tests_in_tiers_are_kept(tmp_path):
+    tests = a_test(tmp_path, "tiered"), a_test(tmp_path, "loose", tier=None)
+    records = tuple(events.Record(one, Outcome(PASS)) for one in tests)
+    recorder.add_run(str(tmp_path), events.RunEnded(events.RunInfo("far", 1.0), records, 0), NOTES)
+    assert [history.test for history in read_histories(str(tmp_path), None, 0, NOTES)] == ["tiered"]

@@ -27,6 +27,7 @@ def fingerprint(test):
         ("RUN: cc -I%p/Inputs/dir %s", "Inputs/dir/z.txt"),
         ("RUN: tool --file=%/S/data.txt,other", "data.txt"),
         ("RUN: tool < data.txt", "data.txt"),
+        ("RUN: tool sub/bare sub", "sub/bare"),
         ("RUN: sh -c 'cat %{S:real}/data.txt | wc'", "data.txt"),
         ('RUN: cat "%S"/data.txt', "data.txt"),
         ("DEFINE: %{x} = %S/Inputs/%{name}.h\nRUN: true", "Inputs/x.h Inputs/y.h"),
@@ -43,6 +44,7 @@ def fingerprint(test):
 )
 def test_the_files_that_a_test_names(tmp_path, text, needed):
     files = {"Inputs/x.h": '#include "y.h"', "Inputs/y.h": "", "Inputs/dir/z.txt": "", "data.txt": "", "a.c": text}
+    files |= {"sub/bare": "", "sub/other": ""}
     Suite(tmp_path, {"outside.txt": "", **{f"smoke/{name}": text for name, text in files.items()}})
     root = tmp_path / "smoke"
     (root / "link").symlink_to("data.txt")

@@ -29,6 +29,11 @@ CASES = {
     "in a script": ('substitutions = { "%in" = "%S/data" }', "", "RUN: sh -c 'cat %in/x.txt' | FileCheck %s"),
     "in quotes of its own": ("", "", """RUN: echo 'pass{file="%S/data/x.txt"}' good | FileCheck %s"""),
     "a glob": ('substitutions = { "%in" = "%S/data" }', "", "RUN: cat %in/*.txt | FileCheck %s"),
+    "a glob in bash": (
+        'shell = "bash"\nsubstitutions = { "%in" = "%S/data" }',
+        "",
+        "RUN: cat %in/*.txt | FileCheck %s",
+    ),
     "a case": ('substitutions = { "%in" = "%S/data" }', "", "RUN-EACH: f = x\nRUN: FileCheck %s < %in/%{f}.txt"),
     "a branch not taken": (
         'substitutions = { "%in" = "%S/data" }',

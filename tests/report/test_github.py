@@ -169,3 +169,10 @@ def test_an_interrupted_run_still_reports_and_is_no_pass(tmp_path):
     assert log.index("Total Discovered Tests") < log.index("::error")
     assert [each["title"] for each in annotations(log)] == ["pylit: not every test ran"]
     assert "## pylit: incomplete" in (tmp_path / "summary.md").read_text()
+
+
+def test_a_makefile_test_is_annotated_on_its_makefile_also_from_a_result_file(tmp_path):
+    write(tmp_path, {"pylit.toml": "", "t/Makefile": "TESTNAME = t\nall:\n\tfalse\n"})
+    direct, _ = github(tmp_path, "t", "-o", "r.json")
+    merged, _ = github(tmp_path, "merge", "r.json")
+    assert places(direct.stdout) == places(merged.stdout) == [("error", "t/Makefile", None)]

@@ -77,6 +77,7 @@ def test_a_large_input_is_clipped_unless_it_is_asked_for(shell, bash):
     [
         ("test $(true) = ''", "no command substitution: `$(true)`"),
         ('test "$HOME" = x', "no variables: `$HOME`"),
+        ("false -c $CFLAGS", "no variables: `$CFLAGS`"),
         ("for i in 1; do true; done", "no loops: `for`"),
         ("if true; then true; fi", "no conditionals: `if`"),
         ("(cd /; true)", "no grouping: `(`"),
@@ -97,7 +98,9 @@ def test_an_expansion_in_an_earlier_export_is_pointed_out(shell):
     assert "`$PATH` on line 1" in shell("export PATH=/x:$PATH", "true").steps[-1].note
 
 
-@pytest.mark.parametrize("line", ["false '$(a) & $b' 'x$' \"a\\$b\" 2>&1", 'sh -c "exit $?1"', "false for if a#b"])
+@pytest.mark.parametrize(
+    "line", ["false '$(a) & $b' 'x$' \"a\\$b\" 2>&1", 'sh -c "exit $?1"', "false for if a#b", "false f(x)"]
+)
 def test_no_talk_of_bash_where_it_would_not_help(shell, line):
     assert shell(line).steps[0].note == ""
 

@@ -110,12 +110,14 @@ class Session:
             if shard:
                 info = info._replace(shard=shard, shard_pool=selection.shard_pool(tests, excluded))
             with Interrupts() as interrupts:
-                scheduler = Scheduler(tests, machines, info, pace, [*self._history(info, pace), *consumers], interrupts)
+                all_consumers = [*self._history(info, pace), *consumers]
+                scheduler = Scheduler(tests, machines, info, pace, all_consumers, interrupts)
                 scheduler.start(excluded)
                 scheduler.run_all()
                 if scheduler.error:
                     self.notes.error(str(scheduler.error))
-                return scheduler.finish(self.timebox_notices if consumers else None)
+                notices = self.timebox_notices if consumers else None  # only a report would show them
+                return scheduler.finish(notices)
 
         if pace.cluster is None or not tests:
             return run_on(_this_machine(options), self.toolchain)
@@ -146,6 +148,7 @@ class Session:
         return notices(run, self.notes)
 
     def _history(self, info: RunInfo, pace: Pace) -> list[Consumer]:
+        """Returns the consumer that records the run, or none if the run is to stay out of the history."""
         if not (pace.record and info.executed):
             return []
         from pylit.history.recorder import Recorder

@@ -44,7 +44,8 @@ def dead_lines(
     live = {directive.line for parsed in parses for directive in parsed.directives}
     live.update(finding.line for parsed in parses for finding in parsed.refused)
     found = list(leading_words(text))
-    # The lines that are read, as checks or as comments, show how this file lays out a directive.
+    # The lines that are read, as checks or as comments, show how this file lays out a directive. A layout is the
+    # punctuation before the word (its lead) and the number of blanks between them: ("//", 1) for `// CHECK:`.
     settled = live | {leading.line for leading in found if leading.word in comments and leading.has_colon}
     layouts = {(leading.lead, leading.gap) for leading in found if leading.line in settled and leading.has_colon}
     leads = {lead for lead, _ in layouts}
@@ -61,6 +62,7 @@ def dead_lines(
         elif complete and leading.has_colon and prefix not in prefixes:
             unused.setdefault(prefix, []).append(leading)
     for prefix, lines in unused.items():
+        # A word with no suffix, outside a comment and unlike the live checks, is more likely an assembler's label.
         lines = [leading for leading in lines if leading.word != prefix or leading.lead in leads or leading.in_comment]
         if not lines or _REFERENCE.fullmatch(prefix):
             continue
@@ -75,7 +77,10 @@ def _split(word: str) -> tuple[str, str]:
 
 
 def _near_miss(leading: LeadingWord, prefixes: Collection[str], usual_lead: bool) -> Finding | None:
-    """Returns the finding for a line that was surely meant as a directive with one of those prefixes."""
+    """Returns the finding for a line that was surely meant as a directive with one of those prefixes.
+
+    `usual_lead` says that the line starts with the same comment mark as one of the file's live directives.
+    """
     prefix, suffix = _split(leading.word)
     plausible = bool(suffix) or (usual_lead and not is_prose(leading.rest))
     if not leading.has_colon:
@@ -147,10 +152,11 @@ def _suffix_meant(tail: str) -> str | None:
 
 def _plainly_checks(prefix: str, lines: list[LeadingWord]) -> bool:
     """Whether the lines of an unused prefix have something that only checks have."""
-    if any(leading.word != prefix for leading in lines):
+    has_suffix = any(leading.word != prefix for leading in lines)
+    if has_suffix:
         return prefix[0].isupper()
-    named_so = prefix.startswith("CHECK")
-    return prefix.isupper() and any(leading.has_blocks or (named_so and leading.rest[1:]) for leading in lines)
+    named_as_check = prefix.startswith("CHECK")
+    return prefix.isupper() and any(leading.has_blocks or (named_as_check and leading.rest[1:]) for leading in lines)
 
 
 def _laid_out_as_checks(

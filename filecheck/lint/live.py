@@ -55,10 +55,12 @@ def parse(text: bytes, options: Options) -> ParsedChecks:
             refused.append(Finding(line, "refused", f"FileCheck refuses this line: {_describe(fault)}"))
             text = _with_harmless_line(text, line, options)
         else:
-            found = [
-                each for last in checks.ordered for first in (*last.before, last) for each in _with_exceptions(first)
-            ]
-            return ParsedChecks(options, [each for each in found if each.line and each.kind != END], refused, "")
+            found: list[Directive] = []
+            for ordered in checks.ordered:
+                for directive in (*ordered.before, ordered):
+                    found += [directive, *directive.exceptions]
+            in_the_file = [directive for directive in found if directive.line and directive.kind != END]
+            return ParsedChecks(options, in_the_file, refused, "")
     return ParsedChecks(options, [], refused, "")
 
 
@@ -83,10 +85,6 @@ def parse_without_calls(text: bytes) -> ParsedChecks:
     options.prefixes = [each.encode() for each in sorted({"CHECK", *found} - slips - {"COM", "RUN"})]
     options.allow_unused_prefixes = True
     return parse(text, options)
-
-
-def _with_exceptions(directive: Directive) -> tuple[Directive, ...]:
-    return directive, *directive.exceptions
 
 
 def _despite_unused_prefixes(text: bytes, options: Options) -> list[Directive]:

@@ -156,8 +156,9 @@ class Explainer:
         if expected is None:
             self.say(f"{_name(step)} has no line left to match")
             return
-        blank = not self.text[slice(*expected)].strip()
-        self.say(f"input line {self.lines.number(expected[0])} {'holds white space' if blank else 'is not empty'}")
+        is_blank = not self.text[slice(*expected)].strip()
+        problem = "holds white space" if is_blank else "is not empty"
+        self.say(f"input line {self.lines.number(expected[0])} {problem}")
         self.show(expected[0], [expected])
 
     def stale(self, step: SearchStep) -> None:

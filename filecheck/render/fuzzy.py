@@ -1,8 +1,10 @@
 """Finds LLVM's "possible intended match": the place, in the next 4096 bytes, that is fewest edits from the pattern.
 
 LLVM measures the distance at every start, which would be too slow in Python. Here, one pass gives a lower bound for
-every start, and only the starts that could still win are measured, side by side in lanes of one big integer. Both
-steps use Myers's bit-parallel algorithm. `diagnostics` calls `intended_match`, and `nearmiss` borrows `distances`.
+every start, and only the starts that could still win are measured, side by side in one big integer. The bits that one
+of them takes up are a *lane*, as in SIMD. Both steps use Myers's bit-parallel algorithm for the edit distance.
+
+`diagnostics` calls `intended_match`, and `nearmiss` borrows `distances`.
 """
 
 from __future__ import annotations
@@ -21,7 +23,7 @@ def intended_match(wanted: bytes, text: bytes, lo: int, hi: int) -> int | None:
     size = len(wanted)
     window = text[lo : min(hi, lo + _REACH + size)]
     lines = window.split(b"\n")
-    affordable = _EFFORT // max(1, size * size)
+    affordable = _EFFORT // max(1, size * size)  # how many starts may be measured
     if size - max(map(len, lines)) >= _MOST_EDITS or not affordable:
         return None
     least_edits = _lower_bounds(wanted, window)
@@ -64,7 +66,8 @@ def _deltas(wanted: bytes, text: bytes, valid: int, carry_in: int) -> tuple[str,
     With `carry_in` at the lowest bit of each lane, a match begins at that lane's start; with none, anywhere.
     """
     equal = {byte: int(text.translate(b"0" * byte + b"1" + b"0" * (255 - byte)), 2) & valid for byte in set(wanted)}
-    rises, falls = valid if carry_in else 0, 0
+    rises = valid if carry_in else 0
+    falls = 0
     for byte in wanted:
         same = equal[byte] | falls
         same = ((((same & rises) + rises) ^ rises) | same) & valid

@@ -161,7 +161,10 @@ def _line_in_changed_text(probe: Probe, units: list[Piece], text: bytes, fold: b
 
 
 def _searched_text(probe: Probe) -> bytes:
-    """Returns the input to try an idea on. That is nothing if the units could match it for another reason."""
+    """Returns the part of the input to try an idea on.
+
+    It is empty if the pattern repeats a capture. `Probe.units` have `.*` for that, so a match would prove nothing.
+    """
     if _repeats_a_capture(probe):
         return b""
     step = probe.step

@@ -65,7 +65,7 @@ def compare(probe: Probe, line: Span) -> NearMiss:
     if len(probe.units) > _MOST_UNITS:
         return NearMiss(line, [], 0)
     comparison = _Comparison(probe)
-    free = probe.pattern.margin is None
+    free = probe.pattern.margin is None  # without --match-full-lines, the line may go on at both ends
     start, end = line
     if probe.pattern.margin:  # --match-full-lines allows a blank at each end
         if probe.text.startswith(b" ", start, end):
@@ -193,9 +193,11 @@ class _Comparison:
         start, end = span
         # Trim the tokens that agree at each fixed end.
         while first < stop and not free_left and tokens and units[first].text == text[slice(*tokens[0])]:
-            start, first = tokens.pop(0)[1], first + 1
+            _, start = tokens.pop(0)
+            first += 1
         while first < stop and not free_right and tokens and units[stop - 1].text == text[slice(*tokens[-1])]:
-            end, stop = tokens.pop()[0], stop - 1
+            end, _ = tokens.pop()
+            stop -= 1
         # A wildcard at an end frees that end.
         if stop - first > 1 and _is_wildcard(units[first]):
             first, free_left = first + 1, True
@@ -209,8 +211,9 @@ class _Comparison:
             while len(tokens) == stop - first > 1 and units[first].text == text[slice(*tokens[0])]:
                 tokens, first = tokens[1:], first + 1
             start, end = tokens[0][0], tokens[-1][1]
-        at = units[first].start if first < len(units) else self.probe.directive.end
-        self.differences.append(Difference((at, units[stop - 1].end if stop > first else at), (start, end)))
+        wanted_start = units[first].start if first < len(units) else self.probe.directive.end
+        wanted_end = units[stop - 1].end if stop > first else wanted_start
+        self.differences.append(Difference((wanted_start, wanted_end), (start, end)))
 
 
 def _one_token_per_line(text: bytes) -> bytes:

@@ -106,7 +106,7 @@ class _CheckFileReader:
     def __init__(self, checks: Checks) -> None:
         self.checks = checks
         self.options = options = checks.options
-        self.trims_blanks = not (options.strict_whitespace and options.match_full_lines)
+        self.trims_blanks = not (options.strict_whitespace and options.match_full_lines)  # from a pattern's ends
         self.margin: bytes | None = None  # see `Pattern.margin`
         if options.match_full_lines:
             self.margin = b"" if options.strict_whitespace else b" "

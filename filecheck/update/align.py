@@ -332,7 +332,7 @@ def _last_uses(checks: Checks) -> dict[bytes, int]:
 
 
 def _just_deleted_a_block(hypothesis: _Hypothesis) -> bool:
-    """A directive with a variable or an expression is not deleted only to be written anew as plain text.
+    """Whether a directive with a `[[ ]]` or `{{ }}` block has just been deleted. It must not return as plain text.
 
     check:  CHECK: def [[X:r[0-9]]] / CHECK-NEXT: use [[X]] / CHECK-NEXT: ret
     input:  def r1 / use r2 / ret

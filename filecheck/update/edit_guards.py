@@ -57,11 +57,13 @@ def check_edits(checks: Checks, alignment: Alignment) -> None:
 
 
 def _check_extent(alignment: Alignment) -> None:
-    """Edits may delete at most half of the directives (not one of two), and may at most double all but a short file.
+    """Edits may delete at most half of the directives, and none if there are only two.
 
-    check:  CHECK: start / CHECK-NEXT: done
-    input:  start
-    result: refused
+    They may add as many lines as there are directives, or `_FEW_GAINED` if that is more.
+
+        check:  CHECK: start / CHECK-NEXT: done
+        input:  start
+        result: refused
     """
     count = len(alignment.placements)
     deletions = [edit for edit in alignment.edits if edit.deleted]
@@ -234,7 +236,7 @@ class _EditContext:
         scores = lines.scores(atoms, 0, lines.count)
         unclaimed = [number for number in scores if number not in self.claimed]
         limit = max(edit.cost - _CLEARLY_CHEAPER, 0.01)  # an exact match always counts
-        for number in nlargest(_RIVALS_TRIED, unclaimed, key=scores.__getitem__):
+        for number in nlargest(_RIVALS_TRIED, unclaimed, key=lambda line: scores[line]):
             fit = self.placer.fit(directive, atoms, number, limit)
             if fit and is_credible(fit.parts, lines[number], anchored=False):
                 raise _out_of_order(directive, number)

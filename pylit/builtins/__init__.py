@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 FILECHECK = ("FileCheck", "filecheck")
 TOOLS = frozenset((*FILECHECK, "not", "count", "split-file"))  # the builtins that LLVM ships as programs
 
+# The module that holds each builtin.
 _MODULES = {
     "FileCheck": "file_check",
     "filecheck": "file_check",
@@ -32,7 +33,7 @@ _MODULES = {
     "echo": "echo",
     "env": "env",
     "not": "negate",
-    "observed-diff": "drafts",
+    "observed-diff": "drafts",  # stands in for the system's `diff` while `pylit update` runs a test
     "split-file": "split_file",
     "with-tty": "with_tty",
 }

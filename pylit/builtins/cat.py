@@ -7,6 +7,7 @@ from pylit.builtins.call import Call, OptionError, read_options
 
 _PIECE_SIZE = 1 << 18
 _DELETE = 0x7F
+_CONTROL_BIT = 0x40  # flipping it turns a control character into the one that names it: 0x01 into `A`
 
 
 def run(call: Call) -> int:
@@ -37,7 +38,8 @@ def _copy(call: Call, path: str, show_nonprinting: bool) -> None:
         while piece := file.read(min(remaining, _PIECE_SIZE) if has_size else _PIECE_SIZE):
             remaining -= len(piece)
             if show_nonprinting:
-                piece = b"".join(map(_visible_forms().__getitem__, piece))
+                forms = _visible_forms()
+                piece = b"".join([forms[byte] for byte in piece])
             call.write(piece)
 
 
@@ -47,7 +49,7 @@ def _visible_forms() -> list[bytes]:
     forms = []
     for byte in range(128):
         is_control = byte < ord(" ") or byte == _DELETE
-        forms.append(b"^%c" % (byte ^ 0x40) if is_control else b"%c" % byte)
+        forms.append(b"^%c" % (byte ^ _CONTROL_BIT) if is_control else b"%c" % byte)
     forms += [b"M-" + form for form in forms]
     forms[ord("\t")] = b"\t"
     forms[ord("\n")] = b"\n"

@@ -1,8 +1,11 @@
 """The loop of `--watch`: run the tests, wait for files to change, run the tests that changed, and so on until Ctrl-C.
 
-Each round finds the tests anew, so new files and edited configurations are seen. Between rounds the loop polls the
-files' stamps, which is cheap. Within a round it compares each test's snapshot with the one from its last run, and runs
-only those that differ. `inputs/changes.py` makes the stamps and the snapshots.
+Each round finds the tests anew, so new files and edited configurations are seen. Two things from `inputs/changes.py`
+tell what has changed:
+
+- A file's *stamp* is its time, size and inode. Between rounds the loop polls the stamps, which is cheap.
+- A test's *snapshot* is the state of all the files that it depends on. A round runs only the tests whose snapshot
+  differs from the one at their last run.
 """
 
 import os
@@ -23,7 +26,7 @@ from pylit.system.terminal import Palette
 RunRound = Callable[[Callable[[Sequence[Test]], list[Test]]], int]
 
 _STDIN = 0
-_FIRST_SIGNAL_EXIT_CODE = 128
+_FIRST_SIGNAL_EXIT_CODE = 128  # a round that Ctrl-C or another signal ends gives this plus the signal's number
 _SHORTEST_PAUSE = 0.15  # seconds between two polls; it also lets a burst of writes settle
 _PAUSE_PER_POLL_TIME = 10  # in a large tree, the pause is this many times as long as the poll took
 
@@ -45,14 +48,17 @@ class Watch:
         self._paths = paths
         self._run_round = run_round
         self._snapshots: dict[_WatchedTest, Snapshot] = {}  # each test as it was when it last ran
-        self._changed_while_running: set[_WatchedTest] = set()  # the last time that each ran
-        self._last_run: list[Test] = []
+        self._changed_while_running: set[_WatchedTest] = set()  # those whose inputs changed during their last run
+        self._tests_of_round: list[Test] = []  # those that the latest round ran
         self._files = WatchedFiles(paths, ())
         self._stamps: dict[str, Stamp] = {}
         self._has_keyboard = _is_in_foreground()
 
     def run(self) -> int:
-        """An error in the first round ends the command. A later one is only printed: it may be a half-done edit."""
+        """Runs rounds until a signal ends one, and returns that round's exit code.
+
+        An error in the first round ends the command. A later one is only printed: it may be a half-done edit.
+        """
         exit_code = self._run_round(self._pick_changed)
         has_printed = True  # since the last prompt
         while exit_code < _FIRST_SIGNAL_EXIT_CODE:
@@ -62,10 +68,10 @@ class Watch:
             self._wait_for_change()
             try:
                 exit_code = self._run_round(self._pick_changed)
-                has_printed = bool(self._last_run)
+                has_printed = bool(self._tests_of_round)
             except PylitError as error:
                 StderrNotes().error(str(error))
-                self._last_run = []
+                self._tests_of_round = []
                 has_printed = True
         return exit_code
 
@@ -74,12 +80,12 @@ class Watch:
         self._stamps = self._files.stamps()
         before = self._snapshots
         self._snapshots = _take_snapshots(tests)
-        self._last_run = []
+        self._tests_of_round = []
         for test in tests:
             key = _WatchedTest.of(test)
             if before.get(key) != self._snapshots[key]:
-                self._last_run.append(test)
-        return self._last_run
+                self._tests_of_round.append(test)
+        return self._tests_of_round
 
     def _ignore_tests_own_writes(self) -> None:
         """Keeps a test that writes to its own inputs from running for ever.
@@ -88,12 +94,12 @@ class Watch:
         changes during that run too, the test is writing it. A test with no content hash gets no second run, since
         nothing tells its sources from what it builds.
         """
-        for key, now in _take_snapshots(self._last_run).items():
+        for key, now in _take_snapshots(self._tests_of_round).items():
             before = self._snapshots[key]
             if now.inputs == before.inputs:
                 self._changed_while_running.discard(key)
             elif key in self._changed_while_running or not now.inputs.content:
-                self._snapshots[key] = before._replace(inputs=now.inputs)
+                self._snapshots[key] = before._replace(inputs=now.inputs)  # so that it does not count as changed
             else:
                 self._changed_while_running.add(key)
 

@@ -33,7 +33,7 @@ _Updater = Callable[[object, lit.Test, list[str]], object]
 
 
 class FormatAdapter(SuiteDefinedFormat):
-    """The format of each test that is not plain. Its `lit_test` is the `lit.Test` that the suite's format made."""
+    """The format of each test that needs the suite's code. `Test.lit_test` is what the suite's format made of it."""
 
     def __init__(self, isolation: Isolation, lit_config: LitConfig, lane: Lane) -> None:
         self._isolation = isolation
@@ -130,7 +130,7 @@ def _copy_for_running(test: Test, context: Context, lane: Lane) -> lit.Test:
     from_case = [(_as_pattern(f"%{{{name}}}"), value) for name, value in test.variant]
     from_lane = [(_as_pattern(each.pattern), each.replacement) for each in lane.substitutions]
     from_suite = not_overridden(config.substitutions, lane)
-    # The case's come both first and last, so that they can use the others and the others can use them.
+    # The case's substitutions come both first and last, so that they can use the others and the others can use them.
     config.substitutions = [*from_case, *from_lane, *from_suite, *from_case]
     config.environment.update(context.env)
     config.available_features = set(test.features)

@@ -84,7 +84,7 @@ class BaseFormat:
 
 
 def attempt_without_running(test: Test, options: RunOptions) -> Attempt | None:
-    """Returns the verdict of a test with no directives, if its configuration or a flag says not to run it."""
+    """Returns a verdict if the configuration or a flag says not to run the test. It does not read directives."""
     if test.settings.unsupported:
         return Attempt(UNSUPPORTED, reason="configuration")
     if test.xfail and options.exclude_xfail:

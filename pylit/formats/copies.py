@@ -25,7 +25,7 @@ def only_quotes_tests(name: str, text: bytes) -> bool:
 
 def _has_name_of_copy(name: str) -> bool:
     is_autosave = name.startswith("#") and name.endswith("#")
-    may_be_merge_copy = "BA" in name or "LOCAL" in name or "REMOTE" in name
+    may_be_merge_copy = "BA" in name or "LOCAL" in name or "REMOTE" in name  # a quick test, to save the regex
     return name.endswith(_COPY_ENDINGS) or is_autosave or (may_be_merge_copy and bool(re.search(_MERGE_COPY, name)))
 
 

@@ -104,6 +104,7 @@ class Shard(NamedTuple):
         if command.timed_out or cases is None:
             return Attempt(TIMEOUT if command.timed_out else FAIL, (step,), self._describe_early_end(command))
         parts = tuple(self._parts(cases, command, start, xfail=bool(test.xfail)))
+        # An XFAIL case fails the shard too. The worker then applies --xfail to the shard as a whole.
         failed = [part.outcome for part in parts if part.outcome.code in (FAIL, XFAIL)]
         if failed:
             message = "\n\n".join(outcome.attempts[0].message for outcome in failed)

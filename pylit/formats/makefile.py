@@ -27,11 +27,13 @@ _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order that make t
 _CLEAN = "clean"
 _DEFAULT_TARGET = ""
 _TIMED_OUT = 124  # the exit code of timeout(1)
+# A line such as `TESTNAME = a` or `export TESTNAME := a`, which may follow a byte order mark.
 _SETS_TESTNAME = rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(?:(?:export|override)[ \t]+)*TESTNAME[ \t]*(?::{1,3}|[?+!])?="
 _SKIPPED = rb"(?m)^[^\S\n]*(Skipped.*)"
 # An outer make passes these on: its job server is closed here, and its -i or -n would turn a failure into a pass.
 _OUTER_MAKE = ("MAKEFLAGS", "GNUMAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "MAKE_TERMOUT", "MAKE_TERMERR")
-# Make's shell has no `pipefail`, so `./test | FileCheck` hides a crash. This script is given each recipe in its place.
+# Make's shell has no `pipefail`, so `./test | FileCheck` hides a crash. With this script as `.SHELLFLAGS`, make runs
+# `sh SCRIPT RECIPE` in place of `sh -c RECIPE`. A recipe with FileCheck or diff then goes to bash, with `pipefail` on.
 _PIPEFAIL_SCRIPT = b"""\
 case $1 in *FileCheck*|*"diff "*)
   command -v bash >/dev/null && exec env SHELLOPTS=pipefail bash -c "$1"
@@ -156,11 +158,13 @@ class Makefile(BaseFormat):
         return self.content(test) or self._hash(test, files_under(test.file))
 
     def _hash(self, test: Test, sources: Iterable[str]) -> str:
+        """Returns "" unless the Makefile is among the sources. If git does not track it, the list cannot be trusted."""
         from pylit.inputs.content import content_hash
 
         status_file = os.path.join(test.file, self._rules.status_file)
         files = [path for path in sources if path != status_file]
-        if not any(os.path.dirname(path) == test.file and path.lower().endswith("makefile") for path in files):
+        has_makefile = any(os.path.dirname(path) == test.file and path.lower().endswith("makefile") for path in files)
+        if not has_makefile:
             return ""
         return content_hash(b"", test.file, {*files, *self._inputs(test, files)})
 
@@ -179,9 +183,10 @@ class Makefile(BaseFormat):
         steps: list[Step] = []
         content = ""
         for target, planned in zip(self._rules.steps, planned_steps, strict=True):
-            # An old verdict must not pass for this run's, and nor must one that the build wrote.
+            # Only the last step may give the verdict. A status file from an earlier run, or from the build, is removed.
             if planned is planned_steps[0] or planned is planned_steps[-1]:
                 self._remove_verdict(test)
+            # The content hash is taken after `make clean`, and before anything is built.
             if target != _CLEAN and not content and (test.tier or options.fingerprint):
                 content = self._content_after_clean(test)
             steps.append(self._make(planned, test, context, may_fail=target == _CLEAN))

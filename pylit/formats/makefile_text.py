@@ -20,10 +20,10 @@ _CALL = re.compile(r"(?:\$[({]FILECHECK[)}]|\bFileCheck(?:-\d+)?)[ \t]+(?P<argum
 _MAX_DEPTH = 8  # of includes, and of variables inside variables
 
 # The ways in which a file of the test names one outside its directory.
-_SHARED_INPUT = rb"(?:\.\./)+Inputs(?:/[^\s'\"|;&<>=,():\0]*)?"
-_SOURCE_ABOVE = rb"(?:\.\./)+[\w./+-]+\.(?:[ch](?:pp|xx)?|cc|cu|hh|hip|[fF](?:90|95)?|sh|py)(?![\w./-])"
-_SEARCHED_ABOVE = rb"-I[ \t]*((?:\.\./)+[\w./+-]+)"
-_INCLUDED_ABOVE = rb"(?m)^[ \t]*[-s]?include[ \t]+\.\./([^\s/$]+)[ \t\r]*$"
+_SHARED_INPUT = rb"(?:\.\./)+Inputs(?:/[^\s'\"|;&<>=,():\0]*)?"  # ../Inputs/a.txt
+_SOURCE_ABOVE = rb"(?:\.\./)+[\w./+-]+\.(?:[ch](?:pp|xx)?|cc|cu|hh|hip|[fF](?:90|95)?|sh|py)(?![\w./-])"  # ../a.c
+_SEARCHED_ABOVE = rb"-I[ \t]*((?:\.\./)+[\w./+-]+)"  # -I../include
+_INCLUDED_ABOVE = rb"(?m)^[ \t]*[-s]?include[ \t]+\.\./([^\s/$]+)[ \t\r]*$"  # include ../Makefile.defs
 
 
 def planned_checks(makefile: str, test: Test) -> tuple[list[PlannedStep], bool]:
@@ -31,9 +31,8 @@ def planned_checks(makefile: str, test: Test) -> tuple[list[PlannedStep], bool]:
     lines = _logical_lines(makefile, test.file, _MAX_DEPTH)
     variables = _plain_variables(lines)
     commands = []
-    complete = not any(
-        b"filecheck" in read_if_file(path).lower() for path in _files_beside(makefile) if _is_script(path)
-    )
+    scripts = filter(_is_script, _files_beside(makefile))
+    complete = not any(b"filecheck" in read_if_file(script).lower() for script in scripts)
     for line in lines:
         for call in _CALL.finditer(line):
             arguments = call["arguments"]
@@ -41,8 +40,9 @@ def planned_checks(makefile: str, test: Test) -> tuple[list[PlannedStep], bool]:
             if is_piped_into or "<" in arguments or "-input-file" in arguments:
                 if line.startswith(">", call.end()):  # drop the `2` of `2>`, and the `)` of `(... FileCheck a.c) >log`
                     arguments = re.sub(r"[\s\d)]*$", "", arguments)
+                # `true` stands for whatever feeds FileCheck, so that lint does not report a missing input.
                 commands.append(ScriptLine(f"true | FileCheck {_expand(arguments, variables)}", None))
-            elif line.startswith("\t"):
+            elif line.startswith("\t"):  # a recipe calls FileCheck in some other way
                 complete = False
     return list(make_plan(commands, test, bash=False).steps), complete
 
@@ -107,11 +107,11 @@ def _plain_variables(lines: list[str]) -> dict[str, str]:
     values: dict[str, set[str]] = {}
     for line in lines:
         found = None if line.startswith("\t") else _ASSIGNMENT.match(line.strip())
-        if not found or (found["how"] == "?" and found["name"] in values):
+        if not found or (found["how"] == "?" and found["name"] in values):  # `?=` leaves an earlier value
             continue
         possible = values.setdefault(found["name"], set())
         possible.add(found["value"].partition("#")[0].strip())
-        if found["how"] == "+":  # what it is added to is not known
+        if found["how"] == "+":  # what `+=` adds to is not known, so a second value marks the variable as unknown
             possible.add("")
     return {name: possible.pop() for name, possible in values.items() if len(possible) == 1}
 

@@ -55,7 +55,9 @@ class RunLines(BaseFormat):
     def cases(self, test: Test) -> Sequence[Variant]:
         try:
             text = read_test(test.file)
-            return variants(parse(text, test.file, need_run=False).axes) if RUN_EACH.encode() in text else ()
+            if RUN_EACH.encode() not in text:
+                return ()
+            return variants(parse(text, test.file, need_run=False).axes)
         except PylitError:
             return ()
 
@@ -66,16 +68,17 @@ class RunLines(BaseFormat):
         return self._plan(self._script(test), test)
 
     def possible_plans(self, test: Test) -> Iterator[Plan]:
-        """Each feature that a `%if` names is tried the other way too, one at a time."""
+        """To reach both sides of each `%if`, each feature that one names is switched on or off, one at a time."""
         script = parse(read_test(test.file), test.file, need_run=False)
         named = {name for step in script.steps for name in branch_features(step.text)}
+        # A feature such as `gpu=a` from `RUN-EACH:` is not switched, since the cases cover its values already.
         switchable = sorted(name for name in named if name.partition("=")[0] not in script.axes)
         features = test.settings.features
+        feature_sets = [features, *(features ^ {name} for name in switchable)]
         for variant in variants(script.axes) or [()]:
-            for others in (features, *(features ^ {name} for name in switchable)):
-                yield self._plan(
-                    script, test._replace(variant=variant, settings=test.settings._replace(features=others))
-                )
+            for feature_set in feature_sets:
+                settings = test.settings._replace(features=feature_set)
+                yield self._plan(script, test._replace(variant=variant, settings=settings))
 
     def prepare(self) -> None:
         conditions.PARSER.load()

@@ -45,27 +45,28 @@ class SuiteDefinedFormat(BaseFormat):
             return Rerun(test.file)
         name = os.path.basename(test.file)
         is_made_up = name != os.path.basename(test.path)
-        path = os.path.join(suite.entry, os.path.relpath(test.file, suite.source_root) if is_made_up else test.path)
+        path_in_suite = os.path.relpath(test.file, suite.source_root) if is_made_up else test.path
+        path = os.path.join(suite.entry, path_in_suite)
         if is_within(os.path.normpath(path), suite.entry):
             return Rerun(path)
         flags = (f"--filter=/{re.escape(name)}(/|$)",) if name in test.path.split("/") else ()
         return Rerun(suite.entry, flags)
 
     def main_file(self, test: Test) -> str:
-        return _like(test).main_file(test)
+        return _similar_format(test).main_file(test)
 
     def companions(self, test: Test, list_sources: ListSources) -> set[str]:
-        return _like(test).companions(test, list_sources)
+        return _similar_format(test).companions(test, list_sources)
 
     def shared_rules(self, test: Test) -> list[str]:
-        return _like(test).shared_rules(test)
+        return _similar_format(test).shared_rules(test)
 
     def content(self, test: Test, list_sources: ListSources | None = None) -> str:
-        return _like(test).content(test, list_sources)
+        return _similar_format(test).content(test, list_sources)
 
 
-def _like(test: Test) -> BaseFormat:
-    """Returns the format of pylit's own whose tests have their files laid out as this one has."""
+def _similar_format(test: Test) -> BaseFormat:
+    """Returns the format that can tell this test's files: `BaseFormat` for a file, and `Makefile` for a directory."""
     if not os.path.isdir(test.file):
         return BaseFormat()
     from pylit.formats.makefile import Makefile

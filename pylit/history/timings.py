@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pylit.model.protocols import Notes
     from pylit.model.test import Test
 
+# The table `series` has one row for each test on each lane; see `database.py`.
 _SELECT_LAST_RUN = "SELECT seconds, failed FROM series WHERE id = ? AND seconds IS NOT NULL"
 
 

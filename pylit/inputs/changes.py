@@ -15,7 +15,7 @@ _CONFIGS = (*DIRECTORY_RULES, *LIT_SITE_CONFIGS, CONFIG_FILE, "pyproject.toml")
 
 
 class Inputs(NamedTuple):
-    """The state of the files that a test may write itself."""
+    """The state of a test's inputs. Unlike the files in `Snapshot.edited`, the test itself may write to these."""
 
     content: str  # the content hash; "" if there is none, as for a directory that git does not track
     stamps: dict[str, Stamp]  # of the files that the hash leaves out
@@ -34,9 +34,10 @@ class WatchedFiles:
     def __init__(self, paths: Iterable[str], tests: Sequence[Test]) -> None:
         self._trees = {os.path.abspath(path) for path in paths}
         self._files = {path for configs in _configs_by_folder(tests).values() for path in configs}
-        for test in {(test.file, test.lane): test for test in tests}.values():
+        for test in _by_file_and_lane(tests).values():
             self._files |= test.format.companions(test, _files_under) | planned_inputs(test)
-            if not test.file.startswith(tuple(self._trees)):  # it is in the sources, and the path in a build directory
+            # The user may have named a build directory, while the test's file is with the sources.
+            if not test.file.startswith(tuple(self._trees)):
                 self._trees.add(os.path.dirname(test.file))
 
     def stamps(self) -> dict[str, Stamp]:
@@ -47,10 +48,15 @@ class WatchedFiles:
 def snapshots(tests: Sequence[Test]) -> list[Snapshot]:
     configs = {folder: tuple(map(_stamp, paths)) for folder, paths in _configs_by_folder(tests).items()}
     found = {}
-    for key, test in {(test.file, test.lane): test for test in tests}.items():
+    for key, test in _by_file_and_lane(tests).items():
         edited = (_stamp(test.format.main_file(test)), *configs[os.path.dirname(test.file)])
         found[key] = Snapshot(edited, _inputs(test))
     return [found[test.file, test.lane] for test in tests]
+
+
+def _by_file_and_lane(tests: Sequence[Test]) -> dict[tuple[str, str], Test]:
+    """The cases of a test have the same files, so one of them stands for all."""
+    return {(test.file, test.lane): test for test in tests}
 
 
 def _inputs(test: Test) -> Inputs:
@@ -78,13 +84,18 @@ def _files_under(path: str) -> list[str]:
 
 
 def _configs_by_folder(tests: Sequence[Test]) -> dict[str, list[str]]:
-    return {folder: _configs(test) for folder, test in {os.path.dirname(test.file): test for test in tests}.items()}
+    test_by_folder = {os.path.dirname(test.file): test for test in tests}
+    return {folder: _configs(test) for folder, test in test_by_folder.items()}
 
 
 def _configs(test: Test) -> list[str]:
-    """Wherever a configuration of the test's may be."""
-    suite, folders = test.suite, [os.path.dirname(test.file)]
-    while folders[-1].startswith(os.path.join(suite.source_root, "")) and folders[-1] != os.sep:
+    """Returns every path at which a file would configure the test, whether or not there is one."""
+    suite = test.suite
+    inside_suite = os.path.join(suite.source_root, "")
+    folders = [os.path.dirname(test.file)]
+    while folders[-1].startswith(inside_suite) and folders[-1] != os.sep:
         folders.append(os.path.dirname(folders[-1]))
-    folders += [suite.entry or suite.exec_root, *([suite.project.root] if suite.project else ())]
+    folders.append(suite.entry or suite.exec_root)
+    if suite.project:
+        folders.append(suite.project.root)
     return [os.path.join(folder, name) for folder in dict.fromkeys(folders) for name in _CONFIGS]

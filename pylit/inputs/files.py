@@ -16,7 +16,7 @@ from pylit.system.files import read_bytes
 
 T = TypeVar("T")
 
-# These configure their whole directory, and are an input of no one test in it.
+# These configure their whole directory, so they never count as an input of a single test.
 DIRECTORY_RULES = ("lit.local.cfg", "lit.local.cfg.py", *LIT_CONFIGS, "Makefile.rules")
 INCLUDE = rb'include\s*["<]([^">\n\0]+)[">]'
 _COARSEST_CLOCK = 2.0  # seconds between two times that any file system can tell apart
@@ -58,8 +58,10 @@ def input_root(test: Test) -> str:
     """Returns the directory outside which no file counts as the test's input: its tier's, or else its suite's."""
     project = test.suite.project
     place = project.locate(test.file) if project else None
-    if project and place and place[1]:
-        return project.tier_dir(place[0])
+    if project and place:
+        tier, path_in_tier = place
+        if path_in_tier:
+            return project.tier_dir(tier)
     return test.suite.source_root
 
 
@@ -133,7 +135,7 @@ def link_target(path: str) -> list[str]:
 
 
 def read_if_file(path: str) -> bytes:
-    """Returns a file's bytes, or none for a pipe, a directory, or a file that cannot be read."""
+    """Returns a file's bytes, or b"" for a pipe, a directory, or a file that cannot be read."""
     try:
         return read_bytes(path) if os.path.isfile(path) else b""
     except OSError:

@@ -21,8 +21,10 @@ def fixed_inputs(test: Test) -> set[str]:
     """Returns the inputs that the test would go on reading from their present place if it moved.
 
     A lit configuration may set `%inputs` to `/suite/smoke/Inputs`, and moving a file from there would break the test.
-    To tell such paths from those that follow the test, it is planned as `//suite/smoke/a.c`. That is the same file, and
-    each path that comes from `%S` or from the working directory then starts with two slashes.
+
+    To tell such a path from `%S/Inputs`, which follows the test, the test is planned with a second slash in front:
+    `//suite/smoke/a.c`. That is the same file, but each path that comes from `%S` or from the working directory now
+    starts with `//`. It is then not under `/suite/smoke`, so `_inputs_among` drops it, and only the fixed paths remain.
     """
     suite = test.suite._replace(exec_root=os.sep + test.suite.exec_root)
     return _inputs_among(_named_by(test._replace(file=os.sep + test.file, suite=suite)), test)

@@ -76,7 +76,7 @@ def _mentions_in_line(line: str) -> set[Mention]:
 
 
 def _relative_path(word: str, own_name: str, names_here: frozenset[str]) -> str | None:
-    """Returns the path from the test's folder that a word spells, if it spells one. For a test `a.c`:
+    """Returns the path that a word spells, relative to the test's folder, or None. For a test `a.c`:
 
     -I%S/include  ->  include        %s.expected  ->  a.c.expected        data.txt  ->  data.txt, if that exists
     """

@@ -27,7 +27,10 @@ class Launcher(Protocol):
         """
 
     def fork(self, body: Callable[[], int], keep: Sequence[int], group: int = 0) -> int:
-        """Runs `body` in a child that exits with its result. It closes every descriptor above 2, except `keep`."""
+        """Runs `body` in a child that exits with its result, and returns the child's pid.
+
+        The child closes every descriptor above 2, except those in `keep`.
+        """
 
     def wait(self, pid: int, block: bool = True) -> int | None:
         """Returns the process's exit code, or minus the signal that killed it. It may be called more than once.
@@ -36,7 +39,7 @@ class Launcher(Protocol):
         """
 
     def end_strays(self, group: int) -> None:
-        """Kills only the children that the group's finished processes have left behind. They count as leaked."""
+        """Kills what the finished commands of a pipeline have left running, and reports those processes as leaked."""
 
     def end(self) -> None:
         """Ends every process of the test, with SIGTERM and later SIGKILL. `wait` still gives their statuses."""

@@ -35,13 +35,13 @@ class RunInfo(NamedTuple):
     executed: bool = True  # False under --no-execute, whose passes prove nothing
     day: str = ""  # the value of PYLIT_TODAY, if that is set; the run then counts as made on that day
     flags: tuple[str, ...] = ()  # what a command needs, besides a path and a lane, to run a test in the same way
-    shard_pool: str = ""  # a digest of the ids that the shards were cut from
+    shard_pool: str = ""  # a digest of the ids of all the shards' tests; shards can be merged only if it is the same
 
 
 class RunStarted(NamedTuple):
     info: RunInfo
     selected: int  # how many tests will run, counting each repeat
-    discovered: int  # the same, with those that were left out
+    discovered: int  # `selected`, plus the tests that were found but left out
     workers: int
 
 

@@ -26,10 +26,12 @@ class RunOptions(NamedTuple):
     valgrind: tuple[str, ...] = ()  # the command that goes in front of each program
     per_test_coverage: bool = False
     detail: bool = False  # keep the commands and output of steps that pass
-    observe: bool = False  # record each FileCheck's input and all that is printed, and fill in `Outcome.digest`
+    # Record each FileCheck's input and all that is printed, and fill in `Outcome.digest`. This is on for `compare` and
+    # `update`, and in a run that writes a result file or HTML.
+    observe: bool = False
     keep_output: bool = False  # with `observe`: fill in `Outcome.transcript`
     keep_checks: bool = False  # with `observe`: keep every `CheckCall` uncut, and have make use pylit's FileCheck
-    fingerprint: bool = False  # fill in `Outcome.content` outside the tiers too
+    fingerprint: bool = False  # take the content hash of every test, and not only of those in a tier
 
     @property
     def kept_calls(self) -> KeptCalls:
@@ -48,7 +50,7 @@ class Request(NamedTuple):
     extra_path: tuple[str, ...] = ()  # --path
     config_prefix: str = "lit"
     gtest_sharding: bool = True
-    portable_ids: bool = False  # cut GoogleTest's shards alike on every machine, however many cores it has
+    portable_ids: bool = False  # give a GoogleTest program the same shards on every machine, whatever its cores
     valgrind_leaks: bool = False
     valgrind_args: tuple[str, ...] = ()
     update_tests: bool = False

@@ -38,7 +38,7 @@ SELF_SKIPPED = Code("SKIPPED", "Skipped Itself", False)
 CODES = (EXCLUDED, SKIPPED, UNSUPPORTED, PASS, FLAKYPASS, FIXED, XFAIL, UNRESOLVED, TIMEOUT, FAIL, XPASS)
 NOT_RUN = (EXCLUDED, SKIPPED)
 
-# Why a test has its code. A pass has no reason, and nor has a verdict that a suite's own format gives without steps.
+# Why a test has its code. There is none for a pass, or if a suite's own format gives a verdict and no steps.
 Reason = Literal[
     # It was left out of the run.
     "filtered",  # by --filter or --filter-out
@@ -86,6 +86,8 @@ class Command(NamedTuple):
 
 
 class ExcerptLine(NamedTuple):
+    """One line of a check file or of its input, as a report shows it. `report/excerpts.py` chooses the marks."""
+
     number: int
     text: str
     mark: str = ""  # ok, bad, guess, searched, or nothing
@@ -156,10 +158,13 @@ class Step(NamedTuple):
 
     @property
     def failed_tool(self) -> Command | None:
-        """The first command that failed by itself, and not because its output was found to be wrong.
+        """The first command that failed for a reason of its own, or None if only a comparison failed.
 
-        In `cc a.c | FileCheck a.c`, a failed `cc` is that command. But `sh -c 'cc a.c | FileCheck a.c'` and `make` fail
-        whenever a check inside them does, so a failed check explains the failure of a single command.
+            cc a.c | FileCheck a.c            `cc` fails            gives `cc`
+            cc a.c | FileCheck a.c            FileCheck fails       gives None
+            sh -c 'cc a.c | FileCheck a.c'    FileCheck fails       gives None, though `sh` fails with it
+
+        `make` is like `sh` here. A mismatch under `not` is expected, so it does not explain another command's failure.
         """
         failed = self.failed_commands
         has_mismatch = any(call.status for call in self.comparisons)
@@ -180,7 +185,7 @@ class Attempt(NamedTuple):
     retries: int = 0  # further tries that the test allows after a FAIL
     metrics: tuple[tuple[str, object], ...] = ()  # values that JSON can hold
     micro: tuple[tuple[str, "Outcome"], ...] = ()  # lit's micro-results, by name
-    parts: tuple["Subtest", ...] = ()
+    parts: tuple["Subtest", ...] = ()  # the tests that ran inside this one
     content: str = ""  # the content hash, from a format that knows it only as it runs
 
 
@@ -198,7 +203,8 @@ class Outcome(NamedTuple):
     reason: Reason | None = None
     digest: str = ""  # a hash of the transcript, under `RunOptions.observe`; empty if there was no text
     transcript: str | None = None  # what went into each FileCheck or was printed, under `RunOptions.keep_output`
-    # These two are set only in an outcome that was read from a result file, which has too little to make them anew.
+    # These two are set only in an outcome that was read from a result file. Reports usually make them from the steps'
+    # commands, which such a file does not keep.
     explanation: str | None = None
     rerun_command: str = ""
 

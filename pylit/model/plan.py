@@ -115,5 +115,6 @@ class Plan(NamedTuple):
     steps: Sequence[PlannedStep]
     cwd: str  # where the first step starts
     bash: bool = False  # bash runs the steps, and not the internal shell
-    inner_steps: Sequence[PlannedStep] | None = None  # if the steps only start a driver such as make: its checks
+    # If the steps only start a program such as make, these are the calls of FileCheck that it is expected to make.
+    inner_steps: Sequence[PlannedStep] | None = None
     complete: bool = True  # False if the test may call FileCheck in a way that none of the above shows

@@ -10,7 +10,8 @@ from pylit.model.outcome import Attempt
 from pylit.model.plan import Plan
 from pylit.model.project import LOCAL, Project, Substitution
 
-# One case of a `RUN-EACH:` test: its names and values, in the order of the file.
+# One case of a `RUN-EACH:` test: its names and values, in the order of the file, as in (("gpu", "gfx90a"),).
+# `Test.case` is the same thing as text.
 Variant = tuple[tuple[str, str], ...]
 # The groups that a test is in, each with how many of its tests may run at once.
 Limits = tuple[tuple[str, int], ...]
@@ -27,7 +28,7 @@ class Suite(NamedTuple):
     state_dir: str = ""  # for the history and the locks
     temp_root: str | None = None  # where `%t` goes; None is lit's `Output/` beside each test
     project: Project | None = None
-    entry: str = ""  # joined with a test's path, this is what to type to run it
+    entry: str = ""  # the directory through which to run a test again: `pylit ENTRY/PATH`
 
     @property
     def has_lit_config(self) -> bool:
@@ -35,6 +36,8 @@ class Suite(NamedTuple):
 
 
 class Rerun(NamedTuple):
+    """The arguments with which pylit finds one test again."""
+
     path: str  # absolute
     flags: tuple[str, ...] = ()  # needed where the path alone would find other tests too
 
@@ -97,7 +100,7 @@ class Format(Protocol):
         """
 
     def shared_rules(self, test: "Test") -> list[str]:
-        """Returns the names of the files beside the test that say how it and its neighbours are run."""
+        """Returns the names of the files beside the test that configure its neighbours too, such as `Makefile.defs`."""
 
     def content(self, test: "Test", list_sources: ListSources | None = None) -> str:
         """Returns the hash of the test's sources and inputs, or "" if it cannot be told without running something."""
@@ -121,10 +124,10 @@ class Settings(NamedTuple):
     env: Mapping[str, str] = {}
     features: frozenset[str] = frozenset()
     substitutions: tuple[Substitution, ...] = ()
-    recursion_limit: int | None = None  # None is a single pass
+    recursion_limit: int | None = None  # how often substitutions may expand into others; None is a single pass
     pipefail: bool = True
     unsupported: bool = False
-    limit_to_features: frozenset[str] = frozenset()
+    limit_to_features: frozenset[str] = frozenset()  # as in lit: run only the tests that require one of these
     retries: int | None = None  # `ALLOW_RETRIES:` overrides this, and this overrides `RunOptions.retries`
     timeout: float = 0.0  # seconds; 0 is none
 
@@ -136,18 +139,20 @@ class Test(NamedTuple):
     path: str  # inside the suite
     file: str  # absolute: the test's source file, or its directory
     settings: Settings = Settings()
-    base_id: str = ""  # the path inside its tier, or else inside the suite
+    base_id: str = ""  # its `id` without the case: the path inside its tier, or else inside the suite
     tier: str | None = None
     blocking: bool = True
     lane: str = LOCAL
-    own_lane: bool = False  # the project declares the lane, so it has a `%t` of its own
+    own_lane: bool = False  # its lane is declared in pylit.toml, and is not the implicit `local`
     show_lane: bool = False  # the run has several lanes, so the name says which
     variant: Variant = ()
     limits: Limits = ()
     xfail: bool | None = None  # --xfail and --xfail-not; None leaves it to the test
     unsupported: bool | None = None  # --unsupported and --unsupported-not
     lit_test: object = None  # the `lit.Test` that a suite's own format made, if one did
-    leaf: str = ""  # the last name of `path`, given only where it holds a slash, as GoogleTest's `Fit/0` does
+    # The test's own name, if that has a slash in it: `Fit/0` for the GoogleTest case `unit/Sizes/Fit/0`. Otherwise it
+    # is "", and the name is the last part of `path`.
+    leaf: str = ""
 
     @property
     def format(self) -> Format:
@@ -171,6 +176,7 @@ class Test(NamedTuple):
 
     @property
     def plain_name(self) -> str:
+        """The name without the lane, as in `suite :: hip/a.c[gpu=gfx90a]`."""
         return f"{self.suite.name} :: {self.path}{self.case}"
 
     @property

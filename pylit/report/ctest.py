@@ -23,7 +23,7 @@ def selector(test: Test) -> str:
 
 
 def script(tests: Sequence[Test]) -> Iterator[str]:
-    """Yields a call for each test of `_pylit_add_test`, which PylitDiscover.cmake defines."""
+    """Yields a call of `_pylit_add_test` for each test. PylitDiscover.cmake defines that function."""
     yield f"\n{_START_OF_SCRIPT}"
     group_sizes: Counter[str] = Counter()
     for test in tests:

@@ -34,7 +34,7 @@ _MARKS = ("", "searched", "ok", "guess", "bad")  # a line that gets two marks ke
 
 
 def add_excerpts(run: RunEnded) -> RunEnded:
-    """Returns the run with `CheckCall.excerpts` filled in. Of too many failures, those that block come first."""
+    """Returns the run with `CheckCall.excerpts` filled in. If too many failed, those that block get them first."""
     records = list(run.records)
     failures = [
         index for index, (_, outcome, _) in enumerate(records) if outcome.code.is_failure and outcome.failed_check
@@ -152,7 +152,7 @@ def _trace(call: CheckCall, check_text: bytes) -> Sequence[tuple[Annotation, ran
 
 
 def _mark_both(annotation: Annotation, input_lines: range, checks: _MarkedText, checked_input: _MarkedText) -> None:
-    """Turns one of FileCheck's annotations into marks. One with a note of its own adds detail to another."""
+    """Turns one of FileCheck's annotations into marks, on the line of the check and on the lines of the input."""
     from filecheck.render import dump
 
     check_line = annotation.directive.line

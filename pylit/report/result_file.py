@@ -150,7 +150,7 @@ def _optional_keys(record: Record, info: RunInfo) -> _JsonObject:
             "hints": [printable(hint) for hint in check.hints],
         }
         if check.excerpts:
-            keys["exhibit"] = check.excerpts._asdict()
+            keys["exhibit"] = check.excerpts._asdict()  # the file format's name for the excerpts
     return {key: value for key, value in keys.items() if value}
 
 

@@ -102,7 +102,7 @@ class Scheduler:
         if notices:
             run = run._replace(notices=tuple(notices(run)))
         self._emit(run)
-        return run._replace(signal=self._interrupts.received)  # a report may have met a closed pipe
+        return run._replace(signal=self._interrupts.received)  # `_emit` may just have noted a SIGPIPE
 
     def _record(self, job: int) -> Record:
         test, repeat = self._jobs[job]
@@ -130,16 +130,18 @@ class Scheduler:
 
     def _feed(self, backend: Backend, jobs: Sequence[int]) -> None:
         queue = Queue({job: self._limits(self._jobs[job].test) for job in jobs})
-        # A job that waited in the back end would hold its group's place, or start after the last failure allowed.
+        # Usually the back end is given more jobs than it has workers. But a job that waits there counts as running, so
+        # it would keep others of its group from starting. And it could start after --max-failures has been reached.
         may_queue_ahead = not queue.has_limits and self._pace.max_failures is None
         unfinished = len(jobs)
-        submitted = 0  # and not yet finished
+        submitted = 0  # how many the back end holds now
         self._slow_timers.clear()
         while unfinished and not self._reason_to_stop():
             room = max(backend.workers, backend.backlog) if may_queue_ahead else backend.workers
             if batch := queue.take(room - submitted):
                 backend.submit(batch)
-            if unfinished == len(jobs) and batch:  # the consumers have time for other work until a first outcome comes
+            none_has_finished = unfinished == len(jobs)
+            if none_has_finished and batch:  # the consumers can use the wait, as the history does to import sqlite3
                 self._emit(Waiting(()))
             finished = backend.poll(self._seconds_to_wait())
             for job, _ in finished:
@@ -155,7 +157,7 @@ class Scheduler:
             self._accept(backend.close())
 
     def _limits(self, test: Test) -> Limits:
-        """The repeats of a test share a `%t`, so a second worker would only wait for the lock."""
+        """Puts the repeats of a test in a group of one. They share a `%t`, so a second would only wait for the lock."""
         return (*test.limits, (test.temp_base, 1)) if self._pace.repeat > 1 else test.limits
 
     def _seconds_to_wait(self) -> float:
@@ -181,9 +183,10 @@ class Scheduler:
         now = time.monotonic()
         new_timer = _SlowTimer(now, self._pace.slow_after)
         self._slow_timers = {job: self._slow_timers.get(job, new_timer) for job in running}
-        for job, (began, seconds) in self._slow_timers.items():
-            if seconds and now - began >= seconds:
-                self._slow_timers[job] = _SlowTimer(began, seconds * 2)
+        for job, timer in self._slow_timers.items():
+            seconds = timer.announce_after
+            if seconds and now - timer.began >= seconds:
+                self._slow_timers[job] = _SlowTimer(timer.began, seconds * 2)
                 self._emit(TestSlow(self._jobs[job].test, seconds))
         self._emit(Waiting(tuple(self._jobs[job].test for job in running)))
 

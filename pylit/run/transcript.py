@@ -35,7 +35,10 @@ def with_transcript(outcome: Outcome, test: Test, context: Context) -> Outcome:
 
 
 def _has_unseen_input(step: Step) -> bool:
-    """Whether a FileCheck that is not pylit's took some output. The rest cannot then show two runs to be equal."""
+    """Whether some output went into a FileCheck that is not pylit's, and so was not recorded.
+
+    Such a test gets no transcript. Two runs might differ in just the missing part, and would be reported as identical.
+    """
     if sum(command.role == "filecheck" for command in step.commands) > len(step.checks):
         return True
     if step.checks or not step.plan:
@@ -48,6 +51,7 @@ def _has_unseen_input(step: Step) -> bool:
 
 
 def _sections(steps: Sequence[Step]) -> Iterator[bytes]:
+    """Yields each text of each step, under a heading such as `[step 2, checked]` or `[step 2, stderr]`."""
     for number, step in enumerate(steps, 1):
         texts = [(b"checked", check.input) for check in step.checks]
         for command in step.commands:
@@ -62,10 +66,10 @@ def _sections(steps: Sequence[Step]) -> Iterator[bytes]:
 def _prints_test_output(command: Command, step: Step) -> bool:
     if command.role == "build":  # make mostly prints its commands, which name each lane's compiler
         return False
-    if command.role == "filecheck":  # its complaint only repeats its input
+    if command.role == "filecheck":  # its error message only quotes its input, which the transcript has already
         return False
-    has_complaint_mixed_in = command.role == "bash" and bool(step.checks) and not step.ok
-    return not has_complaint_mixed_in
+    may_include_filecheck_error = command.role == "bash" and bool(step.checks) and not step.ok
+    return not may_include_filecheck_error
 
 
 def _with_names_for_paths(text: bytes, test: Test, context: Context) -> bytes:
@@ -97,7 +101,11 @@ def _path_names(test: Test, context: Context) -> dict[str, str]:
 
 
 def _without_random_names(text: bytes) -> bytes:
-    """Numbers the files that tools make in TMPDIR, and names pylit's call log, which is in each test's environment."""
+    """Replaces two kinds of random name.
+
+    A file that a tool makes in TMPDIR becomes `%{tmp}/1`, `%{tmp}/2` and so on. pylit's call log, whose path a test
+    prints if it prints its environment, becomes `%{call-log}`.
+    """
     numbers: dict[bytes, int] = {}
 
     def numbered(found: re.Match[bytes]) -> bytes:
@@ -108,7 +116,8 @@ def _without_random_names(text: bytes) -> bytes:
 
 
 def _trimmed(step: Step, options: RunOptions) -> Step:
-    """Returns the step with as much as a run that is not observed would keep. `update` needs all of it."""
+    """Cuts a step down to what it would hold without `RunOptions.observe`, now that the transcript is made."""
+    # `update` reads the calls of every step. `compare` sets `keep_output` too, and needs no more of a step that passed.
     if options.keep_checks and not (step.ok and options.keep_output):
         return step
     if step.ok and not options.detail:

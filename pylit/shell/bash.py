@@ -70,7 +70,7 @@ def run_in_bash(plan: Plan, test: Test, context: Context) -> Attempt:
     if not out.times and not passed:
         return _never_began(plan.steps, bash._replace(stderr=err.values(1)[0], role="bash"), context)
 
-    count = min(len(out.times), len(plan.steps))  # of the steps that began
+    count = min(len(out.times), len(plan.steps))  # how many steps began; all but the last of them passed
     times = [*out.times[:count], monotonic()]
     stdouts, stderrs = out.values(count), err.values(count)
     steps = []
@@ -105,7 +105,12 @@ def _script(steps: Sequence[PlannedStep], logs: Sequence[CallLog], mark: str, te
 
     Each RUN line is put on the line that it has in the test's file, so that bash's messages give that number. The marks
     go to descriptors 18 and 19, which are copies of stdout and stderr: a test's `exec >file` does not move those, and
-    its commands do not inherit them.
+    its commands do not inherit them. For each RUN line, the script has these parts, joined by `&&`:
+
+        { set +x; } 2>/dev/null                       stop tracing, silently
+        PYLIT_CALL_LOG=...                            give this line's calls of FileCheck a log of their own
+        builtin echo MARK >&18, and the same to 19    mark the start of its output
+        { set -x; { COMMAND; }; } 18>&- 19>&-         run it
     """
     script = "exec 18>&1 19>&2; "
     if test.settings.pipefail:
@@ -141,9 +146,9 @@ def _for_bash(text: str, tools_dir: str | None) -> str:
     if tools_dir:
         text = _with_own_tools(text, tools_dir)
     # A `cat` that fails inside $(...) fails nothing, so the file is tested for afterwards.
-    tests = "".join(f" && test -e {name}" for name in re.findall(READFILE, text))
+    existence_tests = "".join(f" && test -e {name}" for name in re.findall(READFILE, text))
     text = re.sub(READFILE, lambda found: f"$(cat {single_quoted(found[1])})", text)
-    return quote_protected(text + tests)
+    return quote_protected(text + existence_tests)
 
 
 def _with_own_tools(text: str, tools_dir: str) -> str:
@@ -182,7 +187,10 @@ def _save(script: str, test: Test) -> str:
 
 
 def _never_began(steps: Sequence[PlannedStep], bash: Command, context: Context) -> Attempt:
-    """Bash reads the whole script before it runs any of it, so each line is tried alone to find the one at fault."""
+    """Returns the attempt of a bash that failed before the first line, which usually means a syntax error.
+
+    Bash parses the whole script before it runs any of it. So each line is parsed alone, to find the one at fault.
+    """
     if bash.timed_out:
         return Attempt(TIMEOUT)
     for step in steps:

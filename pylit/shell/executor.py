@@ -1,4 +1,8 @@
-"""The internal shell: runs the steps of a plan one after another, and turns how they end into an attempt."""
+"""The internal shell: runs the steps of a plan one after another, and turns how they end into an attempt.
+
+A step is one RUN line, which holds one or more pipelines. Each command of a pipeline becomes a `Stage`. This module
+prepares the stages, with the help of `redirects` and `resolve`, and `pipeline` then runs them together.
+"""
 
 import os
 from time import monotonic
@@ -26,14 +30,16 @@ def run_internally(plan: Plan, test: Test, context: Context) -> Attempt:
         if planned.syntax_error:  # as in lit, no line runs unless all can be parsed
             return Attempt(UNRESOLVED, message=planned.syntax_error)
     shell = _Shell(plan.cwd, test, context)
-    steps: list[Step] = []
-    code, command_error, message = FAIL, "", ""
+    steps: list[Step] = []  # those that passed
+    code = FAIL  # if a step fails
+    command_error = ""
+    message = ""
     try:
         for planned in plan.steps:
             if shell.run(planned) != 0:
                 break
             steps.append(shell.describe(planned, ok=True))
-        else:
+        else:  # no step failed
             return Attempt(PASS, tuple(steps))
     except CommandError as error:
         command_error = str(error)
@@ -44,7 +50,7 @@ def run_internally(plan: Plan, test: Test, context: Context) -> Attempt:
         code = TIMEOUT
     from pylit.shell.hints import failure_note
 
-    failed = shell.describe(planned, ok=False)
+    failed = shell.describe(planned, ok=False)  # `planned` is the step at which the loop stopped
     note = failure_note(command_error, shell.stages, plan.steps[: len(steps) + 1], test)
     return Attempt(code, (*steps, failed._replace(note=note)), message)
 
@@ -60,7 +66,7 @@ class _Shell:
         self._log = CallLog.for_run(context.scratch, context.options.kept_calls)
         self._first_cwd = cwd
         self._state = ShellState(cwd, {**context.env, "LIT_CURRENT_TESTCASE": test.plain_name, **self._log.env})
-        self._began = 0.0  # when the current step did
+        self._began = 0.0  # when the current step began
         self.stages: list[Stage] = []  # those of the current step
 
     def run(self, step: PlannedStep) -> int:
@@ -69,7 +75,7 @@ class _Shell:
         self._began = monotonic()
         if len(step.pipelines) > 1 and any(pipeline.joiner == "&" for pipeline in step.pipelines):
             raise PylitError("the internal shell cannot run a command in the background")
-        reads_files = READFILE_START in step.protected_text
+        reads_files = READFILE_START in step.protected_text  # it has a `%{readfile:NAME}`
         if reads_files:
             require_files(step.protected_text, self._state.cwd)
         status = 0
@@ -100,7 +106,8 @@ class _Shell:
                 if reads_files:
                     command = with_files_read(command, self._state.cwd)
                 stages.append(self._prepare(command, len(commands) > 1, pipes))
-            if stages[-1].status is None:
+            has_run = stages[-1].status is not None  # `_prepare` itself runs a builtin such as `cd`
+            if not has_run:
                 PipelineRun(stages, pipes, self._context, self._state.umask, self._log).run()
         except Stopped:
             raise  # the worker ends the processes, with less grace than a timeout gives
@@ -136,6 +143,7 @@ class _Shell:
             if command.redirects:
                 stage.streams, stage.errors_file = open_streams(command.redirects, state.cwd, pipes)
             resolve(stage, state, self._context)
+            # `cd` accepts a directory that does not exist. A program then fails to start, and so must a builtin.
             if stage.builtin and state.cwd != self._first_cwd and not os.path.isdir(state.cwd):
                 raise CommandError(f"cannot run {stage.builtin}: the working directory {state.cwd} does not exist")
         except CommandError:
@@ -155,7 +163,7 @@ class _Shell:
         running = [stage for stage in stages if stage.pid and stage.status is None]
         if running or timed_out:
             launcher.end()
-        pipes.finish(0)
+        pipes.finish(linger=0)
         if timed_out:
             for stage in running:
                 stage.status = launcher.wait(stage.pid)

@@ -61,5 +61,5 @@ def matches(word: Glob, cwd: str) -> list[str]:
     from glob import escape, glob
 
     # A character that came from a substituted path is protected, and matches only itself.
-    pattern = "".join(mark if mark == restore(mark) else escape(restore(mark)) for mark in word)
+    pattern = "".join(char if char == restore(char) else escape(restore(char)) for char in word)
     return sorted(glob(os.path.join(escape(cwd), pattern))) or [restore(str(word))]

@@ -34,7 +34,7 @@ _EXPANSIONS = {
     r"\$(?:\{[^}]*\}|[A-Za-z_]\w*|[?!$])": "variables",
 }
 _BRACE_EXPANSION = r"(?<![%{$])\{[^{}]*(?:,|\.\.)[^{}]*\}"
-_MOST_NAMED = 3
+_MOST_NAMED = 3  # kinds of bash syntax in one note
 _TAIL_BYTES = 4096
 _TAIL_LINES = 15
 
@@ -105,7 +105,11 @@ def _last_lines(data: bytes) -> str:
 
 
 def _bash_note(steps: Sequence[PlannedStep], test: Test) -> str:
-    """Names the bash syntax in the last step. Failing that, it names a `$x` in an earlier `export`, `cd` or `echo`."""
+    """Returns a note that names the bash syntax in the last step, or "".
+
+    If that step has none, the cause may be an earlier line such as `export PATH=$PATH:bin`, which passed without doing
+    what was meant. So the note then names a `$x` in the latest `export`, `cd` or `echo` that has one.
+    """
     *earlier, failed = steps
     found = [*_expansions(failed), *_constructs(failed)]
     place = ""
@@ -115,8 +119,10 @@ def _bash_note(steps: Sequence[PlannedStep], test: Test) -> str:
             place = f" on line {step.line}" if step.line else ""
     if not found:
         return ""
-    first_of_each = {syntax.name: syntax for syntax in reversed(found)}
-    named = [syntax for syntax in found if first_of_each[syntax.name] is syntax][:_MOST_NAMED]
+    first_of_each: dict[str, _BashSyntax] = {}
+    for syntax in found:
+        first_of_each.setdefault(syntax.name, syntax)
+    named = list(first_of_each.values())[:_MOST_NAMED]
     lines = [f"The internal shell has no {name}: `{restore(text)}`{place}." for text, name in named]
     if test.suite.has_lit_config:
         setting = "ShTest(execute_external=True) in the lit configuration"

@@ -1,8 +1,8 @@
 """Runs the stages of one pipeline, all at the same time, once the executor has prepared them.
 
 A builtin is cheapest inside the worker, but the worker has only one thread. So it takes one unbroken run of builtins,
-the last in the pipeline, and calls them one after another. Each leaves its output in a spool for the next. Every other
-stage is a process, and those are started first:
+the last in the pipeline, and calls them one after another. Each leaves its output in a buffer, a `Spool`, for the next.
+Every other stage is a process, and those are started first:
 
     echo a | tool | FileCheck checks | tee log
 

@@ -15,7 +15,7 @@ from pylit.shell.bash_syntax import plan_pipelines
 from pylit.shell.expansion import READFILE, matches
 from pylit.shell.stage import role_of
 
-# What may part two names inside one argument, as in `--map=a.map,b.map` or `'load a.ll; print'`.
+# What may separate two names inside one argument, as in `--map=a.map,b.map` or `'load a.ll; print'`.
 _SEPARATORS = re.compile(r"[\s|;&<>=,()'\"]+")
 _LEADING_FLAG = re.compile(r"^(?:@|-[IL]|-[A-Za-z]+(?=[./]))")  # @FILE, -IDIR, -isystem/DIR
 _LIST_MARKS = re.compile(r"[:'\"]")
@@ -145,7 +145,12 @@ def named_files(commands: Iterable[PlacedCommand]) -> NamedFiles:
 
 
 def _names_in_argument(text: str) -> list[str]:
-    """It may have a flag in front, be a list such as PATH's, or have quotes of its own as `pass{file="a.json"}` has."""
+    """Returns the paths that one argument may hold.
+
+    -Iinclude/x        gives  include/x
+    a/bin:b/bin        gives  itself, a/bin and b/bin
+    pass{"a.json"}     gives  itself and a.json
+    """
     without_flag = _LEADING_FLAG.sub("", text)
     parts = _LIST_MARKS.split(without_flag)
     if len(parts) == 1:

@@ -50,7 +50,8 @@ def open_streams(redirects: tuple[Redirect, ...], cwd: str, pipes: Pipes) -> tup
             for stream in streams:
                 targets[stream] = redirect
         elif operator in ("1>&", "2>&") and word in ("1", "2"):
-            targets[int(operator[0])] = targets[int(word)]
+            stream, copied_stream = int(operator[0]), int(word)
+            targets[stream] = targets[copied_stream]
         else:
             raise CommandError(f"the internal shell has no redirect {operator}{restore(word)}")
     stdin_target, stdout_target, stderr_target = targets
@@ -80,7 +81,9 @@ def _open(target: int | Redirect, cwd: str, pipes: Pipes) -> int:
     _, flags = _FILE_OPERATORS[target.operator]
     is_input = flags == _READ
     if path in ("/dev/stdout", "/dev/stderr") and not is_input:
-        return ERRORS  # under lit these are lit's own streams, so the next command must not get the text
+        # Under lit these paths name lit's own streams, and not the command's. So the text goes to the report, and
+        # `tool > /dev/stdout | FileCheck` gives FileCheck nothing.
+        return ERRORS
     try:
         if is_input and os.path.isdir(path):
             raise IsADirectoryError(0, "Is a directory")

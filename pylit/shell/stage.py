@@ -17,7 +17,8 @@ from pylit.model.plan import NEGATIONS, PlannedCommand, Wrapper
 from pylit.shell.redirects import UNREDIRECTED
 from pylit.system.capture import NOT_FOUND, NOT_STARTED, Capture
 
-# Output that nothing reads any more is thrown away, as lit does, but only up to these bounds: then the pipe is closed.
+# Surplus is what a command prints after its reader has ended, as `yes` does in `yes | head -1`. It is thrown away, as
+# in lit, but only up to these bounds. Then the pipe is closed.
 SURPLUS_BYTES = 64 << 20
 SURPLUS_SECONDS = 10.0
 
@@ -88,7 +89,7 @@ class Stage:
             raise CommandError(f"'{word}' needs a command after it")
 
     def _set_negations(self, words: list[str]) -> None:
-        """Follows lit, in which the same word does different things:
+        """Sets `negations` or `crash_words`. As in lit, the same word does different things:
 
         not tool             fails if the tool dies of a signal
         not not tool         only flips the status twice, as `!` does

@@ -1,4 +1,4 @@
-"""Reads the `not`, `!`, `env` and `NAME=value` in front of a command. No other module knows these words.
+"""Reads the `not`, `!`, `env` and `NAME=value` in front of a command, for the plan.
 
 They may come in any order and to any depth. `unwrap` turns them into the `Wrapper`s of a planned command, and
 `Stage` carries those out. The word `not` anywhere else is an ordinary argument:

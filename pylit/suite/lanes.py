@@ -23,7 +23,7 @@ def choose(project: Project, names: Sequence[str], every: bool) -> tuple[Lane, .
     by_name = {lane.name: lane for lane in project.lanes}
     for name in names:
         if name not in by_name:
-            declared = [lane.name for lane in project.lanes if lane.declared]
+            declared = [lane.name for lane in project.lanes if lane.declared]  # without the implicit `local`
             listing = f"The lanes are {', '.join(declared)}." if declared else f"Define [lane.{name}] in pylit.toml."
             raise _error(project, f"there is no lane '{name}'", did_you_mean(name, declared) or listing)
     if every:

@@ -158,7 +158,7 @@ def _failed_and_slow_first(tests: list[Test], last_runs: Sequence[LastRun]) -> l
     for last_run in last_runs:
         seconds, failed = last_run or (0.0, False)
         ranks.append((not failed, -seconds))
-    indexes = sorted(range(len(tests)), key=ranks.__getitem__)
+    indexes = sorted(range(len(tests)), key=lambda index: ranks[index])
     return [tests[index] for index in indexes]
 
 

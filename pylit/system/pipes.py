@@ -5,7 +5,7 @@ waits, for input, for room to write or for an exit, it goes on emptying every pi
 kinds of pipe:
 
     process -> sink                 captured output; see `Pipes.capture`
-    process -> built-in command     the worker reads it on demand; see `Inlet`
+    process -> builtin              the worker reads it on demand; see `Inlet`
     anything -> process             the worker only watches it; see `Link`
 
 A command may exit and leave a background child that holds its pipe open, as in `sh -c 'sleep 600 &' | cat`. Such a
@@ -233,7 +233,7 @@ def _deliver(data: bytes, sink: Sink) -> bool:
 
 
 class Inlet:
-    """A pipe from a process to a built-in command, as in `opt | FileCheck`. The worker itself reads it."""
+    """A pipe from a process to a builtin, as in `opt | FileCheck`. The worker itself reads it."""
 
     __slots__ = ("_deadline", "_ended", "_fd", "_next_check", "_pipes", "_writer", "recent")
 

@@ -1,6 +1,6 @@
 """Holds a command's output until something reads it: in memory while it is small, then on disk, up to a limit.
 
-The shell uses a spool in place of a pipe between built-in commands, which run one after the other in one process.
+The shell uses a spool in place of a pipe between builtins, which run one after the other in one process.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ MAX_BYTES = 4 << 30
 
 
 class SpoolError(Exception):
-    """The data does not fit. This is not an `OSError`, which a built-in command would report as its own failure."""
+    """The data does not fit. This is not an `OSError`, which a builtin would report as its own failure."""
 
 
 class Spool:

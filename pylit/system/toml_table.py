@@ -4,7 +4,7 @@
 
     table = load(path)
     table.allow_only("reason", "until")     # any other key is an error
-    until = table.date("until")       # None if it is absent, and an error if it is not a date
+    until = table.date("until")             # None if it is absent, and an error if it is not a date
 """
 
 from __future__ import annotations

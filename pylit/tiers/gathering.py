@@ -61,7 +61,7 @@ class LaneReport(NamedTuple):
 
 
 class _LaneProbe(NamedTuple):
-    """What came of running a lane's `version`."""
+    """What came of running a lane's `version`. It has nothing to do with the `probes` of pylit.toml."""
 
     toolchain: str | None  # None if the lane cannot run here, and no `--evidence` file tells its toolchain
     why_not_runnable: str = ""

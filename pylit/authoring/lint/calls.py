@@ -22,7 +22,12 @@ from pylit.system.files import is_within
 # The programs that may run FileCheck themselves, or read check lines, if they are given the test's file.
 _INTERPRETER = re.compile(r"(?i)(?:ba|z|da)?sh|python[\d.]*|perl|make|.*\.(?:sh|py|pl)|%python")
 # An argument that the shell, or a substitution that is not known here, has yet to fill in.
-_UNEXPANDED = re.compile(r"%|[)}]$|.*[$`]|-+(?:check|comment)-prefix.*%")
+_UNEXPANDED = re.compile(
+    r"%"  # %flags
+    r"|[)}]$"  # the end of a group
+    r"|.*[$`]"  # $FLAGS
+    r"|-+(?:check|comment)-prefix.*%"  # --check-prefix=%arch
+)
 
 
 class PlannedCheck(NamedTuple):
@@ -47,6 +52,7 @@ class PlannedChecks:
 
     def add_plan(self, plan: Plan, test: Test) -> None:
         steps = plan.steps if plan.inner_steps is None else plan.inner_steps
+        # Lanes, cases and branches have most of their steps in common, and each distinct step is looked at once.
         new_steps = {(step.text, step.line): step for step in steps if (step.text, step.line) not in self._seen}
         self._seen.update(new_steps)
         self.steps += new_steps.values()
@@ -54,7 +60,7 @@ class PlannedChecks:
         for step in new_steps.values():
             self.add_words(step.text.replace(test.file, "").replace(plan.cwd, ""))
             self.incomplete |= bool(step.syntax_error) and "filecheck" in step.text.lower()
-        for placed in placed_commands(steps, plan.cwd):
+        for placed in placed_commands(steps, plan.cwd):  # of all the steps, since any may have a `cd`
             if new_steps.get((placed.step.text, placed.step.line)) is placed.step:
                 self._add_command(placed, test)
 
@@ -84,7 +90,7 @@ class PlannedChecks:
             if must_pass and line:
                 self.findings.append(Finding(line, "refused", _refusal_message(refusal)))
             return
-        if arguments.request or not arguments.check_file:
+        if arguments.request or not arguments.check_file:  # a request is a flag such as --help
             return
         if is_direct and line and arguments.input_file == "-" and (why := _why_no_input(placed)):
             self.findings.append(Finding(line, "input", why))
@@ -99,7 +105,7 @@ def _refusal_message(refusal: CannotCheck) -> str:
 
 
 def _source_file(name: str, cwd: str, test: Test) -> str | None:
-    """Returns the real path of a check file, unless the test makes it. One may be left from an earlier run."""
+    """Returns the real path of a check file, or None if the test makes it, even if an earlier run has left a copy."""
     path = os.path.normpath(os.path.join(cwd, name.replace("\0", "")))
     is_made = is_within(path, test.temp_dir) or ".tmp" in path.removeprefix(test.exec_dir)
     return os.path.realpath(path) if os.path.isfile(path) and not is_made else None
@@ -125,6 +131,7 @@ def _may_run_filecheck(argv: list[str], test_file: str) -> bool:
 
 
 def _why_no_input(check: PlacedCommand) -> str:
+    """Returns the message for a FileCheck whose stdin is sure to be empty, or else ""."""
     if any(operator.lstrip("0").startswith("<") for operator, _ in check.command.redirects):
         return ""
     if not check.upstream:
@@ -141,7 +148,12 @@ def _writes_to_pipe(command: PlannedCommand) -> bool:
         if "<" in operator:
             continue
         descriptors = {"1", "2"} if operator.startswith("&") else {operator.rstrip(">&|") or "1"}
-        copied = target if operator.endswith("&") else "1" if target == "/dev/stdout" else None
+        if operator.endswith("&"):  # as in `2>&1`
+            copied = target
+        elif target == "/dev/stdout":
+            copied = "1"
+        else:
+            copied = None
         if copied in piped:
             piped |= descriptors
         else:

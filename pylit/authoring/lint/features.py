@@ -4,7 +4,9 @@ A feature that no lane defines is usually no mistake, since another machine may 
 cases. With the feature `linux` and the lanes `old` and `next`:
 
     REQUIRES: linxu        it is one typo away from a feature that is defined
-    XFAIL: lane=newest     all the lanes are known, and so are all the values of a `RUN-EACH:` name
+    XFAIL: lane=newest     no machine can have it, since pylit.toml lists every lane
+
+The second case also covers `gpu=c` in a test with `RUN-EACH: gpu = a, b`, since that line lists every value.
 """
 
 from collections.abc import Collection, Iterator
@@ -21,22 +23,24 @@ _LONGEST_SIBLING = 4  # names up to this length, such as `asan` and `msan`, ofte
 
 def feature_findings(script: Script, defined: Collection[str]) -> Iterator[Finding]:
     """`defined` are the features of every lane and of every case."""
-    fully_known = [f"{name}=" for name in script.axes]  # no feature that starts so is defined anywhere else
+    # Every feature that starts with one of these is in `defined`. The axes are the names that `RUN-EACH:` gives.
+    closed_prefixes = [f"{name}=" for name in script.axes]
     if any(feature.startswith("lane=") for feature in defined):
-        fully_known.append("lane=")
+        closed_prefixes.append("lane=")
     for line, name in _named_features(script):
-        if name in defined or name == "true" or "{{" in name:
+        is_pattern = "{{" in name
+        if name in defined or name == "true" or is_pattern:
             continue
         if meant := [feature for feature in defined if _is_typo(name, feature)]:
             yield Finding(line, "feature", f"no lane defines the feature '{name}'; did you mean '{min(meant)}'?")
-        elif start := next(filter(name.startswith, fully_known), None):
-            values = sorted(feature for feature in defined if feature.startswith(start))
+        elif prefix := next(filter(name.startswith, closed_prefixes), None):
+            values = sorted(feature for feature in defined if feature.startswith(prefix))
             advice = did_you_mean(name, values) or f"There are only {', '.join(values)}."
             yield Finding(line, "feature", f"the feature '{name}' never holds. {advice}")
 
 
 def _named_features(script: Script) -> Iterator[tuple[int, str]]:
-    """Yields each feature that the test names, after its line."""
+    """Yields the line number and the name of each feature that the test's conditions use."""
     for conditions in script.conditions.values():
         for condition in conditions:
             for name in condition_features(condition):
@@ -52,7 +56,7 @@ def _is_typo(written: str, known: str) -> bool:
         return True  # `System_Linux` for `system-linux`
     if len(known) < _SHORTEST_NAME or not one_typo_apart(written, known):
         return False
-    typed, wanted = difference(written, known)
+    typed, wanted = difference(written, known)  # the characters in which they differ
     if len(typed) == 2:
         return True  # two characters are swapped: `linxu` for `linux`
     changed = typed + wanted

@@ -23,15 +23,15 @@ from pylit.shell.plan_queries import NamedFiles, PlacedCommand, named_files, pla
 from pylit.system.files import is_within, read_bytes, shown
 from pylit.system.processes import describe_status
 
-_NEVER = "and checks are never fitted to the output of a tool that failed"
-_MISMATCH = 1  # the exit code of FileCheck and diff for text that differs; any other failure is trouble
+_NO_EDIT_AFTER_FAILURE = "and checks are never fitted to the output of a tool that failed"
+_MISMATCH = 1  # the exit code of FileCheck and diff for text that differs; any other failure is an error
 
 
 class Observation(NamedTuple):
     """One text that an expectation has to accept."""
 
     test: Test
-    place: tuple[int, int]  # which step, and which comparison of that step
+    place: tuple[int, int]  # the step's index, and a number for this comparison and side within the step
     line: int | None  # of the RUN line
     target: Target
     options: Options | None  # FileCheck's; None for a diff
@@ -42,12 +42,15 @@ class Observation(NamedTuple):
 
 class OutcomeReader:
     def __init__(self, file_of: Callable[[str], str], since: float) -> None:
-        """`file_of` gives the file that a draft stands for. A file from after the time `since` was made by a test."""
+        """`file_of` turns the path of a draft (see `trial.py`) into that of the real file.
+
+        `since` is when the tests began to run. A file that is newer was made by a test, so it is not edited.
+        """
         self._file_of = file_of
         self._since = since
 
     def accepted(self, record: Record) -> Iterator[Observation]:
-        """Yields the comparisons that passed. An edit for the sake of another must not break them."""
+        """Yields the comparisons that passed. An edit that mends a failure must keep these passing."""
         for index, step in enumerate(record.outcome.steps):
             for call in step.comparisons:
                 if call.status == 0:
@@ -71,7 +74,11 @@ class OutcomeReader:
         return observation
 
     def _observations(self, record: Record, index: int, call: CheckCall | DiffCall) -> list[Observation]:
-        """Returns one for each side of the call that is a file which could be edited."""
+        """Returns an observation for each file of the call that could be edited.
+
+        FileCheck has one candidate, its check file. `diff a b` has two: `a` might be made to hold the text of `b`, or
+        the other way round.
+        """
         test, step = record.test, record.outcome.steps[index]
         if isinstance(call, CheckCall):
             options = options_of(call)
@@ -83,7 +90,8 @@ class OutcomeReader:
         expects_errors = _checks_negated_output(step.plan, test.exec_dir)
         observations = []
         for side, (file, text) in enumerate(sides):
-            if target := file and target_of(self._file_of(file), test, self._since):
+            target = target_of(self._file_of(file), test, self._since) if file else None
+            if target:
                 place = index, 2 * number + side
                 observations.append(
                     Observation(test, place, step.line, target, options, text, call.status != 0, expects_errors)
@@ -92,6 +100,7 @@ class OutcomeReader:
 
 
 def _failed_comparison(step: Step) -> CheckCall | DiffCall:
+    """Returns the call whose mismatch failed the step. Raises `NoEdit` if anything else went wrong."""
     failed_calls = [call for call in step.comparisons if call.status]
     failed_commands = step.failed_commands
     if step.failed_tool and step.failed_tool.role != "build":
@@ -99,7 +108,7 @@ def _failed_comparison(step: Step) -> CheckCall | DiffCall:
     if len(failed_commands) > 1:
         raise _tool_failed(failed_commands[0], step)
     if not failed_calls:
-        raise NoEdit(f"`{step.text}` failed, though no check did, {_NEVER}")
+        raise NoEdit(f"`{step.text}` failed, though no check did, {_NO_EDIT_AFTER_FAILURE}")
     call = failed_calls[-1]
     if call.status != _MISMATCH:
         raise NoEdit(call.message if isinstance(call, CheckCall) else "diff could not compare the files")
@@ -109,7 +118,7 @@ def _failed_comparison(step: Step) -> CheckCall | DiffCall:
 def _tool_failed(command: Command, step: Step) -> NoEdit:
     is_whole_step = command.role == "bash" and len(step.commands) == 1
     text = step.text if is_whole_step else shlex.join(command.argv)
-    return NoEdit(f"`{text}` failed ({describe_status(command.status)}), {_NEVER}")
+    return NoEdit(f"`{text}` failed ({describe_status(command.status)}), {_NO_EDIT_AFTER_FAILURE}")
 
 
 def _why_no_target(call: CheckCall | DiffCall) -> str:
@@ -141,14 +150,17 @@ def _checks_negated_output(step: PlannedStep | None, cwd: str) -> bool:
 
 
 def _refuse_crash(step: Step, target: Target) -> None:
-    """A script may only print that a tool crashed, and go on."""
+    """Raises `NoEdit` if the output tells of a crash. A wrapper script may print that, and still exit with 0."""
     printed = b"\n".join(text for command in step.commands for text in (command.stdout, command.stderr))
     if sign := sign_of_crash(printed, read_bytes(target.file)):
-        raise NoEdit(f"a tool has crashed ('{sign}'), {_NEVER}")
+        raise NoEdit(f"a tool has crashed ('{sign}'), {_NO_EDIT_AFTER_FAILURE}")
 
 
 def _refuse_failed_producer(record: Record) -> None:
-    """`tool > %t || true` passes whatever becomes of the tool, and a later step then checks what it left."""
+    """Raises `NoEdit` if the last step reads a file from an earlier step in which a command failed.
+
+    `tool > %t || true` passes even if the tool fails, and `FileCheck %s < %t` then checks whatever it left.
+    """
     steps = record.outcome.steps
     *earlier_files, last_files = _files_by_step(record)
     for step, files in zip(steps, earlier_files, strict=False):
@@ -164,7 +176,10 @@ def _files_by_step(record: Record) -> list[NamedFiles]:
 
 
 def _refuse_source_file(record: Record, target: Target) -> None:
-    """If a tool also reads the file, it is a source, and its difference from the output is what the test has found."""
+    """Raises `NoEdit` if the file that diff compares against is also a tool's input.
+
+    In `format a.c | diff a.c -`, a difference is the very fault that the test looks for, so `a.c` must not change.
+    """
     if target.part is not None:
         return
     plans = [step.plan for step in record.outcome.steps if step.plan]

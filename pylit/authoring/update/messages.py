@@ -1,4 +1,4 @@
-"""Words what `update` prints: the diffs, why a test got no edit, what an edit would break, and a summary.
+"""Writes the text that `update` prints: the diffs, why a test got no edit, what an edit would break, and a summary.
 
 The whole output is a valid patch, since `patch` and `git apply` skip the text between diffs.
 """
@@ -90,7 +90,8 @@ def _summary(proposal: Proposal, written: bool) -> Iterator[str]:
     if mended:
         files = counted(len(proposal.edits), "file")
         effect = f"mends {counted(len(mended), 'test')}"
-        if lanes := _without_repeats(test.lane for edit in proposal.edits for test in edit.tests if test.own_lane):
+        edited_tests = [test for edit in proposal.edits for test in edit.tests]
+        if lanes := _without_repeats(test.lane for test in edited_tests if test.own_lane):
             effect += f" on {', '.join(lanes)}"
         if written:
             yield f"Wrote {files}, which {effect}."

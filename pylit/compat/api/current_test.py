@@ -1,8 +1,9 @@
 """Lets a suite's format run commands in pylit's shell, as part of the test that is running now.
 
-    worker -> adapter -> the format's `execute` -> `lit.TestRunner` -> `run_for_format` -> pylit's shell
+    worker -> `compat/adapter.py` -> the format's `execute` -> `lit.TestRunner` -> `run_for_format` -> pylit's shell
 
-lit's functions have no parameter for pylit's `Context`, and they return only text. So the adapter leaves the context in
+The format is the suite's own Python code, written for lit, and the adapter wraps it as one of pylit's formats. lit's
+functions have no parameter for pylit's `Context`, and they return only text. So the adapter leaves the context in
 `CURRENT_TEST`, and `run_for_format` adds each attempt to a list there. The format gets the text that it expects from
 lit, and the adapter gets the steps.
 """
@@ -24,7 +25,7 @@ from pylit.model.test import Settings, Suite, Test
 
 
 class CurrentTest(NamedTuple):
-    test: Test | None  # None if the commands come from a configuration that is probing its tools
+    test: Test | None  # None if a configuration runs the commands as it loads, to see what its tools can do
     context: Context
     attempts: list[Attempt]  # one for each time that the format has had pylit run something
 
@@ -42,7 +43,7 @@ def run_for_format(
 
     The commands get the environment of the test's `config`, unless `env` is given.
     """
-    with _current_test_or_probe() as current:
+    with _current_or_temporary() as current:
         if any(earlier.code == TIMEOUT for earlier in current.attempts):
             raise TimedOut  # the format has carried on, though the test's time is up
         context = current.context
@@ -53,13 +54,13 @@ def run_for_format(
         options = with_suite_options(context.options, lit_config)
         options = options._replace(detail=True)  # the format may read what passing commands printed
         attempt = run(as_pylit_test(test), context._replace(options=options, env=variables))
-        retries = test.allowed_retries if attempt.code == FAIL else 0
+        retries = test.allowed_retries if attempt.code == FAIL else 0  # the worker does the retrying
         current.attempts.append(attempt._replace(retries=retries))
         return attempt
 
 
 @contextmanager
-def _current_test_or_probe() -> Iterator[CurrentTest]:
+def _current_or_temporary() -> Iterator[CurrentTest]:
     """Gives the test that is running. While a configuration loads there is none, so it gives a temporary context."""
     if current := CURRENT_TEST.get():
         yield current

@@ -45,9 +45,8 @@ def _annotation(level: str, record: Record, flags: tuple[str, ...]) -> str:
     test, outcome, _ = record
     not_blocking = "" if test.blocking else ", not blocking"
     title = f"{outcome.code.name}{not_blocking}: {test.name}"
-    if (
-        test.own_lane and not test.show_lane
-    ):  # each job of a matrix runs one lane, and their annotations are listed together
+    # Each job of a matrix runs one lane, and their annotations are listed together.
+    if test.own_lane and not test.show_lane:
         title += f" @{test.lane}"
 
     check = outcome.failed_check

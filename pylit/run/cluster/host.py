@@ -193,6 +193,7 @@ def _may_have_been_killed(outcome: Outcome) -> bool:
     """Whether the test's worker, or a command of its last step, may have been ended from outside."""
     if not outcome.attempts:
         return True
-    statuses = {command.status for step in outcome.steps[-1:] for command in step.commands if not command.timed_out}
+    last_commands = outcome.steps[-1].commands if outcome.steps else ()
+    statuses = {command.status for command in last_commands if not command.timed_out}
     # A process that a signal killed has minus its number as its status. A shell reports 128 plus the number.
     return any(-number in statuses or 128 + number in statuses for number in (signal.SIGTERM, signal.SIGKILL))

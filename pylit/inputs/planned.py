@@ -39,7 +39,6 @@ def _named_by(test: Test) -> NamedFiles:
 
 
 def _inputs_among(named: NamedFiles, test: Test) -> set[str]:
-    output_dir = test.suite.temp_root or os.path.join(test.exec_dir, "Output")  # holds `%t` on every lane
-    paths = [path for path in named.read if not is_within(path, test.file, output_dir)]
+    paths = [path for path in named.read if not is_within(path, test.file, test.output_root)]
     paths = without_ancestors(paths, os.path.dirname(test.file))
     return files_at(paths, input_root(test)) - {test.file, *named.written}

@@ -196,6 +196,11 @@ class Test(NamedTuple):
         return f"{self.suite.exec_root}/{folder}" if folder else self.suite.exec_root
 
     @property
+    def output_root(self) -> str:
+        """The directory that holds the test's `temp_dir` on every lane and in every case."""
+        return self.suite.temp_root or f"{self.exec_dir}/Output"
+
+    @property
     def temp_dir(self) -> str:
         """The directory of `%t`. No two lanes and no two cases share one."""
         folder, _, base = self.path.rpartition("/")

@@ -375,3 +375,11 @@ def test_any_text_gives_located_findings(tmp_path, command, rest):
     write(tmp_path, {"t.c": data})
     for finding in findings(tmp_path, "t.c", portable=True):
         assert 1 <= finding.line <= data.count(b"\n") + 1 and finding.message
+
+
+def test_a_check_file_is_made_by_the_test_if_it_is_under_its_temporary_path_whatever_its_name(tmp_path):
+    wrong = "CHECK: a\nCHECK-DAG-NOT: x\n"
+    made = "RUN: cp %S/Inputs/checks %t.checks\nRUN: echo a | FileCheck %t.checks"
+    write(tmp_path, {"a.tmpl.test": "RUN: echo a | FileCheck %s\n" + wrong, "b.test": made, "Inputs/checks": wrong})
+    pylit(tmp_path, ".")
+    assert [line.partition(":")[0] for line in pylit(tmp_path, "lint", ".").stdout.splitlines()] == ["a.tmpl.test"]

@@ -68,3 +68,8 @@ def test_a_skip_holds_through_its_last_day_and_then_the_test_runs_without_blocki
     assert not (tmp_path / "ran").exists()
     expired = pylit(tmp_path, *flags, env={"PYLIT_TODAY": "2027-03-20"})
     assert (expired.returncode, verdicts(expired.stdout)) == (0, {"slow.t": "FAIL"})
+
+
+def test_an_empty_variable_for_the_number_of_workers_is_as_if_unset(tmp_path):
+    done = pylit(write(tmp_path, {"a.t": "RUN: true"}), ".", env={"LIT_MAX_WORKERS": ""})
+    assert (done.returncode, done.stderr) == (0, "")

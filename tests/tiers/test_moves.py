@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from pylit.tiers.file_changes import Rename
 from tests.support import BIN, environment, run, wait_until
 from tests.tiers.suites import DUE, PASSING, START, Suite, box, tree
 
@@ -266,3 +267,8 @@ def test_a_journal_of_version_1_is_undone(tmp_path):
     assert "is now undone" in suite("status")
     assert sorted(suite.tiers()) == ["smoke-dev/same.h", "smoke/same.h", "smoke/sub/a.test", "smoke/sub/shared.h"]
     assert not suite.has("smoke-dev/sub")
+
+
+def test_a_rename_whose_file_has_since_been_deleted_is_undone_without_error(tmp_path):
+    Rename(str(tmp_path / "old/a.test"), str(tmp_path / "new/a.test")).undo()
+    assert list(tmp_path.iterdir()) == []

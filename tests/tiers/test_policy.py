@@ -136,3 +136,8 @@ def test_where_moves_lead():
     ):
         with pytest.raises(PylitError):
             wrong()
+
+
+def test_an_old_failure_is_named_only_until_the_test_passes_again():
+    assert LaneEvidence("a", LaneStatus.FAILED, 0, FAILURE).summary(3) == "failed (FAIL on 2027-03-19)"
+    assert LaneEvidence("a", LaneStatus.TOO_FEW_PASSES, 1, FAILURE).summary(3) == "1 of 3 passes"

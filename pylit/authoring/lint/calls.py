@@ -107,7 +107,7 @@ def _refusal_message(refusal: CannotCheck) -> str:
 def _source_file(name: str, cwd: str, test: Test) -> str | None:
     """Returns the real path of a check file, or None if the test makes it, even if an earlier run has left a copy."""
     path = os.path.normpath(os.path.join(cwd, name.replace("\0", "")))
-    is_made = is_within(path, test.temp_dir) or ".tmp" in path.removeprefix(test.exec_dir)
+    is_made = is_within(path, test.output_root)
     return os.path.realpath(path) if os.path.isfile(path) and not is_made else None
 
 

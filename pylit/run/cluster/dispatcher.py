@@ -189,7 +189,7 @@ class Dispatcher:
                 f"A worker was lost on each of {_MAX_TRIES} tries of this test. The last time, {how_lost}.\n"
                 "  Run the test alone. It may be signalling other processes, or using up the machine's memory."
             )
-            self._finished.append((job, Outcome(UNRESOLVED, message=message, start=time.time())))
+            self._finished.append((job, Outcome(UNRESOLVED, message=message, start=time.time(), reason="worker lost")))
 
     def _with_location(self, outcome: Outcome, worker: RemoteWorker) -> Outcome:
         """Adds the worker's address to a failure, since the machine may be the cause."""

@@ -173,7 +173,8 @@ def discover(session: Session, notes: StderrNotes) -> list[Test]:
         raise PylitError(
             f"did not discover any tests in {', '.join(paths)}",
             hint="A test is a file with a RUN: line (or with one of the suite's `suffixes`), "
-            "or a directory whose Makefile sets TESTNAME.",
+            "or a directory whose Makefile sets TESTNAME. "
+            "A backup, a patch or a report is not a test, unless `suffixes` says so.",
         )
     return found
 

@@ -28,8 +28,8 @@ class BaseFormat:
     def plan(self, test: Test) -> Plan:
         raise NotImplementedError
 
-    def possible_plans(self, test: Test) -> Iterable[Plan]:
-        return [self.plan(test)]
+    def possible_plans(self, test: Test, moved: Test | None = None) -> Iterable[Plan]:
+        return [self.plan(moved or test)]
 
     def prepare(self) -> None:
         load_grammar(bash=False)

@@ -3,10 +3,13 @@
 With no `suffixes`, any file with a RUN line is a test. Running one of these would give a false failure, or do harm.
 """
 
+import os
 import re
 
-_COPY_ENDINGS = ("~", ".orig", ".rej", ".bak", ".backup", ".old", ".save", ".patch", ".diff")
-_MERGE_COPY = r"[._](?:BACKUP|BASE|LOCAL|REMOTE)[._]\d+(?:\.|$)"  # git mergetool's `a_LOCAL_4711.test`
+_BACKUP_ENDINGS = ("~", ".orig", ".rej", ".bak", ".BAK", ".backup", ".old", ".save")
+_MERGE_COPY = r"[._](?:BACKUP|BASE|LOCAL|REMOTE)[._]\d+(?=\.|$)"  # what git mergetool adds, as in `a_LOCAL_4711.test`
+_PATCH_ENDINGS = (".patch", ".diff")
+_PATCH_STARTS = (b"From ", b"commit ", b"diff ", b"Index: ", b"--- ", b"*** ", b"\x1b[")  # the last is a colour
 
 # How each report of pylit's or lit's starts.
 _REPORT_STARTS = (
@@ -19,20 +22,29 @@ _REPORT_STARTS = (
 _HUNK = rb"(?m)^@@+ -\d[-+\d, ]* @@.*\n(?:[-+ \\].*(?:\n|\Z)|\r?\n)*+"
 
 
-def only_quotes_tests(name: str, text: bytes) -> bool:
-    return _has_name_of_copy(name) or _is_report(text) or _is_patch(text)
+def only_quotes_tests(path: str, text: bytes) -> bool:
+    return _is_backup(path) or _is_report(text) or _is_patch(path, text)
 
 
-def _has_name_of_copy(name: str) -> bool:
+def _is_backup(path: str) -> bool:
+    folder, name = os.path.split(path)
     is_autosave = name.startswith("#") and name.endswith("#")
-    may_be_merge_copy = "BA" in name or "LOCAL" in name or "REMOTE" in name  # a quick test, to save the regex
-    return name.endswith(_COPY_ENDINGS) or is_autosave or (may_be_merge_copy and bool(re.search(_MERGE_COPY, name)))
+    if name.endswith(_BACKUP_ENDINGS) or is_autosave:
+        return True
+    # A test may well be called `mem_LOCAL_64.ll`, so that is a copy only if `mem.ll` is beside it.
+    original = re.sub(_MERGE_COPY, "", name)
+    return original != name and os.path.exists(os.path.join(folder, original))
 
 
 def _is_report(text: bytes) -> bool:
     return text.startswith((b"{", b"<", b"-")) and re.match(b"|".join(_REPORT_STARTS), text) is not None
 
 
-def _is_patch(text: bytes) -> bool:
-    """Whether every RUN line is inside a hunk. A test of a tool that reads diffs has one of its own outside."""
+def _is_patch(path: str, text: bytes) -> bool:
+    """Whether it is named and starts as a patch, or has every RUN line inside a hunk.
+
+    A test of a tool that reads diffs is neither: it has a RUN line of its own, usually at the top.
+    """
+    if path.endswith(_PATCH_ENDINGS) and text.startswith(_PATCH_STARTS):
+        return True
     return b"\n+++ " in text and b"RUN:" not in re.sub(_HUNK, b"", text)

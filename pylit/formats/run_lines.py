@@ -46,7 +46,7 @@ class RunLines(BaseFormat):
             text = read_bytes(path) if os.path.isfile(path) else b""
         except OSError:
             return True  # it may be a test, so running it reports that it cannot be read
-        return has_run_line(text) and not only_quotes_tests(os.path.basename(path), text)
+        return has_run_line(text) and not only_quotes_tests(path, text)
 
     @staticmethod
     def for_test(path: str, project: Project) -> "RunLines":
@@ -67,9 +67,10 @@ class RunLines(BaseFormat):
     def plan(self, test: Test) -> Plan:
         return self._plan(self._script(test), test)
 
-    def possible_plans(self, test: Test) -> Iterator[Plan]:
+    def possible_plans(self, test: Test, moved: Test | None = None) -> Iterator[Plan]:
         """To reach both sides of each `%if`, each feature that one names is switched on or off, one at a time."""
         script = parse(read_test(test.file), test.file, need_run=False)
+        test = moved or test
         named = {name for step in script.steps for name in branch_features(step.text)}
         # A feature such as `gpu=a` from `RUN-EACH:` is not switched, since the cases cover its values already.
         switchable = sorted(name for name in named if name.partition("=")[0] not in script.axes)

@@ -30,10 +30,10 @@ class SuiteDefinedFormat(BaseFormat):
             return Plan((), test.exec_dir, complete=False)
         return RunLines().plan(test)._replace(complete=False)
 
-    def possible_plans(self, test: Test) -> Iterable[Plan]:
+    def possible_plans(self, test: Test, moved: Test | None = None) -> Iterable[Plan]:
         if not self.has_directives(test):
             return [self.plan(test)]
-        return (plan._replace(complete=False) for plan in RunLines().possible_plans(test))
+        return (plan._replace(complete=False) for plan in RunLines().possible_plans(test, moved))
 
     def prepare(self) -> None:
         RunLines().prepare()

@@ -5,40 +5,46 @@ With `"%inputs" = "%S/data"`, the text `%inputs/x.txt` names no file, but the pl
 
 import os
 
-from pylit.inputs.files import files_at, input_root, without_ancestors
+from pylit.inputs.files import files_at, input_root, read_if_file, without_ancestors
 from pylit.model.errors import PylitError
 from pylit.model.test import Test
-from pylit.shell.plan_queries import NamedFiles, named_files, placed_commands
+from pylit.script.directives import has_run_line
+from pylit.shell.plan_queries import named_files, placed_commands
 from pylit.system.files import is_within
 
 
 def planned_inputs(test: Test) -> set[str]:
     """Returns the files in the test's tier, or else in its suite, that any of its plans on its lane may read."""
-    return _inputs_among(_named_by(test), test)
+    return _inputs(test, moved=None)
 
 
 def fixed_inputs(test: Test) -> set[str]:
-    """Returns the inputs that the test would go on reading from their present place if it moved.
+    """Returns the inputs that the test would go on reading from their present place if it moved to another tier.
 
-    A lit configuration may set `%inputs` to `/suite/smoke/Inputs`, and moving a file from there would break the test.
-
-    To tell such a path from `%S/Inputs`, which follows the test, the test is planned with a second slash in front:
-    `//suite/smoke/a.c`. That is the same file, but each path that comes from `%S` or from the working directory now
-    starts with `//`. It is then not under `/suite/smoke`, so `_inputs_among` drops it, and only the fixed paths remain.
+    `%S/Inputs/x` follows the test, but `/suite/smoke/Inputs/x` and `%S/../smoke/Inputs/x` do not. To tell them apart,
+    the test is planned as if it were in a tier beside its own. What it then still names in its own tier is fixed.
     """
-    suite = test.suite._replace(exec_root=os.sep + test.suite.exec_root)
-    return _inputs_among(_named_by(test._replace(file=os.sep + test.file, suite=suite)), test)
+    root = input_root(test)
+
+    def elsewhere(path: str) -> str:
+        return f"{root}.moved{path.removeprefix(root)}" if is_within(path, root) else path
+
+    suite = test.suite._replace(exec_root=elsewhere(test.exec_dir))
+    return _inputs(test, test._replace(file=elsewhere(test.file), suite=suite, path=os.path.basename(test.path)))
 
 
-def _named_by(test: Test) -> NamedFiles:
+def _inputs(test: Test, moved: Test | None) -> set[str]:
     try:
-        plans = list(test.format.possible_plans(test))
-    except PylitError:
-        plans = []  # the test cannot run, so it reads nothing
-    return named_files(placed for plan in plans for placed in placed_commands(plan.steps, plan.cwd))
-
-
-def _inputs_among(named: NamedFiles, test: Test) -> set[str]:
-    paths = [path for path in named.read if not is_within(path, test.file, test.output_root)]
+        plans = list(test.format.possible_plans(test, moved))
+    except (PylitError, OSError):
+        return set()  # the test cannot run, so it reads nothing
+    named = named_files(placed for plan in plans for placed in placed_commands(plan.steps, plan.cwd))
+    paths = [*named.read, *filter(_is_data_file, named.bare_words)]
+    paths = [path for path in paths if not is_within(path, test.file, test.output_root)]
     paths = without_ancestors(paths, os.path.dirname(test.file))
     return files_at(paths, input_root(test)) - {test.file, *named.written}
+
+
+def _is_data_file(path: str) -> bool:
+    """A word such as `check` may be the name of a directory or of another test by chance, and those do not count."""
+    return os.path.isfile(path) and not has_run_line(read_if_file(path))

@@ -19,6 +19,7 @@ from pylit.inputs.files import (
     read_if_file,
 )
 from pylit.model.project import TIMEBOX
+from pylit.script.defaults import TEST_DIRECTORY
 from pylit.script.directives import DEFINE, has_run_line
 from pylit.script.scan import RUN, scan
 from pylit.shell.bash_syntax import plan_pipelines
@@ -28,7 +29,7 @@ from pylit.shell.plan_queries import Mention, mentions
 _COMPILED = (".o", ".obj", ".s", ".ll", ".bc", ".i", ".ii", ".a", ".so", ".d", ".exe", ".gcno", ".gcda", ".mod")
 _LEFT_BEHIND = (*_COMPILED, ".out", ".log", ".tmp", ".profraw", ".orig", ".rej", ".bak", "~")
 
-_TEST_DIRECTORY = re.compile(r"%(?:/?[Sp]|\{/?[Sp]:real\})/")  # `%S/` in each of its spellings
+_TEST_DIRECTORY = re.compile(f"{TEST_DIRECTORY}/")
 _TEST_FILE = re.compile(r"%(?:/?s|\{/?s:real\})(?=[-._])")  # the `%s` of `%s.expected`
 
 

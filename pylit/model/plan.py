@@ -81,6 +81,11 @@ class PlannedCommand(NamedTuple):
         negations = [wrapper for wrapper in self.wrappers if wrapper.kind in NEGATIONS]
         return len(negations) % 2 == 1
 
+    @property
+    def is_in_group(self) -> bool:
+        """Whether it is in parentheses, or follows one of bash's keywords such as `{` and `if`."""
+        return any(wrapper.kind == "keyword" for wrapper in self.wrappers)
+
     def environment(self, outer: Mapping[str, str]) -> dict[str, str]:
         """Returns the environment that the program gets, given the shell's."""
         env = dict(outer)

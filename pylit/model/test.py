@@ -60,8 +60,11 @@ class Format(Protocol):
     def plan(self, test: "Test") -> Plan:
         """Returns what the test will run. Raises `PylitError` if the test cannot be understood."""
 
-    def possible_plans(self, test: "Test") -> Iterable[Plan]:
-        """Returns the plans that the test's file has on its lane: for every case, and for both sides of each `%if`."""
+    def possible_plans(self, test: "Test", moved: "Test | None" = None) -> Iterable[Plan]:
+        """Returns the plans that the test's file has on its lane: for every case, and for both sides of each `%if`.
+
+        `moved` is the same test at a path where it is not. If that is given, these are the plans it would have there.
+        """
 
     def prepare(self) -> None:
         """Loads what `run` needs. It is called before the workers fork, so that they do not each do that work."""

@@ -55,6 +55,8 @@ DEFAULTS |= {
     form.replace("?", letter): (value, spell) for letter, value in _PATHS.items() for form, spell in _PATH_FORMS.items()
 }
 
+TEST_DIRECTORY = r"%(?:/?[Sp]|\{/?[Sp]:real\})"  # a pattern for `%S` in each of its spellings
+
 # pylit defines these and lit does not. Each applies only as a whole word, and only if the suite does not define it.
 TOOLS = {"%FileCheck": "FileCheck", "%python": protect(sys.executable)}
 

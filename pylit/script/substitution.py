@@ -14,7 +14,7 @@ from pylit.model.errors import PylitError, did_you_mean
 from pylit.model.project import Substitution
 from pylit.model.test import Test
 from pylit.script.conditions import choose_branches
-from pylit.script.defaults import DEFAULTS, TOOLS, apply_defaults
+from pylit.script.defaults import DEFAULTS, TEST_DIRECTORY, TOOLS, apply_defaults
 from pylit.script.directives import DEFINE, Script, split_definition
 from pylit.script.protect import protect
 from pylit.script.scan import RUN
@@ -199,15 +199,19 @@ def commands(
 def expand_setting(text: str, substitutions: tuple[Substitution, ...], features: Collection[str], folder: str) -> str:
     """Expands a value from pylit.toml as a RUN line is expanded. The paths in the result are protected.
 
-    A setting has no test file and no `%t`, so of the default paths it has only `%S`, which is `folder`. That leaves
-    `stat -c %s` as it is.
+    A setting has no test file and no `%t`, and its own text is the shell's or make's, in which `%` is common. So of the
+    default paths it has only the directory, `folder`, and only where that starts a path or is a whole word:
+
+        %S/cc --version        is expanded
+        date +%H:%M:%S         stays as it is, and so do  stat -c %s  and  ${version%%.*}
     """
-    defaults = {"%S": protect(folder), **TOOLS}
-    whole_words = tuple(Substitution(rf"{name}(?![-\w])", value) for name, value in defaults.items())
+    directory = Substitution(rf"{TEST_DIRECTORY}(?=/)|(?<!\S)%S(?!\S)", protect(folder))
+    tools = tuple(Substitution(rf"{name}(?![-\w])", value) for name, value in TOOLS.items())
     # With "clang" = "/opt/bin/clang", a second pass would never end.
     names_itself = any(substitution.pattern in substitution.replacement for substitution in substitutions)
     recursion_limit = None if names_itself else RECURSION_LIMIT
-    return Expander(substitutions + whole_words, features, recursion_limit).expand(text)
+    expander = Expander((*substitutions, *tools, directory), features, recursion_limit)
+    return expander.expand(text.replace("%%", "%%%%"))
 
 
 def resolve_references(values: Mapping[str, str]) -> tuple[Substitution, ...]:

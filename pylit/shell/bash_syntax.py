@@ -74,6 +74,11 @@ def plan_command(command: BashCommand) -> PlannedCommand:
     return planned._replace(wrappers=(*wrappers, *planned.wrappers))
 
 
+def is_end_of_group(command: PlannedCommand) -> bool:
+    """Whether a command stands for a whole group in its pipeline, as the `}` does in `{ a; b; } | c`."""
+    return command.program in ("(...)", "}", "done", "fi")
+
+
 def pipelines_of(text: str) -> list[BashPipeline]:
     """Returns the line's own pipelines in order, and after them those that stand in parentheses."""
     levels = [_Level(in_parentheses=False)]  # one more for each parenthesis that is open

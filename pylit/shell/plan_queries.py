@@ -43,6 +43,13 @@ class NamedFiles(NamedTuple):
 
     read: set[str]
     written: set[str]
+    bare_words: set[
+        str
+    ]  # the words with no `/` or `.`, taken as paths; most are programs or modes, but any may be read
+
+    @property
+    def possibly_read(self) -> set[str]:
+        return self.read | self.bare_words
 
 
 def placed_commands(steps: Iterable[PlannedStep], cwd: str) -> Iterator[PlacedCommand]:
@@ -78,12 +85,18 @@ def runs_diff(command: PlannedCommand) -> bool:
 
 def script_commands(command: PlannedCommand) -> Iterator[PlannedCommand]:
     """Yields the commands in the script of an `sh -c SCRIPT`, at any depth."""
+    for step in script_steps(command):
+        yield from step.commands
+
+
+def script_steps(command: PlannedCommand) -> Iterator[PlannedStep]:
+    """Yields the script of an `sh -c SCRIPT` as a step, and then each script inside that."""
     for flag, word in zip(command.argv, command.argv[1:], strict=False):
         if _is_script(flag, word):
-            for pipeline in plan_pipelines(word):
-                for inner in pipeline.commands:
-                    yield inner
-                    yield from script_commands(inner)
+            step = PlannedStep(word, None, plan_pipelines(word))
+            yield step
+            for inner in step.commands:
+                yield from script_steps(inner)
 
 
 def _is_script(flag: str, word: str) -> bool:
@@ -126,7 +139,7 @@ def _mentions_in(word: str, is_output: bool) -> list[Mention]:
 
 def named_files(commands: Iterable[PlacedCommand]) -> NamedFiles:
     """Returns the paths that the commands name. It errs towards too many, since any argument may be a path."""
-    files = NamedFiles(set(), set())
+    files = NamedFiles(set(), set(), set())
     for placed in commands:
         for text, is_output in mentions(placed.command):
             if isinstance(text, Glob):
@@ -135,9 +148,11 @@ def named_files(commands: Iterable[PlacedCommand]) -> NamedFiles:
                 names = re.findall(READFILE, text)
             elif is_output:
                 names = [text]
-            elif "/" in text or "." in text:  # a bare word such as `test` is more likely a program or a mode
+            elif "/" in text or "." in text:
                 names = _names_in_argument(text)
             else:
+                if not text.startswith("-"):
+                    files.bare_words.add(_absolute(text, placed.cwd))
                 continue
             paths = files.written if is_output else files.read
             paths.update([_absolute(name, placed.cwd) for name in names])

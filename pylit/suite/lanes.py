@@ -55,10 +55,13 @@ def toolchain(project: Project, lane: Lane, extra_path: Sequence[str] = ()) -> s
     """Returns the output of the lane's `version`, or "" if it has none. Raises `PylitError` if the command fails."""
     if lane.version is None:
         return ""
-    status, output = _run_command(lane.version, project, lane, extra_path)
+    version = lane.version
+    if any("%if " in text for text in (version, *(each.replacement for each in lane.substitutions))):
+        lane = probed(project, lane, extra_path)  # a probe's feature may choose the compiler
+    status, output = _run_command(version, project, lane, extra_path)
     if status == 0:
         return output
-    cause = f"lane '{lane.name}' cannot run here: `{lane.version}` exited with {status}"
+    cause = f"lane '{lane.name}' cannot run here: `{version}` exited with {status}"
     if output:
         cause += f": {output[-_OUTPUT_SHOWN:]}"
     hint = "Install its toolchain, correct the lane's `version`, or choose another lane with --lane."

@@ -74,7 +74,7 @@ class MoveBuilder:
             self._check_no_reader_stays(move)
             self._check_links(move)
             self._add_test(move)
-            for path in self._references.companions(move.test):
+            for path in self._references.taken_along(move.test):
                 moves_needing.setdefault(path, []).append(move)
         for path in sorted(moves_needing):
             self._add_companion(path, moves_needing[path])

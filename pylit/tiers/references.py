@@ -38,13 +38,20 @@ class References:
     def companions(self, test: TieredTest) -> set[str]:
         """Returns the files of its tier that a test needs on any lane, or that are named after it."""
         if test.file not in self._companions:
-            found = test.format.companions(test.first_case, self._inventory.tracked)
-            # `a.cpp` is named like `a.c`, but it is no companion if it is a test in its own right.
-            found -= {path for path in namesakes(test.file) if path in self._inventory.by_file}
+            found = self._spelled_companions(test)
             for on_lane in self._inventory.on_every_lane(test):
                 found |= planned_inputs(on_lane)
             self._companions[test.file] = found
         return self._companions[test.file]
+
+    def taken_along(self, test: TieredTest) -> set[str]:
+        """Returns the companions that the test needs in another tier too. It reads the rest where they are."""
+        return self.companions(test) - (self.fixed_inputs(test) - self._spelled_companions(test))
+
+    def _spelled_companions(self, test: TieredTest) -> set[str]:
+        found = test.format.companions(test.first_case, self._inventory.tracked)
+        # `a.cpp` is named like `a.c`, but it is no companion if it is a test in its own right.
+        return found - {path for path in namesakes(test.file) if path in self._inventory.by_file}
 
     def fixed_inputs(self, test: TieredTest) -> set[str]:
         """Returns the files that a test will still read from its old tier after a move."""

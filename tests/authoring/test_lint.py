@@ -383,3 +383,8 @@ def test_a_check_file_is_made_by_the_test_if_it_is_under_its_temporary_path_what
     write(tmp_path, {"a.tmpl.test": "RUN: echo a | FileCheck %s\n" + wrong, "b.test": made, "Inputs/checks": wrong})
     pylit(tmp_path, ".")
     assert [line.partition(":")[0] for line in pylit(tmp_path, "lint", ".").stdout.splitlines()] == ["a.tmpl.test"]
+
+
+def test_a_filecheck_that_is_named_in_a_variable_may_read_any_prefix(tmp_path):
+    write(tmp_path, {"a.test": "RUN: env FC=FileCheck driver %s\nCHECK: a\n"})
+    assert pylit(tmp_path, "lint", "a.test").returncode == 0

@@ -306,6 +306,11 @@ ERROR_TOOL = '#!/bin/sh\necho "a.c:3:1: error: use of undeclared identifier"; ec
         ("not not %S/tool | FileCheck %s", False),
         ("STATUS=1 not %S/tool | FileCheck %s", True),
         ("! env STATUS=1 %S/tool > %t; FileCheck %s < %t", True),
+        ("! env STATUS=1 %S/tool > out; FileCheck %s < out", True),
+        ("STATUS=1 not %S/tool | tee %t > /dev/null; FileCheck %s < %t", True),
+        ("sh -c 'STATUS=1 not %S/tool | FileCheck %s'", True),
+        ("sh -c '(STATUS=1 not %S/tool) 2>&1 | FileCheck %s'", True),
+        ("sh -c 'not false; (%S/tool) | FileCheck %s'", False),
         ("STATUS=1 /llvm/bin/not %S/tool | cat | FileCheck %s", True),
     ],
 )
@@ -330,3 +335,23 @@ def test_a_test_that_reads_the_edited_file_through_a_substitution_is_warned_of(t
         "b.test": "RUN: echo size 257 | FileCheck %checks",
     }
     assert "would break b.test" in pylit(write(tmp_path, files), "update", "a.test").stdout
+
+
+@pytest.mark.parametrize("line", ["sed s/257/288/ input | diff input -", "sed s/257/288/ < input | diff input -"])
+def test_a_source_with_a_bare_name_is_never_refreshed(tmp_path, line):
+    write(tmp_path, {"input": "size 257\n", "a.test": f"RUN: {line}"})
+    assert "also an input of the test" in pylit(tmp_path, "update", "--write", "a.test").stdout
+    assert (tmp_path / "input").read_text() == "size 257\n"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["%S/bad > log || true", "FileCheck %s < log"],
+        ["%S/bad > %t || true", "sort %t > %t.2", "cp %t.2 %t.3", "FileCheck %s < %t.3"],
+    ],
+)
+def test_a_failed_tools_output_is_followed_from_file_to_file(tmp_path, lines):
+    text = "".join(f"RUN: {line}\n" for line in lines) + "CHECK: size 257\n"
+    write(tmp_path, {"bad": "#!/bin/sh\necho size 288; exit 1\n", "a.test": text})
+    assert "bad` failed (exit code 1)" in pylit(tmp_path, "update", "a.test").stdout

@@ -28,6 +28,7 @@ CASES = {
     "in bash": ('shell = "bash"\nsubstitutions = { "%in" = "%S/data" }', "", "RUN: (cat %in/x.txt) | FileCheck %s"),
     "in a script": ('substitutions = { "%in" = "%S/data" }', "", "RUN: sh -c 'cat %in/x.txt' | FileCheck %s"),
     "in quotes of its own": ("", "", """RUN: echo 'pass{file="%S/data/x.txt"}' good | FileCheck %s"""),
+    "a real path": ('substitutions = { "%in" = "%{S:real}/data" }', "", "RUN: FileCheck %s < %in/x.txt"),
     "a glob": ('substitutions = { "%in" = "%S/data" }', "", "RUN: cat %in/*.txt | FileCheck %s"),
     "a glob in bash": (
         'shell = "bash"\nsubstitutions = { "%in" = "%S/data" }',
@@ -75,3 +76,20 @@ def test_a_make_variable_names_an_input(tmp_path):
     write(tmp_path, {"pylit.toml": settings + TIERS, "smoke/t/Makefile": makefile, "smoke/data/x.txt": "good\n"})
     assert pylit(tmp_path, "demote", "smoke/t", "--reason", "r").returncode == 0
     assert pylit(tmp_path, "smoke-dev", "--strict").returncode == 0
+
+
+@pytest.mark.parametrize("tool", ["%abs/tools/t.sh", "%back/tools/t.sh"])
+def test_a_round_trip_leaves_no_copy_of_a_file_that_is_read_where_it_is(tmp_path, tool):
+    settings = f'substitutions = {{ "%abs" = "{tmp_path}/smoke", "%back" = "%S/../smoke" }}\n'
+    write(tmp_path, {"pylit.toml": settings + TIERS, "smoke/t.test": f"RUN: sh {tool}", "smoke/tools/t.sh": "true\n"})
+    assert pylit(tmp_path, "demote", "smoke/t.test", "--reason", "r").returncode == 0
+    assert pylit(tmp_path, "promote", "smoke-dev/t.test", "--early").returncode == 0
+    assert list((tmp_path / "smoke-dev").iterdir()) == []
+
+
+def test_a_bare_word_names_an_input_but_not_a_directory_or_another_test(tmp_path):
+    files = {"smoke/words": "good\n", "smoke/other": "RUN: true", "smoke/folder/x": ""}
+    text = "RUN: echo other folder\nRUN: FileCheck %s < words" + CHECK
+    write(tmp_path, {"pylit.toml": TIERS, "smoke/t.test": text, **files})
+    assert pylit(tmp_path, "demote", "smoke/t.test", "--reason", "r").returncode == 0
+    assert sorted(path.name for path in (tmp_path / "smoke-dev").iterdir()) == ["t.test", "t.test.timebox", "words"]

@@ -155,12 +155,26 @@ def test_a_checkout_under_a_path_with_spaces_runs_and_stays_clean(tmp_path):
 
 
 PATCH = "Subject: mend it\n\n--- a/a.test\n+++ b/a.test\n@@ -1,3 +1,3 @@\n RUN: true\n\n-CHECK: 257\n+CHECK: 288\n"
-COPIES = ["a.test~", "a.test.orig", "a.test.rej", "a.test.bak", "a.test.old", "#a.test#", "a_LOCAL_47.test", "a.patch"]
+COPIES = ["a.test~", "a.test.orig", "a.test.rej", "a.test.bak", "a.test.old", "#a.test#", "a_LOCAL_47.test"]
 
 
 def test_a_backup_or_a_patch_is_no_test_unless_suffixes_says_so(tmp_path):
-    own_tests = {"a.test": PASSES, "BASE_64.test": PASSES, "reads-a-diff.test": PATCH + "RUN: true\n"}
-    write(tmp_path, {"pylit.toml": 'name = "s"', "fix": PATCH, **dict.fromkeys(COPIES, PASSES), **own_tests})
+    own_tests = {
+        "a.test": PASSES,
+        "mem_LOCAL_64.ll": PASSES,
+        "format.diff": PASSES + PATCH,
+        "reads-a-diff.test": PATCH + "RUN: true\n",
+    }
+    write(
+        tmp_path,
+        {
+            "pylit.toml": 'name = "s"',
+            "fix": PATCH,
+            "a.patch": "From 0\nSubject: RUN: it\n" + PATCH,
+            **dict.fromkeys(COPIES, PASSES),
+            **own_tests,
+        },
+    )
     assert listed(tmp_path, ".") == [f"s :: {name}" for name in sorted(own_tests)]
     write(tmp_path, {"pylit.toml": 'name = "s"\nsuffixes = [".orig", ".patch"]'})
     assert listed(tmp_path, ".") == ["s :: a.patch", "s :: a.test.orig"]

@@ -15,13 +15,16 @@ from tests.support import pylit, verdicts, write
         ('"cc" = "wrapper real", "wrapper" = "echo"', "cc", "real"),
         ('"echo" = "/bin/echo"', "echo once", "once"),
         ('"%cc" = "%S/cc"', "%cc", "beside"),
-        ("", "echo %if lane=a %{ yes %} %else %{ no %} 50%%", "yes 50%"),
+        ("", "echo %if lane=a %{ yes %} %else %{ no %}", "yes"),
+        ('"%cc" = "%if x %{ echo probed %} %else %{ echo old %}"', "%cc", "probed"),
+        ('"%cc" = "%p/cc"', "%cc", "beside"),
+        ("", "v=a.b.c; echo ${v%%.*} 10:%S", "a 10:%S"),
         ("", "printf %s-%s a b", "a-b"),
         ("", "%python --version", f"Python {platform.python_version()}"),
     ],
 )
 def test_version(tmp_path, substitutions, version, toolchain):
-    settings = f'[lane.a]\nsubstitutions = {{ {substitutions} }}\nversion = "{version}"'
+    settings = f'[lane.a]\nprobes.x = "true"\nsubstitutions = {{ {substitutions} }}\nversion = "{version}"'
     root = write(tmp_path / "a (dir)", {"pylit.toml": settings, "cc": "#!/bin/sh\necho beside", "a.test": "RUN: true"})
     pylit(root, "a.test", "-o", "r.json")
     assert json.loads((root / "r.json").read_text())["run"]["toolchains"] == {"a": toolchain}

@@ -72,14 +72,14 @@ class PlannedChecks:
         argv = [restore(word) for word in command.argv]
         start = next((index for index, word in enumerate(argv) if tool_named(word) in FILECHECK), None)
         if start is None:
-            self.incomplete |= _may_run_filecheck(argv, test.file)
+            self.incomplete |= _may_run_filecheck(command, test.file)
             return
         args = argv[start + 1 :]
         if any(_UNEXPANDED.match(arg) for arg in _without_patterns(args)):
             self.incomplete = True
             return
         # As in `timeout 5 FileCheck` or `if FileCheck`, something else may give it its input and judge its verdict.
-        is_direct = start == 0 and not any(wrapper.kind == "keyword" for wrapper in command.wrappers)
+        is_direct = start == 0 and not command.is_in_group
         must_pass = is_direct and not command.negated and not placed.may_fail
         line = placed.step.line
         try:
@@ -122,12 +122,13 @@ def _without_patterns(args: Sequence[str]) -> list[str]:
     return kept
 
 
-def _may_run_filecheck(argv: list[str], test_file: str) -> bool:
+def _may_run_filecheck(command: PlannedCommand, test_file: str) -> bool:
     """Whether a command that is not FileCheck might run it, as `sh -c` may, or a script that is given the test."""
-    if any(re.search(r"(?i)\bfilecheck\b", word) for word in argv if not word.startswith(test_file)):
+    words = [restore(word) for word in command.words]  # with the wrappers, as in `env FC=FileCheck driver`
+    if any(re.search(r"(?i)\bfilecheck\b", word) for word in words if not word.startswith(test_file)):
         return True
-    program = os.path.basename(argv[0]) if argv else ""
-    return "check" in program.lower() or (bool(_INTERPRETER.fullmatch(program)) and test_file in argv)
+    program = os.path.basename(command.program)
+    return "check" in program.lower() or (bool(_INTERPRETER.fullmatch(program)) and test_file in words)
 
 
 def _why_no_input(check: PlacedCommand) -> str:

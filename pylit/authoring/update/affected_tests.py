@@ -126,4 +126,4 @@ def _files_read(plans: Sequence[Plan]) -> set[str]:
     for plan in plans:
         steps = [*plan.steps, *(plan.inner_steps or ())]
         commands += list(placed_commands(steps, plan.cwd))
-    return {os.path.realpath(path) for path in named_files(commands).read}
+    return {os.path.realpath(path) for path in named_files(commands).possibly_read}

@@ -19,7 +19,17 @@ from pylit.model.events import Record
 from pylit.model.outcome import FAIL, CheckCall, Command, DiffCall, Step
 from pylit.model.plan import PlannedStep
 from pylit.model.test import Test
-from pylit.shell.plan_queries import NamedFiles, PlacedCommand, named_files, placed_commands, runs_diff, runs_filecheck
+from pylit.shell.bash_syntax import is_end_of_group
+from pylit.shell.plan_queries import (
+    NamedFiles,
+    PlacedCommand,
+    named_files,
+    placed_commands,
+    runs_diff,
+    runs_filecheck,
+    script_commands,
+    script_steps,
+)
 from pylit.system.files import is_within, read_bytes, shown
 from pylit.system.processes import describe_status
 
@@ -134,19 +144,31 @@ def _checks_negated_output(step: PlannedStep | None, cwd: str) -> bool:
     not cc a.c 2> log; FileCheck a.c < log           yes
     not test -e a.o; cc a.c 2>&1 | FileCheck a.c     no
     """
-    commands = list(placed_commands([step] if step else [], cwd))
-    negated = [placed for placed in commands if placed.command.negated and not runs_filecheck(placed.command)]
-    if not negated:
+    if step is None:
         return False
-    written = named_files(negated).written - {os.devnull}
+    scripts = [script for command in step.commands for script in script_steps(command)]
+    commands = list(placed_commands([step, *scripts], cwd))
+    checks = [placed for placed in commands if runs_filecheck(placed.command)]
+    tools = [placed for placed in commands if not runs_filecheck(placed.command)]
+    written = named_files(placed for placed in tools if placed.command.negated).written
+    # In `not cc a.c 2>&1 | tee log`, the text goes to a file that looks like an input.
+    downstream = named_files(placed for placed in tools if _follows_negated(placed))
+    outputs = (written | downstream.written | downstream.possibly_read) - {os.devnull}
 
     def is_fed_by_negated(check: PlacedCommand) -> bool:
+        if _follows_negated(check):
+            return True
+        if any(map(is_end_of_group, check.upstream)):  # as in `(not cc a.c) 2>&1 | FileCheck a.c`
+            return any(placed.command.negated and placed.command.is_in_group for placed in tools)
         sources = [check._replace(command=command) for command in (*check.upstream, check.command)]
-        is_piped = any(command.negated for command in check.upstream)
-        return is_piped or not written.isdisjoint(named_files(sources).read)
+        return not outputs.isdisjoint(named_files(sources).possibly_read)
 
-    checks = [placed for placed in commands if runs_filecheck(placed.command)]
     return bool(checks) and all(map(is_fed_by_negated, checks))
+
+
+def _follows_negated(placed: PlacedCommand) -> bool:
+    """Whether a command's pipe comes from one under `not`, or from a script that has such a command."""
+    return any(each.negated for command in placed.upstream for each in (command, *script_commands(command)))
 
 
 def _refuse_crash(step: Step, target: Target) -> None:
@@ -163,10 +185,21 @@ def _refuse_failed_producer(record: Record) -> None:
     """
     steps = record.outcome.steps
     *earlier_files, last_files = _files_by_step(record)
+    suspect: dict[str, Step] = {}  # each file that may hold such output, with the step that failed
     for step, files in zip(steps, earlier_files, strict=False):
-        outputs = files.written - {os.devnull}
-        if step.failed_commands and any(is_within(path, *outputs) for path in last_files.read):
-            raise _tool_failed(step.failed_commands[0], step)
+        if step.failed_commands:
+            suspect |= dict.fromkeys(files.written - {os.devnull}, step)
+        elif failed := _source_of(files, suspect):  # as in `sort %t > %t.2`, or `cp %t %t.2`
+            temporary = {path for path in files.read if is_within(path, record.test.output_root)}
+            suspect |= dict.fromkeys((files.written | temporary) - {os.devnull}, failed)
+    if failed := _source_of(last_files, suspect):
+        raise _tool_failed(failed.failed_commands[0], failed)
+
+
+def _source_of(files: NamedFiles, suspect: dict[str, Step]) -> Step | None:
+    """Returns the failed step whose output is among the files that another step reads, if there is one."""
+    read = files.possibly_read
+    return next((step for output, step in suspect.items() if any(is_within(path, output) for path in read)), None)
 
 
 def _files_by_step(record: Record) -> list[NamedFiles]:
@@ -184,6 +217,6 @@ def _refuse_source_file(record: Record, target: Target) -> None:
         return
     plans = [step.plan for step in record.outcome.steps if step.plan]
     tools = [placed for placed in placed_commands(plans, record.test.exec_dir) if not runs_diff(placed.command)]
-    sources = {record.test.file, *named_files(tools).read}
+    sources = {record.test.file, *named_files(tools).possibly_read}
     if target.file in map(os.path.realpath, sources):
         raise NoEdit(f"diff compares with {shown(target.file)}, which is also an input of the test")

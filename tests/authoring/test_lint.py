@@ -87,6 +87,7 @@ SAMPLES = {
     // PR1234: expected-error {{crash}}
     // ABI: the first argument is in a register
     // RUNX: other %s
+    // FUN: other %s
     CHECK(x == 1);
     puts("CHEKC: a");
     LOOP: jump LOOP // OK: fine

@@ -355,3 +355,13 @@ def test_a_failed_tools_output_is_followed_from_file_to_file(tmp_path, lines):
     text = "".join(f"RUN: {line}\n" for line in lines) + "CHECK: size 257\n"
     write(tmp_path, {"bad": "#!/bin/sh\necho size 288; exit 1\n", "a.test": text})
     assert "bad` failed (exit code 1)" in pylit(tmp_path, "update", "a.test").stdout
+
+
+def test_a_shared_file_is_mended_though_another_of_its_readers_fails_for_its_own_reason(tmp_path):
+    files = {
+        "Inputs/checks": "A: size 257\nB: fine\n",
+        "a.test": "RUN: echo size 288 | FileCheck %S/Inputs/checks --check-prefix=A",
+        "b.test": "RUN: echo fine | FileCheck %S/Inputs/checks --check-prefix=B\nRUN: false",
+    }
+    assert pylit(write(tmp_path, files), "update", ".", "--write").returncode == 1
+    assert (tmp_path / "Inputs/checks").read_text() == "A: size 288\nB: fine\n"

@@ -73,3 +73,8 @@ def test_a_skip_holds_through_its_last_day_and_then_the_test_runs_without_blocki
 def test_an_empty_variable_for_the_number_of_workers_is_as_if_unset(tmp_path):
     done = pylit(write(tmp_path, {"a.t": "RUN: true"}), ".", env={"LIT_MAX_WORKERS": ""})
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_filter_out_takes_away_from_what_filter_selects(tmp_path):
+    write(tmp_path, {f"{name}.t": "RUN: true" for name in ("gpu-add", "gpu-mul", "cpu-add")})
+    assert list(verdicts(pylit(tmp_path, ".", "--filter", ":: gpu", "--filter-out", "gpu-mul").stdout)) == ["gpu-add.t"]

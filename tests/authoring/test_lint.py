@@ -87,7 +87,6 @@ SAMPLES = {
     // PR1234: expected-error {{crash}}
     // ABI: the first argument is in a register
     // RUNX: other %s
-    // FUN: other %s
     CHECK(x == 1);
     puts("CHEKC: a");
     LOOP: jump LOOP // OK: fine
@@ -389,3 +388,9 @@ def test_a_check_file_is_made_by_the_test_if_it_is_under_its_temporary_path_what
 def test_a_filecheck_that_is_named_in_a_variable_may_read_any_prefix(tmp_path):
     write(tmp_path, {"a.test": "RUN: env FC=FileCheck driver %s\nCHECK: a\n"})
     assert pylit(tmp_path, "lint", "a.test").returncode == 0
+
+
+def test_only_the_usual_slips_are_taken_for_run(tmp_path):
+    write(tmp_path, {"a.test": "// RUN: true\n// FUN: other %s\n// RUM: other %s\n"})
+    misspelled = [line for line in pylit(tmp_path, "lint", "a.test").stdout.splitlines() if "[misspelled]" in line]
+    assert [line.partition(": ")[0] for line in misspelled] == ["a.test:3"]

@@ -12,7 +12,7 @@ from functools import partial
 from pylit.model.errors import PylitError
 from pylit.model.events import Consumer, Record, RunEnded, RunInfo
 from pylit.model.options import Pace, Request, RunOptions, Selection
-from pylit.model.project import MOVE_JOURNAL, Lane, Project
+from pylit.model.project import MOVE_JOURNAL, UPDATE_BACKUP, Lane, Project
 from pylit.model.protocols import LitLoader, Notes
 from pylit.model.test import Test, TreeFormat
 from pylit.report.notes import StderrNotes
@@ -51,8 +51,14 @@ class Session:
                 recover(project, self.notes)
 
     def discover(self) -> list[Test]:
-        """Returns the tests that the request names."""
-        return self._discover(self.request)
+        """Returns the tests that the request names, without any unproved edit that a killed `update` left in them."""
+        tests = self._discover(self.request)
+        for state_dir in {test.suite.state_dir for test in tests}:
+            if os.path.exists(os.path.join(state_dir, UPDATE_BACKUP)):
+                from pylit.authoring.update.backups import restore_after_kill
+
+                restore_after_kill(state_dir, self.notes)
+        return tests
 
     def find(self, paths: Sequence[str], lanes: Sequence[str] = ()) -> list[Test]:
         request = self.request._replace(paths=tuple(paths))

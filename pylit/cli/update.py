@@ -43,7 +43,7 @@ def main(args: argparse.Namespace) -> int:
             proposal = propose(trial, tests, args.widen)
             breakages = find_breakages(trial, tests, proposal)
             if should_write:
-                proposal, _ = write_edits(trial, proposal)
+                proposal, _ = write_edits(trial, proposal, notes)
     except Interrupted as stop:
         notes.note("interrupted: no file has changed")
         return 128 + stop.signal

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 LOCAL = "local"  # the one lane of a project that names none
 STATE_DIR = ".pylit"
 MOVE_JOURNAL = "move.json"  # exists in STATE_DIR while a move between tiers is unfinished
+UPDATE_BACKUP = "update-backup"  # exists in STATE_DIR while `update --write` has edits that are not yet proved
 TIMEBOX = ".timebox"  # the time box of `a.c` is the file `a.c.timebox`
 LIT_SITE_CONFIGS = ("lit.site.cfg.py", "lit.site.cfg")
 LIT_CONFIGS = ("lit.cfg.py", "lit.cfg")

@@ -365,3 +365,24 @@ def test_a_shared_file_is_mended_though_another_of_its_readers_fails_for_its_own
     }
     assert pylit(write(tmp_path, files), "update", ".", "--write").returncode == 1
     assert (tmp_path / "Inputs/checks").read_text() == "A: size 288\nB: fine\n"
+
+
+@pytest.mark.parametrize("later_edit", ["", "CHECK: mine\n"])
+def test_an_update_that_is_killed_while_it_proves_its_edit_loses_no_text(tmp_path, later_edit):
+    script = "#!/bin/sh\necho size 288\nif grep -q 288 $1 && mkdir $0.proving; then exec sleep 60; fi\n"
+    text = "RUN: %S/Inputs/tool %s | FileCheck %s\nCHECK: size 257\n"
+    test = write(tmp_path, {"a.test": text, "Inputs/tool": script}) / "a.test"
+    argv, env = [BIN / "pylit", "update", "a.test", "--write"], environment(TMPDIR=str(tmp_path))
+    with subprocess.Popen(argv, cwd=tmp_path, env=env) as process:
+        wait_until((tmp_path / "Inputs/tool.proving").exists)
+        assert "just now" in pylit(tmp_path, "a.test", "--no-execute").stderr
+        process.kill()
+    edited = test.read_text() + later_edit
+    test.write_text(edited)
+    assert "288" in edited
+    said = wait_until(lambda: (done := pylit(tmp_path, "a.test", "--no-execute").stderr).count("interrupted") and done)
+    copies = [path.read_text() for path in tmp_path.glob(".pylit/update-backup*/*a.test")]
+    if later_edit:
+        assert (test.read_text(), copies) == (edited, [text]) and "The old texts are in" in said
+    else:
+        assert (test.read_text(), copies) == (text, []) and "is now undone" in said

@@ -63,7 +63,7 @@ class Updating:
         tests = list({key_of(test): test for test in ran}.values())  # once each, even under --repeat
         proposal = self._propose(tests)
         breakages = find_breakages(self._trial, tests, proposal)
-        proposal, passing = write_edits(self._trial, proposal)
+        proposal, passing = write_edits(self._trial, proposal, self._notes)
         print_lines(describe_update(proposal, breakages, Palette(sys.stdout), written=True))
         had_failed = {key_of(test) for test in proposal.failing}
         return {key_of(record.test): record.outcome for record in passing if key_of(record.test) in had_failed}

@@ -5,25 +5,40 @@ time. If the edit adds a check line above the code, `a.c:7: warning` becomes `a.
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import ExitStack
 
+from pylit.authoring.update.backups import Texts, backed_up
 from pylit.authoring.update.proposal import FileEdit, Proposal
 from pylit.authoring.update.trial import Interrupted, Trial, has_failed, key_of
 from pylit.model.errors import PylitError
 from pylit.model.events import Record
+from pylit.model.protocols import Notes
 from pylit.run.interrupts import Interrupts
 from pylit.system.files import read_bytes, shown, write_atomically
 
 _FAILS_WHEN_WRITTEN = "it fails once the edit is in its file, perhaps as that moves the line numbers that a tool prints"
 
 
-def write_edits(trial: Trial, proposal: Proposal) -> tuple[Proposal, list[Record]]:
+def write_edits(trial: Trial, proposal: Proposal, notes: Notes) -> tuple[Proposal, list[Record]]:
     """Returns the proposal with only the edits that were kept, and the records of the tests that pass with them.
 
-    If it raises `Interrupted` or `PylitError`, every file is as it was.
+    If it raises `Interrupted` or `PylitError`, every file is as it was. After a kill, the next command restores them.
     """
+    by_state_dir: dict[str, dict[str, Texts]] = defaultdict(dict)
     for edit in proposal.edits:
-        _check_writable(edit)
+        state_dir = (edit.tests or proposal.failing)[0].suite.state_dir
+        by_state_dir[state_dir][edit.file] = Texts(edit.old, edit.new)
+    with ExitStack() as backups:
+        for state_dir, files in sorted(by_state_dir.items()):
+            backups.enter_context(backed_up(state_dir, files, notes))
+        for edit in proposal.edits:
+            _check_writable(edit)
+        return _write_and_prove(trial, proposal)
+
+
+def _write_and_prove(trial: Trial, proposal: Proposal) -> tuple[Proposal, list[Record]]:
     tests = {key_of(test): test for edit in proposal.edits for test in edit.tests}
     written: list[tuple[FileEdit, os.stat_result]] = []
     kept: list[FileEdit] = []

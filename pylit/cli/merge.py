@@ -1,6 +1,6 @@
 """Joins result files (from `pylit -o FILE`) into one run, prints its summary, and writes any of the reports.
 
-It exits with 1 if a failure blocks, or if a shard or a lane never reported.
+It exits with 1 if a failure blocks, if a test that blocks never ran, or if a shard or a lane never reported.
 
   pylit merge results/*.json --all-lanes --xunit-xml-output all.xml
 """

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from pylit.model.events import Record, RunEnded, RunInfo
-from pylit.model.outcome import EXCLUDED
+from pylit.model.outcome import EXCLUDED, PASS, SKIPPED, XPASS, Outcome
 
 _ID_LENGTH = 32
 _MOST_SHARDS_NAMED = 20
@@ -39,9 +39,12 @@ def merged(runs: Sequence[RunEnded], required_lanes: Collection[str]) -> RunEnde
     missing = [part for lane in sorted({*toolchains, *required_lanes}) for part in _missing_parts(lane, infos)]
     stopped_early = dict.fromkeys(run.cut_short for run in runs if run.cut_short)
     notices = [f"Lane {lane} ran with more than one toolchain: its results are no evidence." for lane in mixed_lanes]
+    records = tuple(_merged_records(runs, mixed_lanes, show_lane=len(toolchains) > 1))
+    if not all(info.executed for info in infos) and any(record.outcome.code == SKIPPED for record in records):
+        notices.append("A file is from a run under --no-execute: its passes count as skipped.")
     return RunEnded(
         info=_merged_info(infos, toolchains),
-        records=tuple(_merged_records(runs, mixed_lanes, show_lane=len(toolchains) > 1)),
+        records=records,
         elapsed=sum(run.elapsed for run in runs),
         cut_short="; ".join([*missing, *stopped_early]),
         notices=tuple(notices),
@@ -57,13 +60,14 @@ def _merged_info(infos: Sequence[RunInfo], toolchains: dict[str, set[str]]) -> R
         day=min((info.day for info in infos if info.day), default=""),
         toolchains={lane: " | ".join(sorted(seen)) for lane, seen in toolchains.items()},
         project_lanes=tuple(dict.fromkeys(lane for info in infos for lane in info.project_lanes)),
-        executed=all(info.executed for info in infos),
+        executed=any(info.executed for info in infos),  # `_unexecuted_records` leaves the others no pass
     )
 
 
 def _merged_records(runs: Sequence[RunEnded], mixed_lanes: Collection[str], show_lane: bool) -> Iterator[Record]:
     """Yields every result. An EXCLUDED test appears once, and only if no other run has a result for it."""
-    records = [record for run in runs for record in run.records]
+    records = [record for run in runs if run.info.executed for record in run.records]
+    records += _unexecuted_records(runs, executed=records)
     reported = {(test.plain_name, test.lane) for test, outcome, _ in records if outcome.code != EXCLUDED}
     for test, outcome, repeat in records:
         if outcome.code == EXCLUDED:
@@ -74,6 +78,22 @@ def _merged_records(runs: Sequence[RunEnded], mixed_lanes: Collection[str], show
         if test.lane in mixed_lanes:
             outcome = outcome._replace(content="")  # a result with no content hash never counts towards a promotion
         yield Record(test._replace(show_lane=show_lane), outcome, repeat)
+
+
+def _unexecuted_records(runs: Sequence[RunEnded], executed: Sequence[Record]) -> list[Record]:
+    """Returns the records of the runs under --no-execute, but for the tests that another run has a result for.
+
+    Such a run calls a test passed without running it. Here that test is SKIPPED, so it blocks if its tier does.
+    """
+    have_result = {(test.plain_name, test.lane) for test, outcome, _ in executed if outcome.code != EXCLUDED}
+    records = []
+    for test, outcome, repeat in (record for run in runs if not run.info.executed for record in run.records):
+        if outcome.code in (PASS, XPASS):
+            outcome = Outcome(SKIPPED, message="It never ran: its result is from a run under --no-execute.")
+        is_superseded = (test.plain_name, test.lane) in have_result and not outcome.code.is_failure
+        if not is_superseded:
+            records.append(Record(test, outcome._replace(content=""), repeat))  # with no hash, it is no evidence
+    return records
 
 
 def _missing_parts(lane: str, infos: Sequence[RunInfo]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """`pylit merge` on the files of a matrix, whole and with gaps."""
 
+import json
 import xml.etree.ElementTree as ET
 
 import pytest
@@ -71,3 +72,16 @@ def test_a_shard_of_other_tests_does_not_stand_in_for_a_missing_one(tmp_path):
     done = pylit(tmp_path, "merge", "a1", "a2", "b1")
     assert done.returncode == 1
     assert "shard 2 of 2 never reported on lane local (the files hold shards of different" in done.stdout
+
+
+def test_a_test_that_never_ran_is_no_pass(tmp_path):
+    write(tmp_path, {"pylit.toml": "", "a.t": "RUN: true", "b.t": "RUN: true", "c.t": "RUN: false\nXFAIL: *"})
+    pylit(tmp_path, "a.t", "-o", "part")
+    pylit(tmp_path, ".", "--no-execute", "-o", "dry")
+    for files in (["part", "dry"], ["joined"]):
+        done = pylit(tmp_path, "merge", *files, "-o", "joined")
+        codes = sorted((test["path"], test["code"]) for test in json.loads((tmp_path / "joined").read_text())["tests"])
+        assert (done.returncode, codes) == (1, [("a.t", "PASS"), ("b.t", "SKIPPED"), ("c.t", "SKIPPED")])
+    pylit(tmp_path, "b.t", "c.t", "-o", "rest")
+    done = pylit(tmp_path, "merge", "dry", "part", "rest")
+    assert (done.returncode, "Total Discovered Tests: 3" in done.stdout) == (0, True)

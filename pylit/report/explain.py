@@ -23,7 +23,7 @@ from pylit.model.test import Test
 from pylit.system.files import current_prefix, shown
 from pylit.system.processes import describe_status
 from pylit.system.terminal import Palette, printable
-from pylit.system.wording import elided
+from pylit.system.wording import elided, shell_word
 
 # Long text keeps its start and its end.
 _FIRST_LINES, _LAST_LINES = 20, 25  # of a command's stdout or stderr
@@ -108,7 +108,7 @@ def rerun_command(test: Test, flags: Sequence[str] = ()) -> str:
     if looks_like_flag or looks_like_command:
         path = os.path.join(os.curdir, path)
     lane = ["--lane", test.lane] if test.own_lane else []
-    return shlex.join(["pylit", path + test.case, *lane, *rerun.flags, *flags])
+    return " ".join(map(shell_word, ["pylit", path + test.case, *lane, *rerun.flags, *flags]))
 
 
 def _attempt_lines(attempt: Attempt, test: Test, style: Style) -> Iterator[str]:

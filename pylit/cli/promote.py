@@ -1,6 +1,6 @@
 """Move tests back up, if they pass on every lane of the tier that they go to.
 
-A test that has too few recent passes on a lane is run there first.
+A test that has too few recent passes on a lane is run there first. Once moved, it has to pass once more.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from pylit.suite import lanes
 from pylit.system import clock
 from pylit.tiers import policy, timebox
 from pylit.tiers.file_changes import ChangeSet
-from pylit.tiers.gathering import EvidenceGatherer, InterruptedRunError, accept_evidence_file, read_evidence_file
+from pylit.tiers.gathering import EvidenceGatherer, InterruptedRunError, accept_evidence_file, read_evidence_files
 from pylit.tiers.inventory import Inventory, TieredTest
 from pylit.tiers.moves import Move
 from pylit.tiers.policy import Overrides
@@ -41,7 +41,7 @@ def main(args: argparse.Namespace) -> int:
     _check_flags(args)
     today = clock.today()
     overrides = Overrides(early=args.early, waived_lanes=args.waive, force=args.force)
-    evidence_runs = {path: read_evidence_file(path) for path in args.evidence}
+    evidence_runs = read_evidence_files(args.evidence)
 
     with common.open_tiers(args.tests, args.dry_run) as (inventory, notes):
         project = inventory.project

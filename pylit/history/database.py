@@ -17,7 +17,7 @@ from __future__ import annotations
 import hashlib
 import os
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from pylit.system.files import ensure_state_dir, shown
@@ -99,6 +99,12 @@ def series_id(test: Test) -> int:
     key = "\0".join(series_key(test)).encode()
     digest = hashlib.blake2b(key, digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
+
+
+def series_filter(series_ids: Iterable[int]) -> str:
+    """Returns an SQL condition for those series. The ids are spelled out, as SQLite limits the number of parameters."""
+    numbers = ",".join(str(int(series_id)) for series_id in series_ids)
+    return f"series IN ({numbers})"
 
 
 def _transact_or_warn(

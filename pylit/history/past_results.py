@@ -84,19 +84,14 @@ def read_results(db: Connection, series: SeriesLabels, most: int | None = None) 
     if not series:
         return
     runs = {run_id: details for run_id, *details in db.execute("SELECT id, name, toolchain, day FROM runs")}
-    query = f"SELECT series, run, repeat, code, content, start, seconds FROM results WHERE {series_filter(series)}"
+    wanted = database.series_filter(series)
+    query = f"SELECT series, run, repeat, code, content, start, seconds FROM results WHERE {wanted}"
     rows = _latest_rows(db.execute(f"{query} ORDER BY id DESC"), series, most) if most else db.execute(query)
     for series_id, run_id, repeat, code, content, start, seconds in rows:
         if run_id in runs:
             case, lane, tier = series[series_id]
             run, toolchain, day = runs[run_id]
             yield series_id, PastResult(start, run, repeat, case, lane, code, content, toolchain, day, seconds, tier)
-
-
-def series_filter(series_ids: Iterable[int]) -> str:
-    """Returns an SQL condition for those series. The ids are spelled out, as SQLite limits the number of parameters."""
-    numbers = ",".join(str(int(series_id)) for series_id in series_ids)
-    return f"series IN ({numbers})"
 
 
 def _latest_rows(newest_first: Iterable[Any], series_ids: Collection[int], most: int) -> Iterable[Any]:

@@ -91,7 +91,7 @@ def day_of(info: RunInfo) -> str:
 
 
 def add_run(state_dir: str, run: RunEnded, notes: Notes) -> None:
-    """Stores the results of the tiered tests in a run from another machine. Storing a run twice changes nothing."""
+    """Stores the results of the tiered tests in a run from another machine. A result is never stored twice."""
     from pylit.history import database
 
     def change(db: Connection) -> None:
@@ -102,10 +102,29 @@ def add_run(state_dir: str, run: RunEnded, notes: Notes) -> None:
             for record in run.records
             if record.test.tier and was_run(record) and printable(record.test.lane) not in stored_lanes
         ]
-        _append(db, run.info, records, local=False)
+        _append(db, run.info, _not_yet_stored(db, records), local=False)
 
     if run.info.executed:
         database.write(state_dir, notes, change)
+
+
+def _not_yet_stored(db: Connection, records: Sequence[Record]) -> list[Record]:
+    """Leaves out the results that came before in another file, such as one that was merged into this one.
+
+    Neither a merge nor a wrong clock changes the time that a result took, so that is what identifies it.
+    """
+    from pylit.history import database
+
+    series_ids = [database.series_id(record.test) for record in records]
+    query = f"SELECT series, repeat, code, seconds FROM results WHERE {database.series_filter(set(series_ids))}"
+    stored = set(db.execute(query))
+    new = []
+    for series, record in zip(series_ids, records, strict=True):
+        row = (series, record.repeat, record.outcome.code.name, record.outcome.elapsed)
+        if row not in stored or not record.outcome.elapsed:
+            new.append(record)
+        stored.add(row)
+    return new
 
 
 def _append(db: Connection, info: RunInfo, records: Sequence[Record], local: bool) -> None:

@@ -109,7 +109,7 @@ def _read(db: Connection, ids: Collection[str] | None, keep: int) -> list[TestHi
             summary_of[series_id] = summaries[key]
             tier_of[series_id] = tier
 
-    wanted = past_results.series_filter(summary_of)
+    wanted = database.series_filter(summary_of)
     totals = db.execute(f"SELECT series, code, count(*), sum(seconds) FROM results WHERE {wanted} GROUP BY 1, 2")
     for series_id, code, count, seconds in totals:
         summary_of[series_id].add_totals(code, count, seconds)

@@ -43,6 +43,7 @@ class LaneEvidence(NamedTuple):
     status: LaneStatus
     passes_in_a_row: int = 0  # for the case that has the fewest
     last_failure: PastResult | None = None  # among the last `Criteria.passes` results, however old they are
+    passed_cases: tuple[str, ...] = ()  # if the status is PASSED, the cases that are not unsupported
 
     def summary(self, passes_needed: int) -> str:
         """Returns a few words such as `2 of 3 passes` or `failed (TIMEOUT on 2027-03-19)`."""
@@ -88,10 +89,11 @@ def evidence_on_lane(
     ]
     relevant = _in_order_without_duplicates(relevant) if criteria.content_hash else []
 
-    cases = []
+    by_case = {}
     for name in criteria.cases:
         results_of_case = [result for result in relevant if result.case == name]
-        cases.append(_evidence_for_case(results_of_case, criteria, lane))
+        by_case[name] = _evidence_for_case(results_of_case, criteria, lane)
+    cases = by_case.values()
 
     # The lane is as good as its worst supported case.
     last_failure = max((case.last_failure for case in cases if case.last_failure), default=None)
@@ -103,8 +105,11 @@ def evidence_on_lane(
         return LaneEvidence(lane, LaneStatus.TOO_FEW_PASSES, 0, last_failure)
     if not supported:
         return LaneEvidence(lane, LaneStatus.UNSUPPORTED)
-    status = LaneStatus.TOO_FEW_PASSES if LaneStatus.TOO_FEW_PASSES in statuses else LaneStatus.PASSED
-    return LaneEvidence(lane, status, min(case.passes_in_a_row for case in supported), last_failure)
+    passes_in_a_row = min(case.passes_in_a_row for case in supported)
+    if LaneStatus.TOO_FEW_PASSES in statuses:
+        return LaneEvidence(lane, LaneStatus.TOO_FEW_PASSES, passes_in_a_row, last_failure)
+    passed_cases = tuple(name for name, case in by_case.items() if case.status == LaneStatus.PASSED)
+    return LaneEvidence(lane, LaneStatus.PASSED, passes_in_a_row, last_failure, passed_cases)
 
 
 def _evidence_for_case(oldest_first: list[PastResult], criteria: Criteria, lane: str) -> LaneEvidence:
@@ -134,20 +139,22 @@ def _evidence_for_case(oldest_first: list[PastResult], criteria: Criteria, lane:
 def _in_order_without_duplicates(results: Iterable[PastResult]) -> list[PastResult]:
     """Returns the results oldest first, so that one pass does not count as three.
 
-    The same result may come from the history, from its run's result file, and from a merged file. `pylit merge` gives
-    it another run id, so two results are also taken for the same if they started in the same millisecond. A failure is
+    The same result may come from the history, from its run's result file, and from any number of merged files. Its
+    run's id does not tell the copies, since `pylit merge` gives one new id to all that it joins. Nor does its start
+    alone, which is set back if its machine's clock was ahead. But the time that it took is measured in nanoseconds and
+    never changed. So two results are the same if they agree in either, and the earliest copy is kept. A failure is
     never dropped.
     """
     seen: set[tuple[object, ...]] = set()
     kept = []
     failures_first = sorted(set(results), key=lambda result: (not counts_as_failure(result.code), result))
     for result in failures_first:
-        by_run = (result.case, result.run, result.repeat)
-        by_start = (result.case, result.repeat, round(result.start, 3))
-        is_duplicate = by_run in seen or by_start in seen
-        if counts_as_failure(result.code) or not is_duplicate:
+        marks = {(result.case, result.repeat, "started", result.start)}
+        if result.seconds:
+            marks.add((result.case, result.repeat, "took", result.seconds))
+        if counts_as_failure(result.code) or seen.isdisjoint(marks):
             kept.append(result)
-        seen.update((by_run, by_start))
+        seen |= marks
     return sorted(kept)
 
 

@@ -39,6 +39,7 @@ from pylit.tiers.moves import Move
 # A test's content hash may change once: the first build of a directory may leave a file that `make clean` spares.
 # The pass before that change does not count, so the test may need one more run.
 _ALLOWED_CONTENT_CHANGES = 1
+_TICK = 1e-6  # seconds between two times that have been set back
 
 
 class InterruptedRunError(Exception):
@@ -251,22 +252,27 @@ def _report_of_new_failure(record: Record, lane: Lane) -> LaneReport:
 # The files that `--evidence` names.
 
 
-def read_evidence_file(path: str) -> RunEnded:
-    """Reads a result file. If its machine's clock was ahead, its times are set back so that none is in the future.
+def read_evidence_files(paths: Sequence[str]) -> dict[str, RunEnded]:
+    """Reads result files. Times in the future, from a clock that is ahead, are set back to just before now.
 
-    Otherwise its passes would seem newer than a failure that came after them.
+    Otherwise a pass would seem newer than a failure that comes after it. The times keep their order, across all the
+    files: at noon, 12:10 in one file and 12:20 in another become two ticks and one tick before noon.
     """
-    run = result_file.read(path)
-    last_start = max([run.info.start, *(record.outcome.start for record in run.records)])
-    seconds_ahead = last_start - time.time()
-    if seconds_ahead <= 0:
-        return run
+    runs = {path: result_file.read(path) for path in paths}
+    starts = {run.info.start for run in runs.values()}
+    starts.update(record.outcome.start for run in runs.values() for record in run.records)
+    now = time.time()
+    latest_first = sorted((start for start in starts if start > now), reverse=True)
+    set_back = {start: now - ticks * _TICK for ticks, start in enumerate(latest_first, 1)}
+    return {path: _with_starts(run, set_back) for path, run in runs.items()}
 
+
+def _with_starts(run: RunEnded, new_starts: dict[float, float]) -> RunEnded:
     records = []
     for record in run.records:
-        start = max(record.outcome.start - seconds_ahead, 0)
+        start = new_starts.get(record.outcome.start, record.outcome.start)
         records.append(record._replace(outcome=record.outcome._replace(start=start)))
-    info = run.info._replace(start=run.info.start - seconds_ahead)
+    info = run.info._replace(start=new_starts.get(run.info.start, run.info.start))
     return run._replace(info=info, records=tuple(records))
 
 

@@ -6,7 +6,7 @@ four checks, of which the cheap ones come first:
     1. Its time box is due.
     2. Its files can move (`moves.py`).
     3. It has the evidence (`gathering.py` and `policy.decide`).
-    4. Once moved, it is found as a test. If the new tier has other rules, it also passes a trial run there.
+    4. Once moved, it is found as a test. It then passes a trial run there, on each lane that can run here.
 
 What happened is left on each candidate, and `promotion_messages.py` puts it into words.
 """
@@ -18,8 +18,9 @@ from datetime import date
 
 from pylit.model.events import Record
 from pylit.model.outcome import EXCLUDED, PASS
+from pylit.system.terminal import printable
 from pylit.tiers import journal, policy
-from pylit.tiers.evidence import LaneStatus, counts_as_failure
+from pylit.tiers.evidence import counts_as_failure
 from pylit.tiers.file_changes import ChangeSet
 from pylit.tiers.gathering import EvidenceGatherer, LaneReport
 from pylit.tiers.inventory import Inventory
@@ -41,6 +42,7 @@ class Candidate:
         self.reports: list[LaneReport] = []
         self.decision = PromotionDecision(granted=False)  # by its due date and its evidence
         self.move_error: CannotMoveError | None = None  # why it cannot move, whatever the decision
+        self.passed_trial = False
         self.failed_trial: list[Record] = []  # the results at its destination that stopped it
 
     @property
@@ -94,7 +96,7 @@ class Promotion:
             candidate.reports = reports[move.test.file]
             evidence = [report.evidence for report in candidate.reports]
             candidate.decision = policy.decide(candidate.box, evidence, today, self._overrides)
-            if candidate.qualifies and self._needs_trial(candidate) and not self._gatherer.runnable_lanes(move):
+            if candidate.qualifies and self._rests_on_trial(candidate) and not self._gatherer.runnable_lanes(move):
                 hint = "Promote it without --no-run, on a machine where one of its lanes can run. Or use --force."
                 candidate.move_error = CannotMoveError(move, "it has to pass there, and was not run", hint)
 
@@ -131,35 +133,52 @@ class Promotion:
 
     # The trial run at the destination.
 
-    def _needs_trial(self, candidate: Candidate) -> bool:
+    def _rests_on_trial(self, candidate: Candidate) -> bool:
+        """Whether the two tiers have other rules, so that passes in the old one are not enough even under --no-run."""
         return bool(candidate.differing_rules) and not self._overrides.force
 
     def _run_trials(self) -> None:
-        """Runs the moved tests that need a trial. Refuses each that fails, and then raises `_TrialFailedError`."""
-        on_trial = {each.move.new_path(self._project): each for each in self.accepted() if self._needs_trial(each)}
+        """Runs each moved test once on every lane that can run here. If any is refused, raises `_TrialFailedError`."""
+        on_trial = {candidate.move.new_path(self._project): candidate for candidate in self.accepted()}
         files_and_lanes = []
         for file, candidate in on_trial.items():
             files_and_lanes += [(file, lane) for lane in self._gatherer.runnable_lanes(candidate.move)]
-        records = self._gatherer.run(files_and_lanes)
 
+        records_by_file: dict[str, list[Record]] = {}
+        for record in self._gatherer.run(files_and_lanes):
+            records_by_file.setdefault(record.test.file, []).append(record)
         for file, candidate in on_trial.items():
-            ran = [record for record in records if record.test.file == file and record.outcome.code != EXCLUDED]
-            bad = _bad_trial_records(ran, candidate.reports)
-            has_a_pass = any(record.outcome.code == PASS for record in ran)
-            if bad or not has_a_pass:
-                candidate.failed_trial = bad or ran
-                hint = "The move is undone. Make the two tiers' rules the same, or make the test work under both."
-                candidate.move_error = CannotMoveError(candidate.move, "it does not pass there", hint)
+            self._judge_trial(candidate, records_by_file.get(file, []))
         if any(candidate.move_error for candidate in on_trial.values()):
             raise _TrialFailedError
 
+    def _judge_trial(self, candidate: Candidate, records: list[Record]) -> None:
+        """Refuses a test that fails at its destination, or in which a case that has passed before no longer does.
 
-def _bad_trial_records(trial: list[Record], reports: list[LaneReport]) -> list[Record]:
-    """Returns the failures of one test's trial, and its results on the lanes where it passed only before the move.
+        The second rule catches a case that has become UNSUPPORTED there, or is skipped, or is no longer found.
+        """
+        lanes = {printable(lane.name) for lane in self._gatherer.runnable_lanes(candidate.move)}
+        evidence = [report.evidence for report in candidate.reports if report.evidence.lane in lanes]
+        passed_before = {(on_lane.lane, case) for on_lane in evidence for case in on_lane.passed_cases}
+        passed_now = {_lane_and_case(record) for record in records if record.outcome.code == PASS}
+        lost = passed_before - passed_now
+        bad = [record for record in records if _is_failure(record) or _lane_and_case(record) in lost]
+        lacks_a_pass = self._rests_on_trial(candidate) and not passed_now
 
-    The second kind catches a test that has become UNSUPPORTED because the new tier's rules lack a feature.
-    """
-    passed_before = {report.evidence.lane for report in reports if report.evidence.status == LaneStatus.PASSED}
-    passed_now = {record.test.lane for record in trial if record.outcome.code == PASS}
-    lost_lanes = passed_before - passed_now
-    return [record for record in trial if counts_as_failure(record.outcome.code.name) or record.test.lane in lost_lanes]
+        if not (bad or lost or lacks_a_pass):
+            candidate.passed_trial = bool(passed_now)
+            return
+        candidate.failed_trial = bad or (records if lacks_a_pass else [])
+        if candidate.differing_rules:
+            hint = "The move is undone. Make the two tiers' rules the same, or make the test work under both."
+        else:
+            hint = "The move is undone. The test may be flaky, or need something that its earlier passes had."
+        candidate.move_error = CannotMoveError(candidate.move, "it does not pass there", hint)
+
+
+def _lane_and_case(record: Record) -> tuple[str, str]:
+    return printable(record.test.lane), printable(record.test.case)
+
+
+def _is_failure(record: Record) -> bool:
+    return record.outcome.code != EXCLUDED and counts_as_failure(record.outcome.code.name)

@@ -42,6 +42,8 @@ class PromotionMessages:
             yield f"  {self._lane_summary(candidate, report)}"
         if candidate.differing_rules:
             yield f"  it {self._trial_result()} in {move.destination.name} too, whose rules differ"
+        elif candidate.passed_trial:
+            yield f"  it passes in {move.destination.name} too"
 
     def _trial_result(self) -> str:
         if self._overrides.force:

@@ -19,7 +19,7 @@ def test_it_runs_only_what_is_missing_and_stops_at_a_failure(tmp_path):
     assert suite.ran() == ["field", "next"]
     suite.write({"lanes/field": "new"})
     suite("promote", "a.test")
-    assert suite.ran() == ["field"] * 3
+    assert suite.ran() == ["field"] * 4 + ["next"]  # the last on each lane is at the destination
     assert list(suite.tiers()) == ["smoke/a.test"]
 
 
@@ -157,7 +157,7 @@ def test_the_lanes_are_the_destinations_and_the_box_stays_until_home(tmp_path):
     suite = laned(tmp_path, field="old")
     suite.write({"pylit.toml": tiers + (tmp_path / "pylit.toml").read_text()})
     suite("promote", "a.test", "--to", "smoke-limbo")
-    assert suite.ran() == ["next"] * 3
+    assert suite.ran() == ["next"] * 4
     assert suite.tiers()["smoke-limbo/a.test.timebox"] == box().encode()
     assert "lane field: failed" in suite("promote", "--due", code=1)
 

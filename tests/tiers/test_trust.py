@@ -1,0 +1,63 @@
+"""A promotion ends with a fresh pass, and no result counts for more than it is."""
+
+import json
+
+from tests.tiers.suites import PASSING, Suite, box, laned
+
+ONE_LANE = '[timebox]\npasses = 1\n[lane.a]\nversion = "echo 1"\n'
+
+
+def with_clock_ahead(path, seconds):
+    document = json.loads(path.read_text())
+    for part in (document["run"], *document["tests"]):
+        part["start"] += seconds
+    path.write_text(json.dumps(document))
+
+
+def test_a_test_that_fails_at_its_destination_is_moved_back(tmp_path):
+    tests = {"smoke-dev/good.test": PASSING, "smoke-dev/homesick.test": "RUN: echo %s | grep /smoke-dev/\n"}
+    boxes = {f"{path}.timebox": box() for path in tests}
+    suite = Suite(tmp_path, {**tests, **boxes, "pylit.toml": ONE_LANE}, git=True)
+    said = suite("promote", "--due", code=1)
+    assert "it passes in smoke too" in said and "The move is undone" in said
+    assert sorted(suite.tiers()) == ["smoke-dev/homesick.test", "smoke-dev/homesick.test.timebox", "smoke/good.test"]
+    assert "homesick" not in suite.git("status", "--short")
+
+
+def test_old_passes_do_not_promote_a_test_that_cannot_pass_now(tmp_path):
+    suite = Suite(tmp_path, {"smoke-dev/a.test": PASSING, "pylit.toml": ONE_LANE})
+    suite("smoke-dev")
+    suite.write({"pylit.toml": ONE_LANE + '[[skip]]\ntests = ["a.test"]\nreason = "hangs"\n'})
+    assert "skipped: hangs" in suite("promote", "a.test", code=1)
+    assert "too" not in suite("promote", "a.test", "--no-run")
+
+
+def test_a_lane_here_that_does_not_support_the_test_owes_no_fresh_pass(tmp_path):
+    files = {"smoke-dev/a.test": "REQUIRES: lane=field\n" + PASSING}
+    there, here = laned(tmp_path / "there", **files), laned(tmp_path / "here", field=None, **files)
+    there("smoke-dev", "--repeat", "3", "-o", "../field.json")
+    here("promote", "a.test", "--evidence=../field.json")
+    assert here.has("smoke/a.test")
+
+
+def test_each_pass_counts_once_through_merges_and_with_a_fast_clock(tmp_path):
+    there, here = laned(tmp_path / "there"), laned(tmp_path / "here", field=None)
+    for name in ("one", "two"):
+        there("smoke-dev", "-o", f"../{name}.json")
+        with_clock_ahead(tmp_path / f"{name}.json", 600)
+    there("merge", "../one.json", "-o", "../again.json")
+    there("merge", "../one.json", "../again.json", "../two.json", "-o", "../all.json")
+    for name, passes in {"one": 1, "again": 1, "all": 2}.items():
+        assert f"field: {passes} of 3" in here("promote", "a.test", "--no-run", f"--evidence=../{name}.json", code=1)
+    assert here.json("history", "a.test")["tests"][0]["counts"] == {"PASS": 2}
+
+
+def test_files_from_a_fast_clock_keep_their_order(tmp_path):
+    files = {"smoke-dev/a.test": "RUN: not printenv BROKEN\n"}
+    there, here = laned(tmp_path / "there", **files), laned(tmp_path / "here", field=None, **files)
+    there("smoke-dev", "--repeat", "3", "-o", "../good.json")
+    there("smoke-dev", "-o", "../bad.json", BROKEN="1")
+    for name in ("good", "bad"):
+        with_clock_ahead(tmp_path / f"{name}.json", 600)
+    given = ("--evidence=../bad.json", "--evidence=../good.json")
+    assert "lane field: failed" in here("promote", "a.test", "--no-run", *given, code=1)

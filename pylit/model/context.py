@@ -38,8 +38,11 @@ class Launcher(Protocol):
         Without `block`, it returns None if the process is still running.
         """
 
-    def end_strays(self, group: int) -> None:
-        """Kills what the finished commands of a pipeline have left running, and reports those processes as leaked."""
+    def end_idle_strays(self, group: int) -> None:
+        """Kills what the finished commands of a pipeline have left running, if none of it can ever print.
+
+        That is so if there is nothing but `sleep`, as after `sh -c 'sleep 600 &'`. They are reported as leaked.
+        """
 
     def end(self) -> None:
         """Ends every process of the test, with SIGTERM and later SIGKILL. `wait` still gives their statuses."""

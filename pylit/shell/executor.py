@@ -36,7 +36,7 @@ def run_internally(plan: Plan, test: Test, context: Context) -> Attempt:
     message = ""
     try:
         for planned in plan.steps:
-            if shell.run(planned) != 0:
+            if shell.run(planned, is_last=planned is plan.steps[-1]) != 0:
                 break
             steps.append(shell.describe(planned, ok=True))
         else:  # no step failed
@@ -69,7 +69,7 @@ class _Shell:
         self._began = 0.0  # when the current step began
         self.stages: list[Stage] = []  # those of the current step
 
-    def run(self, step: PlannedStep) -> int:
+    def run(self, step: PlannedStep, is_last: bool) -> int:
         """Returns the step's status. Raises `CommandError`, `PylitError` or `TimedOut`, with its processes ended."""
         self.stages = []
         self._began = monotonic()
@@ -79,10 +79,11 @@ class _Shell:
         if reads_files:
             require_files(step.protected_text, self._state.cwd)
         status = 0
-        for joiner, commands in step.pipelines:
+        for number, (joiner, commands) in enumerate(step.pipelines, 1):
             is_skipped = (joiner == "&&" and status != 0) or (joiner == "||" and status == 0)
             if not is_skipped:
-                status = self._run_pipeline(commands, reads_files)
+                ends_test = is_last and number == len(step.pipelines)
+                status = self._run_pipeline(commands, reads_files, ends_test)
         return status
 
     def describe(self, planned: PlannedStep, ok: bool) -> Step:
@@ -98,7 +99,7 @@ class _Shell:
         checks, diffs = self._log.collect(since=self._began)
         return step._replace(checks=checks, diffs=diffs)
 
-    def _run_pipeline(self, commands: list[PlannedCommand], reads_files: bool) -> int:
+    def _run_pipeline(self, commands: list[PlannedCommand], reads_files: bool, ends_test: bool) -> int:
         pipes = Pipes(self._context.launcher)
         stages: list[Stage] = []
         try:
@@ -108,7 +109,7 @@ class _Shell:
                 stages.append(self._prepare(command, len(commands) > 1, pipes))
             has_run = stages[-1].status is not None  # `_prepare` itself runs a builtin such as `cd`
             if not has_run:
-                PipelineRun(stages, pipes, self._context, self._state.umask, self._log).run()
+                PipelineRun(stages, pipes, self._context, self._state.umask, self._log).run(ends_test)
         except Stopped:
             raise  # the worker ends the processes, with less grace than a timeout gives
         except BaseException as error:
@@ -156,6 +157,8 @@ class _Shell:
     def _abandon(self, stages: list[Stage], pipes: Pipes, timed_out: bool) -> None:
         """Ends a pipeline that cannot go on, and keeps what it has printed."""
         launcher = self._context.launcher
+        if timed_out and pipes.lingering.is_overdue:
+            stages[-1].waited_for_child = True
         for stage in stages:
             if stage.pid and stage.status is None:
                 stage.status = launcher.wait(stage.pid, block=False)

@@ -15,7 +15,8 @@ from pylit.model.test import Test
 from pylit.script.protect import restore
 from pylit.shell.bash_syntax import BashToken, tokens_of
 from pylit.shell.parser import ShellSyntaxError
-from pylit.shell.stage import SURPLUS_BYTES, SURPLUS_SECONDS, Stage
+from pylit.shell.stage import Stage
+from pylit.system.lingering import CHILD_ADVICE, CHILD_HOLDS_PIPE
 from pylit.system.lookup import find_executable
 from pylit.system.processes import describe_status
 
@@ -65,6 +66,8 @@ def failure_note(command_error: str, stages: Sequence[Stage], steps: Sequence[Pl
             notes += _stage_notes(stage, stage.status)
         if stage.input_tail and (stage.timed_out or (failed and stage.builtin == "count")):
             notes.append(f"The input of {stage.builtin} ends:\n{_last_lines(stage.input_tail)}")
+        if stage.waited_for_child:
+            notes.append(f"Time ran out because {CHILD_HOLDS_PIPE}. {CHILD_ADVICE}")
     notes.append(_bash_note(steps, test))
     return "\n".join(filter(None, notes))
 
@@ -79,11 +82,6 @@ def _stage_notes(stage: Stage, status: int) -> Iterator[str]:
         yield f"{name} was {describe_status(status)}, which 'not' does not accept; 'not --crash' expects a crash."
     elif len(stage.negations) == 1 and status == 0:
         yield f"{name} succeeded, and the RUN line expects it to fail."
-    if stage.cut_off:
-        yield (
-            f"The pipe from {name} was closed: it went on printing for {SURPLUS_BYTES >> 20} MiB or "
-            f"{SURPLUS_SECONDS:g} seconds after its reader had ended."
-        )
     if tail := _tail(stage.errors_file):
         yield f"The stderr of {name} went to {stage.errors_file}, which ends:\n{tail}"
 

@@ -20,11 +20,13 @@ from pylit.builtins.call_log import CallLog
 from pylit.builtins.process import SIGABRT, SIGPIPE, describe_fault, exit_code_or_die, run_builtin
 from pylit.model.context import Context
 from pylit.model.errors import CommandError, PylitError
+from pylit.shell.endless import mark_endless
 from pylit.shell.redirects import ERRORS, INPUT, OUTPUT, Streams
 from pylit.shell.stage import Stage
 from pylit.system.capture import why_not_started
 from pylit.system.files import write_all
-from pylit.system.pipes import CHUNK, LINGER, Inlet, Link, Pipes, Sink
+from pylit.system.lingering import CHILD_ADVICE, CHILD_HOLDS_PIPE, LINGER
+from pylit.system.pipes import CHUNK, Inlet, Link, Pipes, Sink
 from pylit.system.spool import Spool
 
 
@@ -39,9 +41,11 @@ class PipelineRun:
         self._log = log
         self._group = 0  # the pid of the first process, once there is one
 
-    def run(self) -> None:
-        """Returns when every stage has its status."""
+    def run(self, ends_test: bool) -> None:
+        """Returns when every stage has its status. `ends_test` says that no pipeline comes after this one."""
         stages = self._stages
+        if len(stages) > 1:
+            mark_endless(stages[:-1])
         first, end = self._stages_for_worker()
         into_worker = None  # the reading end of the pipe from the stage before
         out_of_worker = None  # the writing end of the pipe to the stage after
@@ -55,7 +59,8 @@ class PipelineRun:
         if first < end:
             self._run_in_worker(first, end, into_worker, out_of_worker)
         if self._group:
-            self._wait_for_processes()
+            self._wait_for_processes(ends_test)
+            self._require_verdicts()
 
     def _stages_for_worker(self) -> tuple[int, int]:
         """Returns `first` and `end` such that `stages[first:end]` run in the worker. It may be empty."""
@@ -108,13 +113,13 @@ class PipelineRun:
                 stdout = errors if stdout == ERRORS else stdout
                 stderr = errors if stderr == ERRORS else stderr
             stage.pid = self._start_process(stage, (stdin, stdout, stderr))
-            self._group = self._group or stage.pid
+            self._group = pipes.lingering.group = self._group or stage.pid
             # The child has its own copies now. `source` stays open, to take whatever this stage leaves unread.
             for fd in (stage.streams[0], stdout, stderr):
                 pipes.close(fd)
             if source is not None:
                 writer = self._stages[index - 1]
-                pipes.watch(stage.pid, Link(source, writer.pid, self._group, writer.discard))
+                pipes.watch(stage.pid, Link(source, writer.pid, writer.discard))
             source = next_source
         return source
 
@@ -147,12 +152,23 @@ class PipelineRun:
         status = run_builtin(stage.builtin, stage.argv[1:], stage.cwd, stage.env, self._log, self._context.scratch)
         return exit_code_or_die(status)
 
-    def _wait_for_processes(self) -> None:
+    def _wait_for_processes(self, ends_test: bool) -> None:
         for stage in reversed(self._stages):
             if stage.pid:
                 stage.status = self._pipes.wait(stage.pid)
-        self._pipes.finish(LINGER)
+        if ends_test:  # no check is left to see what a background child does
+            self._pipes.finish(LINGER)
+        else:  # after `tool > file`, the next line may check the file, to which such a child is still writing
+            self._pipes.read_to_end()
+
+    def _require_verdicts(self) -> None:
+        """Raises `PylitError` if a status is not the command's own. No `not`, `||` or XFAIL can make a pass of that."""
+        if self._pipes.lingering.gave_up:
+            raise PylitError(CHILD_HOLDS_PIPE, hint=f"{CHILD_ADVICE} With --timeout, pylit waits up to that limit.")
         for stage in self._stages:
+            if stage.cut_off and not stage.is_endless:
+                cause = f"{stage.planned.program} was cut off: it went on printing long after its reader had ended"
+                raise PylitError(cause, hint="Make it stop by itself, or send its output to a file.")
             if stage.builtin and stage.status == -SIGABRT:  # a forked builtin aborts if it meets an exception
                 raise PylitError(f"{stage.builtin} could give no verdict")
 

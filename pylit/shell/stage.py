@@ -16,11 +16,11 @@ from pylit.model.outcome import Command, Role
 from pylit.model.plan import NEGATIONS, PlannedCommand, Wrapper
 from pylit.shell.redirects import UNREDIRECTED
 from pylit.system.capture import NOT_FOUND, NOT_STARTED, Capture
+from pylit.system.lingering import is_out_of_patience
 
-# Surplus is what a command prints after its reader has ended, as `yes` does in `yes | head -1`. It is thrown away, as
-# in lit, but only up to these bounds. Then the pipe is closed.
-SURPLUS_BYTES = 64 << 20
-SURPLUS_SECONDS = 10.0
+# Surplus is what a command prints after its reader has ended, as `tool` may in `tool | head -1`. As in lit it is thrown
+# away, and the command's exit code still counts. After this many bytes the pipe is closed, and the test has no verdict.
+SURPLUS_BYTES = 1 << 30
 
 # The three ways to turn an exit status around. Each makes a success fail.
 BANG = "!"  # any failure becomes success
@@ -44,12 +44,14 @@ class Stage:
     limits: Sequence[tuple[int, int]] = ()  # from `ulimit`
     streams = UNREDIRECTED
     errors_file = ""  # the file that its stderr is redirected to
+    is_endless = False  # it can never finish, as `yes` cannot; see `endless.py`
 
     # How it went.
     pid = 0
     status: int | None = None  # of the command itself, before any negation
     timed_out = False
-    cut_off = False  # it printed too much surplus, so its pipe was closed
+    cut_off = False  # its pipe was closed while it still printed
+    waited_for_child = False  # time ran out while a background child held one of the pipeline's pipes
     input_tail = b""  # the end of what a builtin read from a process
     _surplus = 0
     _surplus_since = 0.0
@@ -108,7 +110,7 @@ class Stage:
         """Takes what the command prints after its reader has gone."""
         self._surplus += len(data)
         self._surplus_since = self._surplus_since or monotonic()
-        if self._surplus > SURPLUS_BYTES or monotonic() - self._surplus_since > SURPLUS_SECONDS:
+        if self.is_endless or self._surplus > SURPLUS_BYTES or is_out_of_patience(self._surplus_since):
             self.cut_off = True
             raise BrokenPipeError
 
@@ -117,7 +119,7 @@ class Stage:
         status = self.status
         if status is None:
             return NOT_FOUND
-        if self.cut_off and status in (-SIGPIPE, 128 + SIGPIPE):
+        if self.is_endless and self.cut_off and status in (-SIGPIPE, 128 + SIGPIPE):
             status = 0
         for negation in reversed(self.negations):
             status = 0 if self._accepts(negation, status) else 1

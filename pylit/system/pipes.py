@@ -8,24 +8,23 @@ kinds of pipe:
     process -> builtin              the worker reads it on demand; see `Inlet`
     anything -> process             the worker only watches it; see `Link`
 
-A command may exit and leave a background child that holds its pipe open, as in `sh -c 'sleep 600 &' | cat`. Such a
-child gets `LINGER` seconds to finish writing, and after that nobody waits for it.
+A command may exit and leave a background child that holds its pipe open, as in `sh -c 'sleep 600 &' | cat`.
+`lingering.py` says how long it is waited for.
 """
 
 import os
 import select
-import signal
 from collections.abc import Callable
 from time import monotonic
 
 from pylit.model.context import Launcher
+from pylit.system.lingering import Lingering, linger_deadline
 
 CHUNK = 1 << 16  # bytes to read at a time
 _LARGEST_PIPE = 1 << 20  # one read of this many bytes empties any pipe
 _RECENT_BYTES = 4096
 
 # In seconds.
-LINGER = 1.0
 _POLL_SECONDS = 0.05  # between checks on whether a process has ended
 _SHORT_POLL_SECONDS = 0.001  # the same, when it is likely to end at once
 
@@ -36,23 +35,22 @@ Sink = Callable[[bytes], object]
 class Link:
     """A pipe that a process reads. The worker keeps the reading end open too, to take over when that process exits."""
 
-    __slots__ = ("deadline", "fd", "group", "surplus", "writer")
+    __slots__ = ("fd", "surplus", "writer")
 
-    def __init__(self, fd: int, writer: int, group: int, surplus: Sink) -> None:
+    def __init__(self, fd: int, writer: int, surplus: Sink) -> None:
         self.fd = fd  # the reading end
         self.writer = writer  # the pid of the process that writes, or 0 if the worker does
-        self.group = group  # the pipeline's process group
         self.surplus = surplus  # receives whatever the reader leaves unread
-        self.deadline = 0.0  # once the writer has ended, when to kill any children that it left behind
 
 
 class Pipes:
     """Owns and polls the descriptors of one pipeline. The caller must call `close_all`, whatever happens."""
 
-    __slots__ = ("_links", "_next_check", "_poller", "_sinks", "launcher", "owned")
+    __slots__ = ("_links", "_next_check", "_poller", "_sinks", "launcher", "lingering", "owned")
 
     def __init__(self, launcher: Launcher) -> None:
         self.launcher = launcher
+        self.lingering = Lingering(launcher)
         self.owned: set[int] = set()  # the descriptors that are still to be closed
         self._poller = select.poll()
         self._sinks: dict[int, Sink] = {}  # by the descriptor that is emptied into each
@@ -134,9 +132,17 @@ class Pipes:
         if self._sinks:
             self._pump(0, _LARGEST_PIPE)
         if self._sinks:
-            deadline = _linger_deadline(linger)
+            deadline = linger_deadline(linger)
             while self._sinks and (left := deadline - monotonic()) > 0:
                 self._pump(left)
+
+    def read_to_end(self) -> None:
+        """Reads until every pipe has closed, however late a background child closes it."""
+        if self._sinks:
+            self._pump(0, _LARGEST_PIPE)
+        while self._sinks and not self.lingering.gave_up:
+            self.lingering.notice()
+            self._pump(_POLL_SECONDS)
 
     def _pump_until_exit(self, pid: int) -> int:
         """Empties the pipes until the process has ended, and returns its status."""
@@ -184,23 +190,18 @@ class Pipes:
             now = monotonic()
             if now >= self._next_check:
                 self._next_check = now + _POLL_SECONDS / 2
-                self._check_links(now)
+                self._check_links()
         return other_is_ready
 
-    def _check_links(self, now: float) -> None:
+    def _check_links(self) -> None:
         """Unblocks the process at one end of a link if the process at the other end has gone."""
         for reader, link in list(self._links.items()):
             if self._has_ended(reader):
                 # The writer would block on the full pipe, so the worker reads in the reader's place.
                 del self._links[reader]
                 self.drain(link.fd, link.surplus)
-            elif not link.deadline:
-                if link.writer and self._has_ended(link.writer):
-                    link.deadline = _linger_deadline(LINGER)
-            elif now >= link.deadline and _has_writer(link.fd):
-                # The writer's children hold the pipe open, and the reader would wait for as long as they live.
-                link.deadline = now + LINGER
-                self.launcher.end_strays(link.group)
+            elif link.writer and self._has_ended(link.writer) and _has_writer(link.fd):
+                self.lingering.notice()
 
     def _has_ended(self, pid: int) -> bool:
         return self.launcher.wait(pid, block=False) is not None
@@ -211,14 +212,6 @@ def _has_writer(fd: int) -> bool:
     poller = select.poll()
     poller.register(fd, select.POLLIN)
     return not any(event & select.POLLHUP for _, event in poller.poll(0))
-
-
-def _linger_deadline(linger: float) -> float:
-    """Returns when to stop waiting for a background child: after `linger`, or sooner if the test's time is short."""
-    until_timeout, _ = signal.getitimer(signal.ITIMER_REAL)  # 0 if the test has no time limit
-    if until_timeout:
-        linger = min(linger, until_timeout / 5)
-    return monotonic() + linger
 
 
 def _deliver(data: bytes, sink: Sink) -> bool:
@@ -235,27 +228,25 @@ def _deliver(data: bytes, sink: Sink) -> bool:
 class Inlet:
     """A pipe from a process to a builtin, as in `opt | FileCheck`. The worker itself reads it."""
 
-    __slots__ = ("_deadline", "_ended", "_fd", "_next_check", "_pipes", "_writer", "recent")
+    __slots__ = ("_ended", "_fd", "_next_check", "_pipes", "_writer", "recent")
 
     def __init__(self, pipes: Pipes, fd: int, writer: int) -> None:
         self._pipes = pipes
         self._fd = fd
         self._writer = writer  # a pid
         self._next_check = monotonic() + _POLL_SECONDS
-        self._deadline = 0.0  # once the writer has ended, when to stop waiting for its children
         self._ended = False
         self.recent = b""  # the last bytes that were read, to show if the test fails
 
     def read(self) -> bytes:
-        """Returns the next bytes, or b"" at the end: when the pipe closes, or `LINGER` after its writer has ended."""
-        while not self._ended:
-            last_read = self._is_past_deadline()
-            if self._pipes.ready(self._fd, select.POLLIN, 0 if last_read else _POLL_SECONDS):
-                data = os.read(self._fd, _LARGEST_PIPE if last_read else CHUNK)
-                self._ended = last_read or not data
+        """Returns the next bytes, or b"" at the end: when the pipe closes, or the pipeline has given up on it."""
+        while not self._ended and not self._pipes.lingering.gave_up:
+            self._check_writer()
+            if self._pipes.ready(self._fd, select.POLLIN, _POLL_SECONDS):
+                data = os.read(self._fd, CHUNK)
+                self._ended = not data
                 self.recent = (self.recent + data[-_RECENT_BYTES:])[-_RECENT_BYTES:]
                 return data
-            self._ended = last_read
         return b""
 
     def drain_rest(self, sink: Sink) -> None:
@@ -263,12 +254,10 @@ class Inlet:
         if not self._ended:
             self._pipes.drain(self._fd, sink)
 
-    def _is_past_deadline(self) -> bool:
+    def _check_writer(self) -> None:
         now = monotonic()
-        if self._deadline:
-            return now >= self._deadline
         if now >= self._next_check:
             self._next_check = now + _POLL_SECONDS
-            if self._pipes.launcher.wait(self._writer, block=False) is not None:
-                self._deadline = _linger_deadline(LINGER)
-        return False
+            has_exited = self._pipes.launcher.wait(self._writer, block=False) is not None
+            if has_exited and _has_writer(self._fd):
+                self._pipes.lingering.notice()

@@ -138,10 +138,13 @@ class Supervisor:
 
         process_table.end(lambda: process_table.family(self._session(), self._groups), grace)
 
-    def end_strays(self, group: int) -> None:
+    def end_idle_strays(self, group: int) -> None:
         from pylit.system import process_table
 
-        for process in process_table.strays(group, self._statuses):
+        strays = process_table.strays(group, self._statuses)
+        if any(process.name != "sleep" for process in strays):
+            return
+        for process in strays:
             self._strays.append(process.name)
             try:
                 os.kill(process.pid, signal.SIGKILL)

@@ -19,20 +19,73 @@ from tests.support import BIN, run, verdicts, write
         "cat /dev/zero | head -c 1",
         "yes | cat | cat | head -n 1 | count 1",
         "yes | echo hello | FileCheck checks",
+        "tr -dc a-z < /dev/urandom | head -c 8",
     ],
 )
 def test_an_endless_writer_ends_after_its_reader(shell, line):
     assert (shell(line).code, shell.leaked) == (PASS, [])
 
 
-def test_so_does_a_slow_one(shell, monkeypatch):
-    monkeypatch.setattr("pylit.shell.stage.SURPLUS_SECONDS", 0.2)
-    assert shell("sh -c 'while echo y; do sleep 0.05; done' | head -n 1").code == PASS
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr("pylit.shell.stage.SURPLUS_BYTES", 1 << 20)
+    monkeypatch.setattr("pylit.system.lingering.PATIENCE", 0.2)
 
 
-def test_a_writer_that_fails_of_the_closed_pipe_is_explained(shell):
-    attempt = shell("sh -c 'yes; exit 1' | true")
-    assert attempt.code == FAIL and "The pipe from sh was closed" in attempt.steps[0].note
+@pytest.fixture
+def short_linger(monkeypatch):
+    monkeypatch.setattr("pylit.system.lingering.LINGER", 0.1)
+    monkeypatch.setattr("pylit.shell.pipeline.LINGER", 0.1)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sh -c 'while echo y; do sleep 0.05; done' | head -n 1",
+        "sh -c 'head -c 9000000 /dev/zero; exit 0' | true",
+        "not sh -c 'yes; exit 1' | true",
+        "yes | sh -c 'exec cat' | true || true",
+        "./yes | true",
+    ],
+)
+def test_a_writer_that_was_cut_off_gives_no_verdict(shell, tmp_path, impatient, line):
+    write(tmp_path, {"yes": "#!/bin/sh\nexec seq 9000000\n"})
+    (tmp_path / "yes").chmod(0o755)
+    attempt = shell(line, seconds=0)
+    assert attempt.code == UNRESOLVED and "was cut off" in attempt.message
+
+
+@pytest.mark.parametrize(("status", "code"), [(0, PASS), (3, FAIL)])
+def test_a_slow_writer_has_until_the_time_limit(shell, impatient, status, code):
+    assert shell(f"sh -c 'for n in 1 2 3 4; do echo $n; sleep 0.15; done; exit {status}' | grep -q 1").code == code
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["LATE | FileCheck no-error"],
+        ["LATE | tr a b | FileCheck no-error"],
+        ["LATE | not grep error"],
+        ["LATE > out", "FileCheck no-error < out"],
+        ["LATE > out && not grep error out"],
+    ],
+)
+def test_late_output_is_checked(shell, tmp_path, short_linger, lines):
+    write(tmp_path, {"no-error": "CHECK: ok\nCHECK-NOT: error\n"})
+    late = "sh -c 'echo ok; (sleep 0.5; echo error) &'"
+    assert shell(*(line.replace("LATE", late) for line in lines)).code == FAIL
+
+
+@pytest.mark.parametrize("rest", ["| FileCheck checks", "| sort", "> out; true"])
+@pytest.mark.parametrize(("seconds", "code"), [(0, UNRESOLVED), (0.5, TIMEOUT)])
+def test_output_that_may_still_come_is_no_pass(shell, impatient, rest, seconds, code):
+    attempt = shell(f"sh -c 'echo hello; (sleep 300; echo error) &' {rest}", seconds=seconds)
+    assert attempt.code == code and "still holds its output open" in attempt.message + attempt.steps[0].note
+
+
+def test_a_child_of_the_last_command_is_only_a_leak(shell, short_linger):
+    attempt = shell("sh -c '(sleep 300; echo unseen) &'")
+    assert (attempt.code, shell.leaked) == (PASS, ["sh", "sleep"])
 
 
 def test_sigpipe_that_the_shell_did_not_cause_is_a_failure(shell):

@@ -1,13 +1,21 @@
 // Every tile compiles with no scratch memory, but for three that may use up to 512 bytes. Each of those must exist.
 //
+// The sizes come from each kernel's metadata, which counts the functions that it calls too. The symbol
+// `NAME.private_seg_size` may be only a formula. A kernel's own `.name` comes after those of its arguments.
+//
 // REQUIRES: amdgpu
 // RUN: %clang -target amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib -O2 -S %s -o %t.s
-// RUN: sed -n 's/^.*[.]set \([a-z].*\)[.]private_seg_size, /\1 scratch=/p' %t.s | FileCheck %s
+// RUN: awk '$1 == ".name:" { name = $2 } \
+// RUN:      $1 == ".private_segment_fixed_size:" { print "kernel", name, "scratch=" $2 }' %t.s | FileCheck %s
 
-// CHECK: [[@EACH]]   {{[a-z0-9_]+}} scratch=[[#<=0]]
-// CHECK: [[@EXCEPT]] nw1_wtk1_bpv1 scratch=[[#<=512]]
-// CHECK: [[@EXCEPT]] nw1_wtk1_bpv2 scratch=[[#<=512]]
-// CHECK: [[@EXCEPT]] nw1_wtk1_bpv4 scratch=[[#<=512]]
+// CHECK: [[@EACH]]   kernel {{.+}} scratch=[[#<=0]]
+// CHECK: [[@EXCEPT]] kernel nw1_wtk1_bpv1 scratch=[[#<=512]]
+// CHECK: [[@EXCEPT]] kernel nw1_wtk1_bpv2 scratch=[[#<=512]]
+// CHECK: [[@EXCEPT]] kernel nw1_wtk1_bpv4 scratch=[[#<=512]]
+
+// A kernel that calls a function which the compiler cannot see may need more than its fixed size.
+// RUN: FileCheck --check-prefix=STACK %s < %t.s
+// STACK-NOT: .uses_dynamic_stack: true
 
 // A short table fits in registers. A long one that is indexed at run time goes to scratch.
 #define TILE(name, depth)                                \

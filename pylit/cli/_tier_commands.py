@@ -135,7 +135,11 @@ def print_side_effects(
             say(f"Note: the tiers differ: there is a {shown(present)}, but no {shown(missing)}.")
 
     # A result file has the tests' old paths too, but nobody needs to mend it.
-    mentions = find_mentions(project, [move.test for move in moves], ignored_files=evidence_files)
+    try:
+        mentions = find_mentions(project, [move.test for move in moves], ignored_files=evidence_files)
+    except PylitError as error:  # the move is made by now, so this is no reason to fail
+        say(f"Note: what mentions the old paths is not known, since {error.cause}")
+        return
     if mentions:
         say(f"Note: these still mention the old {'path' if len(moves) == 1 else 'paths'}:")
         _print_list(mentions)

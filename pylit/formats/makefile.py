@@ -130,7 +130,11 @@ class Makefile(BaseFormat):
         """The sources are the files that git tracks, since the rest may have been built."""
         from pylit.system import git
 
-        return self._hash(test, (list_sources or git.index)(test.file))
+        try:
+            sources = (list_sources or git.index)(test.file)
+        except PylitError:
+            return ""  # the content is unknown, but the test can still run, as in a checkout that another user owns
+        return self._hash(test, sources)
 
     def content_when_clean(self, test: Test) -> str:
         import subprocess

@@ -50,7 +50,7 @@ class Copy(NamedTuple):
 
     def undo(self) -> None:
         _remove_draft(self.to)
-        if are_identical(self.path, self.to):
+        if _are_duplicates(self.path, self.to):
             os.unlink(self.to)
 
 
@@ -61,7 +61,7 @@ class Merge(NamedTuple):
     to: str
 
     def do(self) -> None:
-        if are_identical(self.path, self.to):
+        if _are_duplicates(self.path, self.to):
             os.unlink(self.path)
 
     def undo(self) -> None:
@@ -105,7 +105,7 @@ class ChangeSet:
 
     def __init__(self) -> None:
         self.operations: list[FileOperation] = []
-        self.paths_to_stage: list[str] = []  # each is staged as it is after the operations, or as deleted
+        self.paths_to_stage: list[str] = []  # `staging.py` works out their entries, once the operations are done
 
     def transfer(self, operation: Transfer, stage: bool) -> None:
         """Adds a rename, a copy or a merge. A rename ignores `stage`: whatever git tracks of it is always staged."""
@@ -148,6 +148,17 @@ def are_identical(one: str, other: str) -> bool:
         return False
     filecmp.clear_cache()  # it would trust an earlier answer for files whose size and time are unchanged
     return _is_executable(one) == _is_executable(other) and filecmp.cmp(one, other, shallow=False)
+
+
+def _are_duplicates(one: str, other: str) -> bool:
+    """Whether one of two paths can be removed with no loss. Through a linked folder, they may be the very same file."""
+    return are_identical(one, other) and real_place(one) != real_place(other)
+
+
+def real_place(path: str) -> str:
+    """Returns a path with the links among its folders resolved. If it is a link itself, it stays one."""
+    folder, name = os.path.split(path)
+    return os.path.join(os.path.realpath(folder), name)
 
 
 def _is_executable(path: str) -> bool:

@@ -154,15 +154,24 @@ class Inventory:
     def is_tracked(self, path: str) -> bool:
         return path in self._entries_under
 
+    def entry(self, path: str) -> git.IndexEntry | None:
+        """Returns the entry of git's index for exactly that path."""
+        return self.index.get(path)
+
     def content_hash(self, test: TieredTest) -> str:
         """Returns the test's present content hash, or "" if it is a directory that git does not track."""
         return test.format.content(test.first_case, self.tracked)
 
     @cached_property
+    def index(self) -> dict[str, git.IndexEntry]:
+        """The entries of git's index under the project's root."""
+        return git.index(self.project.root)
+
+    @cached_property
     def _entries_under(self) -> dict[str, dict[str, git.IndexEntry]]:
         """Git's index, with each entry listed under its own path and under each folder above it."""
         entries: dict[str, dict[str, git.IndexEntry]] = {}
-        for path, entry in git.index(self.project.root).items():
+        for path, entry in self.index.items():
             ancestor = path
             while len(ancestor) > len(self.project.root):
                 entries.setdefault(ancestor, {})[path] = entry

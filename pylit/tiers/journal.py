@@ -16,7 +16,6 @@ from __future__ import annotations
 
 import json
 import os
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, get_args
@@ -24,8 +23,8 @@ from typing import TYPE_CHECKING, get_args
 from pylit.model.errors import PylitError
 from pylit.model.project import MOVE_JOURNAL, Project
 from pylit.model.protocols import Notes
-from pylit.system import git
 from pylit.system.files import ensure_state_dir, read_bytes, shown
+from pylit.tiers import staging
 from pylit.tiers.file_changes import ChangeSet, FileOperation, Merge, Rename, Transfer, write_through_draft
 
 if TYPE_CHECKING:
@@ -33,12 +32,6 @@ if TYPE_CHECKING:
 
 VERSION = 1
 _OPERATION_CLASSES = {kind.__name__: kind for kind in get_args(FileOperation)}
-
-# An editor, or the git that a killed command started, may hold git's index for a moment.
-_STAGING_ATTEMPTS = 10
-_SECONDS_BETWEEN_ATTEMPTS = 0.1
-
-_IndexUpdate = tuple[str, git.IndexEntry | None]  # a path with its new entry, or with None to remove it
 
 
 # The lock.
@@ -106,11 +99,11 @@ def applying(project: Project, changes: ChangeSet) -> Iterator[None]:
                 operation.do()
         yield
         with _explaining_os_errors():
-            updates = _index_updates(project, changes)
+            updates = staging.index_updates(project, changes)
             may_undo = False  # from here on the journal may say `done`, so the next command deals with an interruption
             _save(project, changes, done=True)
         try:
-            _stage(project, updates)
+            staging.stage(project, updates)
         except PylitError:
             may_undo = True  # git refused, so its index is as it was
             _save(project, changes, done=False)
@@ -132,7 +125,7 @@ def _finish_or_undo(project: Project, notes: Notes) -> None:
         return
     try:
         with _explaining_os_errors():
-            _stage(project, _index_updates(project, changes))
+            staging.stage(project, staging.index_updates(project, changes))
     except PylitError as error:
         notes.warning(f"the files of an interrupted change are in place, but not staged: {error.cause}. Use `git add`.")
     _clean_up(project, changes)
@@ -183,49 +176,6 @@ def _explaining_os_errors() -> Iterator[None]:
     except OSError as error:
         file = shown(error.filename) if isinstance(error.filename, str) else None
         raise PylitError(str(error.strerror), file, hint="Put that right, and run the command again.") from None
-
-
-# Git's index.
-
-
-def _index_updates(project: Project, changes: ChangeSet) -> list[_IndexUpdate]:
-    """Returns how git's index is to change, once the operations are done.
-
-    As with `git mv`, a renamed file keeps its entry. So an edit that was not staged before the move stays unstaged.
-    """
-    renames = {operation.path: operation.to for operation in changes.operations if isinstance(operation, Rename)}
-    updates: list[_IndexUpdate] = []
-    for path, entry in git.index(project.root).items():
-        new_path = _path_after_renames(path, renames, project.root)
-        if new_path is not None:
-            updates += [(path, None), (new_path, entry)]
-    for path in changes.paths_to_stage:
-        updates.append((path, git.store(path) if os.path.lexists(path) else None))
-    return updates
-
-
-def _path_after_renames(path: str, renames: dict[str, str], root: str) -> str | None:
-    """Returns where a file is now if it was renamed, or if a directory above it was. Otherwise returns None."""
-    ancestor = path
-    while ancestor not in renames:
-        if len(ancestor) <= len(root):
-            return None
-        ancestor = os.path.dirname(ancestor)
-    return renames[ancestor] + path[len(ancestor) :]
-
-
-def _stage(project: Project, updates: list[_IndexUpdate]) -> None:
-    if not updates:
-        return
-    for attempt in range(1, _STAGING_ATTEMPTS + 1):
-        try:
-            git.stage(project.root, updates)
-            return
-        except PylitError as error:
-            index_is_busy = "index.lock" in error.cause  # git has no exit code for this, but it names the file
-            if not index_is_busy or attempt == _STAGING_ATTEMPTS:
-                raise
-            time.sleep(_SECONDS_BETWEEN_ATTEMPTS)
 
 
 # The journal's file. Its paths are relative to the root, so that a copy of the tree repairs itself, not the original.

@@ -46,7 +46,8 @@ class References:
 
     def taken_along(self, test: TieredTest) -> set[str]:
         """Returns the companions that the test needs in another tier too. It reads the rest where they are."""
-        return self.companions(test) - (self.fixed_inputs(test) - self._spelled_companions(test))
+        needed = self.companions(test) - (self.fixed_inputs(test) - self._spelled_companions(test))
+        return {path for path in needed if os.path.basename(path) != ".git"}  # that file makes its folder a submodule
 
     def _spelled_companions(self, test: TieredTest) -> set[str]:
         found = test.format.companions(test.first_case, self._inventory.tracked)

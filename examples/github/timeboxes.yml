@@ -54,4 +54,7 @@ jobs:
           fi
       - name: Check
         if: ${{ !cancelled() }}
-        run: pylit status --check
+        # The promotions count only once their pull request is merged, so this goes back to the commit without them.
+        run: |
+          git checkout --quiet --force --detach "$GITHUB_SHA"
+          pylit status --check

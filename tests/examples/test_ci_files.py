@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from tests.support import REPO, run, tool, write
-from tests.tiered_suite import TODAY, tiered_suite
+from tests.tiered_suite import TODAY, tiered_suite, timebox
 
 
 def jobs(name):
@@ -47,7 +47,9 @@ def test_the_matrix_reports_once_and_fails_if_a_shard_is_lost(suite):
     assert run_job(workflow["verdict"], suite)["Merge"].returncode == 1
 
 
-def test_the_weekly_job_proposes_what_passes_and_fails_on_what_is_overdue(suite, tmp_path):
+@pytest.mark.parametrize("broken_until", ["2027-06-01", "2027-07-01"], ids=["both overdue", "the promoted one overdue"])
+def test_the_weekly_job_proposes_what_passes_and_fails_on_what_is_overdue(suite, tmp_path, broken_until):
+    write(suite, {"smoke-dev/broken.test.timebox": timebox(broken_until)})
     git = tool("git", "git")
     write(tmp_path, {"bin/gh": f'#!/bin/sh\n[ "$2" != create ] || cat > {tmp_path}/pull-request\n'})
     commit = ("-c", "user.name=a", "-c", "user.email=a@example.org", "commit", "-m", "Start")
@@ -56,7 +58,9 @@ def test_the_weekly_job_proposes_what_passes_and_fails_on_what_is_overdue(suite,
         assert run([git, *words], suite).returncode == 0
     path = run(["sh", "-c", "echo $PATH"], suite).stdout.strip()
     env = {"PATH": f"{tmp_path}/bin:{path}", "RUNNER_TEMP": str(tmp_path), "PYLIT_TODAY": "2027-07-01"}
+    env["GITHUB_SHA"] = run([git, "rev-parse", "HEAD"], suite).stdout.strip()
     done = run_job(jobs("timeboxes.yml")["promote"], suite, **env)
+    assert "smoke-dev/mended.test: overdue" in done["Check"].stdout
     assert {name: step.returncode for name, step in done.items()} == {
         "Promote": 0,
         "Open a pull request": 0,

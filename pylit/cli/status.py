@@ -2,23 +2,23 @@
 
 import argparse
 import json
-import os
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from datetime import date
 
 from pylit.model.errors import PylitError
 from pylit.model.options import Request
-from pylit.model.project import Project
 from pylit.model.skip import Skip
 from pylit.session import Session
-from pylit.suite.project import DEFAULT_TIERS
 from pylit.system import clock
-from pylit.system.terminal import Palette, printable
-from pylit.system.wording import counted
+from pylit.system.files import shown
+from pylit.system.terminal import Palette, one_line, printable
+from pylit.system.wording import counted, shell_word
 from pylit.tiers.evidence import LaneEvidence, LaneStatus
 from pylit.tiers.inventory import Inventory, find_project, require_tiers
 from pylit.tiers.journal import recover
+from pylit.tiers.nearby import may_lack_tiers, suite_below
 from pylit.tiers.policy import BoxState
 from pylit.tiers.status import BoxedTest, ProblemKind, TierProblem, TierStatus
 
@@ -28,10 +28,12 @@ JSON_VERSION = 1
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", nargs="?", metavar="PATH", help="show only the tests at this path")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("-s", "--short", action="store_true", help="print one line for each time box")
+    parser.add_argument("--by-owner", action="store_true", help="group the time boxes by owner, and not by state")
     parser.add_argument(
         "--check",
         action="store_true",
-        help="exit with 1 if a box is overdue or has no test, or if a skip has expired or matches nothing",
+        help="exit with 1 if a box is overdue or has no test, a skip has expired, or a setting matches no test",
     )
 
 
@@ -39,8 +41,11 @@ def main(args: argparse.Namespace) -> int:
     today = clock.today()
     session = Session(Request(paths=(args.path or ".",)))
     project, build_tree = find_project(session, session.request.paths)
+    if not project.tiers and args.path in (None, ".") and (below := suite_below(session, project)):
+        session.notes.note(f"showing the suite in {shown(below)}")
+        project, build_tree = find_project(session, [below])
     recover(project, session.notes)
-    if not _may_lack_tiers(project):
+    if not may_lack_tiers(project):
         require_tiers(project)
     inventory = Inventory(session, project, build_tree)
     status = TierStatus(inventory, inventory.scope(args.path), today, session.notes)
@@ -49,7 +54,7 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(_status_json(status)))
     else:
-        print("\n".join(_page(status, Palette(sys.stdout))))
+        print("\n".join(_page(status, Palette(sys.stdout), args.short, args.by_owner)))
         if args.check:
             found = counted(check_failures, "thing") if check_failures else "nothing"
             print(f"\nThe check found {found} to put right.")
@@ -62,14 +67,6 @@ def main(args: argparse.Namespace) -> int:
     return 1 if args.check and check_failures else 0
 
 
-def _may_lack_tiers(project: Project) -> bool:
-    """Whether the command was run in a real suite, so that having no tiers is a fact to report and not a mistake.
-
-    Git keeps no empty directory. So once its last test is promoted, a clone of a suite may have only `smoke/`.
-    """
-    return bool(project.file) or os.path.isdir(os.path.join(project.root, DEFAULT_TIERS[0].name))
-
-
 def _count_check_failures(status: TierStatus) -> int:
     problems = [problem for problem in status.problems if not problem.is_warning]
     overdue = [boxed for boxed in status.boxed_tests if boxed.state == BoxState.OVERDUE]
@@ -77,7 +74,7 @@ def _count_check_failures(status: TierStatus) -> int:
 
 
 def _next_command(status: TierStatus, boxed: BoxedTest) -> str | None:
-    """Returns what the user should type next for a test, if anything."""
+    """Returns what the user should type next for a test, if anything. A test that fails is never to be promoted."""
     if boxed.destination is None:
         return None
     path = boxed.test.argument
@@ -87,31 +84,43 @@ def _next_command(status: TierStatus, boxed: BoxedTest) -> str | None:
         is_passing = bool(supported) and all(evidence.passes_in_a_row > 0 for evidence in supported)
         return f"{promote} --early" if is_passing else None
 
+    if failing := _failing_lanes(boxed):
+        is_declared = any(lane.declared for lane in status.project.lanes)
+        rerun = f"pylit {path} --lane {shell_word(failing[0])}" if is_declared else f"pylit {path}"
+        return f'fix what {rerun} shows, or pylit extend {path} --for 4w --reason "..."'
     if any(evidence.lane in status.unrunnable_lanes for evidence in supported):
         promote += " --evidence FILE"
-    if any(evidence.status == LaneStatus.FAILED for evidence in supported):
-        return f'{promote} once it is fixed, or pylit extend {path} --for 4w --reason "..."'
     return promote
+
+
+def _failing_lanes(boxed: BoxedTest) -> list[str]:
+    """Returns the lanes on which a test failed and has not passed since, even if that was long ago."""
+    return [
+        evidence.lane
+        for evidence in boxed.evidence
+        if evidence.status == LaneStatus.FAILED or (evidence.last_failure and not evidence.passes_in_a_row)
+    ]
 
 
 # The page.
 
 
-def _page(status: TierStatus, palette: Palette) -> Iterator[str]:
+def _page(status: TierStatus, palette: Palette, short: bool, by_owner: bool) -> Iterator[str]:
     project = status.project
     yield palette.bold(printable(f"{project.name} on {status.today}"))
     yield from map(printable, _tier_lines(status))
 
-    colours = {BoxState.OVERDUE: palette.red, BoxState.DUE: palette.yellow, BoxState.WAITING: palette.bold}
-    for state, paint in colours.items():
-        in_state = [boxed for boxed in status.boxed_tests if boxed.state == state]
-        if in_state:
-            yield paint(f"\n{state.capitalize()} ({len(in_state)})")
-        for boxed in in_state:
-            yield from map(printable, _box_lines(status, boxed))
+    groups = _by_owner(status, palette) if by_owner else _by_state(status, palette)
+    for heading, boxed_tests in groups:
+        yield f"\n{heading}"
+        if short:
+            yield from _short_lines(boxed_tests)
+        else:
+            yield from (printable(line) for boxed in boxed_tests for line in _box_lines(status, boxed))
 
     if project.skips:
         yield palette.bold(f"\nSkips ({len(project.skips)})")
+    if not short:
         yield from (printable(_skip_line(skip)) for skip in project.skips)
 
     # `main` reports the unreadable boxes, as errors.
@@ -120,10 +129,53 @@ def _page(status: TierStatus, palette: Palette) -> Iterator[str]:
     problems = [problem for problem in listed if not problem.is_warning]
     if warnings:
         yield palette.yellow(f"\nWarnings ({len(warnings)})")
+    if not short:
         yield from map(printable, _problem_lines(warnings))
     if problems:
         yield palette.red(f"\nProblems ({len(problems)})")
         yield from map(printable, _problem_lines(problems))
+
+
+def _by_state(status: TierStatus, palette: Palette) -> Iterator[tuple[str, list[BoxedTest]]]:
+    """Yields a heading and its tests for each state that has any, the most urgent first."""
+    colours = {BoxState.OVERDUE: palette.red, BoxState.DUE: palette.yellow, BoxState.WAITING: palette.bold}
+    for state, paint in colours.items():
+        if in_state := [boxed for boxed in status.boxed_tests if boxed.state == state]:
+            yield paint(f"{state.capitalize()} ({len(in_state)})"), in_state
+
+
+def _by_owner(status: TierStatus, palette: Palette) -> Iterator[tuple[str, list[BoxedTest]]]:
+    """Yields a heading such as `runtime-team (1 overdue, 2 waiting)` and its tests, the earliest due first."""
+    by_owner: dict[str, list[BoxedTest]] = {}
+    for boxed in status.boxed_tests:
+        by_owner.setdefault(boxed.box.owner or "", []).append(boxed)
+    for owner, owned in by_owner.items():
+        states = Counter(boxed.state for boxed in owned)
+        counts = ", ".join(f"{count} {state}" for state, count in states.items())
+        yield palette.bold(f"{one_line(owner) or 'No owner'} ({counts})"), owned
+
+
+def _short_lines(boxed_tests: list[BoxedTest]) -> Iterator[str]:
+    """Yields a row of aligned columns for each test: its path, state, due date, owner and latest results."""
+    rows = [
+        (one_line(each.test.shown), each.state, str(each.box.due_date), one_line(each.box.owner or "-"), _verdict(each))
+        for each in boxed_tests
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+
+
+def _verdict(boxed: BoxedTest) -> str:
+    """Sums up the lanes in a few words."""
+    if failing := _failing_lanes(boxed):
+        return one_line(f"fails on {', '.join(failing)}")
+    supported = [evidence for evidence in boxed.evidence if evidence.status != LaneStatus.UNSUPPORTED]
+    if untried := [evidence.lane for evidence in supported if not evidence.passes_in_a_row]:
+        return one_line(f"no result on {', '.join(untried)}")
+    if supported:
+        return "passes"
+    return "unsupported" if boxed.evidence else ""
 
 
 def _tier_lines(status: TierStatus) -> Iterator[str]:
@@ -241,6 +293,7 @@ def _box_json(status: TierStatus, boxed: BoxedTest) -> dict[str, object]:
             evidence.lane: {"standing": evidence.status, "passes": evidence.passes_in_a_row}
             for evidence in boxed.evidence
         },
+        "failing": _failing_lanes(boxed),
         "next": _next_command(status, boxed),
     }
 

@@ -7,7 +7,6 @@ The rest of `tiers/` works on the inventory's `TieredTest`s.
 from __future__ import annotations
 
 import os
-import shlex
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -19,6 +18,7 @@ from pylit.model.test import Format, Test, split_case
 from pylit.system import git
 from pylit.system.files import is_within, shown
 from pylit.system.terminal import printable
+from pylit.system.wording import shell_word
 from pylit.tiers.build_tree import BuildTree, find_build_tree
 
 
@@ -212,7 +212,7 @@ def argument_for(test: Test) -> str:
     path = shown(test.rerun.path)
     if path.startswith(("-", "@")):  # it would be taken for a flag, or for a file of arguments
         path = f"./{path}"
-    return shlex.quote(path)
+    return shell_word(path)
 
 
 def find_project(harness: Harness, names: Sequence[str]) -> tuple[Project, BuildTree | None]:

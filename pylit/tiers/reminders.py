@@ -60,15 +60,20 @@ def reminders(run: RunEnded, boxed_tests: list[list[Record]], notes: Notes) -> l
         history = histories.get(project.root, {}).get(test_id, [])
         results = [result for result in history if result.lane not in run.info.toolchains] + this_run.get(test_id, [])
         passes = not _has_failure(records) and _passes_on_every_lane(project, records, box, results, today)
-        line = _reminder(test, box, policy.box_state(box, today, project.timebox), passes)
+        fails = any(record.outcome.code.is_failure for record in records)
+        line = _reminder(test, box, policy.box_state(box, today, project.timebox), passes, fails)
         if line:
             lines.append(line)
     return errors + _shortened(lines)
 
 
-def _reminder(test: Test, box: Timebox, state: BoxState, passes_on_every_lane: bool) -> str | None:
+def _reminder(test: Test, box: Timebox, state: BoxState, passes_on_every_lane: bool, fails: bool) -> str | None:
     path = shown(test.file)
     command = f"pylit promote {argument_for(test)}"
+    if state != BoxState.WAITING and fails:
+        return (
+            f"{path} is {state} (back in {box.origin} by {box.due_date}), but fails: pylit status {argument_for(test)}"
+        )
     if state != BoxState.WAITING:
         and_passes = ", and passes on every lane" if passes_on_every_lane else ""
         return f"{path} is {state} (back in {box.origin} by {box.due_date}){and_passes}: {command}"

@@ -15,11 +15,13 @@ from typing import NamedTuple
 
 from pylit.history import past_results
 from pylit.history.past_results import PastResult
-from pylit.model.errors import PylitError
+from pylit.model.errors import PylitError, did_you_mean
 from pylit.model.project import TIMEBOX, Lane, Tier
 from pylit.model.protocols import Notes
 from pylit.model.skip import Skip
+from pylit.model.test import Test
 from pylit.suite import skips
+from pylit.suite.project import CONFIG_FILE
 from pylit.system.files import is_within, shown
 from pylit.system.terminal import printable
 from pylit.tiers import policy, timebox
@@ -53,6 +55,7 @@ class ProblemKind(StrEnum):
     ID_IN_TWO_TIERS = "two-tiers"
     EXPIRED_SKIP = "expired-skip"
     SKIP_MATCHES_NOTHING = "stale-skip"
+    MAKE_RULES_MATCH_NOTHING = "stale-make-test"  # a `[make.test.ID]` whose ID is that of no Makefile test
 
 
 class TierProblem(NamedTuple):
@@ -66,7 +69,7 @@ class TierProblem(NamedTuple):
 
 
 class TierStatus:
-    """The state of the tests at or under the path `scope`. The problems with skips are those of the whole project."""
+    """The state of the tests at or under the path `scope`. Problems with settings are those of the whole project."""
 
     def __init__(self, inventory: Inventory, scope: str, today: date, notes: Notes) -> None:
         self._inventory = inventory
@@ -87,6 +90,8 @@ class TierStatus:
         self._check_ids_are_unique()
         for skip in self.project.skips:
             self._check_skip(skip)
+        for test_id in self.project.make_tests:
+            self._check_make_rules(test_id)
 
     def _add_problem(
         self, kind: ProblemKind, path: str | None, cause: str, hint: str | None, line: int | None = None
@@ -187,7 +192,7 @@ class TierStatus:
         latest = latest_on_lane(results, lane.name)
         return latest.toolchain if latest else None
 
-    # Ids and skips.
+    # Ids, skips and `[make.test.ID]`.
 
     def _check_ids_are_unique(self) -> None:
         by_id: dict[str, list[TieredTest]] = {}
@@ -211,13 +216,39 @@ class TierStatus:
                 hint = "A pattern is matched against test ids, which leave out the tier. Correct it, or delete it."
                 self._add_problem(ProblemKind.SKIP_MATCHES_NOTHING, self.project.file, cause, hint, skip.line)
 
+    def _check_make_rules(self, test_id: str) -> None:
+        """With a slip in its id, a test runs the usual steps in place of its own, and may pass unchecked."""
+        if test_id in self._directory_test_ids():
+            return
+        cause = f"[make.test.{test_id}] matches no Makefile test"
+        usual_hint = "It takes the id of a test's directory, which leaves out the tier. Correct it, or delete it."
+        hint = did_you_mean(test_id, list(self._directory_test_ids())) or usual_hint
+        line = _line_of_make_rules(self.project.file, test_id) if self.project.file else None
+        self._add_problem(ProblemKind.MAKE_RULES_MATCH_NOTHING, self.project.file, cause, hint, line)
+
+    def _directory_test_ids(self) -> Iterator[str]:
+        """Yields the ids in the tiers first, as `_all_test_ids` does."""
+        yield from (test.id for test in self._inventory.by_file.values() if os.path.isdir(test.file))
+        for test in self._tests_outside_tiers:
+            if os.path.isdir(test.file):
+                yield os.path.relpath(test.file, self.project.root)
+
     def _all_test_ids(self) -> Iterator[str]:
         """Yields the ids in the tiers first. The rest of the project is searched only if the caller reads on."""
         for test in self._inventory.by_file.values():
             for case in test.cases:
                 yield case.id
-        yield from self._ids_outside_tiers
+        yield from (test.id for test in self._tests_outside_tiers)
 
     @cached_property
-    def _ids_outside_tiers(self) -> list[str]:
-        return [test.id for test in self._inventory.harness.find([self.project.root]) if not test.tier]
+    def _tests_outside_tiers(self) -> list[Test]:
+        return [test for test in self._inventory.harness.find([self.project.root]) if not test.tier]
+
+
+def _line_of_make_rules(file: str, test_id: str) -> int | None:
+    from pylit.system.toml_table import load
+
+    settings = load(file)
+    if os.path.basename(file) != CONFIG_FILE:
+        settings = settings.table("tool").table("pylit")
+    return settings.table("make").table("test").error(test_id, "").line

@@ -22,6 +22,7 @@ from pylit.model.options import Request
 from pylit.model.project import STATE_DIR, Lane, Project
 from pylit.model.protocols import Notes
 from pylit.model.test import Format, Limits, Settings, Suite, Test
+from pylit.suite import lanes
 
 
 class Loader:
@@ -31,7 +32,7 @@ class Loader:
         self._options = request.options
         self._lane = lane
         self._project = project
-        self._isolation = Isolation(with_lane_variables({**os.environ, **lane.env}, lane))
+        self._isolation = Isolation(with_lane_variables(lanes.variables(lane), lane))
         self._lit_config = _make_lit_config(request, lane, notes)
         self._loaded = LoadedSuites(self._lit_config, lane)
         self._walker = SuiteWalker(self._loaded, self._lit_config, self._has_plain_tests)

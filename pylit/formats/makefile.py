@@ -30,8 +30,6 @@ _TIMED_OUT = 124  # the exit code of timeout(1)
 # A line such as `TESTNAME = a` or `export TESTNAME := a`, which may follow a byte order mark.
 _SETS_TESTNAME = rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(?:(?:export|override)[ \t]+)*TESTNAME[ \t]*(?::{1,3}|[?+!])?="
 _SKIPPED = rb"(?m)^[^\S\n]*(Skipped.*)"
-# An outer make passes these on: its job server is closed here, and its -i or -n would turn a failure into a pass.
-_OUTER_MAKE = ("MAKEFLAGS", "GNUMAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "MAKE_TERMOUT", "MAKE_TERMERR")
 # Make's shell has no `pipefail`, so `./test | FileCheck` hides a crash. With this script as `.SHELLFLAGS`, make runs
 # `sh SCRIPT RECIPE` in place of `sh -c RECIPE`. A recipe with FileCheck or diff then goes to bash, with `pipefail` on.
 _PIPEFAIL_SCRIPT = b"""\
@@ -284,9 +282,7 @@ class Makefile(BaseFormat):
 
 
 def _environment(env: Mapping[str, str], test: Test) -> dict[str, str]:
-    make_env = {name: value for name, value in env.items() if name not in _OUTER_MAKE}
-    make_env["PWD"] = test.file
-    return make_env
+    return {**env, "PWD": test.file}
 
 
 def _verdict_in_status_file(data: bytes, name: str) -> tuple[Code, str]:

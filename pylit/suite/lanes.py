@@ -16,6 +16,8 @@ from pylit.system.terminal import printable
 
 _COMMAND_TIMEOUT = 120  # seconds
 _OUTPUT_SHOWN = 500  # characters from the end of what a failed `version` printed
+# An outer make passes these on: its job server is closed here, and its -i or -n would turn a failure into a pass.
+_OUTER_MAKE = ("MAKEFLAGS", "GNUMAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "MAKE_TERMOUT", "MAKE_TERMERR")
 
 
 def choose(project: Project, names: Sequence[str], every: bool) -> tuple[Lane, ...]:
@@ -34,9 +36,15 @@ def choose(project: Project, names: Sequence[str], every: bool) -> tuple[Lane, .
     return (default,)
 
 
+def variables(lane: Lane) -> dict[str, str]:
+    """Returns pylit's own environment, less what an outer make has put there, and with the lane's `env`."""
+    inherited = {name: value for name, value in os.environ.items() if name not in _OUTER_MAKE}
+    return {**inherited, **lane.env}
+
+
 def environment(lane: Lane, extra_path: Sequence[str] = ()) -> dict[str, str]:
-    """Returns pylit's own environment with the lane's variables. PATH starts with `extra_path`, and then the lane's."""
-    env = {**os.environ, **lane.env}
+    """Returns the lane's `variables`, in which PATH starts with `extra_path`, and then the lane's."""
+    env = variables(lane)
     env["PATH"] = os.pathsep.join((*extra_path, *lane.path, env.get("PATH", os.defpath)))
     return env
 

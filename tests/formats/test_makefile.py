@@ -65,6 +65,36 @@ def test_the_flags_of_an_outer_make_do_not_reach_a_test(tmp_path):
     assert verdicts(done.stdout) == {"t": "FAIL"} and "jobserver" not in done.stdout
 
 
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"pylit.toml": ""},
+        {"pylit.toml": 'shell = "bash"'},
+        {
+            "lit.cfg.py": """
+            import os, lit.formats
+            config.test_format = lit.formats.ShTest()
+            config.suffixes = [".t"]
+            config.environment.update(os.environ)
+        """
+        },
+    ],
+)
+def test_nor_do_they_reach_a_run_line(tmp_path, config):
+    write(tmp_path / "suite", {"a.t": "RUN: make -f %S/fails.mk", "fails.mk": b"all:\n\tfalse\n", **config})
+    done = run(["make", "-i"], write(tmp_path, {"Makefile": b"all:\n\tpylit suite\n"}))
+    assert verdicts(done.stdout) == {"a.t": "FAIL"}
+
+
+def test_the_flags_that_a_lane_sets_do(tmp_path):
+    files = {
+        "suite/pylit.toml": '[lane.a]\nenv = { MAKEFLAGS = "MINE=0" }',
+        "suite/t/Makefile": makefile("echo $(MINE) > TEST_STATUS"),
+        "Makefile": b"all:\n\tpylit suite\n",
+    }
+    assert list(verdicts(run(["make", "-i"], write(tmp_path, files)).stdout).values()) == ["PASS"]
+
+
 def test_one_directory_never_runs_twice_at_once_and_a_limit_holds_across_them(tmp_path):
     def alone(lock):
         return makefile(f"mkdir {lock} && sleep 0.1 && rmdir {lock}; echo $$? > TEST_STATUS")

@@ -42,16 +42,16 @@ _CODE_FOR_RESULT = {"COMPLETED": PASS, "SKIPPED": SELF_SKIPPED}
 
 def count_tests(command: Sequence[str], env: Mapping[str, str]) -> int:
     """Asks a program how many cases it has, not counting the disabled ones."""
-    import subprocess
+    from pylit.system.ask import ask
 
     argv = [*command, "--gtest_list_tests", "--gtest_filter=-*DISABLED_*"]
     try:
-        done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_LISTING_TIMEOUT)
-    except (OSError, subprocess.TimeoutExpired) as error:
+        done = ask(argv, os.getcwd(), env, _LISTING_TIMEOUT)
+    except (OSError, ValueError) as error:
         hint = "Check that it is a GoogleTest program, and that it starts when run by hand."
         raise PylitError(f"cannot list the tests of {command[-1]}: {error}", hint=hint) from None
-    if done.returncode:
-        cause = f"cannot list the tests of {command[-1]}: {describe_status(done.returncode)}"
+    if done.status:
+        cause = f"cannot list the tests of {command[-1]}: {describe_status(done.status)}"
         output = (done.stdout + done.stderr).decode(errors="replace")
         raise PylitError(cause, hint=f"$ {shlex.join(argv)}\n{output}")
     cases = [line for line in done.stdout.splitlines() if line.startswith(b"  ")]  # indented under their group's name

@@ -135,25 +135,17 @@ class Makefile(BaseFormat):
         return self._hash(test, sources)
 
     def content_when_clean(self, test: Test) -> str:
-        import subprocess
-
+        from pylit.system.ask import ask
         from pylit.system.locks import Locks
 
         locks = Locks()
         locks.take_directory(test.file)
         try:
             if self._rules.steps[0] == _CLEAN:
-                subprocess.run(
-                    self._steps(test)[0].commands[0].argv,
-                    cwd=test.file,
-                    env=_environment(test.settings.env, test),
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    timeout=test.settings.timeout or None,
-                )
+                clean = self._steps(test)[0].commands[0].argv
+                ask(clean, test.file, _environment(test.settings.env, test), test.settings.timeout or None)
             return self._content_after_clean(test)
-        except (OSError, PylitError, subprocess.TimeoutExpired):
+        except (OSError, PylitError, ValueError):
             return ""
         finally:
             locks.release()

@@ -78,8 +78,6 @@ def toolchain(project: Project, lane: Lane, extra_path: Sequence[str] = ()) -> s
 
 def _run_command(command: str, project: Project, lane: Lane, extra_path: Sequence[str]) -> tuple[int, str]:
     """Runs a shell command with the lane's substitutions and environment. Returns its exit code and its output."""
-    from subprocess import TimeoutExpired
-
     from pylit.system.ask import ask_shell
 
     try:
@@ -90,7 +88,7 @@ def _run_command(command: str, project: Project, lane: Lane, extra_path: Sequenc
         raise _error(project, cause, error.hint) from None
     try:
         status, output = ask_shell(command, project.root, environment(lane, extra_path), _COMMAND_TIMEOUT)
-    except (TimeoutExpired, OSError, ValueError) as error:
+    except (OSError, ValueError) as error:
         raise _error(project, f"lane '{lane.name}' cannot run here: {error}", "Try that command by hand.") from None
     return status, printable(output).strip()
 

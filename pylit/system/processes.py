@@ -151,7 +151,7 @@ class Supervisor:
             except (ProcessLookupError, PermissionError):
                 pass
 
-    def finish_attempt(self) -> list[str]:
+    def finish_attempt(self, grace: float = GRACE) -> list[str]:
         """Finishes an attempt: ends any processes that it left running, and returns their names."""
         if not self._groups:
             return []
@@ -161,7 +161,7 @@ class Supervisor:
 
             left = process_table.family(self._session(), self._groups)
             leaked += sorted(process.name for process in left)
-            self.end()
+            self.end(grace)
             self._any_left(0)  # reaps the processes that were just ended
         self._groups.clear()
         self._statuses.clear()

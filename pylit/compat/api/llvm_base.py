@@ -18,7 +18,7 @@ from pylit.compat.api.tool_subst import FindTool, ToolSubst
 from pylit.compat.api.util import pythonize_bool, to_string, which
 
 if TYPE_CHECKING:
-    from subprocess import CompletedProcess
+    from pylit.system.ask import Answer
 
 _ERRC_NAMES = ("ENOENT", "EISDIR", "EINVAL", "EACCES")  # in the order of `config.errc_messages`
 
@@ -102,7 +102,7 @@ class LLVMBase:
         return to_string(done.stdout), to_string(done.stderr)
 
     def check_process_success(self, command: Sequence[str]) -> bool:
-        return self._run(command).returncode == 0
+        return self._run(command).status == 0
 
     def feature_config(self, features: Sequence[tuple[str, Mapping[str, str] | Callable[[str], Any]]]) -> None:
         """Adds features according to what `llvm-config` prints, which is one line for each option.
@@ -120,11 +120,12 @@ class LLVMBase:
                 found = [feature for pattern, feature in rule.items() if re.search(pattern, line)]
             self.config.available_features.update(found)
 
-    def _run(self, command: Sequence[str]) -> CompletedProcess[bytes]:
-        import subprocess
+    def _run(self, command: Sequence[str]) -> Answer:
+        from pylit.system.ask import ask
 
         try:
-            return subprocess.run(command, capture_output=True, env=self.config.environment)
+            argv = [os.fspath(command)] if isinstance(command, str | os.PathLike) else list(map(os.fspath, command))
+            return ask(argv, os.getcwd(), self.config.environment, seconds=None)
         except OSError as error:
             self.lit_config.fatal(f"cannot run {command[0]}: {error.strerror}")
 

@@ -12,6 +12,7 @@ from pylit.model.options import RunOptions
 from pylit.model.outcome import EXCLUDED, PASS, UNSUPPORTED, Attempt
 from pylit.model.plan import Plan
 from pylit.model.test import Limits, ListSources, Rerun, Test, Variant
+from pylit.script.eligibility import default_retries
 from pylit.shell import load_grammar, run_plan
 from pylit.system.files import read_bytes
 
@@ -38,7 +39,8 @@ class BaseFormat:
         if attempt := attempt_without_running(test, context.options):
             return attempt
         make_temp_dir(test)
-        return run_plan(self.plan(test), test, context)
+        attempt = run_plan(self.plan(test), test, context)
+        return attempt._replace(retries=default_retries(test, context.options))
 
     def build_directory(self, test: Test) -> str | None:
         return None

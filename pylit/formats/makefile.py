@@ -18,6 +18,7 @@ from pylit.model.outcome import FAIL, PASS, TIMEOUT, UNRESOLVED, UNSUPPORTED, At
 from pylit.model.plan import Pipeline, Plan, PlannedCommand, PlannedStep
 from pylit.model.project import MakeRules, Project
 from pylit.model.test import Limits, ListSources, Test
+from pylit.script.eligibility import default_retries
 from pylit.script.protect import restore, single_quoted
 from pylit.script.substitution import expand_setting
 from pylit.system.capture import run_program
@@ -179,24 +180,35 @@ class Makefile(BaseFormat):
         if attempt := attempt_without_running(test, options):
             return attempt
         planned_steps = self._steps(test)
+        deciding = len(_deciding_targets(self._rules))
+        steps, content = self._make_in_turn(planned_steps[:deciding], test, context)
+        code, message = self._verdict(test, steps)
+        if code.is_failure and steps:
+            steps[-1] = steps[-1]._replace(ok=False)
+        if code != TIMEOUT:
+            # A `clean` at the end comes after the verdict is read, since it may well remove the status file.
+            tidying = [self._make(planned, test, context, may_fail=True) for planned in planned_steps[deciding:]]
+            if not code.is_failure:  # otherwise the step that failed stays the last
+                steps += tidying
+        if not (options.detail or options.observe):
+            steps = [step.without_detail() if step.ok else step for step in steps]
+        return Attempt(code, tuple(steps), message, retries=default_retries(test, options), content=content)
+
+    def _make_in_turn(self, planned_steps: list[PlannedStep], test: Test, context: Context) -> tuple[list[Step], str]:
+        """Runs the steps until one fails. Returns those that ran, and the content hash if the run needs one."""
         steps: list[Step] = []
         content = ""
-        for target, planned in zip(self._rules.steps, planned_steps, strict=True):
+        for target, planned in zip(self._rules.steps, planned_steps, strict=False):
             # Only the last step may give the verdict. A status file from an earlier run, or from the build, is removed.
             if planned is planned_steps[0] or planned is planned_steps[-1]:
                 self._remove_verdict(test)
             # The content hash is taken after `make clean`, and before anything is built.
-            if target != _CLEAN and not content and (test.tier or options.fingerprint):
+            if target != _CLEAN and not content and (test.tier or context.options.fingerprint):
                 content = self._content_after_clean(test)
             steps.append(self._make(planned, test, context, may_fail=target == _CLEAN))
             if not steps[-1].ok:
                 break
-        code, message = self._verdict(test, steps)
-        if code.is_failure and steps:
-            steps[-1] = steps[-1]._replace(ok=False)
-        if not (options.detail or options.observe):
-            steps = [step.without_detail() if step.ok else step for step in steps]
-        return Attempt(code, tuple(steps), message, content=content)
+        return steps, content
 
     def _make(self, planned: PlannedStep, test: Test, context: Context, may_fail: bool) -> Step:
         options = context.options
@@ -251,7 +263,7 @@ class Makefile(BaseFormat):
 
     def _verdict_without_status_file(self, test: Test, steps: list[Step]) -> tuple[Code, str]:
         """Make succeeded but wrote no verdict. That is right only for a test that skips itself, or that only builds."""
-        targets_and_steps = list(zip(self._rules.steps, steps, strict=True))
+        targets_and_steps = list(zip(_deciding_targets(self._rules), steps, strict=True))
         for target, step in reversed(targets_and_steps):
             if target != _CLEAN and (skipped := re.search(_SKIPPED, step.commands[0].stdout)):
                 return UNSUPPORTED, skipped[1].decode(errors="replace").strip()
@@ -269,8 +281,17 @@ class Makefile(BaseFormat):
         An example is `steps = ["clean", ""]` for one test, in a project whose other tests go on to `check`.
         """
         usual = test.suite.project.make if test.suite.project else MakeRules()
-        stops_early = self._rules.steps[-1] == _DEFAULT_TARGET and usual.steps[-1] != _DEFAULT_TARGET
+        own_last, usual_last = _deciding_targets(self._rules)[-1], _deciding_targets(usual)[-1]
+        stops_early = own_last == _DEFAULT_TARGET and usual_last != _DEFAULT_TARGET
         return stops_early and self._rules.status_file == usual.status_file
+
+
+def _deciding_targets(rules: MakeRules) -> tuple[str, ...]:
+    """Returns the targets up to the one that gives the verdict: `("", "check")` of `("", "check", "clean")`."""
+    targets = rules.steps
+    while len(targets) > 1 and targets[-1] == _CLEAN:
+        targets = targets[:-1]
+    return targets
 
 
 def _environment(env: Mapping[str, str], test: Test) -> dict[str, str]:

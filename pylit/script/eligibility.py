@@ -51,6 +51,11 @@ def allowed_retries(script: Script, test: Test, options: RunOptions) -> int:
             hint = "Write 0 for no retries."
             raise PylitError(f"{ALLOW_RETRIES} is negative", script.file, script.retries.line, hint)
         return count
+    return default_retries(test, options)
+
+
+def default_retries(test: Test, options: RunOptions) -> int:
+    """Returns how many retries a test has if it gives no number itself."""
     if test.settings.retries is not None:
         return test.settings.retries
     return options.retries or 0

@@ -59,6 +59,26 @@ def test_verdicts(tmp_path):
     assert all(words in done.stdout for words in ("build failure", "no such header", "the sum is wrong"))
 
 
+def test_a_clean_at_the_end_comes_after_the_verdict(tmp_path):
+    tidy = "rm -f TEST_STATUS built"
+    files = {
+        "pylit.toml": '[make]\nsteps = ["", "check", "clean"]\n[make.test.plain]\nstatus_file = ""',
+        "passes/Makefile": makefile("echo 0 > TEST_STATUS", "touch built", tidy),
+        "fails/Makefile": makefile("echo the sum is wrong; echo 3 > TEST_STATUS", "touch built", tidy),
+        "silent/Makefile": makefile("true", clean="echo 0 > TEST_STATUS"),
+        "plain/Makefile": makefile("true", clean="false"),
+    }
+    done = pylit(write(tmp_path, files), ".")
+    assert verdicts(done.stdout) == {"passes": "PASS", "fails": "FAIL", "silent": "UNRESOLVED", "plain": "PASS"}
+    assert "the sum is wrong" in done.stdout and not list(tmp_path.glob("*/built"))
+
+
+def test_a_failure_is_retried_if_the_command_line_says_so(tmp_path):
+    second_time = makefile("test -e tried; echo $$? > TEST_STATUS; touch tried")
+    done = pylit(write(tmp_path, {"pylit.toml": "", "t/Makefile": second_time}), ".", "--max-retries-per-test", "1")
+    assert verdicts(done.stdout) == {"t": "FLAKYPASS"}
+
+
 def test_the_flags_of_an_outer_make_do_not_reach_a_test(tmp_path):
     files = {"suite/t/Makefile": makefile("echo 0 > TEST_STATUS", build="false"), "Makefile": b"all:\n\t+pylit suite\n"}
     done = run(["make", "-i", "-j2"], write(tmp_path, files))

@@ -29,3 +29,10 @@ def test_its_tests_run_move_and_are_updated(tmp_path):
     assert pylit("update", "smoke-dev", "--write").returncode == 0
     assert pylit("promote", "smoke-dev/a.lines", "--early").returncode == 0
     assert (root / "smoke/a.lines.expected").read_text() == "a\nb\n"
+
+
+def test_its_failures_are_retried(tmp_path):
+    example = re.search(r"```python\n(.*?)```", (REPO / "docs/architecture.md").read_text(), re.S)[1]
+    write(tmp_path, {"pylit.toml": "", "a.lines": "a\n", "a.lines.expected": "b\n"})
+    done = run([sys.executable, "-c", example + REGISTER_AND_RUN, ".", "--max-retries-per-test", "2"], tmp_path)
+    assert "Attempt 3 of 3: FAIL" in done.stdout

@@ -23,8 +23,9 @@ from pylit.system.terminal import printable
 from pylit.tiers import journal, policy
 from pylit.tiers.file_changes import ChangeSet, Copy, Merge, Rename, Transfer
 from pylit.tiers.inventory import Inventory, TieredTest, find_project, require_tiers
+from pylit.tiers.mentions import find_mentions
 from pylit.tiers.moves import Move
-from pylit.tiers.references import differing_rules, find_mentions
+from pylit.tiers.references import differing_rules
 
 _MAX_LISTED = 12
 _TRANSFER_NOTES = {
@@ -121,13 +122,16 @@ def print_side_effects(
     project = inventory.project
 
     companions = []
-    for operation in changes.operations:
-        if isinstance(operation, Transfer) and operation.path not in inventory.by_file:
+    transfers = [each for each in changes.operations if isinstance(each, Transfer) and project.locate(each.to)]
+    for operation in transfers:
+        if operation.path not in inventory.by_file:
             companions.append(f"{shown(operation.path)} -> {shown(operation.to)} ({_TRANSFER_NOTES[type(operation)]})")
     _print_list(companions)
+    for sentence in journal.leftovers_set_aside(project, changes):
+        say(f"Note: {sentence}.")
 
     rule_files = {rules for move in moves for rules in differing_rules(project, move.test, move.destination)}
-    for old, new in sorted(rule_files):
+    for old, new in sorted(rule_files - {(operation.path, operation.to) for operation in transfers}):
         if os.path.exists(old) and os.path.exists(new):
             say(f"Note: {shown(old)} and {shown(new)} differ.")
         else:
@@ -136,7 +140,7 @@ def print_side_effects(
 
     # A result file has the tests' old paths too, but nobody needs to mend it.
     try:
-        mentions = find_mentions(project, [move.test for move in moves], ignored_files=evidence_files)
+        mentions = find_mentions(inventory, [move.test for move in moves], ignored_files=evidence_files)
     except PylitError as error:  # the move is made by now, so this is no reason to fail
         say(f"Note: what mentions the old paths is not known, since {error.cause}")
         return

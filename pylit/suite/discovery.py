@@ -67,6 +67,8 @@ class Discovery:
             path, case = split_case(path)
         tests = list(self._at_path(path))
         if not tests:  # checked only now, since a lit format may have tests at a path that is no file
+            if self._is_absent_tier(path):
+                return []
             if not os.path.exists(path):
                 raise PylitError("no such file or directory", typed, hint=_hint_for_missing_path(typed))
             if len(self._request.paths) > 1 and self._request.warn_of_empty_paths:
@@ -79,6 +81,13 @@ class Discovery:
             hint = did_you_mean(case, (test.case for test in tests)) or "See its cases with --show-tests."
             raise PylitError(f"the test has no case {case}", typed, hint=hint)
         return matching
+
+    def _is_absent_tier(self, path: str) -> bool:
+        """Git keeps no empty directory, so a tier whose last test has left is missing from the next checkout."""
+        if os.path.lexists(path):
+            return False
+        project = self._projects.governing(path)
+        return any(path == project.tier_dir(tier) for tier in project.tiers)
 
     def _at_path(self, path: str) -> Iterable[Test]:
         path = self._follow_link_into_suite(path)

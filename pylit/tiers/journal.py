@@ -23,7 +23,7 @@ from typing import TYPE_CHECKING, get_args
 from pylit.model.errors import PylitError
 from pylit.model.project import MOVE_JOURNAL, Project
 from pylit.model.protocols import Notes
-from pylit.system.files import ensure_state_dir, read_bytes, shown
+from pylit.system.files import ensure_state_dir, is_within, read_bytes, shown
 from pylit.tiers import staging
 from pylit.tiers.file_changes import ChangeSet, FileOperation, Merge, Rename, Transfer, write_through_draft
 
@@ -130,6 +130,17 @@ def _finish_or_undo(project: Project, notes: Notes) -> None:
         notes.warning(f"the files of an interrupted change are in place, but not staged: {error.cause}. Use `git add`.")
     _clean_up(project, changes)
     notes.note("a change to the tiers was interrupted, and is now finished")
+    for sentence in leftovers_set_aside(project, changes):
+        notes.note(sentence)
+
+
+def leftovers_set_aside(project: Project, changes: ChangeSet) -> list[str]:
+    """Returns a sentence for each folder of untracked files that had to make way for a test."""
+    return [
+        f"the untracked files that were left in {shown(operation.path)} go to {shown(operation.to)}"
+        for operation in changes.operations
+        if isinstance(operation, Rename) and is_within(operation.to, project.state_dir)
+    ]
 
 
 def _undo(project: Project, changes: ChangeSet) -> None:

@@ -12,10 +12,12 @@ A test takes along its companions, which are the files that it needs or that are
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pylit.inputs.files import files_under
 from pylit.model.errors import PylitError
 from pylit.model.project import Project, Tier
 from pylit.system import git
@@ -24,7 +26,7 @@ from pylit.tiers import policy, timebox
 from pylit.tiers.file_changes import ChangeSet, Copy, Merge, Rename, are_identical
 from pylit.tiers.inventory import Inventory, TieredTest
 from pylit.tiers.places import Obstacle, Places
-from pylit.tiers.references import References, is_named_after
+from pylit.tiers.references import References, is_named_after, shared_rule_files
 from pylit.tiers.timebox import Timebox
 
 
@@ -86,6 +88,8 @@ class MoveBuilder:
         }
         for path in sorted(moves_needing):
             self._add_companion(path, moves_needing[path])
+        for move in moves:
+            self._add_missing_rules(move)
         return self._changes
 
     # What forbids a move.
@@ -95,13 +99,27 @@ class MoveBuilder:
         hint = "Rename one of the two, or delete one if they are the same test."
         if new_path in self._arriving_from:
             raise CannotMoveError(move, f"{shown(self._arriving_from[new_path])} is going there too", hint)
-        if os.path.lexists(new_path):
+        if os.path.lexists(new_path) and not self._holds_only_leftovers(new_path, move):
             raise CannotMoveError(move, f"{shown(new_path)} exists", hint)
         box_path = timebox.path_of(new_path)
         if os.path.lexists(box_path):
             raise CannotMoveError(move, f"{shown(box_path)} is there, with no test", "Delete that time box.")
         for path in (new_path, box_path):
             _refuse_if(move, self._places.against_putting(path, staged=self._inventory.is_tracked(move.test.file)))
+
+    def _holds_only_leftovers(self, folder: str, move: Move) -> bool:
+        """Whether a folder is just what a build left of the test, as when a `git pull` has moved the tracked files."""
+        test = move.test
+        if not os.path.isdir(test.file) or not os.path.isdir(folder) or os.path.islink(folder):
+            return False
+        main_file = move.new_path(self._project, test.format.main_file(test.first_case))
+        if os.path.lexists(main_file) or os.path.lexists(os.path.join(folder, ".git")):
+            return False
+        if self._inventory.tracked(folder) or self._inventory.under(folder):
+            return False
+        if any(not is_within(link, folder) for link in self._places.links_into(folder)):
+            return False
+        return not any(self._references.users(file, move.destination) for file in files_under(folder))
 
     def _check_test_can_leave(self, move: Move) -> None:
         test = move.test
@@ -156,6 +174,8 @@ class MoveBuilder:
         new_path = move.new_path(self._project)
         is_tracked = self._inventory.is_tracked(old_path)
         self._promise(move, old_path, new_path)
+        if os.path.lexists(new_path):
+            self._changes.transfer(Rename(new_path, _free_place_for_leftovers(self._project, new_path)), stage=False)
         self._changes.transfer(Rename(old_path, new_path), stage=is_tracked)
 
         if move.new_box:
@@ -192,6 +212,17 @@ class MoveBuilder:
                 raise CannotMoveError(move, f"it reads {container.shown}, which is a test", "Move the two together.")
             is_own = may_leave and any(is_named_after(path, each.test) for each in moves)
             self._add_arrival(move, Rename(path, new_path) if is_own else Copy(path, new_path))
+
+    def _add_missing_rules(self, move: Move) -> None:
+        """Copies what a Makefile includes from its tier, where the new tier has no such file. It may have its own."""
+        for path in shared_rule_files(self._project, move.test):
+            new_path = move.new_path(self._project, path)
+            if os.path.lexists(new_path) or new_path in self._arriving_from or self._references.test_containing(path):
+                continue
+            if self._places.against_copying(path) or self._places.against_putting(new_path, staged=True):
+                continue  # the command then names the file, as one that only the old tier has
+            if not self._share_through_link(path, move):
+                self._add_arrival(move, Copy(path, new_path))
 
     def _add_arrival(self, move: Move, operation: Rename | Copy) -> None:
         """Adds an operation that puts a companion at a free path."""
@@ -256,6 +287,13 @@ class MoveBuilder:
         if kept is None:  # the duplicate is to take over the entry
             return self._places.against_putting(duplicate, staged=True) is None
         return kept == entry and not git.is_only_intended(duplicate, kept)
+
+
+def _free_place_for_leftovers(project: Project, folder: str) -> str:
+    """Returns `.pylit/leftovers/1/smoke/t` for `smoke/t`, with the first number that is free."""
+    name = os.path.relpath(folder, project.root)
+    places = (os.path.join(project.state_dir, "leftovers", str(number), name) for number in itertools.count(1))
+    return next(place for place in places if not os.path.lexists(place))
 
 
 def _refuse_if(move: Move, obstacle: Obstacle | None) -> None:

@@ -1,8 +1,7 @@
 """Finds what a move would affect besides the test itself.
 
 `moves.py` asks `References` which files a test needs and who else needs them, to decide what to move and what to copy.
-`differing_rules` tells whether a test would be run differently in another tier. `find_mentions` lists the lines, in CI
-scripts for example, that still have a moved test's old path.
+`differing_rules` tells whether a test would be run differently in another tier.
 """
 
 from __future__ import annotations
@@ -12,16 +11,14 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from pylit.inputs.files import DIRECTORY_RULES, files_under
+from pylit.inputs.files import DIRECTORY_RULES, files_under, link_target
 from pylit.inputs.planned import fixed_inputs, planned_inputs
 from pylit.inputs.spelled import namesakes
 from pylit.model.project import TIMEBOX, Project, Tier
-from pylit.system import git
-from pylit.system.files import is_within, read_bytes, shown
+from pylit.system.files import is_within, read_bytes
 from pylit.tiers.inventory import Inventory, TieredTest
 
 _MAX_TEXT_BYTES = 4 * 1024 * 1024  # a larger file is not something that a person wrote
-_HIDDEN_CI_FOLDERS = (".github", ".ci")
 
 
 class References:
@@ -109,7 +106,7 @@ class References:
         name = os.fsencode(os.path.basename(path))
         for file, text in self._texts_in(tier).items():
             # `in` is much quicker than the pattern, and rules out most files.
-            if name in text and file != path and re.search(_whole_name_pattern(name), text):
+            if name in text and file != path and re.search(whole_name_pattern(name), text):
                 yield file
 
     def _texts_in(self, tier: Tier) -> dict[str, bytes]:
@@ -120,7 +117,7 @@ class References:
             for file in files_under(tier_dir):
                 is_output = f"{os.sep}Output{os.sep}" in file.removeprefix(tier_dir)
                 if not is_output and not file.endswith(TIMEBOX):
-                    texts[file] = _read_text(file)
+                    texts[file] = read_text(file)
             self._texts[tier] = texts
         return self._texts[tier]
 
@@ -155,7 +152,10 @@ def differing_rules(project: Project, test: TieredTest, destination: Tier) -> li
     names = []
     for depth in range(len(folders) + 1):
         names += [os.path.join(*folders[:depth], name) for name in DIRECTORY_RULES]
-    names += [os.path.join(*folders, name) for name in test.format.shared_rules(test.first_case)]
+    case = test.first_case
+    if not os.path.lexists(test.file):  # it has moved by now
+        case = case._replace(file=os.path.join(project.tier_dir(destination), test.id))
+    names += [os.path.normpath(os.path.join(*folders, name)) for name in test.format.shared_rules(case)]
 
     differing = []
     for name in dict.fromkeys(names):
@@ -166,45 +166,33 @@ def differing_rules(project: Project, test: TieredTest, destination: Tier) -> li
     return differing
 
 
-# Mentions of a test's old path.
+def shared_rule_files(project: Project, test: TieredTest) -> list[str]:
+    """Returns the files of rules that a test includes from its tier, with whatever they link to there."""
+    tier_dir = project.tier_dir(test.tier)
+    folder = os.path.dirname(test.file)
+    pending = [os.path.normpath(os.path.join(folder, name)) for name in test.format.shared_rules(test.first_case)]
+    found = set()
+    while pending:
+        path = pending.pop()
+        if path not in found and is_within(path, tier_dir) and os.path.isfile(path):
+            found.add(path)
+            pending += link_target(path)
+    return sorted(found)
 
 
-def find_mentions(project: Project, tests: Iterable[TieredTest], ignored_files: Iterable[str] = ()) -> list[str]:
-    """Returns `FILE:LINE` for each line that has the path of one of those tests, such as `smoke/hip/a.c`."""
-    paths = [f"{test.tier.name}/{test.id}" for test in tests]
-    pattern = re.compile(b"|".join(_whole_name_pattern(os.fsencode(path)) for path in paths))
-    uses_git = bool(git.index(project.root))
-    files = set(git.mentions(project.root, paths) if uses_git else _files_worth_searching(project.root))
-    files -= {os.path.abspath(file) for file in ignored_files}
-
-    mentions = []
-    for file in sorted(files):
-        if file.endswith(TIMEBOX) or is_within(file, project.state_dir):
-            continue
-        text = _read_text(file)
-        line_numbers = {text.count(b"\n", 0, match.start()) + 1 for match in pattern.finditer(text)}
-        mentions += [f"{shown(file)}:{number}" for number in sorted(line_numbers)]
-    return mentions
+# Reading text.
 
 
-def _files_worth_searching(root: str) -> Iterator[str]:
-    """Yields the files under a folder, leaving out the tests' output and the hidden folders other than CI's."""
-    for parent, folders, names in os.walk(root):
-        folders[:] = [name for name in folders if name in _HIDDEN_CI_FOLDERS or not name.startswith((".", "Output"))]
-        for name in names:
-            yield os.path.join(parent, name)
-
-
-def _whole_name_pattern(name: bytes) -> bytes:
+def whole_name_pattern(name: bytes) -> bytes:
     """Returns a pattern that finds a name but no longer one: for `a.c`, not `data.c`, `a.cpp` or `a.c.in`."""
     return rb"(?<![\w.-])" + re.escape(name) + rb"(?![\w-]|\.\w)"
 
 
 def _read_text_if_file(path: str) -> bytes | None:
-    return _read_text(path) if os.path.isfile(path) else None
+    return read_text(path) if os.path.isfile(path) else None
 
 
-def _read_text(path: str) -> bytes:
+def read_text(path: str) -> bytes:
     """Returns a file's bytes, or no bytes if it is very large or cannot be read."""
     try:
         if os.path.isfile(path) and os.path.getsize(path) <= _MAX_TEXT_BYTES:

@@ -11,7 +11,7 @@ import time
 from pylit.model.errors import PylitError
 from pylit.model.project import Project
 from pylit.system import git
-from pylit.system.files import shown
+from pylit.system.files import is_within, shown
 from pylit.tiers.file_changes import ChangeSet, Copy, Merge, Rename
 
 # An editor, or the git that a killed command started, may hold git's index for a moment.
@@ -29,7 +29,12 @@ def index_updates(project: Project, changes: ChangeSet) -> list[IndexUpdate]:
     """
     index = git.index(project.root)
     operations = changes.operations
-    renames = {operation.path: operation.to for operation in operations if isinstance(operation, Rename)}
+    # Leftovers that are set aside have no entries. Any at their old path are those of the test that took their place.
+    renames = {
+        operation.path: operation.to
+        for operation in operations
+        if isinstance(operation, Rename) and not is_within(operation.to, project.state_dir)
+    }
     originals = {operation.to: operation.path for operation in operations if isinstance(operation, Copy | Merge)}
 
     updates: list[IndexUpdate] = []

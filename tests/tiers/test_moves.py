@@ -272,3 +272,35 @@ def test_a_journal_of_version_1_is_undone(tmp_path):
 def test_a_rename_whose_file_has_since_been_deleted_is_undone_without_error(tmp_path):
     Rename(str(tmp_path / "old/a.test"), str(tmp_path / "new/a.test")).undo()
     assert list(tmp_path.iterdir()) == []
+
+
+def test_leftovers_in_a_tests_old_directory_are_set_aside(tmp_path):
+    suite = Suite(tmp_path, {"smoke-dev/t/Makefile": "TESTNAME = t\n", "smoke-dev/t/notes": "theirs"}, git=True)
+    suite.write({"smoke/t/notes": "mine", ".pylit/leftovers/1/smoke/t/notes": "older"})
+    assert "go to .pylit/leftovers/2/smoke/t" in suite("promote", "t", "--to", "smoke", "--force", *WHY)
+    assert (tmp_path / ".pylit/leftovers/2/smoke/t/notes").read_text() == "mine"
+    assert suite.git("ls-files").split() == sorted(suite.tiers()) == ["smoke/t/Makefile", "smoke/t/notes"]
+
+
+def test_a_tier_with_no_directory_is_empty(tmp_path):
+    suite = Suite(tmp_path, {"smoke/a.test": PASSING})
+    (tmp_path / "smoke-dev").rmdir()
+    suite("smoke", "smoke-dev")
+    assert "no such file" in suite("smoke", "smoke-dev/a.test", code=2)
+
+
+def test_included_rules_are_copied_or_named_and_so_are_lists_of_bare_names(tmp_path):
+    files = {
+        "smoke/flags/Makefile": "TESTNAME = flags\ninclude ../Makefile.rules\ninclude ../own.mk\n",
+        "smoke/Makefile.rules": "",
+        "smoke/own.mk": "A = 1",
+        "smoke-dev/own.mk": "A = 2",
+        "smoke/no_loop.test": "RUN: echo no_loop.test\n",
+        "smoke/stream/Makefile": "TESTNAME = stream\n",
+        "list": 'flags\r\nset the flags\nSKIP="flags stream"\nrun no_loop.test\nother/no_loop.test\nstream\n',
+    }
+    suite = Suite(tmp_path, files, git=True)
+    said = suite("demote", "flags", "no_loop.test", *WHY)
+    assert "smoke/Makefile.rules -> smoke-dev/Makefile.rules" in said and "own.mk differ" in said
+    assert suite.has("smoke/Makefile.rules") and "smoke-dev/Makefile.rules" in suite.git("ls-files")
+    assert said.partition("old paths:")[2].partition("A commit")[0].split() == ["list:1", "list:3", "list:4"]

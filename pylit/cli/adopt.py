@@ -60,5 +60,12 @@ def _tests_lacking_a_box(inventory: Inventory, path: str | None) -> list[TieredT
     return [
         test
         for test in inventory.under(inventory.scope(path))
-        if policy.needs_boxes(tiers, test.tier) and not os.path.lexists(timebox.path_of(test.file))
+        if policy.needs_boxes(tiers, test.tier) and not _has_box(inventory, test)
     ]
+
+
+def _has_box(inventory: Inventory, test: TieredTest) -> bool:
+    """A box that a sparse checkout hides counts, since a new one would replace it in git's index."""
+    path = timebox.path_of(test.file)
+    entry = inventory.entry(path)
+    return os.path.lexists(path) or (entry is not None and entry.hidden)

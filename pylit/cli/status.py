@@ -59,6 +59,8 @@ def main(args: argparse.Namespace) -> int:
             found = counted(check_failures, "thing") if check_failures else "nothing"
             print(f"\nThe check found {found} to put right.")
 
+    if inventory.git_error:
+        session.notes.warning(f"results may be counted for tests that have changed since: {inventory.git_error.cause}")
     unreadable = [problem for problem in status.problems if problem.kind == ProblemKind.UNREADABLE_BOX]
     for problem in unreadable:
         session.notes.error(str(problem.error))

@@ -86,8 +86,18 @@ class Discovery:
         """Git keeps no empty directory, so a tier whose last test has left is missing from the next checkout."""
         if os.path.lexists(path):
             return False
-        project = self._projects.governing(path)
-        return any(path == project.tier_dir(tier) for tier in project.tiers)
+        if _is_tier(self._projects.governing(path), path):
+            return True
+        # In a build directory, only loading the lit configuration tells which source directory the path stands for.
+        lit_root = self._lit_root(path)
+        if lit_root is None or not any(".site." in name for name in self._lit_configs_in(lit_root)):
+            return False
+        tests = self._lit_tests(lit_root, lit_root)
+        for suite in {test.suite.exec_root: test.suite for test in tests}.values():
+            source_path = os.path.normpath(os.path.join(suite.source_root, os.path.relpath(path, suite.exec_root)))
+            if _is_tier(self._projects.governing(source_path), source_path):
+                return True
+        return False
 
     def _at_path(self, path: str) -> Iterable[Test]:
         path = self._follow_link_into_suite(path)
@@ -155,6 +165,9 @@ class Discovery:
 
     def _holds_lit_config(self, folder: str) -> bool:
         return any(os.path.exists(os.path.join(folder, name)) for name in self._lit_config_names)
+
+    def _lit_configs_in(self, folder: str) -> list[str]:
+        return [name for name in self._lit_config_names if os.path.exists(os.path.join(folder, name))]
 
     def _lit_root(self, path: str) -> str | None:
         """Returns the nearest directory, at or above the path, that holds a lit configuration."""
@@ -242,6 +255,10 @@ def _in_tier(test: Test, tier: Tier, path_in_tier: str, lane: Lane) -> Test:
     must_pass_on_lane = tier.lanes is None or lane.name in tier.lanes
     blocking = tier.blocking and must_pass_on_lane
     return test._replace(base_id=path_in_tier + inside_file, tier=tier.name, blocking=blocking)
+
+
+def _is_tier(project: Project, path: str) -> bool:
+    return path in map(project.tier_dir, project.tiers)
 
 
 def _identity(test: Test) -> tuple[str, ...]:

@@ -29,7 +29,7 @@ def boxes_from_history(
     project: Project, tests: Sequence[TieredTest], today: date, days: int, owner: str | None
 ) -> list[Timebox]:
     """Returns a box of so many days for each test. It starts today if no commit brought the test to its tier."""
-    commits = list(git.log(project.root, [project.tier_dir(tier) for tier in project.tiers]))
+    commits = _log_of_tiers(project)
     boxes = []
     for test in tests:
         commit, came_from = _find_arrival(project, test, commits)
@@ -47,6 +47,16 @@ def boxes_from_history(
             box_owner = _as_utf8(box_owner)
         boxes.append(Timebox(origin.name, since, policy.add_days(since, days), _as_utf8(reason), box_owner))
     return boxes
+
+
+def _log_of_tiers(project: Project) -> list[git.Commit]:
+    """Returns the commits in the tiers. One that is a submodule or a link has a log of its own."""
+    folders = [project.tier_dir(tier) for tier in project.tiers]
+    commits: list[git.Commit] = []
+    for folder in filter(os.path.isdir, folders):
+        if os.path.islink(folder) or git.work_tree(folder) != git.work_tree(project.root):
+            commits += git.log(folder, [folder])
+    return commits + list(git.log(project.root, folders))
 
 
 def _find_arrival(project: Project, test: TieredTest, newest_first: list[git.Commit]) -> _Arrival:

@@ -61,6 +61,7 @@ class Inventory:
         self.harness: Harness = build_tree or harness
         self.project = project
         self.by_file: dict[str, TieredTest] = {}
+        self.git_error: PylitError | None = None  # for `status`, which carries on without git
         self._build_tree = build_tree
         self._found_on_lane: dict[tuple[str, Tier], dict[str, Test]] = {}
 
@@ -98,7 +99,7 @@ class Inventory:
         if name is None:
             return self.project.root
         path = self._absolute_path(name)
-        if os.path.isdir(path):
+        if os.path.isdir(path) or path in map(self.project.tier_dir, self.project.tiers):  # a tier may have no folder
             return path
         return self._look_up(name)[0].file
 
@@ -165,7 +166,11 @@ class Inventory:
     @cached_property
     def index(self) -> dict[str, git.IndexEntry]:
         """The entries of git's index under the project's root."""
-        return git.index(self.project.root)
+        try:
+            return git.index(self.project.root)
+        except PylitError as error:
+            self.git_error = error
+            raise
 
     @cached_property
     def _entries_under(self) -> dict[str, dict[str, git.IndexEntry]]:

@@ -29,19 +29,22 @@ def index_updates(project: Project, changes: ChangeSet) -> list[IndexUpdate]:
     """
     index = git.index(project.root)
     operations = changes.operations
-    # Leftovers that are set aside have no entries. Any at their old path are those of the test that took their place.
     renames = {
         operation.path: operation.to
         for operation in operations
-        if isinstance(operation, Rename) and not is_within(operation.to, project.state_dir)
+        if isinstance(operation, Rename) and _moves_entries(project, operation)
     }
     originals = {operation.to: operation.path for operation in operations if isinstance(operation, Copy | Merge)}
 
     updates: list[IndexUpdate] = []
     for path, entry in index.items():
         new_path = _path_after_renames(path, renames, project.root)
-        if new_path is not None:
+        if new_path is None:
+            continue
+        if new_path not in index:
             updates += [(path, None), (new_path, entry)]
+        elif not os.path.lexists(path):  # after a kill, the user has staged the file at its new path
+            updates.append((path, None))
     for path in changes.paths_to_stage:
         if not os.path.lexists(path):
             updates.append((path, None))
@@ -51,6 +54,14 @@ def index_updates(project: Project, changes: ChangeSet) -> list[IndexUpdate]:
             updates.append((path, index.get(originals[path]) or git.store(path)))
     _check_nothing_is_displaced(index, updates)
     return updates
+
+
+def _moves_entries(project: Project, rename: Rename) -> bool:
+    # After a kill, the user may have put the file back, as with `git stash`.
+    if not os.path.lexists(rename.to):
+        return False
+    # Leftovers that are set aside have no entries. Any at their old path are those of the test that took their place.
+    return not is_within(rename.to, project.state_dir)
 
 
 def _path_after_renames(path: str, renames: dict[str, str], root: str) -> str | None:

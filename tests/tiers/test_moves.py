@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from pylit.tiers.file_changes import Rename
-from tests.support import BIN, environment, run, wait_until
+from tests.support import BIN, environment, run, wait_until, write
+from tests.tiered_suite import BUILD_TREE
 from tests.tiers.suites import DUE, PASSING, START, Suite, box, tree
 
 WHY = ("--reason", "why")
@@ -286,7 +287,16 @@ def test_a_tier_with_no_directory_is_empty(tmp_path):
     suite = Suite(tmp_path, {"smoke/a.test": PASSING})
     (tmp_path / "smoke-dev").rmdir()
     suite("smoke", "smoke-dev")
+    assert "No test is due" in suite("promote", "--due", "smoke-dev")
     assert "no such file" in suite("smoke", "smoke-dev/a.test", code=2)
+
+
+def test_a_tier_with_no_directory_is_empty_from_the_build_directory_too(tmp_path):
+    suite = Suite(tmp_path / "src", {"smoke/a.test": PASSING})
+    (tmp_path / "src/smoke-dev").rmdir()
+    write(tmp_path, {name: text for name, text in BUILD_TREE.items() if name.endswith(".py")})
+    suite("../build/smoke", "../build/smoke-dev")
+    assert "no such file" in suite("../build/smoke", "../build/smoke-deb", code=2)
 
 
 def test_included_rules_are_copied_or_named_and_so_are_lists_of_bare_names(tmp_path):

@@ -1,10 +1,11 @@
 """Moves among links, submodules and unusual entries of git's index, and moves when git fails."""
 
+import json
 import os
 
 import pytest
 
-from tests.tiers.suites import PASSING, Suite, box
+from tests.tiers.suites import PASSING, START, Suite, box
 
 WHY = ("--reason", "why")
 READER = "RUN: grep hello %S/Inputs/a.txt\n"
@@ -85,10 +86,33 @@ def test_an_error_of_gits_is_reported_and_stops_no_run(tmp_path):
         assert "dubious ownership" in suite(*words, code=2, GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
     assert suite.tiers() == before
     suite("smoke-dev", "--strict", GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
-    suite("status", GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
+    assert "dubious ownership" in suite("status", GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
 
 
 def test_a_repository_with_no_commit_has_an_empty_log(tmp_path):
     suite = Suite(tmp_path, {"smoke-dev/a.test": PASSING})
     suite.git("init", "-q")
     assert "Adopted" in suite("adopt")
+
+
+def test_adopt_reads_a_submodules_own_log_and_leaves_a_hidden_box_alone(tmp_path):
+    files = {"smoke-dev/a.test": PASSING, "smoke-dev/a.test.timebox": box()}
+    hiding = Suite(tmp_path / "hiding", files, git=True)
+    hiding.git("sparse-checkout", "set", "--no-cone", "/*", "!*.timebox")
+    assert "nothing to adopt" in hiding("adopt")
+
+    suite = Suite(tmp_path / "outer", {"smoke/a.test": PASSING, "pylit.toml": ""}, git=True)
+    Suite(tmp_path / "outer/smoke-dev", {"b.test": PASSING}, git=True)
+    assert f"since {START}" in suite("adopt")
+
+
+def test_recovery_respects_what_the_user_did_after_the_kill(tmp_path):
+    suite = Suite(tmp_path, {"smoke/restored.test": PASSING, "smoke/added.test": PASSING}, git=True)
+    (tmp_path / "smoke/added.test").unlink()
+    steps = [["Rename", f"smoke/{name}.test", f"smoke-dev/{name}.test"] for name in ("restored", "added")]
+    journal = json.dumps({"version": 1, "done": True, "steps": steps, "staged": []})
+    suite.write({"smoke-dev/added.test": "RUN: edited\n", ".pylit/move.json": journal})
+    suite.git("add", "smoke-dev")
+    assert "is now finished" in suite("status")
+    assert suite.git("ls-files").split() == ["smoke-dev/added.test", "smoke/restored.test"]
+    assert suite.git("diff") == ""

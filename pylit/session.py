@@ -110,6 +110,7 @@ class Session:
         shard: tuple[int, int] | None = None,
     ) -> RunEnded:
         """Runs the tests, here or on a cluster. `excluded` are those that selection left out."""
+        options = self._with_flags(options)
 
         def run_on(machines: Machines, toolchain_of: Callable[[Project, Lane], str]) -> RunEnded:
             info = self._run_info([*tests, *(record.test for record in excluded)], options, toolchain_of)
@@ -139,7 +140,7 @@ class Session:
 
         Raises `PylitError` if a lane of the tests cannot run here.
         """
-        options, pace = self.request.options, Pace(workers=1)
+        options, pace = self._with_flags(self.request.options), Pace(workers=1)
         info = self._run_info(tests, options, self.toolchain)
         scheduler = Scheduler(tests, _this_machine(options), info, pace, self._history(info, pace), Interrupts())
         scheduler.start()
@@ -152,6 +153,9 @@ class Session:
         from pylit.tiers.notices import notices
 
         return notices(run, self.notes)
+
+    def _with_flags(self, options: RunOptions) -> RunOptions:
+        return options._replace(flags=rerun_flags(self.request._replace(options=options)))
 
     def _history(self, info: RunInfo, pace: Pace) -> list[Consumer]:
         """Returns the consumer that records the run, or none if the run is to stay out of the history."""
@@ -182,7 +186,7 @@ class Session:
             toolchains=toolchains,
             project_lanes=tuple(dict.fromkeys(project_lanes)),
             executed=not options.no_execute,
-            flags=rerun_flags(self.request._replace(options=options)),
+            flags=options.flags,
         )
 
 

@@ -168,6 +168,7 @@ def _test_as_json(past: TestHistory) -> dict[str, object]:
             "seconds": result.seconds,
             "tier": result.tier,
             "content": result.content,
+            "setup": dict(result.setup) or None,
             "toolchain": result.toolchain,
             "run": result.run,
         }

@@ -70,6 +70,17 @@ class BaseFormat:
     def shared_rules(self, test: Test) -> list[str]:
         return []
 
+    def rule_files(self, test: Test) -> list[str]:
+        return []
+
+    def referred_files(self, test: Test) -> list[str]:
+        from pylit.inputs.files import included_by, read_if_file
+
+        return included_by(test.file, read_if_file(test.file))
+
+    def own_settings(self, test: Test) -> str:
+        return ""
+
     def content(self, test: Test, list_sources: ListSources | None = None) -> str:
         from pylit.inputs.content import content_hash
         from pylit.inputs.files import input_root

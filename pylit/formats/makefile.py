@@ -125,6 +125,22 @@ class Makefile(BaseFormat):
 
         return included_from_above(self.main_file(test))
 
+    def rule_files(self, test: Test) -> list[str]:
+        from pylit.formats.makefile_text import included_makefiles
+
+        return included_makefiles(self.main_file(test), test)
+
+    def referred_files(self, test: Test) -> list[str]:
+        from pylit.formats.makefile_text import paths_above
+
+        return paths_above(self.main_file(test), test)
+
+    def own_settings(self, test: Test) -> str:
+        """Only the rules that are not at their defaults count, so that a new kind of rule changes no stored setup."""
+        rules = self._rules._replace(max_parallel=None, variables=dict(sorted(self._rules.variables.items())))
+        defaults = MakeRules()._asdict()
+        return str(sorted((name, value) for name, value in rules._asdict().items() if value != defaults[name]))
+
     def content(self, test: Test, list_sources: ListSources | None = None) -> str:
         """The sources are the files that git tracks, since the rest may have been built."""
         from pylit.system import git

@@ -8,11 +8,12 @@ import os
 import re
 from collections.abc import Iterable
 
-from pylit.inputs.files import INCLUDE, files_at, input_root, link_target, paths_matching, read_if_file
+from pylit.inputs.files import INCLUDE, files_at, files_under, input_root, link_target, paths_matching, read_if_file
 from pylit.model.plan import PlannedStep
 from pylit.model.test import Test
 from pylit.script.substitution import ScriptLine
 from pylit.shell import make_plan
+from pylit.system.files import is_within
 
 _ASSIGNMENT = re.compile(r"(?:(?:export|override)\s+)*(?P<name>[-\w.]+)\s*(?P<how>:{0,3}|[?+])=\s*(?P<value>.*)")
 _VARIABLE = re.compile(r"\$(?:\(([-\w.]+)\)|\{([-\w.]+)\})")
@@ -24,6 +25,8 @@ _SHARED_INPUT = rb"(?:\.\./)+Inputs(?:/[^\s'\"|;&<>=,():\0]*)?"  # ../Inputs/a.t
 _SOURCE_ABOVE = rb"(?:\.\./)+[\w./+-]+\.(?:[ch](?:pp|xx)?|cc|cu|hh|hip|[fF](?:90|95)?|sh|py)(?![\w./-])"  # ../a.c
 _SEARCHED_ABOVE = rb"-I[ \t]*((?:\.\./)+[\w./+-]+)"  # -I../include
 _INCLUDED_ABOVE = rb"(?m)^[ \t]*[-s]?include[ \t]+\.\./([^\s/$]+)[ \t\r]*$"  # include ../Makefile.defs
+_INCLUDE_LINE = re.compile(r"[ \t]*[-s]?include[ \t]+(?P<names>[^#]*)")
+_ANY_PATH_ABOVE = re.compile(r"(?P<writes>>[ \t]*|\btee[ \t]+(?:-a[ \t]+)?)?(?P<name>(?:\.\./)+[\w./+-]+)")
 
 
 def planned_checks(makefile: str, test: Test) -> tuple[list[PlannedStep], bool]:
@@ -55,6 +58,59 @@ def files_with_checks(makefile: str) -> list[str]:
 def included_from_above(makefile: str) -> list[str]:
     """Returns the names that a Makefile includes from the directory above, as in `include ../Makefile.defs`."""
     return [os.fsdecode(name) for name in re.findall(_INCLUDED_ABOVE, read_if_file(makefile))]
+
+
+def included_makefiles(makefile: str, test: Test) -> list[str]:
+    """Returns the files outside the test's directory that its Makefile includes, at any depth."""
+    found = [makefile]
+    lines: list[str] = []
+    for path in found:  # the list grows as it is read
+        own_lines = _logical_lines(path, test.file, depth=0)
+        lines += own_lines
+        for include in filter(None, map(_INCLUDE_LINE.match, own_lines)):
+            names = _expand(include["names"], _plain_variables(lines))
+            found += sorted(_included_paths(names, path, test).difference(found))
+    return [path for path in found if not is_within(path, test.file)]
+
+
+def _included_paths(names: str, including_file: str, test: Test) -> set[str]:
+    """Returns the files that the names in an `include` line may mean. A full path belongs to the machine.
+
+    In `$(TOP)/rules.mk`, an unknown `$(TOP)` may be the including file's directory, the test's, or any above that.
+    """
+    paths = []
+    for word in names.split():
+        name = re.sub(r".*[)}]/?(?=.)", "", word.rstrip(")"))
+        folders = [test.file]
+        if name != word:
+            while is_within(os.path.dirname(folders[-1]), test.suite.source_root) and folders[-1] != os.sep:
+                folders.append(os.path.dirname(folders[-1]))
+            folders.append(os.path.dirname(including_file))
+        if not name.startswith(("/", "$")):
+            paths += [path for folder in folders for path in paths_matching(name, folder)]
+    return set(filter(os.path.isfile, paths))
+
+
+def paths_above(makefile: str, test: Test) -> list[str]:
+    """Returns what the test's files and its rules name through `../` or link to, in its tier or not.
+
+    A file that a recipe writes, as in `echo $(TESTNAME) >> ../passed.txt`, is left out.
+    """
+    paths = []
+    for source in files_under(test.file):
+        text = read_if_file(source)
+        if b"\0" not in text:  # a program that was built may hold any name
+            names = _names_above(text, is_makefile=source == makefile)
+            paths += [path for name in names for path in paths_matching(os.fsdecode(name), os.path.dirname(source))]
+        paths += link_target(source)
+
+    rules = [makefile, *included_makefiles(makefile, test)]
+    text_of_rules = "\n".join(line for path in rules for line in _logical_lines(path, test.file, depth=0))
+    mentions = list(_ANY_PATH_ABOVE.finditer(text_of_rules))
+    written = {mention["name"] for mention in mentions if mention["writes"]}
+    for name in {mention["name"] for mention in mentions} - written:
+        paths += filter(os.path.isfile, paths_matching(name, test.file))
+    return [path for path in paths if path not in rules]
 
 
 def inputs_outside(test: Test, sources: Iterable[str], makefile: str) -> set[str]:

@@ -61,6 +61,12 @@ class SuiteDefinedFormat(BaseFormat):
     def shared_rules(self, test: Test) -> list[str]:
         return _similar_format(test).shared_rules(test)
 
+    def rule_files(self, test: Test) -> list[str]:
+        return _similar_format(test).rule_files(test)
+
+    def referred_files(self, test: Test) -> list[str]:
+        return _similar_format(test).referred_files(test)
+
     def content(self, test: Test, list_sources: ListSources | None = None) -> str:
         return _similar_format(test).content(test, list_sources)
 

@@ -3,11 +3,12 @@
 The other modules of this package pass a function to `read` or `write`, which runs it in one transaction. A problem
 with the file never fails a command. It gives a warning, and a damaged file is renamed so that a new one can start.
 
-There are three tables:
+There are four tables:
 
     series    one row for each test on each lane, with the time and verdict of its latest run
     runs      one row for each lane of each run, with its toolchain and day
-    results   one row for each result, which points to its series and its run
+    results   one row for each result, which points to its series, its run and its setup
+    setups    one row for each setup that a result has, with its parts as JSON
 
 `sqlite3` and `hashlib` are slow to import, so the modules that every run loads import this one only when they use it.
 """
@@ -28,14 +29,14 @@ if TYPE_CHECKING:
     from pylit.model.test import Test
 
 T = TypeVar("T")
-VERSION = 1  # of the schema
+VERSION = 2  # of the schema
 NAME = "history.db"
 _LOCK_TIMEOUT = 20.0  # seconds to wait for another run's write
 _DAMAGE_CODES = ("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR")  # the last means a missing table or column
 
 # `results` has no index, on purpose. A write then touches only its last pages, and a full scan is quick enough for
 # the commands that read it. To put its tests in order, a run reads only `series`.
-_SCHEMA = (
+_VERSION_1 = (
     """CREATE TABLE series (
         id INTEGER PRIMARY KEY, test TEXT NOT NULL, variant TEXT NOT NULL, lane TEXT NOT NULL,
         tier TEXT NOT NULL, suite TEXT NOT NULL, seconds REAL, failed INTEGER, last_run INTEGER NOT NULL)""",
@@ -46,8 +47,13 @@ _SCHEMA = (
     """CREATE TABLE results (
         id INTEGER PRIMARY KEY, series INTEGER NOT NULL, run INTEGER NOT NULL, repeat INTEGER NOT NULL,
         code TEXT NOT NULL, content TEXT NOT NULL, start REAL NOT NULL, seconds REAL NOT NULL)""",
-    f"PRAGMA user_version = {VERSION}",
 )
+_VERSION_2 = (
+    "CREATE TABLE setups (id INTEGER PRIMARY KEY, parts TEXT NOT NULL)",
+    "ALTER TABLE results ADD COLUMN setup INTEGER",  # NULL for a test in no tier, and in the rows from version 1
+)
+# The statements that lead from each version to the next. A new file has version 0, and goes through them all.
+_MIGRATIONS = (_VERSION_1, _VERSION_2)
 
 
 class _NewerVersionError(Exception):
@@ -96,9 +102,18 @@ def series_id(test: Test) -> int:
 
     Ids are stored, so the way that they are computed must never change.
     """
-    key = "\0".join(series_key(test)).encode()
-    digest = hashlib.blake2b(key, digest_size=8).digest()
+    return hashed_id("\0".join(series_key(test)))
+
+
+def hashed_id(key: str) -> int:
+    digest = hashlib.blake2b(key.encode(), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
+
+
+def version_of(db: sqlite3.Connection) -> int:
+    """Only a write brings a file up to date, so a query may meet an earlier version."""
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    return int(version)
 
 
 def series_filter(series_ids: Iterable[int]) -> str:
@@ -144,14 +159,16 @@ def _transact(path: str, work: Callable[[sqlite3.Connection], T], writing: bool)
         # The journal still protects the file if pylit is killed. A power cut may damage it, but it is only a cache.
         db.execute("PRAGMA synchronous = OFF")
         db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-        (version,) = db.execute("PRAGMA user_version").fetchone()
+        version = version_of(db)
         if version > VERSION:
             raise _NewerVersionError
-        if version < VERSION:  # the file is new, and has no tables yet
-            if not writing:
-                return None
-            for statement in _SCHEMA:
-                db.execute(statement)
+        if version < 1 and not writing:  # the file is new, and has no tables yet
+            return None
+        if version < VERSION and writing:
+            for statements in _MIGRATIONS[max(version, 0) :]:
+                for statement in statements:
+                    db.execute(statement)
+            db.execute(f"PRAGMA user_version = {VERSION}")
         answer = work(db)
         db.execute("COMMIT")
         return answer

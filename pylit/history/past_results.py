@@ -5,11 +5,14 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pylit.history import database
 from pylit.history.recorder import day_of, was_run
+from pylit.model.setup import Setup, unknown_setup
 from pylit.system.terminal import printable
 
 if TYPE_CHECKING:
@@ -33,6 +36,7 @@ class PastResult(NamedTuple):
     day: str  # ISO 8601
     seconds: float = 0.0
     tier: str = ""
+    setup: Setup = ()
 
 
 PastResults = dict[str, list[PastResult]]  # by test id, without its case, as `printable` spells it
@@ -74,6 +78,7 @@ def of_run(run: RunEnded) -> PastResults:
             day=day,
             seconds=outcome.elapsed,
             tier=tier,
+            setup=outcome.setup,
         )
         found.setdefault(name, []).append(result)
     return found
@@ -85,13 +90,25 @@ def read_results(db: Connection, series: SeriesLabels, most: int | None = None) 
         return
     runs = {run_id: details for run_id, *details in db.execute("SELECT id, name, toolchain, day FROM runs")}
     wanted = database.series_filter(series)
-    query = f"SELECT series, run, repeat, code, content, start, seconds FROM results WHERE {wanted}"
+    setup_column = "setup" if database.version_of(db) > 1 else "NULL"
+    query = f"SELECT series, run, repeat, code, content, start, seconds, {setup_column} FROM results WHERE {wanted}"
     rows = _latest_rows(db.execute(f"{query} ORDER BY id DESC"), series, most) if most else db.execute(query)
-    for series_id, run_id, repeat, code, content, start, seconds in rows:
+    setup_with_id = cache(partial(_read_setup, db))
+    for series_id, run_id, repeat, code, content, start, seconds, setup_id in rows:
         if run_id in runs:
             case, lane, tier = series[series_id]
             run, toolchain, day = runs[run_id]
-            yield series_id, PastResult(start, run, repeat, case, lane, code, content, toolchain, day, seconds, tier)
+            setup = setup_with_id(setup_id)
+            result = PastResult(start, run, repeat, case, lane, code, content, toolchain, day, seconds, tier, setup)
+            yield series_id, result
+
+
+def _read_setup(db: Connection, setup_id: int | None) -> Setup:
+    if setup_id is None:
+        return ()
+    row = db.execute("SELECT parts FROM setups WHERE id = ?", (setup_id,)).fetchone()
+    is_intact = row is not None and database.hashed_id(str(row[0])) == setup_id
+    return tuple(json.loads(row[0]).items()) if is_intact else unknown_setup()
 
 
 def _latest_rows(newest_first: Iterable[Any], series_ids: Collection[int], most: int) -> Iterable[Any]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
     from pylit.model.protocols import Notes
+    from pylit.model.setup import Setup
 
 MAX_RESULTS = 1_000_000
 MAX_RUNS = 20_000
@@ -27,7 +28,8 @@ _PRUNE_AT = 1.05  # pruning waits until a limit is exceeded by this factor, so t
 _FLUSH_SECONDS = 5.0  # so a run that is killed loses only its last few seconds
 
 _INSERT_SERIES = "INSERT OR IGNORE INTO series (id, test, variant, lane, tier, suite, last_run) VALUES (?,?,?,?,?,?,0)"
-_INSERT_RESULT = "INSERT INTO results (series, run, repeat, code, content, start, seconds) VALUES (?,?,?,?,?,?,?)"
+_INSERT_RESULT = """INSERT INTO results (series, run, repeat, code, content, start, seconds, setup)
+    VALUES (?,?,?,?,?,?,?,?)"""
 # The parameters are the series, the run, the seconds and whether the test failed. A test that is repeated within one
 # run counts as failed if any repeat failed.
 _UPDATE_LOCAL_SERIES = """UPDATE series SET failed = ?4 OR (failed IS 1 AND last_run = ?2), last_run = ?2, seconds = ?3
@@ -133,6 +135,7 @@ def _append(db: Connection, info: RunInfo, records: Sequence[Record], local: boo
 
     lanes = {record.test.lane for record in records}
     run_ids = {lane: _find_or_add_run(db, info, lane) for lane in lanes}
+    setup_ids = _add_setups(db, {record.outcome.setup for record in records if record.outcome.setup})
     series_updates: list[tuple[float, ...]] = []
     results = []
     for test, outcome, repeat in records:
@@ -143,7 +146,8 @@ def _append(db: Connection, info: RunInfo, records: Sequence[Record], local: boo
         else:
             series_updates.append((series, run))
         start = outcome.start or info.start
-        results.append((series, run, repeat, outcome.code.name, outcome.content, start, outcome.elapsed))
+        setup = setup_ids.get(outcome.setup)
+        results.append((series, run, repeat, outcome.code.name, outcome.content, start, outcome.elapsed, setup))
 
     # Most runs have no new test, so the series are updated first, and inserted only if some turn out to be missing.
     update = _UPDATE_LOCAL_SERIES if local else _UPDATE_IMPORTED_SERIES
@@ -155,6 +159,20 @@ def _append(db: Connection, info: RunInfo, records: Sequence[Record], local: boo
         db.executemany(update, series_updates)
     db.executemany(_INSERT_RESULT, results)
     _prune(db)
+
+
+def _add_setups(db: Connection, setups: set[Setup]) -> dict[Setup, int]:
+    """Stores those of the setups that are new, and returns the id of each."""
+    if not setups:
+        return {}
+    import json
+
+    from pylit.history import database
+
+    texts = {setup: json.dumps(dict(setup)) for setup in setups}
+    ids = {setup: database.hashed_id(text) for setup, text in texts.items()}
+    db.executemany("INSERT OR IGNORE INTO setups VALUES (?,?)", [(ids[setup], texts[setup]) for setup in setups])
+    return ids
 
 
 def _find_or_add_run(db: Connection, info: RunInfo, lane: str) -> int:
@@ -170,7 +188,7 @@ def _find_or_add_run(db: Connection, info: RunInfo, lane: str) -> int:
 
 
 def _prune(db: Connection) -> None:
-    """Deletes the oldest results and runs if there are too many, and then the series that have no result left."""
+    """Deletes the oldest results and runs if there are too many, and then the series and setups with no result left."""
     first_result, last_result, first_run, last_run = db.execute(
         """SELECT (SELECT min(id) FROM results), (SELECT max(id) FROM results),
                   (SELECT min(id) FROM runs), (SELECT max(id) FROM runs)"""
@@ -183,3 +201,4 @@ def _prune(db: Connection) -> None:
         db.execute("DELETE FROM results WHERE id <= ? OR run <= ?", (last_result - MAX_RESULTS, last_run - MAX_RUNS))
         db.execute("DELETE FROM runs WHERE id < (SELECT min(run) FROM results)")
         db.execute("DELETE FROM series WHERE last_run < (SELECT min(id) FROM runs)")
+        db.execute("DELETE FROM setups WHERE id NOT IN (SELECT setup FROM results WHERE setup IS NOT NULL)")

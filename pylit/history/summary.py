@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from pylit.history import database, past_results
 from pylit.history.past_results import PastResult
 from pylit.model.outcome import CODES, FLAKYPASS, PASS
+from pylit.model.setup import Setup, changed_parts
 from pylit.system.terminal import printable
 
 if TYPE_CHECKING:
@@ -31,8 +32,12 @@ class TestHistory:
         self.seconds = 0.0  # the sum over all results
         self.flaky = False
         self.recent: deque[PastResult] = deque(maxlen=keep)
-        self._last_verdict: PastResult | None = None  # the latest pass or failure
-        self._flips = 0  # changes between passing and failing since the test or the toolchain last changed
+        self._latest: PastResult | None = None  # the latest pass or failure
+        self._latest_setup: Setup = ()  # the one in which that was judged
+        # For each setup: its latest pass or failure, and how often the verdict has changed since the test or the
+        # toolchain last did.
+        self._last_verdicts: dict[Setup, PastResult] = {}
+        self._flips: Counter[Setup] = Counter()
 
     @property
     def id(self) -> str:
@@ -63,12 +68,22 @@ class TestHistory:
         """Takes the next result, oldest first, to list it and to look for flakiness. `add_totals` does the counting."""
         self.recent.append(result)
         if result.code == PASS.name or result.code in _FAILURES:
-            if self._last_verdict:
-                self._check_for_flip(self._last_verdict, result)
-            self._last_verdict = result
+            setup = self._setup_to_judge_in(result)
+            if setup in self._last_verdicts:
+                self._check_for_flip(setup, self._last_verdicts[setup], result)
+            self._last_verdicts[setup] = result
+            self._latest, self._latest_setup = result, setup
 
-    def _check_for_flip(self, before: PastResult, after: PastResult) -> None:
-        """Marks the test as flaky once its verdict has changed more often than anything else can explain.
+    def _setup_to_judge_in(self, result: PastResult) -> Setup:
+        """A file that changes between the repeats of one run was written by the test, and so excuses nothing."""
+        before = self._latest
+        if before is None or before.run != result.run or before.repeat == result.repeat:
+            return result.setup
+        only_files_differ = set(changed_parts(before.setup, result.setup)) <= {"files"}
+        return self._latest_setup if only_files_differ else result.setup
+
+    def _check_for_flip(self, setup: Setup, before: PastResult, after: PastResult) -> None:
+        """Marks the test as flaky once its verdict in one setup has changed more often than anything can explain.
 
         If the content or the toolchain was not recorded, it may have changed unseen, so each excuses one flip:
 
@@ -77,14 +92,14 @@ class TestHistory:
             toolchain not recorded        PASS FAIL PASS    flaky
         """
         if before.content != after.content or before.toolchain != after.toolchain:
-            self._flips = 0
+            self._flips[setup] = 0
             return
         if (before.code == PASS.name) == (after.code == PASS.name):
             return
-        self._flips += 1
+        self._flips[setup] += 1
         same_run = before.run == after.run  # nothing changes within a run
         excused = 0 if same_run else [after.content, after.toolchain].count("")
-        if self._flips > excused:
+        if self._flips[setup] > excused:
             self.flaky = True
 
 

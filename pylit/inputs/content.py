@@ -20,7 +20,7 @@ def content_hash(text: bytes, folder: str, files: Iterable[str]) -> str:
     total.update(text)
     by_name = {_relative(path, folder): path for path in files}
     for name, path in sorted(by_name.items()):
-        total.update(os.fsencode(name) + b"\0" + _file_digest(path) + b"\0")
+        total.update(os.fsencode(name) + b"\0" + file_digest(path) + b"\0")
     return total.hexdigest()
 
 
@@ -30,7 +30,7 @@ def _relative(path: str, folder: str) -> str:
 
 
 @until_changed
-def _file_digest(path: str) -> bytes:
+def file_digest(path: str) -> bytes:
     if not os.path.isfile(path):
         return b"absent"
     digest = blake2b(digest_size=_DIGEST_SIZE)

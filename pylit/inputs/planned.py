@@ -39,12 +39,12 @@ def _inputs(test: Test, moved: Test | None) -> set[str]:
     except (PylitError, OSError):
         return set()  # the test cannot run, so it reads nothing
     named = named_files(placed for plan in plans for placed in placed_commands(plan.steps, plan.cwd))
-    paths = [*named.read, *filter(_is_data_file, named.bare_words)]
+    paths = [*named.read, *filter(is_data_file, named.bare_words)]
     paths = [path for path in paths if not is_within(path, test.file, test.output_root)]
     paths = without_ancestors(paths, os.path.dirname(test.file))
     return files_at(paths, input_root(test)) - {test.file, *named.written}
 
 
-def _is_data_file(path: str) -> bool:
+def is_data_file(path: str) -> bool:
     """A word such as `check` may be the name of a directory or of another test by chance, and those do not count."""
     return os.path.isfile(path) and not has_run_line(read_if_file(path))

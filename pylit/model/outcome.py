@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from pylit.model.plan import PlannedStep
+from pylit.model.setup import Setup
 
 
 class Code(NamedTuple):
@@ -203,6 +204,7 @@ class Outcome(NamedTuple):
     reason: Reason | None = None
     digest: str = ""  # a hash of the transcript, under `RunOptions.observe`; empty if there was no text
     transcript: str | None = None  # what went into each FileCheck or was printed, under `RunOptions.keep_output`
+    setup: Setup = ()  # for a test in a tier
     # These two are set only in an outcome that was read from a result file. Reports usually make them from the steps'
     # commands, which such a file does not keep.
     explanation: str | None = None

@@ -51,6 +51,7 @@ class Lane(NamedTuple):
     probes: Mapping[str, str] = {}  # for each feature, a shell command that succeeds if the lane has it
     version: str | None = None  # a shell command whose output identifies the toolchain
     resources: Mapping[str, float] = {}  # what a cluster's worker must have for each test
+    written_path: tuple[str, ...] = ()  # `path` as pylit.toml has it, which is the same in every checkout
 
 
 class TimeboxRules(NamedTuple):

@@ -105,6 +105,15 @@ class Format(Protocol):
     def shared_rules(self, test: "Test") -> list[str]:
         """Returns the names of the files beside the test that configure its neighbours too, such as `Makefile.defs`."""
 
+    def rule_files(self, test: "Test") -> list[str]:
+        """Returns the files outside the test that say how it runs, such as all that its Makefile includes."""
+
+    def referred_files(self, test: "Test") -> list[str]:
+        """Returns the paths, in any directory, that the test's own files include or name. They need not exist."""
+
+    def own_settings(self, test: "Test") -> str:
+        """Returns as text the settings in pylit.toml that only this format has, and that decide the test's verdict."""
+
     def content(self, test: "Test", list_sources: ListSources | None = None) -> str:
         """Returns the hash of the test's sources and inputs, or "" if it cannot be told without running something."""
 

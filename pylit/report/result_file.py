@@ -23,6 +23,7 @@ from pylit.model.outcome import (
     Outcome,
     Step,
 )
+from pylit.model.setup import Setup
 from pylit.model.test import Suite, Test
 from pylit.report.excerpts import add_excerpts
 from pylit.report.explain import explain_in_full, outcome_message, rerun_hint
@@ -133,6 +134,7 @@ def _optional_keys(record: Record, info: RunInfo) -> _JsonObject:
     test, outcome, _ = record
     keys: _JsonObject = {
         "case": test.variant,
+        "setup": dict(outcome.setup),
         "leaf": printable(test.leaf),
         "transcript": outcome.transcript,
         "leaked": outcome.leaked,
@@ -251,11 +253,16 @@ def _read_outcome(entry: _JsonObject) -> Outcome:
         pid=_field(entry, "pid", int, 0),
         leaked=_field(entry, "leaked", bool, False),
         content=_field(entry, "content", str, ""),
+        setup=_read_setup(_field(entry, "setup", dict, {})),
         digest=_field(entry, "digest", str, ""),
         transcript=_field(entry, "transcript", str, "") or None,
         explanation=_field(entry, "output", str),
         rerun_command=_field(entry, "rerun", str, ""),
     )
+
+
+def _read_setup(parts: _JsonObject) -> Setup:
+    return tuple((name, _field(parts, name, str)) for name in sorted(parts))
 
 
 def _read_code(entry: _JsonObject) -> Code:

@@ -16,6 +16,7 @@ from pylit.model.context import Context
 from pylit.model.errors import PylitError, TimedOut
 from pylit.model.options import RunOptions
 from pylit.model.outcome import FAIL, FLAKYPASS, PASS, TIMEOUT, UNRESOLVED, XFAIL, XPASS, Attempt, Code, Outcome, Reason
+from pylit.model.setup import Setup
 from pylit.model.test import Test
 from pylit.system.files import make_scratch_dir, remove_tree
 from pylit.system.locks import Locks
@@ -106,6 +107,7 @@ class Worker:
     def _run_attempts(self, test: Test) -> Outcome:
         options = self._options
         content = _content_hash(test) if test.tier or options.fingerprint else ""
+        setup = _setup(test, options) if test.tier and not options.no_execute else ()
         time_limit = test.settings.timeout if options.timeout is None else options.timeout
         context = self._context_for(test)
         start = time.time()
@@ -133,6 +135,7 @@ class Worker:
             pid=self._pid,
             leaked=bool(leaked),
             content=attempt.content or content,
+            setup=setup,
             reason=_reason(code, attempt),
         )
         if options.observe:
@@ -196,6 +199,12 @@ def _content_hash(test: Test) -> str:
         return test.format.content(test)
     except (OSError, PylitError):
         return ""  # the outcome then counts as no evidence, and running the test will report what cannot be read
+
+
+def _setup(test: Test, options: RunOptions) -> Setup:
+    from pylit.inputs.setup import setup_of
+
+    return setup_of(test, options)
 
 
 def _attempt(test: Test, context: Context) -> Attempt:

@@ -109,6 +109,7 @@ def _lane(name: str, table: TomlTable, top_level: TomlTable, root: str) -> Lane:
         substitutions=_substitutions(top_level, table),
         env=_env(top_level) | _env(table),
         path=tuple(_absolute(folder, root) for folder in table.texts("path") or ()),
+        written_path=table.texts("path") or (),
         params=table.mapping("params"),
         features=_features(top_level) | _features(table) | {f"lane={name}"},
         probes=top_level.mapping("probes") | table.mapping("probes"),

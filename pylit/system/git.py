@@ -86,6 +86,15 @@ def is_only_intended(path: str, entry: IndexEntry) -> bool:
     return not _run(top, "diff-index", *options, empty_tree, "--", f":(literal){name}")
 
 
+def ignored(folder: str, paths: Sequence[str]) -> set[str]:
+    """Returns the files at or under those paths that git ignores and does not track."""
+    if not paths:
+        return set()
+    pathspecs = [f":(literal){os.path.relpath(path, folder)}" for path in paths]
+    output = _query(folder, "ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", *pathspecs)
+    return {os.path.join(folder, name) for name in _split_on_nul(output)}
+
+
 def store(path: str) -> IndexEntry:
     """Writes a file's content to the repository's objects, and returns the entry that `stage` needs for it."""
     folder, name = os.path.split(path)

@@ -10,12 +10,13 @@ together. Nothing here reads a file or the clock. With three passes required, an
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from pylit.history.past_results import PastResult
 from pylit.model.outcome import PASS, UNSUPPORTED
+from pylit.model.setup import PARTS, Setup, changed_parts
 
 
 class Criteria(NamedTuple):
@@ -25,6 +26,11 @@ class Criteria(NamedTuple):
     cases: Sequence[str]  # each needs its own passes; a test with no cases has the one name ""
     passes: int
     oldest_day: str  # the first day whose results count, in ISO 8601
+    setups: Mapping[str, Setup] = {}  # each case's present one on the lane, as far as it can be told here
+
+    def changed_parts(self, result: PastResult) -> list[str]:
+        """Returns the parts of the setup that are not as they were for that result."""
+        return changed_parts(result.setup, self.setups.get(result.case, ()))
 
 
 class LaneStatus(StrEnum):
@@ -44,6 +50,7 @@ class LaneEvidence(NamedTuple):
     passes_in_a_row: int = 0  # for the case that has the fewest
     last_failure: PastResult | None = None  # among the last `Criteria.passes` results, however old they are
     passed_cases: tuple[str, ...] = ()  # if the status is PASSED, the cases that are not unsupported
+    lacks_setup: bool = False  # one of the passes was stored without a setup, so it may be from another
 
     def summary(self, passes_needed: int) -> str:
         """Returns a few words such as `2 of 3 passes` or `failed (TIMEOUT on 2027-03-19)`."""
@@ -68,6 +75,7 @@ class IgnoredBecause(StrEnum):
     TOO_OLD = "it is older than [timebox] evidence_age"
     TOOLCHAIN_UNKNOWN = "no --evidence file says which toolchain the lane has now"
     TOOLCHAIN_CHANGED = "the lane's `version` printed something else at that time"
+    SETUP_CHANGED = "its setup was not the present one"
 
 
 def counts_as_failure(code: str) -> bool:
@@ -80,13 +88,15 @@ def evidence_on_lane(
 ) -> LaneEvidence:
     """Returns what a test's results, given in any order, say of it on a lane that now has that toolchain.
 
-    If the toolchain is not known, no pass counts, and a failure under any toolchain does.
+    If the toolchain is not known, no pass counts, and a failure under any toolchain and setup does.
     """
     relevant = [
         result
         for result in results
         if result.lane == lane and result.content == criteria.content_hash and toolchain in (None, result.toolchain)
     ]
+    if toolchain is not None:
+        relevant = [result for result in relevant if not criteria.changed_parts(result)]
     relevant = _in_order_without_duplicates(relevant) if criteria.content_hash else []
 
     by_case = {}
@@ -109,7 +119,8 @@ def evidence_on_lane(
     if LaneStatus.TOO_FEW_PASSES in statuses:
         return LaneEvidence(lane, LaneStatus.TOO_FEW_PASSES, passes_in_a_row, last_failure)
     passed_cases = tuple(name for name, case in by_case.items() if case.status == LaneStatus.PASSED)
-    return LaneEvidence(lane, LaneStatus.PASSED, passes_in_a_row, last_failure, passed_cases)
+    lacks_setup = any(case.lacks_setup for case in supported)
+    return LaneEvidence(lane, LaneStatus.PASSED, passes_in_a_row, last_failure, passed_cases, lacks_setup)
 
 
 def _evidence_for_case(oldest_first: list[PastResult], criteria: Criteria, lane: str) -> LaneEvidence:
@@ -133,7 +144,8 @@ def _evidence_for_case(oldest_first: list[PastResult], criteria: Criteria, lane:
         status = LaneStatus.PASSED
     else:
         status = LaneStatus.TOO_FEW_PASSES
-    return LaneEvidence(lane, status, passes_in_a_row, last_failure)
+    lacks_setup = any(not result.setup for result in newest_first[:passes_in_a_row])
+    return LaneEvidence(lane, status, passes_in_a_row, last_failure, lacks_setup=lacks_setup)
 
 
 def _in_order_without_duplicates(results: Iterable[PastResult]) -> list[PastResult]:
@@ -164,7 +176,7 @@ def latest_on_lane(results: Iterable[PastResult], lane: str) -> PastResult | Non
 
 def why_latest_is_ignored(
     results: Iterable[PastResult], criteria: Criteria, lane: str, toolchain: str | None
-) -> IgnoredBecause | None:
+) -> str | None:
     """Returns why the latest result on a lane does not count. Returns None if it does count, or if there is none."""
     latest = latest_on_lane(results, lane)
     if latest is None:
@@ -177,4 +189,7 @@ def why_latest_is_ignored(
         return IgnoredBecause.TOOLCHAIN_UNKNOWN
     if latest.toolchain != toolchain:
         return IgnoredBecause.TOOLCHAIN_CHANGED
+    if changed := criteria.changed_parts(latest):
+        parts = "; ".join(PARTS.get(name, "what cannot be read now") for name in changed)
+        return f"{IgnoredBecause.SETUP_CHANGED}. What differs: {parts}"
     return None

@@ -20,13 +20,13 @@ from pylit.model.events import Record, RunEnded
 from pylit.model.outcome import EXCLUDED
 from pylit.model.project import Lane, Project
 from pylit.model.protocols import Notes
+from pylit.model.setup import Setup
 from pylit.model.test import Test
 from pylit.report import result_file
 from pylit.system.terminal import printable
 from pylit.tiers import policy
 from pylit.tiers.evidence import (
     Criteria,
-    IgnoredBecause,
     LaneEvidence,
     LaneStatus,
     counts_as_failure,
@@ -35,6 +35,7 @@ from pylit.tiers.evidence import (
 )
 from pylit.tiers.inventory import Inventory, TieredTest
 from pylit.tiers.moves import Move
+from pylit.tiers.present_setups import present_setups
 
 # A test's content hash may change once: the first build of a directory may leave a file that `make clean` spares.
 # The pass before that change does not count, so the test may need one more run.
@@ -58,7 +59,7 @@ class LaneReport(NamedTuple):
     is_skipped: bool = False  # a `[[skip]]` covers the test
     new_failure: Record | None = None  # from a run that this command made
     content_keeps_changing: bool = False  # running the test changes its content hash, so its passes never add up
-    latest_ignored_because: IgnoredBecause | None = None  # about the latest result from before this command
+    latest_ignored_because: str | None = None  # about the latest result from before this command
 
 
 class _LaneProbe(NamedTuple):
@@ -87,6 +88,7 @@ class EvidenceGatherer:
         self._new_results: PastResults = {}  # from this command's runs
         self._last_round: dict[tuple[str, str], list[Record]] = {}  # by file and lane, with a record for each case
         self._content_hashes: dict[str, list[str]] = {}  # by file: at the start, and after each round
+        self._setups: dict[tuple[str, str], dict[str, Setup]] = {}  # by file and lane, from before any test ran
 
     def gather(self, moves: Sequence[Move]) -> dict[str, list[LaneReport]]:
         """Returns, by the test's file, a report on each lane of its destination.
@@ -100,6 +102,9 @@ class EvidenceGatherer:
         self._content_hashes = {move.test.file: [self._content_hash(move.test)] for move in moves}
 
         wanted = [(move.test, lane) for move in moves for lane in self._project.lanes_of(move.destination)]
+        for test, lane in wanted:
+            runs_here = not self._probe(lane).why_not_runnable
+            self._setups[test.file, lane.name] = present_setups(self._inventory, test, lane, runs_here)
         if self._may_run:
             for _ in range(self._project.timebox.passes + _ALLOWED_CONTENT_CHANGES):
                 pending = [(test, lane) for test, lane in wanted if self._needs_run(test, lane)]
@@ -180,7 +185,8 @@ class EvidenceGatherer:
 
         hashes = self._content_hashes[test.file]
         content_changes = len(set(hashes)) - 1
-        criteria = Criteria(hashes[-1], test.case_names, self._project.timebox.passes, self._oldest_day)
+        setups = self._setups[test.file, lane.name]
+        criteria = Criteria(hashes[-1], test.case_names, self._project.timebox.passes, self._oldest_day, setups)
         earlier = self._earlier_results.get(printable(test.id), [])
         new = self._new_results.get(printable(test.id), [])
         return LaneReport(
@@ -201,6 +207,8 @@ class EvidenceGatherer:
         """
         lane_name = printable(lane.name)
         probe = self._probe(lane)
+        # This command's runs have the present setup, even if the test itself writes to one of the files in it.
+        new = [result._replace(setup=criteria.setups.get(result.case, ())) for result in new]
         results = earlier + new if lane.version or probe.why_not_runnable else new
         evidence = evidence_on_lane(results, criteria, lane_name, probe.toolchain)
         if not lane.version and evidence.status == LaneStatus.TOO_FEW_PASSES and not evidence.last_failure:

@@ -188,12 +188,14 @@ class Inventory:
     def on_every_lane(self, test: TieredTest) -> list[Test]:
         """Returns the test once for each lane of the project, also for the lanes that cannot run here."""
         default = test.first_case
-        on_lanes = [default]
-        for lane in self.project.lanes:
-            if lane.name != default.lane:
-                found = self._tests_on(lane, test.tier).get(test.file)
-                on_lanes.append(found or _with_substitutions_of(lane, default))
-        return on_lanes
+        return [default, *(self.on_lane(test, lane) for lane in self.project.lanes if lane.name != default.lane)]
+
+    def on_lane(self, test: TieredTest, lane: Lane) -> Test:
+        """Returns one of the test's cases on that lane, even if the lane cannot run here."""
+        default = test.first_case
+        if lane.name == default.lane:
+            return default
+        return self._tests_on(lane, test.tier).get(test.file) or _with_substitutions_of(lane, default)
 
     def _tests_on(self, lane: Lane, tier: Tier) -> dict[str, Test]:
         """Returns a tier's tests by file. There are none if the suite's lit configuration refuses that lane here."""

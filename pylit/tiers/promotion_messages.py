@@ -40,6 +40,8 @@ class PromotionMessages:
         yield heading
         for report in candidate.reports:
             yield f"  {self._lane_summary(candidate, report)}"
+            if report.evidence.lacks_setup:
+                yield "    This relies on a result that an earlier pylit stored with no setup, which may have changed."
         if candidate.differing_rules:
             yield f"  it {self._trial_result()} in {move.destination.name} too, whose rules differ"
         elif candidate.passed_trial:

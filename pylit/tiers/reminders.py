@@ -14,6 +14,7 @@ from datetime import date
 
 from pylit.history import past_results
 from pylit.history.past_results import PastResult, PastResults
+from pylit.inputs.setup import lane_digest
 from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded
 from pylit.model.outcome import EXCLUDED
@@ -124,11 +125,15 @@ def _passes_on_every_lane(
         passes=1,
         oldest_day=policy.oldest_evidence_day(today, project.timebox),
     )
+    # A hint is not worth planning the test on each lane, so only the parts of the setup that need no plan are compared.
+    setup_in_this_run = max(record.outcome.setup for record in records)
+    shared_parts = [(name, digest) for name, digest in setup_in_this_run if name in ("rules", "suite")]
     statuses = set()
     for lane in project.lanes_of(origin):
         # A hint is not worth running the lane's `version`, so its latest result says which toolchain it has.
         latest = latest_on_lane(results, lane.name)
         toolchain = latest.toolchain if latest else None
-        statuses.add(evidence_on_lane(results, criteria, lane.name, toolchain).status)
+        setups = dict.fromkeys(criteria.cases, (("lane", lane_digest(lane)), *shared_parts))
+        statuses.add(evidence_on_lane(results, criteria._replace(setups=setups), lane.name, toolchain).status)
     statuses.discard(LaneStatus.UNSUPPORTED)
     return statuses == {LaneStatus.PASSED}

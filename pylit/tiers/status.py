@@ -1,7 +1,7 @@
 """Collects the state of a project's tiers: each time box with its evidence, and the problems that need putting right.
 
 `pylit status` prints a `TierStatus`, and the HTML and GitHub reports show part of one. Making it changes no file and
-runs no test. It only runs the lanes' `version` commands.
+runs no test. It only runs the lanes' `version` commands and probes.
 """
 
 from __future__ import annotations
@@ -28,9 +28,10 @@ from pylit.tiers import policy, timebox
 from pylit.tiers.evidence import Criteria, LaneEvidence, evidence_on_lane, latest_on_lane
 from pylit.tiers.inventory import Inventory, TieredTest
 from pylit.tiers.policy import BoxState
+from pylit.tiers.present_setups import present_setups
 from pylit.tiers.timebox import Timebox
 
-# More results are read than a lane needs, since some may be of another content hash or toolchain.
+# More results are read than a lane needs, since some may be of another content hash, toolchain or setup.
 _EXTRA_RESULTS_READ = 10
 
 
@@ -175,10 +176,14 @@ class TierStatus:
             content_hash = self._inventory.content_hash(test) or max(results).content
         rules = self.project.timebox
         criteria = Criteria(content_hash, test.case_names, rules.passes, policy.oldest_evidence_day(self.today, rules))
-        return [
-            evidence_on_lane(results, criteria, lane.name, self._toolchain(lane, results))
-            for lane in self.project.lanes_of(destination)
-        ]
+        evidence = []
+        for lane in self.project.lanes_of(destination):
+            toolchain = self._toolchain(lane, results)
+            setups = {}
+            if any(result.setup for result in results if result.lane == lane.name):
+                setups = present_setups(self._inventory, test, lane, lane.name not in self.unrunnable_lanes)
+            evidence.append(evidence_on_lane(results, criteria._replace(setups=setups), lane.name, toolchain))
+        return evidence
 
     def _toolchain(self, lane: Lane, results: list[PastResult]) -> str | None:
         """Returns the lane's present toolchain. If the lane cannot run here, it returns that of its latest result."""

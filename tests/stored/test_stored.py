@@ -34,3 +34,15 @@ def test_the_history_and_a_result_file_are_still_evidence(suite):
     done = pylit(suite, "promote", "--due", "--no-run", "--evidence", "gpu.json", env=LATER)
     assert (done.returncode, done.stderr) == (0, "")
     assert (suite / "smoke/size.test").exists()
+    has_setups = "setups" in (suite / "history.sql").read_text()
+    assert ("no setup" in done.stdout) != has_setups
+
+
+def test_the_history_keeps_its_results_when_more_are_added(suite):
+    def results():
+        return json.loads(pylit(suite, "history", "size.test", "--json").stdout)["tests"][0]["results"]
+
+    before = results()
+    assert pylit(suite, "smoke-dev").stderr == ""
+    newest, *rest = results()
+    assert len(before) == 3 and rest == before and newest["setup"]

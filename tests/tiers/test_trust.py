@@ -61,3 +61,29 @@ def test_files_from_a_fast_clock_keep_their_order(tmp_path):
         with_clock_ahead(tmp_path / f"{name}.json", 600)
     given = ("--evidence=../bad.json", "--evidence=../good.json")
     assert "lane field: failed" in here("promote", "a.test", "--no-run", *given, code=1)
+
+
+def test_a_result_file_counts_only_in_its_own_setup(tmp_path):
+    files = {"smoke-dev/a.test": "RUN: cat %S/../shared.txt\n", "smoke-dev/a.test.timebox": box(), "shared.txt": "1"}
+    config = ONE_LANE.replace("echo 1", "printenv GPU")
+    there, here = (Suite(tmp_path / name, {**files, "pylit.toml": config}) for name in ("there", "here"))
+    promote = ("promote", "a.test", "--evidence=../a.json")
+    there("smoke-dev", "-o", "../a.json", "--timeout=90", GPU="1", FILECHECK_OPTS="--ignore-case")
+    said = here(*promote, "--dry-run", code=1)
+    assert "the flags of the run" in said and "the environment" in said and "lane's settings" not in said
+
+    there("smoke-dev", "-o", "../a.json", GPU="1")
+    here.write({"shared.txt": "2", "pylit.toml": config + 'env = { A = "1" }'})
+    assert "differs: a file that it reads; the lane's settings." in here(*promote, code=1)
+    assert here.boxes()["a.test"]["lanes"]["a"]["passes"] == 0
+    here.write({"shared.txt": "1", "pylit.toml": config})
+    assert "no setup" not in here(*promote)
+
+
+def test_flakiness_is_judged_within_one_setup(tmp_path):
+    suite = Suite(tmp_path, {"smoke-dev/a.test": "RUN: not printenv BROKEN\n", "pylit.toml": ONE_LANE})
+    suite("smoke-dev")
+    suite("smoke-dev", "--timeout=90", BROKEN="1")
+    assert suite.json("history")["flaky"] == []
+    suite("smoke-dev", BROKEN="1")
+    assert suite.json("history")["flaky"] == ["a.test"]

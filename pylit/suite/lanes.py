@@ -5,6 +5,7 @@ adds a feature. Its `version` runs before the tests do, and its output identifie
 """
 
 import os
+import shlex
 from collections.abc import Sequence
 
 from pylit.model.errors import PylitError, did_you_mean
@@ -82,7 +83,7 @@ def _run_command(command: str, project: Project, lane: Lane, extra_path: Sequenc
 
     try:
         expanded = expand_setting(command, lane.substitutions, lane.features, project.root)
-        command = quote_protected(expanded)
+        command = _dyld_exports(environment(lane)) + quote_protected(expanded)
     except PylitError as error:
         cause = f"lane '{lane.name}' has a bad command, `{command}`: {error.cause}"
         raise _error(project, cause, error.hint) from None
@@ -91,6 +92,12 @@ def _run_command(command: str, project: Project, lane: Lane, extra_path: Sequenc
     except (OSError, ValueError) as error:
         raise _error(project, f"lane '{lane.name}' cannot run here: {error}", "Try that command by hand.") from None
     return status, printable(output).strip()
+
+
+def _dyld_exports(env: dict[str, str]) -> str:
+    """macOS drops every DYLD_* variable when it starts /bin/sh. So the command sets them again, inside the shell."""
+    names = [name for name in env if name.startswith("DYLD_") and name.isidentifier()]
+    return "".join(f"export {name}={shlex.quote(env[name])}; " for name in names)
 
 
 def _error(project: Project, cause: str, hint: str | None) -> PylitError:

@@ -60,8 +60,8 @@ class PseudoTerminal:
         except (pexpect.TIMEOUT, BlockingIOError):
             return False
         except pexpect.EOF:
-            data = b""
-            self.ended = True
+            data = self._read_leftover()
+            self.ended = not data
         text = self._incomplete_end + data
         self._incomplete_end = b""
         if not self.ended and (incomplete := re.search(_INCOMPLETE_END, text[-_LONGEST_INCOMPLETE_END:])):
@@ -71,6 +71,13 @@ class PseudoTerminal:
             text = re.sub(_ESCAPE_SEQUENCE, b"", text)
         self._on_output(re.sub(_LINE_END, b"\n", text))
         return bool(data)
+
+    def _read_leftover(self) -> bytes:
+        """pexpect reports the end without another read if the command writes and exits just after a wait timed out."""
+        try:
+            return os.read(self._child.child_fd, _READ_SIZE)
+        except OSError:  # nothing is left
+            return b""
 
     def would_truncate(self, line: bytes) -> bool:
         """Whether the line is too long to type. There is no limit while the command reads key by key."""

@@ -14,7 +14,7 @@ from pylit.run.cluster.host import merge_environments
 from pylit.session import Session
 from tests.run.dask_cluster import MARK, DaskCluster, descendants, marked
 from tests.run.watching import alive, pid_in, sleeper, started
-from tests.support import pylit, verdicts, wait_until, write
+from tests.support import BIN, environment, pylit, verdicts, wait_until, write
 
 SLOW = 120  # seconds that a busy machine may take over what needs one
 
@@ -247,6 +247,15 @@ def test_a_cluster_that_cannot_run_the_tests_says_why(tmp_path, empty):
     wait_until(lambda: not alive(pid))
 
 
+def test_a_scheduler_file_that_comes_late_is_waited_for(cluster, tmp_path):
+    write(tmp_path, {"a.t": "RUN: true"})
+    argv = [BIN / "pylit", "a.t", "--cluster", "late.json", "--cluster-wait", "60"]
+    with subprocess.Popen(argv, cwd=tmp_path, env=environment(), stderr=subprocess.PIPE, text=True) as process:
+        assert "no scheduler has written late.json" in process.stderr.readline()
+        (tmp_path / "late.json").write_bytes(cluster.file.read_bytes())
+        assert process.wait(60) == 0
+
+
 def test_a_bad_address_and_a_missing_extra_are_errors(tmp_path):
     write(tmp_path, {"a.t": "RUN: true", ".bare/distributed.py": "raise ImportError('No module named distributed')"})
     with socket.socket() as closed:
@@ -255,6 +264,7 @@ def test_a_bad_address_and_a_missing_extra_are_errors(tmp_path):
         cases = [
             (address, {}, f"cannot reach a scheduler at {address}"),
             ("", {}, "neither an address nor a file"),
+            ("never.json", {}, "give it longer with --cluster-wait"),
             ("local", {"PYTHONPATH": ".bare"}, "pip install 'pylit-harness[cluster]'"),
         ]
         for where, env, message in cases:

@@ -12,6 +12,7 @@ import logging
 import os
 import re
 from collections.abc import Callable, Sequence
+from time import monotonic
 from typing import Any, Self
 
 from distributed import Client
@@ -33,6 +34,7 @@ _MAX_TOOLCHAIN_TRIES = 3
 _MIN_CLUSTER_WAIT = 1.0
 _LOCAL_START_TIMEOUT = 60.0
 _CLOSE_TIMEOUT = 2.0
+_FILE_POLL = 0.1
 _NOTE_MISSING_AFTER = 2.0
 _NOTE_BUSY_AFTER = 10.0
 
@@ -183,11 +185,9 @@ class Connection:
         seconds = _LOCAL_START_TIMEOUT if self.is_local else self._cluster_wait
         if _ADDRESS.fullmatch(self._address):
             where = {"address": self._address.rstrip("/")}
-        elif os.path.isfile(self._address):
-            where = {"scheduler_file": self._address}
         else:
-            hint = "Give a scheduler's address, as in tcp://127.0.0.1:8786, or its --scheduler-file, or `local`."
-            raise PylitError(f"--cluster '{self._address}' is neither an address nor a file", hint=hint)
+            await self._wait_for_scheduler_file()
+            where = {"scheduler_file": self._address}
         try:
             self._client = Client(  # type: ignore[no-untyped-call]
                 **where, asynchronous=True, set_as_default=False, timeout=seconds, name="pylit"
@@ -199,6 +199,23 @@ class Connection:
             reason = str(error.__cause__ or error).rpartition(">: ")[2] or "it does not answer"
             hint = "Check the address, and that `dask scheduler` runs there."
             raise PylitError(f"cannot reach a scheduler at {self._address}: {reason}", hint=hint) from None
+
+    async def _wait_for_scheduler_file(self) -> None:
+        """A job script may start the scheduler and pylit together, so the file need not be there yet."""
+        path = self._address
+        started = monotonic()
+        while not (os.path.isfile(path) and os.path.getsize(path)):
+            waited = monotonic() - started
+            if not path or os.path.isdir(path) or waited >= self._cluster_wait:
+                hint = (
+                    "Give a scheduler's address, as in tcp://127.0.0.1:8786, or its --scheduler-file, or `local`. "
+                    "If the scheduler is slow to write its file, give it longer with --cluster-wait."
+                )
+                raise PylitError(f"--cluster '{path}' is neither an address nor a file from a scheduler", hint=hint)
+            if waited >= _NOTE_MISSING_AFTER:
+                limit = f"{self._cluster_wait:g} s (--cluster-wait)"
+                self._note_once(f"no scheduler has written {path}: waiting up to {limit}")
+            await asyncio.sleep(_FILE_POLL)
 
     async def _close(self) -> None:
         if self._workers:

@@ -156,7 +156,7 @@ class Makefile(BaseFormat):
         from pylit.system.locks import Locks
 
         locks = Locks()
-        locks.take_directory(test.file)
+        locks.take_directory(test.suite.state_dir, test.file)
         try:
             if self._rules.steps[0] == _CLEAN:
                 clean = self._steps(test)[0].commands[0].argv

@@ -22,6 +22,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from pylit.system.files import ensure_state_dir, shown
+from pylit.system.locks import refuses_locks
 from pylit.system.terminal import printable
 
 if TYPE_CHECKING:
@@ -54,6 +55,10 @@ _VERSION_2 = (
 )
 # The statements that lead from each version to the next. A new file has version 0, and goes through them all.
 _MIGRATIONS = (_VERSION_1, _VERSION_2)
+
+
+class _NoLocksError(Exception):
+    """The file's file system gives no locks."""
 
 
 class _NewerVersionError(Exception):
@@ -131,6 +136,8 @@ def _transact_or_warn(
         return _transact(path, work, writing)
     except _NewerVersionError:
         notes.warning(f"{shown(path)} is from a newer pylit, so {loss}. Upgrade pylit, or delete the file.")
+    except _NoLocksError:
+        notes.warning(f"{shown(path)} is on a file system that cannot lock, so {loss}. On NFS, start its lock service.")
     except OverflowError as error:  # a number too large for SQLite
         notes.warning(f"{shown(path)}: {error}, so {loss}")
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
@@ -156,6 +163,8 @@ def _means_damage(error: Exception) -> bool:
 def _transact(path: str, work: Callable[[sqlite3.Connection], T], writing: bool) -> T | None:
     db = sqlite3.connect(path, timeout=_LOCK_TIMEOUT, isolation_level=None)
     try:
+        if refuses_locks(path):  # SQLite would take that for another run's lock, and wait out its timeout
+            raise _NoLocksError
         # The journal still protects the file if pylit is killed. A power cut may damage it, but it is only a cache.
         db.execute("PRAGMA synchronous = OFF")
         db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")

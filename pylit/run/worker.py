@@ -94,7 +94,7 @@ class Worker:
             fallback = os.path.join(self._workspace.scratch, "t") + temp_root
             test = test._replace(suite=test.suite._replace(temp_root=fallback))
         if directory := test.format.build_directory(test):
-            self._locks.take_directory(directory)
+            self._locks.take_directory(test.suite.state_dir, directory)
         else:
             # The lock is named after the real path of `%t`, since another run may reach the checkout through a link.
             lock_name = (real_temp_root or "") + test.temp_base.removeprefix(temp_root)

@@ -48,7 +48,7 @@ def locked(project: Project, notes: Notes) -> Iterator[None]:
             notes.note("waiting for another command that is changing the tiers")
             lock.acquire()
     except OSError as error:
-        hint = "Changing the tiers needs a lock there. Check its permissions."
+        hint = "Changing the tiers needs a lock there. Check its permissions, and that its file system has locks."
         raise PylitError(f"cannot be written: {error.strerror}", shown(project.state_dir), hint=hint) from None
     try:
         _finish_or_undo(project, notes)

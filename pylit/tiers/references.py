@@ -47,9 +47,14 @@ class References:
         return {path for path in needed if os.path.basename(path) != ".git"}  # that file makes its folder a submodule
 
     def _spelled_companions(self, test: TieredTest) -> set[str]:
-        found = test.format.companions(test.first_case, self._inventory.tracked)
+        found = test.format.companions(test.first_case, self._possible_sources)
         # `a.cpp` is named like `a.c`, but it is no companion if it is a test in its own right.
         return found - {path for path in namesakes(test.file) if path in self._inventory.by_file}
+
+    def _possible_sources(self, folder: str) -> list[str]:
+        """Returns a test directory's files. One that git does not track yet moves too, and needs what it includes."""
+        untracked = [file for file in files_under(folder) if not self._inventory.is_tracked(file)]
+        return [*self._inventory.tracked(folder), *filter(_is_small_file, untracked)]
 
     def fixed_inputs(self, test: TieredTest) -> set[str]:
         """Returns the files that a test will still read from its old tier after a move."""
@@ -188,6 +193,10 @@ def whole_name_pattern(name: bytes) -> bytes:
     return rb"(?<![\w.-])" + re.escape(name) + rb"(?![\w-]|\.\w)"
 
 
+def _is_small_file(path: str) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) <= _MAX_TEXT_BYTES
+
+
 def _read_text_if_file(path: str) -> bytes | None:
     return read_text(path) if os.path.isfile(path) else None
 
@@ -195,7 +204,7 @@ def _read_text_if_file(path: str) -> bytes | None:
 def read_text(path: str) -> bytes:
     """Returns a file's bytes, or no bytes if it is very large or cannot be read."""
     try:
-        if os.path.isfile(path) and os.path.getsize(path) <= _MAX_TEXT_BYTES:
+        if _is_small_file(path):
             return read_bytes(path)
     except OSError:
         pass

@@ -116,3 +116,10 @@ def test_recovery_respects_what_the_user_did_after_the_kill(tmp_path):
     assert "is now finished" in suite("status")
     assert suite.git("ls-files").split() == ["smoke-dev/added.test", "smoke/restored.test"]
     assert suite.git("diff") == ""
+
+
+def test_an_untracked_source_brings_what_it_includes(tmp_path):
+    suite = Suite(tmp_path, {"smoke/t/Makefile": "TESTNAME = t\n", "smoke/common.h": ""}, git=True)
+    suite.write({"smoke/t/new.c": '#include "../common.h"\n'})
+    suite("demote", "t", *WHY)
+    assert suite.has("smoke-dev/common.h")

@@ -214,7 +214,12 @@ class MoveBuilder:
             self._add_arrival(move, Rename(path, new_path) if is_own else Copy(path, new_path))
 
     def _add_missing_rules(self, move: Move) -> None:
-        """Copies what a Makefile includes from its tier, where the new tier has no such file. It may have its own."""
+        """Copies what a Makefile includes from its tier, where a lower tier has no such file.
+
+        A higher tier gets none: through `-include ../local.mk`, a copy could change the tests that are there.
+        """
+        if self._is_promotion(move):
+            return
         for path in shared_rule_files(self._project, move.test):
             new_path = move.new_path(self._project, path)
             if os.path.lexists(new_path) or new_path in self._arriving_from or self._references.test_containing(path):
@@ -275,8 +280,10 @@ class MoveBuilder:
         """Whether a file that the destination has too is the test's own, or may be the copy that its demotion made."""
         if not self._index_keeps_content(path, move.new_path(self._project, path)):
             return False
-        is_promotion = move.destination in policy.tiers_above(self._project.tiers, move.test.tier)
-        return is_promotion or is_named_after(path, move.test)
+        return self._is_promotion(move) or is_named_after(path, move.test)
+
+    def _is_promotion(self, move: Move) -> bool:
+        return move.destination in policy.tiers_above(self._project.tiers, move.test.tier)
 
     def _index_keeps_content(self, path: str, duplicate: str) -> bool:
         """Whether what git's index has for a file would still be there for its duplicate, with the file removed."""

@@ -157,10 +157,12 @@ def differing_rules(project: Project, test: TieredTest, destination: Tier) -> li
     names = []
     for depth in range(len(folders) + 1):
         names += [os.path.join(*folders[:depth], name) for name in DIRECTORY_RULES]
-    case = test.first_case
-    if not os.path.lexists(test.file):  # it has moved by now
-        case = case._replace(file=os.path.join(project.tier_dir(destination), test.id))
+    present_tier = test.tier if os.path.lexists(test.file) else destination  # it may have moved by now
+    case = test.first_case._replace(file=os.path.join(project.tier_dir(present_tier), test.id))
     names += [os.path.normpath(os.path.join(*folders, name)) for name in test.format.shared_rules(case)]
+    names += [
+        place[1] for place in map(project.locate, test.format.rule_files(case)) if place and place[0] == present_tier
+    ]
 
     differing = []
     for name in dict.fromkeys(names):
@@ -174,8 +176,7 @@ def differing_rules(project: Project, test: TieredTest, destination: Tier) -> li
 def shared_rule_files(project: Project, test: TieredTest) -> list[str]:
     """Returns the files of rules that a test includes from its tier, with whatever they link to there."""
     tier_dir = project.tier_dir(test.tier)
-    folder = os.path.dirname(test.file)
-    pending = [os.path.normpath(os.path.join(folder, name)) for name in test.format.shared_rules(test.first_case)]
+    pending = test.format.rule_files(test.first_case)
     found = set()
     while pending:
         path = pending.pop()

@@ -302,7 +302,10 @@ def test_a_tier_with_no_directory_is_empty_from_the_build_directory_too(tmp_path
 def test_included_rules_are_copied_or_named_and_so_are_lists_of_bare_names(tmp_path):
     files = {
         "smoke/flags/Makefile": "TESTNAME = flags\ninclude ../Makefile.rules\ninclude ../own.mk\n",
-        "smoke/Makefile.rules": "",
+        "smoke/Makefile.rules": "include ../mk/deep.mk ../mk/other.mk\n",
+        "smoke/mk/deep.mk": "",
+        "smoke/mk/other.mk": "B = 1",
+        "smoke-dev/mk/other.mk": "B = 2",
         "smoke/own.mk": "A = 1",
         "smoke-dev/own.mk": "A = 2",
         "smoke/no_loop.test": "RUN: echo no_loop.test\n",
@@ -313,4 +316,7 @@ def test_included_rules_are_copied_or_named_and_so_are_lists_of_bare_names(tmp_p
     said = suite("demote", "flags", "no_loop.test", *WHY)
     assert "smoke/Makefile.rules -> smoke-dev/Makefile.rules" in said and "own.mk differ" in said
     assert suite.has("smoke/Makefile.rules") and "smoke-dev/Makefile.rules" in suite.git("ls-files")
+    assert suite.has("smoke-dev/mk/deep.mk") and "mk/other.mk differ" in said
     assert said.partition("old paths:")[2].partition("A commit")[0].split() == ["list:1", "list:3", "list:4"]
+    said = suite("promote", "flags", "--to", "smoke-limbo", "--early", "--force", *WHY)
+    assert "but no smoke-limbo/own.mk" in said and not suite.has("smoke-limbo/own.mk")

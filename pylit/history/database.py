@@ -17,13 +17,19 @@ from __future__ import annotations
 
 import hashlib
 import os
-import sqlite3
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from pylit.system.files import ensure_state_dir, shown
 from pylit.system.locks import refuses_locks
 from pylit.system.terminal import printable
+
+try:
+    import sqlite3
+
+    _HAS_SQLITE = True
+except ImportError:  # Python can be built without it
+    _HAS_SQLITE = False
 
 if TYPE_CHECKING:
     from pylit.model.protocols import Notes
@@ -34,6 +40,7 @@ VERSION = 2  # of the schema
 NAME = "history.db"
 _LOCK_TIMEOUT = 20.0  # seconds to wait for another run's write
 _DAMAGE_CODES = ("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR")  # the last means a missing table or column
+_warned_of_missing_sqlite: list[Notes] = []
 
 # `results` has no index, on purpose. A write then touches only its last pages, and a full scan is quick enough for
 # the commands that read it. To put its tests in order, a run reads only `series`.
@@ -132,6 +139,9 @@ def _transact_or_warn(
 ) -> T | None:
     """Runs `work` in a transaction. If that fails, it warns and returns None."""
     loss = "this run is not kept in the history" if writing else "past results are not used"
+    if not _HAS_SQLITE:
+        _warn_of_missing_sqlite(notes)
+        return None
     try:
         return _transact(path, work, writing)
     except _NewerVersionError:
@@ -150,6 +160,13 @@ def _transact_or_warn(
         else:
             notes.warning(f"{shown(path)}: {error}, so {loss}")
     return None
+
+
+def _warn_of_missing_sqlite(notes: Notes) -> None:
+    """A command may use the history many times, and says this once."""
+    if notes not in _warned_of_missing_sqlite:
+        _warned_of_missing_sqlite.append(notes)
+        notes.warning("this Python has no sqlite3 module, so there is no history. Use one that was built with SQLite.")
 
 
 def _means_damage(error: Exception) -> bool:

@@ -38,6 +38,9 @@ LIT_VERSION = (23, 1, 0)  # the release of lit whose form the files follow
 _EXCLUDED_CODES = (EXCLUDED, SELF_SKIPPED)  # lit leaves these out of "tests", so they go under "excluded"
 _CODES_BY_NAME = {code.name: code for code in CODES}
 _MOST_ATTEMPTS = 1000  # so that a damaged count cannot fill the memory
+_LATEST_START = 1e11  # seconds since the epoch; with the next, it keeps the end of a test within the calendar
+_LONGEST_TIME = 1e9  # seconds
+_LARGEST_COUNT = 2**32
 
 
 def render(run: RunEnded) -> str:
@@ -178,9 +181,18 @@ def read(path: str) -> RunEnded:
         if version > FORMAT_VERSION:
             cause = f"has format version {version}, which is newer than this pylit's"
             raise PylitError(cause, path, hint="Upgrade pylit.")
+        _check_text(document)
         return _read_run(document)
-    except (TypeError, AttributeError, ValueError, OverflowError) as error:
+    except (TypeError, AttributeError, ValueError, OverflowError, RecursionError) as error:
         raise PylitError(f"is damaged: {error}", path, hint=hint) from None
+
+
+def _check_text(document: _JsonObject) -> None:
+    """JSON can spell half a character, as in `\\ud800`, which no report could write."""
+    try:
+        json.dumps(document, ensure_ascii=False).encode(errors="surrogateescape")
+    except UnicodeEncodeError as error:
+        raise ValueError(f"it holds {error.object[error.start]!a}, which is not a character") from None
 
 
 def _field(values: _JsonObject, key: str, kind: type[T], default: T | None = None) -> T:
@@ -192,7 +204,27 @@ def _field(values: _JsonObject, key: str, kind: type[T], default: T | None = Non
         return default
     if type(value) is not kind:
         raise TypeError(f"'{key}' is missing, or has the wrong kind of value")
+    if isinstance(value, int) and not 0 <= value <= _LARGEST_COUNT:
+        raise ValueError(f"'{key}' is out of range")
     return value
+
+
+def _seconds(values: _JsonObject, key: str, most: float = _LONGEST_TIME) -> float:
+    seconds = _field(values, key, float)
+    if not 0 <= seconds <= most:  # NaN is in no range
+        raise ValueError(f"'{key}' is {seconds:g}, which cannot be a time in seconds")
+    return seconds
+
+
+def _day(run: _JsonObject) -> str:
+    """Days are compared as text, so `soon` would be later than any date."""
+    from datetime import date
+
+    text = _field(run, "day", str, "")
+    try:
+        return date.fromisoformat(text).isoformat() if text else ""
+    except ValueError:
+        raise ValueError("'day' is not a date") from None
 
 
 def _read_run(document: _JsonObject) -> RunEnded:
@@ -205,16 +237,16 @@ def _read_run(document: _JsonObject) -> RunEnded:
         for entry in entries
         if "micro" not in entry
     ]
-    return RunEnded(info, tuple(records), _field(document, "elapsed", float), _field(run, "cut_short", str, ""))
+    return RunEnded(info, tuple(records), _seconds(document, "elapsed"), _field(run, "cut_short", str, ""))
 
 
 def _read_info(run: _JsonObject) -> RunInfo:
     shard = _field(run, "shard", dict, {})
     toolchains = _field(run, "toolchains", dict)
     return RunInfo(
-        id=_field(run, "id", str),
-        start=_field(run, "start", float),
-        day=_field(run, "day", str, ""),
+        id=printable(_field(run, "id", str)),
+        start=_seconds(run, "start", _LATEST_START),
+        day=_day(run),
         toolchains={lane: _field(toolchains, lane, str) for lane in toolchains},
         project_lanes=tuple(map(str, _field(run, "project_lanes", list))),
         shard=(_field(shard, "index", int), _field(shard, "count", int)) if shard else None,
@@ -248,8 +280,8 @@ def _read_outcome(entry: _JsonObject) -> Outcome:
         code=code,
         attempts=(last_attempt,) * attempts,
         message=_field(entry, "message", str, ""),
-        elapsed=_field(entry, "elapsed", float),
-        start=_field(entry, "start", float),
+        elapsed=_seconds(entry, "elapsed"),
+        start=_seconds(entry, "start", _LATEST_START),
         pid=_field(entry, "pid", int, 0),
         leaked=_field(entry, "leaked", bool, False),
         content=_field(entry, "content", str, ""),
@@ -280,7 +312,7 @@ def _read_steps(entry: _JsonObject) -> tuple[Step, ...]:
         step = Step(
             text=_field(values, "text", str),
             ok=_field(values, "ok", bool),
-            elapsed=_field(values, "elapsed", float),
+            elapsed=_seconds(values, "elapsed"),
             line=_field(values, "line", int, 0) or None,
         )
         if failed_check and not step.ok:

@@ -87,3 +87,12 @@ def test_flakiness_is_judged_within_one_setup(tmp_path):
     assert suite.json("history")["flaky"] == []
     suite("smoke-dev", BROKEN="1")
     assert suite.json("history")["flaky"] == ["a.test"]
+
+
+def test_a_python_without_sqlite_loses_only_the_history(tmp_path):
+    shim = {"shim/sitecustomize.py": "import sys\nsys.modules['_sqlite3'] = None\n"}
+    suite = Suite(tmp_path, {**shim, "smoke-dev/a.test": PASSING, "smoke-dev/a.test.timebox": box()})
+    without = {"PYTHONPATH": str(tmp_path / "shim")}
+    assert suite("smoke-dev", **without).count("no sqlite3 module") == 1
+    assert suite("promote", "a.test", **without).count("no sqlite3 module") == 1
+    assert suite.has("smoke/a.test") and not suite.has(".pylit/history.db")

@@ -4,17 +4,25 @@ A test that has too few recent passes on a lane is run there first. Once moved, 
 """
 
 import argparse
+import os
 import sys
 from datetime import date
 
 from pylit.cli import _tier_commands as common
+from pylit.cli._parser import positive
 from pylit.model.errors import PylitError
 from pylit.model.project import Project, Tier
 from pylit.suite import lanes
 from pylit.system import clock
 from pylit.tiers import policy, timebox
 from pylit.tiers.file_changes import ChangeSet
-from pylit.tiers.gathering import EvidenceGatherer, InterruptedRunError, accept_evidence_file, read_evidence_files
+from pylit.tiers.gathering import (
+    EvidenceGatherer,
+    InterruptedRunError,
+    Running,
+    accept_evidence_file,
+    read_evidence_files,
+)
 from pylit.tiers.inventory import Inventory, TieredTest
 from pylit.tiers.moves import Move
 from pylit.tiers.policy import Overrides
@@ -34,6 +42,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--reason", metavar="TEXT", help="the reason, for the commit message; --waive and --force need one")
     add("--evidence", action="append", default=[], metavar="FILE", help="count the results in a file from `pylit -o`")
     add("--no-run", action="store_true", help="run no test, and judge by the results that there are")
+    add("-v", "--verbose", action="store_true", help="show each result as it comes, and all the output of a failure")
+    add(
+        "-j",
+        "--threads",
+        dest="workers",
+        type=positive,
+        default=os.environ.get("LIT_MAX_WORKERS") or None,
+        metavar="N",
+        help="run N tests at once (default: $LIT_MAX_WORKERS, or one for each core)",
+    )
     common.add_dry_run_flag(parser)
 
 
@@ -56,8 +74,8 @@ def main(args: argparse.Namespace) -> int:
         for path, run in evidence_runs.items():
             accept_evidence_file(path, run, project, today, notes, keep=not args.dry_run)
 
-        may_run = not (args.no_run or args.force)
-        gatherer = EvidenceGatherer(inventory, list(evidence_runs.values()), today, notes, may_run)
+        running = Running(allowed=not (args.no_run or args.force), workers=args.workers, verbose=args.verbose)
+        gatherer = EvidenceGatherer(inventory, list(evidence_runs.values()), today, notes, running)
         promotion = Promotion(inventory, gatherer, overrides, all_or_none=not args.due)
         try:
             promotion.judge(candidates, today)
@@ -66,7 +84,10 @@ def main(args: argparse.Namespace) -> int:
             print("Interrupted: no test has moved.", file=sys.stderr)
             return 128 + interruption.signal
 
-        _print_result(args, inventory, promotion, PromotionMessages(project, overrides, args.dry_run), changes)
+        messages = PromotionMessages(project, overrides, args.dry_run, args.verbose)
+        _print_result(args, inventory, promotion, messages, changes)
+        if args.due and candidates:
+            common.say(messages.tally(len(candidates), len(promotion.accepted())))
         for error in box_errors:
             notes.error(str(error))
 

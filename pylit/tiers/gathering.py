@@ -17,6 +17,7 @@ from pylit.history.past_results import PastResult, PastResults
 from pylit.history.recorder import add_run, day_of
 from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded
+from pylit.model.options import Pace
 from pylit.model.outcome import EXCLUDED
 from pylit.model.project import Lane, Project
 from pylit.model.protocols import Notes
@@ -36,6 +37,7 @@ from pylit.tiers.evidence import (
 from pylit.tiers.inventory import Inventory, TieredTest
 from pylit.tiers.moves import Move
 from pylit.tiers.present_setups import present_setups
+from pylit.tiers.promotion_progress import RunProgress
 
 # A test's content hash may change once: the first build of a directory may leave a file that `make clean` spares.
 # The pass before that change does not count, so the test may need one more run.
@@ -69,17 +71,25 @@ class _LaneProbe(NamedTuple):
     why_not_runnable: str = ""
 
 
+class Running(NamedTuple):
+    """How `pylit promote` runs tests."""
+
+    allowed: bool = True  # False under --no-run and --force
+    workers: int | None = None  # None is one for each core
+    verbose: bool = False
+
+
 class EvidenceGatherer:
-    """Holds the results that one `pylit promote` knows of. With `may_run` false, it runs no test."""
+    """Holds the results that one `pylit promote` knows of."""
 
     def __init__(
-        self, inventory: Inventory, evidence_runs: Sequence[RunEnded], today: date, notes: Notes, may_run: bool
+        self, inventory: Inventory, evidence_runs: Sequence[RunEnded], today: date, notes: Notes, running: Running
     ) -> None:
         self._inventory = inventory
         self._harness = inventory.harness
         self._project = inventory.project
         self._notes = notes
-        self._may_run = may_run
+        self._running = running
         self._oldest_day = policy.oldest_evidence_day(today, self._project.timebox)
         self._evidence_runs = [run for run in evidence_runs if run.info.executed]
 
@@ -105,7 +115,7 @@ class EvidenceGatherer:
         for test, lane in wanted:
             runs_here = not self._probe(lane).why_not_runnable
             self._setups[test.file, lane.name] = present_setups(self._inventory, test, lane, runs_here)
-        if self._may_run:
+        if self._running.allowed:
             for _ in range(self._project.timebox.passes + _ALLOWED_CONTENT_CHANGES):
                 pending = [(test, lane) for test, lane in wanted if self._needs_run(test, lane)]
                 if not pending:
@@ -121,12 +131,15 @@ class EvidenceGatherer:
 
     def runnable_lanes(self, move: Move) -> list[Lane]:
         """Returns the lanes of a move's destination on which this command may and can run tests."""
-        if not self._may_run:
+        if not self._running.allowed:
             return []
         return [lane for lane in self._project.lanes_of(move.destination) if not self._probe(lane).why_not_runnable]
 
-    def run(self, files_and_lanes: list[tuple[str, Lane]]) -> Sequence[Record]:
-        """Runs each test file once on its lane, all in one run. Raises `InterruptedRunError` if a signal ends it."""
+    def run(self, files_and_lanes: list[tuple[str, Lane]], purpose: str) -> Sequence[Record]:
+        """Runs each test file once on its lane, all in one run. Raises `InterruptedRunError` if a signal ends it.
+
+        `purpose` ends the line that announces the run, as in "Running 3 tests for evidence".
+        """
         tests: list[Test] = []
         for lane in self._project.lanes:
             files = [file for file, its_lane in files_and_lanes if its_lane.name == lane.name]
@@ -135,7 +148,8 @@ class EvidenceGatherer:
                 tests += self._harness.find(files, lane_names)
         if not tests:
             return ()
-        run = self._harness.run(tests)
+        progress = RunProgress(purpose, every_result=self._running.verbose)
+        run = self._harness.run(tests, pace=Pace(workers=self._running.workers), consumers=[progress])
         if run.signal:
             raise InterruptedRunError(run.signal)
         _add_results(self._new_results, run)
@@ -153,7 +167,7 @@ class EvidenceGatherer:
     def _run_round(self, pending: list[tuple[TieredTest, Lane]]) -> None:
         for test, lane in pending:
             self._last_round[test.file, lane.name] = []  # it stays empty if the test is not found on that lane
-        for record in self.run([(test.file, lane) for test, lane in pending]):
+        for record in self.run([(test.file, lane) for test, lane in pending], "for evidence"):
             self._last_round.setdefault((record.test.file, record.test.lane), []).append(record)
 
         tests = {test.file: test for test, _ in pending}

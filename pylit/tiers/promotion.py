@@ -145,7 +145,7 @@ class Promotion:
             files_and_lanes += [(file, lane) for lane in self._gatherer.runnable_lanes(candidate.move)]
 
         records_by_file: dict[str, list[Record]] = {}
-        for record in self._gatherer.run(files_and_lanes):
+        for record in self._gatherer.run(files_and_lanes, "at the destination"):
             records_by_file.setdefault(record.test.file, []).append(record)
         for file, candidate in on_trial.items():
             self._judge_trial(candidate, records_by_file.get(file, []))

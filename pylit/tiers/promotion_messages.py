@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator
 
 from pylit.model.events import Record
 from pylit.model.project import Project
-from pylit.report.explain import explain
+from pylit.report.explain import Style, explain
 from pylit.system.files import shown
 from pylit.tiers.evidence import LaneStatus
 from pylit.tiers.gathering import LaneReport
@@ -24,11 +24,12 @@ from pylit.tiers.promotion import Candidate
 
 
 class PromotionMessages:
-    def __init__(self, project: Project, overrides: Overrides, dry_run: bool) -> None:
+    def __init__(self, project: Project, overrides: Overrides, dry_run: bool, verbose: bool) -> None:
         self._project = project
         self._passes_needed = project.timebox.passes
         self._overrides = overrides
         self._dry_run = dry_run
+        self._style = Style(whole=verbose)
 
     def promoted(self, candidate: Candidate) -> Iterator[str]:
         """Yields the lines about a test that has moved, or that would in a dry run."""
@@ -76,10 +77,16 @@ class PromotionMessages:
             for rules in candidate.differing_rules:
                 yield f"    {shown(rules.old)} and {shown(rules.new)} differ"
             for record in candidate.failed_trial:
-                yield from _indented([f"lane {record.test.lane}: {record.outcome.code.name}", _explanation(record)])
+                explanation = _explanation(record, self._style)
+                yield from _indented([f"lane {record.test.lane}: {record.outcome.code.name}", explanation])
             yield f"  {candidate.move_error.hint}"
         elif decision.granted:
             yield "  Nothing is wrong with it, but the tests that are named together all move or none does."
+
+    def tally(self, due: int, promoted: int) -> str:
+        """Returns the last line of `promote --due`, such as `Of 5 due: 3 promoted, 2 refused.`"""
+        verb = "would be promoted" if self._dry_run else "promoted"
+        return f"Of {due} due: {promoted} {verb}, {due - promoted} refused."
 
     def commit_line(self, candidate: Candidate) -> str:
         """Returns a promoted test's line in the commit message, which records its evidence."""
@@ -101,7 +108,7 @@ class PromotionMessages:
     def _why_lacking(self, report: LaneReport) -> Iterator[str]:
         """Yields the reasons why a lane has too little evidence."""
         if report.new_failure:
-            yield _explanation(report.new_failure)
+            yield _explanation(report.new_failure, self._style)
         elif report.why_not_run:
             yield report.why_not_run
         if report.latest_ignored_because and not report.content_keeps_changing:
@@ -135,10 +142,10 @@ class PromotionMessages:
             yield "Without --no-run, promote runs what is missing."
 
 
-def _explanation(record: Record) -> str:
+def _explanation(record: Record, style: Style) -> str:
     """Returns why a test did not pass. It is explained as a blocking test, since here its failure stops something."""
     as_blocking = record._replace(test=record.test._replace(blocking=True))
-    return explain(as_blocking).rstrip() or record.outcome.code.label
+    return explain(as_blocking, style).rstrip() or record.outcome.code.label
 
 
 def _indented(texts: Iterable[str]) -> list[str]:

@@ -2,7 +2,8 @@
 
 import json
 
-from tests.tiers.suites import PASSING, Suite, box, laned
+from tests.support import pylit
+from tests.tiers.suites import DUE, PASSING, Suite, box, laned
 
 ONE_LANE = '[timebox]\npasses = 1\n[lane.a]\nversion = "echo 1"\n'
 
@@ -96,3 +97,15 @@ def test_a_python_without_sqlite_loses_only_the_history(tmp_path):
     assert suite("smoke-dev", **without).count("no sqlite3 module") == 1
     assert suite("promote", "a.test", **without).count("no sqlite3 module") == 1
     assert suite.has("smoke/a.test") and not suite.has(".pylit/history.db")
+
+
+def test_due_shows_its_progress_and_ends_with_a_tally(tmp_path):
+    alone = "RUN: mkdir %S/../busy && sleep 0.1 && rmdir %S/../busy\n"
+    noisy = "RUN: sh -c 'seq 1000 1300; exit 1'\n"
+    tests = {"smoke-dev/a.test": alone, "smoke-dev/b.test": alone, "smoke-dev/noisy.test": noisy}
+    suite = Suite(tmp_path, {**tests, **{f"{path}.timebox": box() for path in tests}, "pylit.toml": ONE_LANE})
+    done = pylit(tmp_path, "promote", "--due", "-v", "-j1", env={"PYLIT_TODAY": DUE})
+    assert "Running 3 tests for evidence." in done.stderr and "Running 2 tests at the destination." in done.stderr
+    assert "  FAIL: smoke-dev/noisy.test on lane a (" in done.stderr
+    assert "1150" in done.stdout and done.stdout.endswith("Of 3 due: 2 promoted, 1 refused.\n")
+    assert "1150" not in suite("promote", "--due", code=1)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     from filecheck import Result
 
+_PYTEST_VERSION: tuple[int, ...] = getattr(pytest, "version_tuple", (6,))[:2]  # pytest 6 has no `version_tuple`
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("pylit", "lit and FileCheck tests").addoption
@@ -36,15 +38,29 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="when to run FileCheck, not, count and split-file inside pylit: auto, unless a RUN line gives a path to "
         "the tool; always; or never",
     )
-    parser.addini("pylit_paths", "directories of lit and FileCheck tests, to collect without --pylit", type="paths")
+    paths: Any = "paths" if _PYTEST_VERSION >= (7,) else "pathlist"  # one type, under its new name and its old
+    parser.addini("pylit_paths", "directories of lit and FileCheck tests, to collect without --pylit", type=paths)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("pylit") or config.getini("pylit_paths"):
+        _require_recent_pytest()
         from pylit.pytest_plugin.collection import CollectionHooks
 
         config.addinivalue_line("markers", "pylit(tier, lane, blocking): a test that pylit runs")
         config.pluginmanager.register(CollectionHooks(config), "pylit-collection")
+
+
+def _require_recent_pytest() -> None:
+    """Only collecting pylit's tests needs a recent pytest. An older one must run all else as usual."""
+    import pluggy
+
+    has_hook_wrappers = tuple(map(int, pluggy.__version__.split(".")[:2])) >= (1, 2)
+    if _PYTEST_VERSION < (7, 2) or not has_hook_wrappers:
+        raise pytest.UsageError(
+            f"pylit's tests need pytest 7.2 and pluggy 1.2, or later, and these are {pytest.__version__} and "
+            f"{pluggy.__version__}. Upgrade them, or run the tests with `pylit`."
+        )
 
 
 @pytest.fixture

@@ -200,3 +200,11 @@ def test_the_fixture_asserts_and_explains(tmp_path):
     assert "size.check:1:8: error: CHECK: expected string not found" in done.stdout
     assert "`288` in place of `257`" in done.stdout
     assert "fixture.py" not in done.stdout
+
+
+def test_a_pytest_that_is_too_old_is_told_so_only_if_it_asks_for_tests(tmp_path):
+    write(tmp_path, {"test_own.py": "def test_own(): assert 1 + 1 == 2", "a.test": "RUN: true"})
+    as_old = [sys.executable, "-c", "import pytest; pytest.version_tuple = (7, 1, 3); exit(pytest.main())"]
+    assert run(as_old, tmp_path, ONLY_OURS).returncode == 0
+    done = run([*as_old, "--pylit"], tmp_path, ONLY_OURS)
+    assert (done.returncode, "need pytest 7.2" in done.stderr) == (4, True)

@@ -86,22 +86,13 @@ def _next_command(status: TierStatus, boxed: BoxedTest) -> str | None:
         is_passing = bool(supported) and all(evidence.passes_in_a_row > 0 for evidence in supported)
         return f"{promote} --early" if is_passing else None
 
-    if failing := _failing_lanes(boxed):
+    if failing := boxed.failing_lanes:
         is_declared = any(lane.declared for lane in status.project.lanes)
         rerun = f"pylit {path} --lane {shell_word(failing[0])}" if is_declared else f"pylit {path}"
         return f'fix what {rerun} shows, or pylit extend {path} --for 4w --reason "..."'
     if any(evidence.lane in status.unrunnable_lanes for evidence in supported):
         promote += " --evidence FILE"
     return promote
-
-
-def _failing_lanes(boxed: BoxedTest) -> list[str]:
-    """Returns the lanes on which a test failed and has not passed since, even if that was long ago."""
-    return [
-        evidence.lane
-        for evidence in boxed.evidence
-        if evidence.status == LaneStatus.FAILED or (evidence.last_failure and not evidence.passes_in_a_row)
-    ]
 
 
 # The page.
@@ -170,11 +161,11 @@ def _short_lines(boxed_tests: list[BoxedTest]) -> Iterator[str]:
 
 def _verdict(boxed: BoxedTest) -> str:
     """Sums up the lanes in a few words."""
-    if failing := _failing_lanes(boxed):
+    if failing := boxed.failing_lanes:
         return one_line(f"fails on {', '.join(failing)}")
     supported = [evidence for evidence in boxed.evidence if evidence.status != LaneStatus.UNSUPPORTED]
     if untried := [evidence.lane for evidence in supported if not evidence.passes_in_a_row]:
-        return one_line(f"no result on {', '.join(untried)}")
+        return one_line(f"no recent pass on {', '.join(untried)}")
     if supported:
         return "passes"
     return "unsupported" if boxed.evidence else ""
@@ -295,7 +286,7 @@ def _box_json(status: TierStatus, boxed: BoxedTest) -> dict[str, object]:
             evidence.lane: {"standing": evidence.status, "passes": evidence.passes_in_a_row}
             for evidence in boxed.evidence
         },
-        "failing": _failing_lanes(boxed),
+        "failing": boxed.failing_lanes,
         "next": _next_command(status, boxed),
     }
 

@@ -25,7 +25,7 @@ from pylit.suite.project import CONFIG_FILE
 from pylit.system.files import is_within, shown
 from pylit.system.terminal import printable
 from pylit.tiers import policy, timebox
-from pylit.tiers.evidence import Criteria, LaneEvidence, evidence_on_lane, latest_on_lane
+from pylit.tiers.evidence import Criteria, LaneEvidence, LaneStatus, evidence_on_lane, latest_on_lane
 from pylit.tiers.inventory import Inventory, TieredTest
 from pylit.tiers.policy import BoxState
 from pylit.tiers.present_setups import present_setups
@@ -43,6 +43,7 @@ class BoxedTest(NamedTuple):
     state: BoxState
     destination: Tier | None  # where a promotion would take it; None if its box is left over or names no tier
     evidence: list[LaneEvidence]  # for each lane of the destination
+    failing_lanes: list[str]  # those of them on which its latest result is a failure, however old
 
 
 class ProblemKind(StrEnum):
@@ -153,8 +154,9 @@ class TierStatus:
         for test, box in sorted(boxes, key=by_due_date):
             destination = self._destination(test, box)
             results = history.get(printable(test.id), [])
-            evidence = self._evidence(test, destination, results) if destination else []
-            boxed_tests.append(BoxedTest(test, box, policy.box_state(box, self.today, rules), destination, evidence))
+            evidence, failing_lanes = self._evidence(test, destination, results) if destination else ([], [])
+            state = policy.box_state(box, self.today, rules)
+            boxed_tests.append(BoxedTest(test, box, state, destination, evidence, failing_lanes))
         return boxed_tests
 
     def _destination(self, test: TieredTest, box: Timebox) -> Tier | None:
@@ -169,7 +171,10 @@ class TierStatus:
             self._add_problem(ProblemKind.UNKNOWN_ORIGIN, test.file, error.cause, error.hint)
             return None
 
-    def _evidence(self, test: TieredTest, destination: Tier, results: list[PastResult]) -> list[LaneEvidence]:
+    def _evidence(
+        self, test: TieredTest, destination: Tier, results: list[PastResult]
+    ) -> tuple[list[LaneEvidence], list[str]]:
+        """Returns the evidence on each lane of the destination, and the names of the lanes where the test fails."""
         content_hash = ""
         if results:
             # Hashing a directory that git does not track takes a `make clean`, so its latest result's hash is used.
@@ -177,13 +182,17 @@ class TierStatus:
         rules = self.project.timebox
         criteria = Criteria(content_hash, test.case_names, rules.passes, policy.oldest_evidence_day(self.today, rules))
         evidence = []
+        failing_lanes = []
         for lane in self.project.lanes_of(destination):
             toolchain = self._toolchain(lane, results)
             setups = {}
             if any(result.setup for result in results if result.lane == lane.name):
                 setups = present_setups(self._inventory, test, lane, lane.name not in self.unrunnable_lanes)
             evidence.append(evidence_on_lane(results, criteria._replace(setups=setups), lane.name, toolchain))
-        return evidence
+            at_any_age = criteria._replace(setups=setups, oldest_day="")
+            if evidence_on_lane(results, at_any_age, lane.name, toolchain).status == LaneStatus.FAILED:
+                failing_lanes.append(lane.name)
+        return evidence, failing_lanes
 
     def _toolchain(self, lane: Lane, results: list[PastResult]) -> str | None:
         """Returns the lane's present toolchain. If the lane cannot run here, it returns that of its latest result."""

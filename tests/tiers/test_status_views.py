@@ -19,6 +19,14 @@ def test_a_test_that_fails_is_not_to_be_promoted_until_it_changes(tmp_path):
     assert suite.boxes()["a.test"]["next"] == "pylit promote smoke-dev/a.test"
 
 
+def test_an_old_failure_that_a_pass_followed_is_not_held_against_a_test(tmp_path):
+    files = {"smoke-dev/a.test": "RUN: test -e %t.once || not touch %t.once", "smoke-dev/a.test.timebox": box()}
+    suite = Suite(tmp_path, files)
+    assert "Failed" in suite("smoke-dev")
+    assert "Passed" in suite("smoke-dev")
+    assert suite.boxes(LATE)["a.test"]["next"] == "pylit promote smoke-dev/a.test"
+
+
 def test_the_short_form_by_owner(tmp_path):
     files = {"smoke-dev/a.test": PASSING, "smoke-dev/bb.test": "RUN: false", "smoke-dev/c.test": PASSING}
     boxes = {
@@ -35,7 +43,7 @@ def test_the_short_form_by_owner(tmp_path):
         "  smoke-dev/a.test   waiting  2027-06-01  runtime  passes",
         "",
         "No owner (1 due)",
-        "  smoke-dev/c.test  due  2027-03-19  -  no result on local",
+        "  smoke-dev/c.test  due  2027-03-19  -  no recent pass on local",
     ]
 
 

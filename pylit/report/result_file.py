@@ -39,7 +39,7 @@ _EXCLUDED_CODES = (EXCLUDED, SELF_SKIPPED)  # lit leaves these out of "tests", s
 _CODES_BY_NAME = {code.name: code for code in CODES}
 _MOST_ATTEMPTS = 1000  # so that a damaged count cannot fill the memory
 _LATEST_START = 1e11  # seconds since the epoch; with the next, it keeps the end of a test within the calendar
-_LONGEST_TIME = 1e9  # seconds
+_LONGEST_TIME = 1e8  # seconds, or about three years
 _LARGEST_COUNT = 2**32
 
 
@@ -259,7 +259,7 @@ def _read_test(entry: _JsonObject, show_lane: bool) -> Test:
     test = Test(
         suite=Suite(_field(entry, "suite", str)),
         path=_field(entry, "path", str),
-        file=_field(entry, "file", str),
+        file=printable(_field(entry, "file", str)),  # no path may hold a NUL
         tier=_field(entry, "tier", str, "") or None,
         blocking=_field(entry, "blocking", bool),
         lane=_field(entry, "lane", str),
@@ -326,7 +326,7 @@ def _read_failed_check(entry: _JsonObject) -> CheckCall | None:
     if not check:
         return None
     return CheckCall(
-        check_file=_field(check, "file", str, "") or None,
+        check_file=printable(_field(check, "file", str, "")) or None,
         input=b"",
         status=1,
         line=_field(check, "line", int, 0) or None,

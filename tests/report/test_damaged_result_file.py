@@ -16,7 +16,7 @@ from tests.support import REPO
         ("test", "output", "a\udbffb", "not a character"),
         ("run", "start", float("nan"), "'start' is nan"),
         ("run", "day", "soon", "'day' is not a date"),
-        ("test", "elapsed", 1e30, "'elapsed' is 1e+30"),
+        ("test", "elapsed", 1e9, "'elapsed' is 1e+09"),
         ("test", "elapsed", float("inf"), "'elapsed' is inf"),
         ("test", "start", -1, "'start' is -1"),
         ("test", "repeat", 2**70, "'repeat' is out of range"),
@@ -30,3 +30,10 @@ def test_an_impossible_value_is_named(tmp_path, part, key, value, words):
     with pytest.raises(PylitError, match=r"bad\.json.*is damaged") as raised:
         result_file.read(str(tmp_path / "bad.json"))
     assert words in str(raised.value)
+
+
+def test_a_nul_in_a_path_is_read_as_an_escape(tmp_path):
+    document = json.loads((REPO / "tests/stored/version-2/gpu.json").read_text())
+    document["tests"][0]["file"] = "a\0b"
+    (tmp_path / "odd.json").write_text(json.dumps(document))
+    assert result_file.read(str(tmp_path / "odd.json")).records[0].test.file == "a\\x00b"

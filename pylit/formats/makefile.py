@@ -12,6 +12,7 @@ from collections.abc import Iterable, Mapping
 
 from pylit.builtins.call_log import CallLog
 from pylit.formats.base import BaseFormat, attempt_without_running
+from pylit.formats.makefile_lists import VerdictLists
 from pylit.model.context import Context
 from pylit.model.errors import PylitError
 from pylit.model.outcome import FAIL, PASS, TIMEOUT, UNRESOLVED, UNSUPPORTED, Attempt, Code, Step
@@ -193,14 +194,17 @@ class Makefile(BaseFormat):
 
     def run(self, test: Test, context: Context) -> Attempt:
         options = context.options
+        if missing := [feature for feature in self._rules.requires if feature not in test.features]:
+            return Attempt(UNSUPPORTED, message=f"[make] requires: {', '.join(missing)}", reason="condition")
         if attempt := attempt_without_running(test, options):
             return attempt
+        lists = VerdictLists(self._rules, test.file)
         planned_steps = self._steps(test)
         deciding = len(_deciding_targets(self._rules))
         steps, content = self._make_in_turn(planned_steps[:deciding], test, context)
-        code, message = self._verdict(test, steps)
+        code, message = self._verdict(test, steps, lists)
         if code.is_failure and steps:
-            steps[-1] = steps[-1]._replace(ok=False)
+            steps[-1] = steps[-1]._replace(ok=False, note=_unseen_check(steps[-1]))
         if code != TIMEOUT:
             # A `clean` at the end comes after the verdict is read, since it may well remove the status file.
             tidying = [self._make(planned, test, context, may_fail=True) for planned in planned_steps[deciding:]]
@@ -233,9 +237,7 @@ class Makefile(BaseFormat):
             own_variables["FILECHECK"] = os.path.join(context.tools_dir, "FileCheck")
         argv = planned.commands[0].argv + [f"{name}={value}" for name, value in own_variables.items()]
         log = CallLog.for_run(context.scratch, options.kept_calls)
-        env = _environment(context.env, test)
-        if options.observe:
-            env |= log.env
+        env = _environment(context.env, test) | log.env
         start = time.monotonic()
         command = run_program(argv, test.file, env, context.launcher, merge_stderr=True)._replace(role="build")
         ok = not command.timed_out and (command.status == 0 or may_fail)
@@ -254,8 +256,8 @@ class Makefile(BaseFormat):
             cause = f"this old verdict cannot be removed: {error.strerror}"
             raise PylitError(cause, shown(path), hint="Remove it, or a failure could read as a pass.") from None
 
-    def _verdict(self, test: Test, steps: list[Step]) -> tuple[Code, str]:
-        """Returns the code and its explanation. Make's own failure counts first, and then the status file."""
+    def _verdict(self, test: Test, steps: list[Step], lists: VerdictLists) -> tuple[Code, str]:
+        """Returns the code and its explanation. Make's own failure counts first, and then the files that it wrote."""
         if not steps:
             return UNRESOLVED, "there is nothing to make: `steps` in [make] is empty"
         last_step = steps[-1]
@@ -266,18 +268,29 @@ class Makefile(BaseFormat):
             return FAIL, f"build failure: `{last_step.text}` exited with {make.status}"
         if make.status < 0:
             return FAIL, f"build failure: `{last_step.text}` was killed by signal {-make.status}"
-        status_file = self._rules.status_file
-        if not status_file:  # make's exit code is the verdict
+        verdict = self._read_status_file(test)
+        if verdict and verdict[0] != PASS:
+            return verdict
+        if failures := lists.failures():
+            return FAIL, "\n".join(failures)
+        exit_code_decides = not self._rules.status_file and not self._rules.passed_list
+        if verdict or exit_code_decides or lists.has_pass():
             return PASS, ""
+        return self._verdict_when_none_is_written(test, steps)
+
+    def _read_status_file(self, test: Test) -> tuple[Code, str] | None:
+        status_file = self._rules.status_file
+        if not status_file:
+            return None
         try:
             data = read_bytes(os.path.join(test.file, status_file))
         except FileNotFoundError:
-            return self._verdict_without_status_file(test, steps)
+            return None
         except OSError as error:
             return UNRESOLVED, f"{status_file} cannot be read: {error.strerror}"
         return _verdict_in_status_file(data, status_file)
 
-    def _verdict_without_status_file(self, test: Test, steps: list[Step]) -> tuple[Code, str]:
+    def _verdict_when_none_is_written(self, test: Test, steps: list[Step]) -> tuple[Code, str]:
         """Make succeeded but wrote no verdict. That is right only for a test that skips itself, or that only builds."""
         targets_and_steps = list(zip(_deciding_targets(self._rules), steps, strict=True))
         for target, step in reversed(targets_and_steps):
@@ -285,10 +298,19 @@ class Makefile(BaseFormat):
                 return UNSUPPORTED, skipped[1].decode(errors="replace").strip()
         if self._only_builds(test):
             return PASS, ""
-        status_file = self._rules.status_file
+        rules = self._rules
+        own_table = f'[make.test."{test.base_id}"]'
+        unwritten, settings = [], []
+        if rules.status_file:
+            unwritten.append(f"no {rules.status_file}")
+            settings.append('status_file = ""')
+        if rules.passed_list:
+            unwritten.append(f"no line of its own to {rules.passed_list}")
+            settings.append('passed_list = ""')
         return UNRESOLVED, (
-            f"no verdict: `{steps[-1].text}` wrote no {status_file}, and printed no line that starts with 'Skipped'.\n"
-            f'If its exit code is the verdict, set status_file = "" in [make] or in [make.test."{test.base_id}"].'
+            f"no verdict: `{steps[-1].text}` wrote {' and '.join(unwritten)}, "
+            "and printed no line that starts with 'Skipped'.\n"
+            f"If its exit code is the verdict, set {' and '.join(settings)} in [make] or in {own_table}."
         )
 
     def _only_builds(self, test: Test) -> bool:
@@ -312,6 +334,16 @@ def _deciding_targets(rules: MakeRules) -> tuple[str, ...]:
 
 def _environment(env: Mapping[str, str], test: Test) -> dict[str, str]:
     return {**env, "PWD": test.file}
+
+
+def _unseen_check(step: Step) -> str:
+    """Describes the step's last failed call of pylit's FileCheck, if the recipe threw away what that call printed."""
+    failed = [check for check in step.checks if check.status]
+    if not failed or failed[-1].message.encode(errors="replace") in step.commands[0].stdout:
+        return ""
+    from pylit.formats.makefile_check import describe_check
+
+    return describe_check(failed[-1])
 
 
 def _verdict_in_status_file(data: bytes, name: str) -> tuple[Code, str]:

@@ -70,6 +70,10 @@ class MakeRules(NamedTuple):
     status_file: str = "TEST_STATUS"  # where the test writes its verdict; if "", make's exit code is the verdict
     variables: Mapping[str, str] = {}  # given on make's command line
     max_parallel: int | None = None  # how many Makefile tests may run at once, as when they share a GPU
+    # Files that many tests append their names to, by their paths from a test's directory.
+    passed_list: str = ""
+    failed_lists: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()  # the features without which the test is unsupported
 
 
 class Project(NamedTuple):

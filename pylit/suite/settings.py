@@ -32,7 +32,7 @@ _KEYS = (
     "make",
 )
 _LANE_KEYS = ("default", "substitutions", "env", "path", "params", "features", "probes", "version", "resources")
-_MAKE_KEYS = ("steps", "status_file", "variables", "max_parallel")
+_MAKE_KEYS = ("steps", "status_file", "variables", "max_parallel", "passed_list", "failed_lists", "requires")
 _SKIP_HEADING = r"\s*\[\[\s*(tool\.pylit\.)?skip\s*\]\]"
 
 
@@ -226,6 +226,11 @@ def _make_rules(table: TomlTable, base: MakeRules) -> MakeRules:
     """Reads `[make]` or `[make.test.ID]`. What the table leaves out is taken from `base`."""
     steps = table.texts("steps")
     status_file = table.text("status_file")
+    passed_list = table.text("passed_list")
+    failed_lists = table.texts("failed_lists")
+    requires = table.texts("requires")
+    if "" in (failed_lists or ()):
+        raise table.error("failed_lists", "a list has no name", 'Write it as in failed_lists = ["../failed.txt"].')
     if steps == ():
         raise table.error("steps", "'steps' is empty, so nothing would run", 'For the default target, write [""].')
     return MakeRules(
@@ -233,6 +238,9 @@ def _make_rules(table: TomlTable, base: MakeRules) -> MakeRules:
         status_file=base.status_file if status_file is None else status_file,
         variables={**base.variables, **table.mapping("variables")},
         max_parallel=table.count("max_parallel") or base.max_parallel,
+        passed_list=base.passed_list if passed_list is None else passed_list,
+        failed_lists=base.failed_lists if failed_lists is None else failed_lists,
+        requires=base.requires if requires is None else requires,
     )
 
 

@@ -8,7 +8,7 @@ from pylit.formats.makefile import Makefile
 from pylit.model.options import RunOptions
 from pylit.model.project import Project
 from pylit.session import Session
-from tests.support import pylit, run, tool, verdicts, write
+from tests.support import REPO, pylit, run, tool, verdicts, write
 
 
 @pytest.fixture(autouse=True)
@@ -57,6 +57,51 @@ def test_verdicts(tmp_path):
     done = pylit(tmp_path, ".", "--timeout", "3", env={"AOMP": "here"})
     assert verdicts(done.stdout) == {name: code for name, (_, code) in cases.items()}
     assert all(words in done.stdout for words in ("build failure", "no such header", "the sum is wrong"))
+
+
+def test_verdicts_in_shared_lists(tmp_path):
+    cases = {
+        "a": ("echo a >> ../good; echo a-2 >> ../bad", "PASS"),
+        "one-of-two": ("echo one-of-two 1 >> ../good; echo one-of-two 2 >> ../bad", "FAIL"),
+        "unbuilt": ("echo 0 > TEST_STATUS; echo unbuilt: Make Failed >> ../worse", "FAIL"),
+        "status-first": ("echo 124 > TEST_STATUS; echo status-first >> ../good", "TIMEOUT"),
+        "passed-before": ("echo passed-before-too >> ../good", "UNRESOLVED"),
+        "no-status": ("true", "UNRESOLVED"),
+        "needs": ("echo needs >> ../good", "UNSUPPORTED"),
+    }
+    config = """
+        features = ["cpu"]
+        [make]
+        passed_list = "../good"
+        failed_lists = ["../bad", "../worse"]
+        requires = ["cpu"]
+        test.no-status.status_file = ""
+        test.needs.requires = ["gpu"]
+    """
+    files = {f"{name}/Makefile": makefile(check) for name, (check, _) in cases.items()}
+    done = pylit(write(tmp_path, {**files, "pylit.toml": config, "good": "passed-before\n", "bad": "a\n"}), ".", "-a")
+    assert verdicts(done.stdout) == {name: code for name, (_, code) in cases.items()}
+    assert "../bad has a new line: one-of-two 2" in done.stdout
+
+
+@pytest.mark.parametrize(("redirect", "is_noted"), [("> /dev/null 2>&1", True), ("", False)])
+def test_a_failed_check_is_shown_once_wherever_its_output_went(tmp_path, redirect, is_noted):
+    recipe = f"echo sum is 4 | FileCheck checks {redirect}; echo $$? > TEST_STATUS"
+    done = pylit(
+        write(tmp_path, {"pylit.toml": "", "t/Makefile": makefile(recipe), "t/checks": "CHECK: sum is 5"}), "."
+    )
+    assert "CHECK: sum is 5" in done.stdout and "sum is 4" in done.stdout
+    assert ("FileCheck failed at t/checks:1" in done.stdout) == is_noted
+
+
+@pytest.mark.parametrize(("listed_in", "code"), [("passing", "PASS"), ("failing", "FAIL")])
+def test_the_example_for_aomp_judges_by_verify_log(tmp_path, listed_in, code):
+    verify = f"verify-log:\n\techo pfspecifier >> ../{listed_in}-tests.txt\n".encode()
+    files = {
+        "pylit.toml": (REPO / "examples/aomp/pylit.toml").read_bytes(),
+        "smoke/pfspecifier/Makefile": makefile("echo 0 > TEST_STATUS") + verify,
+    }
+    assert verdicts(pylit(write(tmp_path, files), "smoke").stdout) == {"smoke/pfspecifier": code}
 
 
 def test_a_clean_at_the_end_comes_after_the_verdict(tmp_path):

@@ -78,7 +78,7 @@ def test_every_key_is_read(tmp_path, saved):
     assert field.path == (str(tmp_path / "bin"),)
     assert field.features == {"linux", "wave64", "lane=field"}
     assert project.skips == ((("gfx1250/int-*",), "slow", date(2027, 3, 19), ("field",), 38),)
-    assert project.make_tests["gpus"] == (("clean", "run"), "", {"FILECHECK": "FileCheck"}, 2)
+    assert project.make_tests["gpus"] == (("clean", "run"), "", {"FILECHECK": "FileCheck"}, 2, "", (), ())
 
 
 @pytest.mark.parametrize(

@@ -202,6 +202,8 @@ class MoveBuilder:
                 if os.path.realpath(occupant) == os.path.realpath(path):
                     continue  # a link makes them one file, which both tiers need
                 if not are_identical(path, occupant):
+                    if all(self._references.is_build_product(path, each.test) for each in moves):
+                        continue  # each tier keeps what was built there
                     cause = f"it needs {shown(path)}, and {shown(occupant)} differs from that"
                     raise CannotMoveError(move, cause, "Make the two the same, or rename one and what refers to it.")
                 if may_leave and occupant == new_path and self._may_remove_duplicate(path, move):

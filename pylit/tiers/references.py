@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from pylit.inputs.files import DIRECTORY_RULES, files_under, link_target
 from pylit.inputs.planned import fixed_inputs, planned_inputs
-from pylit.inputs.spelled import namesakes
+from pylit.inputs.spelled import namesakes, spelled_inputs
 from pylit.model.project import TIMEBOX, Project, Tier
 from pylit.system.files import is_within, read_bytes
 from pylit.tiers.inventory import Inventory, TieredTest
@@ -45,6 +45,14 @@ class References:
         """Returns the companions that the test needs in another tier too. It reads the rest where they are."""
         needed = self.companions(test) - (self.fixed_inputs(test) - self._spelled_companions(test))
         return {path for path in needed if os.path.basename(path) != ".git"}  # that file makes its folder a submodule
+
+    def is_build_product(self, path: str, test: TieredTest) -> bool:
+        """Whether a companion is an untracked file such as `a.o`, which is named after the test but not read by it."""
+        if self._inventory.is_tracked(path) or path not in namesakes(test.file):
+            return False
+        if path in spelled_inputs(test.file, read_text(test.file), self._project.tier_dir(test.tier)):
+            return False
+        return not any(path in planned_inputs(on_lane) for on_lane in self._inventory.on_every_lane(test))
 
     def _spelled_companions(self, test: TieredTest) -> set[str]:
         found = test.format.companions(test.first_case, self._possible_sources)

@@ -105,7 +105,8 @@ def check_no_byte_is_lost(before, after):
         if after.files.get(path) == content:
             continue
         assert id_of(path), f"{path} is outside the tiers, and has changed"
-        assert path not in after.files, f"{path} was overwritten"
+        is_set_aside = any(after.files.get(f".pylit/leftovers/{number}/{path}") == content for number in (1, 2))
+        assert path not in after.files or is_set_aside, f"{path} was overwritten"
         if not path.endswith(".timebox"):
             homes = [other for other, kept in after.files.items() if kept == content]
             assert any(other.endswith(f"/{id_of(path)}") for other in homes), f"{path} is lost"

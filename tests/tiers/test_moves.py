@@ -283,6 +283,15 @@ def test_leftovers_in_a_tests_old_directory_are_set_aside(tmp_path):
     assert suite.git("ls-files").split() == sorted(suite.tiers()) == ["smoke/t/Makefile", "smoke/t/notes"]
 
 
+def test_a_product_beside_a_test_file_does_not_stop_it_but_an_input_does(tmp_path):
+    suite = Suite(tmp_path, {"smoke/a.test": PASSING, "smoke/b.test": "RUN: cat %S/b.o\n"}, git=True)
+    products = {f"{tier}/{name}": tier.encode() for tier in ("smoke", "smoke-dev") for name in ("a.o", "b.o")}
+    suite.write(products)
+    suite("demote", "a.test", *WHY)
+    assert "smoke-dev/b.o differs" in suite("demote", "b.test", *WHY, code=2)
+    assert products.items() <= suite.tiers().items()
+
+
 def test_a_tier_with_no_directory_is_empty(tmp_path):
     suite = Suite(tmp_path, {"smoke/a.test": PASSING})
     (tmp_path / "smoke-dev").rmdir()

@@ -83,6 +83,8 @@ class _BudgetRule:
         self.finder = state.finder or state.load_finder()
         self.values = state.values(directive) or ()
         self.match_count = 0
+        if not state.faults:
+            state.verdict.bounded_searches.append((directive, self.values, lo, hi))
 
     def matches(self, values: Values) -> Iterator[Match]:
         """Yields the matches that do not overlap, from left to right, and defines the variables of each."""

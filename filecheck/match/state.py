@@ -100,6 +100,8 @@ class MatchState:
         values = self.values(directive) if pattern.inputs else ()
         if values is None:
             return None
+        if pattern.has_bound:
+            self.verdict.bounded_searches.append((directive, values, lo, hi))
         found = finder.find(pattern, values, lo, hi)
         if found is None:
             return None

@@ -12,11 +12,12 @@ if TYPE_CHECKING:
 
     from filecheck.syntax.checkfile import Checks
     from filecheck.syntax.directives import Directive
-    from filecheck.syntax.pattern import Piece
+    from filecheck.syntax.pattern import Piece, Values
     from filecheck.syntax.source import Fault
 
     Span = tuple[int, int]  # a start and an end
     Match = tuple[int, int, Sequence[Span]]  # a start, an end, and a span for each of the pattern's outputs
+    BoundedSearch = tuple[Directive, Values, int, int]  # a directive, the values of its inputs, `lo` and `hi`
 
 # The outcomes of a step that do not fail the run.
 MATCHED = "matched"
@@ -79,13 +80,14 @@ class Verdict:
     `text` is the input in canonical form, and all spans refer to it. Without tracing, `steps` holds only the failures.
     """
 
-    __slots__ = ("checks", "numbers", "passed", "steps", "strings", "text")
+    __slots__ = ("bounded_searches", "checks", "numbers", "passed", "steps", "strings", "text")
 
     def __init__(self, checks: Checks, text: bytes) -> None:
         self.checks = checks
         self.text = text
         self.passed = True
         self.steps: list[SearchStep] = []
+        self.bounded_searches: list[BoundedSearch] = []  # each search for a bound or a budget, even without tracing
         self.strings = checks.strings.copy()
         self.numbers = checks.numbers.copy()
 

@@ -81,7 +81,7 @@ class Pattern:
         {{a*|b}}c           where LLVM starts this match depends on the whole expression
     """
 
-    __slots__ = ("compile_whole", "inputs", "margin", "outputs", "pieces", "program")
+    __slots__ = ("compile_whole", "has_bound", "inputs", "margin", "outputs", "pieces", "program")
 
     def __init__(self, margin: bytes | None = None) -> None:
         # If this is not None, a match must fill its line, apart from any of these bytes at either end.
@@ -90,12 +90,14 @@ class Pattern:
         self.inputs: list[Piece] = []
         self.outputs: list[Piece] = []
         self.compile_whole = False
+        self.has_bound = False
         self.program: Any = None  # the matcher caches the linked program here, if there are no inputs
 
     def add(self, piece: Piece) -> None:
         self.pieces.append(piece)
         if piece.kind in (USE, VALUE, BOUND):
             self.inputs.append(piece)
+            self.has_bound |= piece.kind == BOUND
         if piece.defines or piece.kind == BOUND:
             self.outputs.append(piece)
 
@@ -168,7 +170,7 @@ class PatternReader:
                 braces = text.find(b"{{", pos, end)
             if 0 <= brackets < pos:
                 brackets = self.next_block(pos, end)
-        if pattern.compile_whole and any(piece.kind == BOUND for piece in pattern.inputs):
+        if pattern.compile_whole and pattern.has_bound:
             self.keep_pieces_apart()
         return pattern
 

@@ -24,9 +24,19 @@ class PrintOptions:
 
     `check_name` is the check file as the command line gave it. `brief` asks for a short explanation in place of LLVM's
     full output. The `dump_` options are those of --dump-input, --dump-input-filter and --dump-input-context.
+    `dump_is_last` leaves out the explanation that would follow a dump.
     """
 
-    __slots__ = ("brief", "check_name", "color", "dump_context", "dump_filter", "dump_when", "verbosity")
+    __slots__ = (
+        "brief",
+        "check_name",
+        "color",
+        "dump_context",
+        "dump_filter",
+        "dump_is_last",
+        "dump_when",
+        "verbosity",
+    )
 
     def __init__(
         self,
@@ -38,6 +48,7 @@ class PrintOptions:
         dump_when: str = "fail",
         dump_filter: str = "error",
         dump_context: int = 5,
+        dump_is_last: bool = False,
     ) -> None:
         self.check_name = check_name
         self.brief = brief
@@ -46,6 +57,7 @@ class PrintOptions:
         self.dump_when = dump_when
         self.dump_filter = dump_filter
         self.dump_context = dump_context
+        self.dump_is_last = dump_is_last
 
 
 class Lines:

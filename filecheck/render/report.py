@@ -100,7 +100,8 @@ def _explain(
         explainer = Explainer(verdict, context=2 if options.brief else 0, color=options.color)
         for step in steps:
             explainer.explain(step, guesses.get(step))
-        printer.parts += explainer.parts
+        if not options.dump_is_last:
+            printer.parts += explainer.parts
         printer.hints += explainer.hints
 
 

@@ -232,11 +232,15 @@ def _read_run(document: _JsonObject) -> RunEnded:
     info = _read_info(run)
     entries = [*_field(document, "tests", list), *_field(document, "excluded", list, [])]
     show_lane = len(info.toolchains) > 1
-    records = [
-        Record(_read_test(entry, show_lane), _read_outcome(entry), _field(entry, "repeat", int, 0))
-        for entry in entries
-        if "micro" not in entry
-    ]
+    records = []
+    micro_results = []  # they come before the test that they belong to
+    for entry in entries:
+        if "micro" in entry:
+            micro_results.append((_field(entry, "micro", str), _read_micro_result(entry)))
+            continue
+        outcome = _read_outcome(entry, tuple(micro_results))
+        records.append(Record(_read_test(entry, show_lane), outcome, _field(entry, "repeat", int, 0)))
+        micro_results = []
     return RunEnded(info, tuple(records), _seconds(document, "elapsed"), _field(run, "cut_short", str, ""))
 
 
@@ -271,10 +275,21 @@ def _read_test(entry: _JsonObject, show_lane: bool) -> Test:
     return test._replace(base_id=_field(entry, "id", str).removesuffix(test.case))
 
 
-def _read_outcome(entry: _JsonObject) -> Outcome:
+def _read_micro_result(entry: _JsonObject) -> Outcome:
+    code = _read_code(entry)
+    attempt = Attempt(code, metrics=_read_metrics(entry))
+    elapsed = _field(entry, "elapsed", float, 0.0)  # the suite's own number, which need not be a likely time
+    return Outcome(code, (attempt,), elapsed=elapsed, explanation=_field(entry, "output", str))
+
+
+def _read_metrics(entry: _JsonObject) -> tuple[tuple[str, object], ...]:
+    return tuple(_field(entry, "metrics", dict, {}).items())
+
+
+def _read_outcome(entry: _JsonObject, micro_results: tuple[tuple[str, Outcome], ...]) -> Outcome:
     code = _read_code(entry)
     # The file has the details of the last attempt only, so copies of that one stand for the earlier ones.
-    last_attempt = Attempt(code, _read_steps(entry), metrics=tuple(_field(entry, "metrics", dict, {}).items()))
+    last_attempt = Attempt(code, _read_steps(entry), metrics=_read_metrics(entry), micro=micro_results)
     attempts = min(_field(entry, "attempts", int, 1), _MOST_ATTEMPTS)
     return Outcome(
         code=code,

@@ -26,7 +26,7 @@ def resolve(stage: Stage, state: ShellState, context: Context) -> None:
     stage.words = stage.argv = match_globs(stage.words, stage.cwd)
     if stage.builtin:  # a lone `env`
         return
-    if state.limits and not stage.under_env:  # as in lit, `ulimit` does not reach a command under `env`
+    if state.limits:
         stage.limits = state.limits
     if stage.crash_words:
         _resolve_not_crash(stage, state, context)

@@ -131,8 +131,9 @@ class Stage:
             return status != 0
         if negation == LLVM_NOT:
             return status > 0 and status not in (NOT_STARTED, NOT_FOUND)
-        # Under a ulimit, lit starts the program through a script, which turns a signal into an exit code.
-        return status != 0 if self.limits else status > 0
+        # Under a ulimit, lit starts the program through a script, which turns a signal into an exit code. It does not
+        # do so after `env`.
+        return status != 0 if self.limits and not self.under_env else status > 0
 
     def command(self) -> Command:
         return Command(

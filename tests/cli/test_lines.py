@@ -1,0 +1,102 @@
+"""`pylit FILE:LINE` runs one RUN line, and proves nothing about the test."""
+
+import pytest
+
+from pylit.cli._lines import split_line
+from pylit.model.plan import Plan, PlannedStep
+from pylit.shell.single_line import only_line
+from tests.support import pylit, verdicts, write
+
+STEPS = """
+    DEFINE: %{word} = first
+    RUN: echo ran >> %t.log && mkdir -p %t.dir && cd %t.dir || cd /
+    RUN: export GREETING=hello; echo made > made
+    REDEFINE: %{word} = second
+    RUN: sh -c 'echo $GREETING %{word}; cat made' \\
+    RUN:   | FileCheck %s
+    RUN: false
+    CHECK: hello second
+    CHECK-NEXT: made
+    XFAIL: *
+"""
+
+
+def test_a_line_runs_alone_with_the_state_and_the_files_of_those_before_it(tmp_path):
+    root = write(tmp_path, {"smoke/keep": "", "smoke-dev/a.test": STEPS})
+    assert verdicts(pylit(root, "smoke-dev/a.test").stdout) == {"smoke-dev/a.test": "XFAIL"}
+    history = (root / ".pylit/history.db").read_bytes()
+
+    done = pylit(root, "smoke-dev/a.test:6", "smoke-dev/a.test:7")
+    assert list(verdicts(done.stdout).items()) == [("smoke-dev/a.test:5", "PASS"), ("smoke-dev/a.test:7", "FAIL")]
+    assert done.returncode == 1  # by the line, though the tier does not block and the test has an XFAIL
+    (log,) = root.glob(".pylit/**/*.log")
+    assert log.read_text() == "ran\n"
+    assert (root / ".pylit/history.db").read_bytes() == history
+
+
+def test_a_line_that_passes_shows_its_output_and_one_that_lacks_its_files_says_so(tmp_path):
+    root = write(tmp_path, {"a.test": "RUN: seq 3 > %t\nRUN: cat %t\nRUN: expr 40 + 2"})
+    done = pylit(root, "a.test:2", "a.test:3")
+    assert "| 42" in done.stdout
+    assert "a.test:2: the lines above have left no files at %t" in done.stderr
+    assert "a.test:3" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["a.test:8"], "a.test:8: no RUN line covers this line\n  The RUN lines are:\n    a.test:2: echo ran"),
+        ([".:3"], "this is no file with RUN lines"),
+        (["a.tst:3"], "Did you mean 'a.test'?"),
+        (["a.test:3", "a.test"], "a whole test cannot share a run with FILE:LINE"),
+        (["a.test:3", "-o", "results.json"], "--output is for whole tests"),
+    ],
+)
+def test_bad_input(tmp_path, words, message):
+    done = pylit(write(tmp_path, {"a.test": STEPS}), *words)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+    assert not (tmp_path / "results.json").exists()
+
+
+def test_a_file_whose_name_ends_in_a_number_is_still_a_file(tmp_path):
+    root = write(tmp_path, {"a": "RUN: false", "a:1": "RUN: true\nRUN: true"})
+    assert verdicts(pylit(root, "a:1").stdout) == {"a:1": "PASS"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("a.c", ("a.c", None)),
+        ("a.c:12", ("a.c", 12)),
+        ("a.c:12:", ("a.c", 12)),
+        ("a.c:12:5", ("a.c", 12)),
+        ("a.c[gpu=x:1]:12", ("a.c[gpu=x:1]", 12)),
+        ("a.c:12[gpu=x]", ("a.c[gpu=x]", 12)),
+        ("a.c[gpu=x:1]", ("a.c[gpu=x:1]", None)),
+        ("real:12", ("real:12", None)),
+        ("real:12[gpu=x]", ("real:12[gpu=x]", None)),
+        ("real:12:3", ("real:12", 3)),
+    ],
+)
+def test_how_a_line_may_be_typed(tmp_path, monkeypatch, typed, expected):
+    monkeypatch.chdir(write(tmp_path, {"real:12": ""}))
+    assert split_line(typed) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "kept"),
+    [
+        ('mkdir d && cd "$top/a b"; tool > f', 'cd "$top/a b"'),
+        ("a=1 b=$(seq 3 | wc -l); A=1 tool; c=`x | y`", "a=1 b=$(seq 3 | wc -l) && c=`x | y`"),
+        ("f() { cd x; tool; }; f; function g { tool; }", "f() { cd x; tool; } && function g { tool; }"),
+        ("(cd x; tool); if a; then cd y; export B=1; fi; unset C", "unset C"),
+        ("for f in a b; do export F=$f; done; case $x in a) cd a;; esac; . ./env", ". ./env"),
+        ("[[ -d a && -d b ]] && pushd a >/dev/null || cd c", "pushd a >/dev/null"),
+        ("cd x | tool; echo cd y; > f", None),
+    ],
+)
+def test_what_is_kept_of_an_earlier_line_of_bash(line, kept):
+    steps = [PlannedStep(line, 1, (), line), PlannedStep("tool", 2, (), "tool")]
+    texts = [step.protected_text for step in only_line(Plan(steps, "/", bash=True), 2).steps]
+    assert texts == ([kept, "tool"] if kept else ["tool"])

@@ -2,6 +2,7 @@
 
 pylit smoke/                      run a directory of tests
 pylit smoke/a.c -a                run one, and show all that it printed
+pylit smoke/a.c:12                run only the RUN line at line 12
 pylit smoke/ --all-lanes          run on every compiler in pylit.toml
 pylit smoke/ -s -o results.json   print only the failures, and keep the results
 """
@@ -120,13 +121,18 @@ def _run_once(args: argparse.Namespace, pick_changed: Callable[[Sequence[Test]],
     pace = _run_flags.pace(args)
     session = Session(request, notes)
 
-    found = discover(session, notes)
+    found = _discover_with_lines(session, notes)
     if _only_lists(args):
         from pylit.report import listing
 
         lines = listing.lines(found, suites=args.show_suites, tests=args.show_tests, features=args.show_used_features)
         print(*lines, sep="\n")
         return 0
+    if any(test.line for test in found):
+        from pylit.cli import _lines
+
+        run = _lines.run(args, session, pick_changed(found) if pick_changed else found)
+        return _exit_code(run, notes, args.ignore_fail) if run else 0
 
     chosen = session.choose(found, selection)
     if not chosen.matched and not args.allow_empty_runs:
@@ -152,6 +158,15 @@ def _run_once(args: argparse.Namespace, pick_changed: Callable[[Sequence[Test]],
     else:
         run = session.run_chosen(chosen.tests, chosen.excluded, options, pace, consumers, selection.shard)
     return _exit_code(run, notes, args.ignore_fail)
+
+
+def _discover_with_lines(session: Session, notes: StderrNotes) -> list[Test]:
+    """Like `discover`, but a path may also be FILE:LINE."""
+    if not any(":" in path for path in session.request.paths):
+        return discover(session, notes)
+    from pylit.cli import _lines
+
+    return _lines.find(session, lambda session: discover(session, notes))
 
 
 def discover(session: Session, notes: StderrNotes) -> list[Test]:

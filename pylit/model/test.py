@@ -165,6 +165,7 @@ class Test(NamedTuple):
     # The test's own name, if that has a slash in it: `Fit/0` for the GoogleTest case `unit/Sizes/Fit/0`. Otherwise it
     # is "", and the name is the last part of `path`.
     leaf: str = ""
+    line: int | None = None  # under `pylit FILE:LINE`: where the only RUN line that is to run starts
 
     @property
     def format(self) -> Format:
@@ -193,7 +194,8 @@ class Test(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.plain_name} @{self.lane}" if self.show_lane else self.plain_name
+        name = f"{self.plain_name}:{self.line}" if self.line else self.plain_name
+        return f"{name} @{self.lane}" if self.show_lane else name
 
     @property
     def features(self) -> frozenset[str]:

@@ -25,6 +25,10 @@ def make_plan(lines: Sequence[ScriptLine], test: Test, bash: bool) -> Plan:
 
 def run_plan(plan: Plan, test: Test, context: Context) -> Attempt:
     """Runs the steps until one fails. The attempt's code is PASS, FAIL, TIMEOUT or UNRESOLVED."""
+    if test.line:
+        from pylit.shell.single_line import only_line
+
+        plan = only_line(plan, test.line)
     if plan.bash:
         from pylit.shell.bash import run_in_bash
 

@@ -39,7 +39,7 @@ def choose(found: Sequence[Test], selection: Selection, order: str, last_runs: L
                 excluded.append(Record(test, outcome))
         return kept
 
-    tests = _with_expectations(found, selection)
+    tests = with_expectations(found, selection)
     if selection.filter or selection.filter_out:
         tests = keep(tests, _pass_filters(tests, selection), "filtered")
     matched = bool(tests)
@@ -65,7 +65,7 @@ def without_skipped(tests: Sequence[Test]) -> tuple[list[Test], list[Record]]:
     return skips.apply(tests)
 
 
-def _with_expectations(tests: Sequence[Test], selection: Selection) -> list[Test]:
+def with_expectations(tests: Sequence[Test], selection: Selection) -> list[Test]:
     """Applies --strict, --xfail, --unsupported and their -not forms. A -not form wins if both name a test."""
     xfail = set(selection.xfail)
     xfail_not = set(selection.xfail_not)

@@ -1,4 +1,7 @@
-"""Shows the past results of the named tests on each lane. With no test named, it lists the flaky and the slow tests."""
+"""Shows the past results of the named tests on each lane, and how the numbers that their bounds measure have moved.
+
+With no test named, it lists the flaky and the slow tests, and the numbers that moved last.
+"""
 
 import argparse
 import json
@@ -6,6 +9,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from pylit.history import database
+from pylit.history.numbers import NumberHistory, Period
 from pylit.history.summary import TestHistory, read_histories
 from pylit.model.errors import PylitError
 from pylit.model.project import Project
@@ -14,6 +18,7 @@ from pylit.system.terminal import printable
 
 _JSON_VERSION = 1
 _SLOWEST_SHOWN = 10
+_MOVES_SHOWN = 10
 _HASH_DIGITS_SHOWN = 8
 
 
@@ -30,11 +35,11 @@ def main(args: argparse.Namespace) -> int:
     session = Session()
     histories = _read_named(session, args.tests, args.last) if args.tests else _read_all(session)
     if args.json:
-        print(json.dumps(_as_json(histories)))
+        print(json.dumps(_as_json(histories, args.last)))
     elif not histories:
         print("There are no results yet.")
     else:
-        print(printable("\n".join(_as_lines(histories, tests_were_named=bool(args.tests)))))
+        print(printable("\n".join(_as_lines(histories, args.last, tests_were_named=bool(args.tests)))))
     return 0
 
 
@@ -95,10 +100,11 @@ def _state_dirs_here(session: Session) -> list[str]:
     return sorted({test.suite.state_dir for test in session.find(["."])})
 
 
-def _as_lines(histories: Sequence[TestHistory], tests_were_named: bool) -> Iterator[str]:
+def _as_lines(histories: Sequence[TestHistory], last: int, tests_were_named: bool) -> Iterator[str]:
     if tests_were_named:
         for past in histories:
             yield from _recent_results(past)
+            yield from _numbers(past, last)
     is_one_named_test = tests_were_named and len({past.id for past in histories}) == 1
     if is_one_named_test:
         yield from _flaky_tests(histories)
@@ -109,17 +115,67 @@ def _as_lines(histories: Sequence[TestHistory], tests_were_named: bool) -> Itera
     yield "\nSlowest, on average"
     for past in _slowest(histories):
         yield f"  {past.mean_seconds:8.2f} s  {_name(past)}"
+    yield from _latest_moves(histories)
 
 
 def _recent_results(past: TestHistory) -> Iterator[str]:
     yield f"{_name(past)}: {_counts(past)}"
     tier_width = max((len(result.tier) for result in past.recent), default=0)
     for result in reversed(past.recent):
-        toolchain = result.toolchain.partition("\n")[0]
-        columns = [result.tier.ljust(tier_width), result.content[:_HASH_DIGITS_SHOWN], toolchain]
+        columns = [result.tier.ljust(tier_width), result.content[:_HASH_DIGITS_SHOWN], _first_line(result.toolchain)]
         circumstances = "  ".join(filter(None, columns))
         yield f"  {result.day}  {result.code:11} {result.seconds:8.2f} s  {circumstances}".rstrip()
     yield ""
+
+
+def _numbers(past: TestHistory, last: int) -> Iterator[str]:
+    """Lists the numbers that have moved, and then the others."""
+    if not past.numbers:
+        return
+    yield f"Numbers of {_name(past)}"
+    for name, number in past.numbers.items():
+        if number.last_move:
+            yield f"  {name}"
+            yield from _periods(number)[:last]
+    for name, number in past.numbers.items():
+        if not number.last_move:
+            yield f"  {name}: always {number.latest.value}, limit {number.latest.bound}"
+    yield ""
+
+
+def _periods(number: NumberHistory) -> list[str]:
+    """Returns a line for each period, newest first."""
+    lines = []
+    previous = number.periods[0].measure.value
+    for day, toolchain, measure in number.periods:
+        change = f"{measure.value - previous:+}" if measure.value != previous else ""
+        lines.append(f"    {day} {measure.value:8} {change:>7}  {measure.bound:9} {_first_line(toolchain)}".rstrip())
+        previous = measure.value
+    return lines[::-1]
+
+
+def _latest_moves(histories: Sequence[TestHistory]) -> Iterator[str]:
+    """Lists the latest move of each number: the newest first, and on one day those with the least room."""
+    moves = [(past, *move) for past in histories for number in past.numbers.values() if (move := number.last_move)]
+    if not moves:
+        return
+    moves.sort(key=lambda move: (move[2].day, -move[2].measure.share_left), reverse=True)
+    yield f"\nNumbers that moved ({len(moves)})"
+    for past, before, after in moves[:_MOVES_SHOWN]:
+        yield f"  {after.day}  {_name(past)}: {after.measure.name} {_move(before, after)}"
+    if len(moves) > _MOVES_SHOWN:
+        yield f"  and {len(moves) - _MOVES_SHOWN} more; name a test to see all of its numbers"
+
+
+def _move(before: Period, after: Period) -> str:
+    text = f"went from {before.measure.value} to {after.measure.value}, limit {after.measure.bound}"
+    if after.toolchain in ("", before.toolchain):
+        return text
+    return f"{text}, with {_first_line(after.toolchain)}"
+
+
+def _first_line(toolchain: str) -> str:
+    return toolchain.partition("\n")[0]
 
 
 def _totals_by_lane(histories: Sequence[TestHistory]) -> Iterator[str]:
@@ -151,16 +207,16 @@ def _counts(past: TestHistory) -> str:
     return ", ".join(f"{count} {code}" for code, count in sorted(past.counts.items()))
 
 
-def _as_json(histories: Sequence[TestHistory]) -> dict[str, object]:
+def _as_json(histories: Sequence[TestHistory], last: int) -> dict[str, object]:
     return {
         "version": _JSON_VERSION,
-        "tests": [_test_as_json(past) for past in histories],
+        "tests": [_test_as_json(past, last) for past in histories],
         "flaky": sorted({past.id for past in histories if past.flaky}),
         "slow": list(dict.fromkeys(past.id for past in _slowest(histories))),
     }
 
 
-def _test_as_json(past: TestHistory) -> dict[str, object]:
+def _test_as_json(past: TestHistory, last: int) -> dict[str, object]:
     results = [
         {
             "day": result.day,
@@ -182,4 +238,19 @@ def _test_as_json(past: TestHistory) -> dict[str, object]:
         "mean_seconds": past.mean_seconds,
         "flaky": past.flaky,
         "results": results,
+        "numbers": [_number_as_json(name, number, last) for name, number in past.numbers.items()],
     }
+
+
+def _number_as_json(name: str, number: NumberHistory, last: int) -> dict[str, object]:
+    periods = [
+        {
+            "day": day,
+            "toolchain": toolchain,
+            "value": measure.value,
+            "comparison": measure.comparison,
+            "limit": measure.limit,
+        }
+        for day, toolchain, measure in reversed(number.periods[-last:])
+    ]
+    return {"name": name, "subject": number.latest.subject, "periods": periods}

@@ -1,12 +1,13 @@
-"""Sums up each test's history on each lane for `pylit history`: its counts, its mean time, and whether it is flaky."""
+"""Sums up each test's history on each lane for `pylit history`: its counts, time, flakiness and numbers."""
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from pylit.history import database, past_results
+from pylit.history.numbers import NumberHistory, read_periods
 from pylit.history.past_results import PastResult
 from pylit.model.outcome import CODES, FLAKYPASS, PASS
 from pylit.model.setup import Setup, changed_parts
@@ -32,6 +33,7 @@ class TestHistory:
         self.seconds = 0.0  # the sum over all results
         self.flaky = False
         self.recent: deque[PastResult] = deque(maxlen=keep)
+        self.numbers: defaultdict[str, NumberHistory] = defaultdict(NumberHistory)  # by `Measure.name`
         self._latest: PastResult | None = None  # the latest pass or failure
         self._latest_setup: Setup = ()  # the one in which that was judged
         # For each setup: its latest pass or failure, and how often the verdict has changed since the test or the
@@ -137,4 +139,6 @@ def _read(db: Connection, ids: Collection[str] | None, keep: int) -> list[TestHi
     }
     for series_id, result in past_results.read_results(db, to_read):
         summary_of[series_id].add_result(result)
+    for past, period in read_periods(db, summary_of):
+        past.numbers[period.measure.name].add(period)
     return [past for _, past in sorted(summaries.items()) if past.counts]

@@ -23,6 +23,11 @@ FILE_PREFIX = "calls-"
 _INPUT_KEPT = {"failed": 32 << 10, "all": 4 << 20}  # bytes from each end of an input; otherwise it is kept whole
 
 
+def measures_path(scratch: str) -> str:
+    """Returns this worker's file for `measure_log.py`. The name of each of the worker's logs starts with it."""
+    return f"{scratch}/{FILE_PREFIX}{os.getpid()}"
+
+
 class CallLog:
     __slots__ = ("_kept", "_own_records", "_path", "_reader_pid", "env")
 
@@ -36,12 +41,16 @@ class CallLog:
     @classmethod
     def for_run(cls, scratch: str, kept: KeptCalls) -> CallLog:
         """Returns a new log that this process will collect."""
-        return cls(f"{scratch}/{FILE_PREFIX}{os.urandom(8).hex()}", kept, os.getpid())
+        return cls(f"{measures_path(scratch)}_{os.urandom(8).hex()}", kept, os.getpid())
 
     @classmethod
     def from_environment(cls, env: Mapping[str, str]) -> CallLog:
         """Returns the log of the test that started this program."""
         return cls(env.get(PATH_VARIABLE, ""), env.get(KEPT_VARIABLE, "failed"), reader_pid=0)
+
+    @property
+    def measures_path(self) -> str:
+        return self._path.rpartition("_")[0]
 
     def wants(self, status: int) -> bool:
         """Whether a call that ended with that status should be recorded."""

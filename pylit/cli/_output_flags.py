@@ -101,6 +101,7 @@ def add_printing_flags(parser: argparse.ArgumentParser) -> None:
         const=_SLOWEST_BY_DEFAULT,
         help=f"list the {_SLOWEST_BY_DEFAULT} slowest tests; --time-tests=N lists N, and =all lists all",
     )
+    add("--budgets", action="store_true", help="list each number that a bound measured, with the room that it has left")
     add(SLOWEST_FLAG, type=_slowest_count, help=argparse.SUPPRESS)
 
 
@@ -145,6 +146,10 @@ def guard_streams(args: argparse.Namespace) -> None:
 def consumers(args: argparse.Namespace, session: Session) -> Sequence[Consumer]:
     """Returns a consumer for each output that the flags ask for. The console comes first."""
     outputs: list[Consumer] = [Console(sys.stdout, _verbosity(args))]
+    if args.budgets:
+        from pylit.report.budgets import print_budgets
+
+        outputs.append(print_budgets)
     for path, render in _lit_reports(args):
         outputs.append(_report_file(path, render, args, session, failures_only=args.report_failures_only))
     if args.html or args.github:

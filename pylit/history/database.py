@@ -3,12 +3,13 @@
 The other modules of this package pass a function to `read` or `write`, which runs it in one transaction. A problem
 with the file never fails a command. It gives a warning, and a damaged file is renamed so that a new one can start.
 
-There are four tables:
+There are five tables:
 
     series    one row for each test on each lane, with the time and verdict of its latest run
     runs      one row for each lane of each run, with its toolchain and day
     results   one row for each result, which points to its series, its run and its setup
     setups    one row for each setup that a result has, with its parts as JSON
+    measures  one row for each list of measures that a result has, as JSON
 
 `sqlite3` and `hashlib` are slow to import, so the modules that every run loads import this one only when they use it.
 """
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
     from pylit.model.test import Test
 
 T = TypeVar("T")
-VERSION = 2  # of the schema
+VERSION = 3  # of the schema
 NAME = "history.db"
 _LOCK_TIMEOUT = 20.0  # seconds to wait for another run's write
 _DAMAGE_CODES = ("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR")  # the last means a missing table or column
@@ -60,8 +61,12 @@ _VERSION_2 = (
     "CREATE TABLE setups (id INTEGER PRIMARY KEY, parts TEXT NOT NULL)",
     "ALTER TABLE results ADD COLUMN setup INTEGER",  # NULL for a test in no tier, and in the rows from version 1
 )
+_VERSION_3 = (
+    "CREATE TABLE measures (id INTEGER PRIMARY KEY, list TEXT NOT NULL)",
+    "ALTER TABLE results ADD COLUMN measures INTEGER",  # NULL if no bound measured a number
+)
 # The statements that lead from each version to the next. A new file has version 0, and goes through them all.
-_MIGRATIONS = (_VERSION_1, _VERSION_2)
+_MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)
 
 
 class _NoLocksError(Exception):

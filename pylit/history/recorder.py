@@ -19,6 +19,7 @@ from pylit.system.terminal import printable
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
+    from pylit.model.measure import Measure
     from pylit.model.protocols import Notes
     from pylit.model.setup import Setup
 
@@ -28,8 +29,8 @@ _PRUNE_AT = 1.05  # pruning waits until a limit is exceeded by this factor, so t
 _FLUSH_SECONDS = 5.0  # so a run that is killed loses only its last few seconds
 
 _INSERT_SERIES = "INSERT OR IGNORE INTO series (id, test, variant, lane, tier, suite, last_run) VALUES (?,?,?,?,?,?,0)"
-_INSERT_RESULT = """INSERT INTO results (series, run, repeat, code, content, start, seconds, setup)
-    VALUES (?,?,?,?,?,?,?,?)"""
+_INSERT_RESULT = """INSERT INTO results (series, run, repeat, code, content, start, seconds, setup, measures)
+    VALUES (?,?,?,?,?,?,?,?,?)"""
 # The parameters are the series, the run, the seconds and whether the test failed. A test that is repeated within one
 # run counts as failed if any repeat failed.
 _UPDATE_LOCAL_SERIES = """UPDATE series SET failed = ?4 OR (failed IS 1 AND last_run = ?2), last_run = ?2, seconds = ?3
@@ -147,7 +148,9 @@ def _append(db: Connection, info: RunInfo, records: Sequence[Record], local: boo
             series_updates.append((series, run))
         start = outcome.start or info.start
         setup = setup_ids.get(outcome.setup)
-        results.append((series, run, repeat, outcome.code.name, outcome.content, start, outcome.elapsed, setup))
+        measures = _add_measures(db, outcome.measures) if outcome.measures else None
+        code = outcome.code.name
+        results.append((series, run, repeat, code, outcome.content, start, outcome.elapsed, setup, measures))
 
     # Most runs have no new test, so the series are updated first, and inserted only if some turn out to be missing.
     update = _UPDATE_LOCAL_SERIES if local else _UPDATE_IMPORTED_SERIES
@@ -175,6 +178,12 @@ def _add_setups(db: Connection, setups: set[Setup]) -> dict[Setup, int]:
     return ids
 
 
+def _add_measures(db: Connection, measures: Sequence[Measure]) -> int:
+    from pylit.history import numbers
+
+    return numbers.store(db, measures)
+
+
 def _find_or_add_run(db: Connection, info: RunInfo, lane: str) -> int:
     """Returns the id of the row in `runs` for this run and lane."""
     key = (printable(info.id), printable(lane))
@@ -188,7 +197,7 @@ def _find_or_add_run(db: Connection, info: RunInfo, lane: str) -> int:
 
 
 def _prune(db: Connection) -> None:
-    """Deletes the oldest results and runs if there are too many, and then the series and setups with no result left."""
+    """Deletes the oldest results and runs if there are too many, and then whatever no result points to."""
     first_result, last_result, first_run, last_run = db.execute(
         """SELECT (SELECT min(id) FROM results), (SELECT max(id) FROM results),
                   (SELECT min(id) FROM runs), (SELECT max(id) FROM runs)"""
@@ -202,3 +211,4 @@ def _prune(db: Connection) -> None:
         db.execute("DELETE FROM runs WHERE id < (SELECT min(run) FROM results)")
         db.execute("DELETE FROM series WHERE last_run < (SELECT min(id) FROM runs)")
         db.execute("DELETE FROM setups WHERE id NOT IN (SELECT setup FROM results WHERE setup IS NOT NULL)")
+        db.execute("DELETE FROM measures WHERE id NOT IN (SELECT measures FROM results WHERE measures IS NOT NULL)")

@@ -6,10 +6,13 @@ those sentences back.
 """
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pylit.model.plan import PlannedStep
 from pylit.model.setup import Setup
+
+if TYPE_CHECKING:
+    from pylit.model.measure import Measure
 
 
 class Code(NamedTuple):
@@ -209,6 +212,7 @@ class Outcome(NamedTuple):
     # commands, which such a file does not keep.
     explanation: str | None = None
     rerun_command: str = ""
+    measures: tuple["Measure", ...] = ()  # the numbers that bounds were tested against, in the last attempt
 
     @property
     def steps(self) -> tuple[Step, ...]:

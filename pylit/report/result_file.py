@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded, RunInfo
+from pylit.model.measure import Measure
 from pylit.model.outcome import (
     CODES,
     EXCLUDED,
@@ -141,6 +142,7 @@ def _optional_keys(record: Record, info: RunInfo) -> _JsonObject:
         "leaf": printable(test.leaf),
         "transcript": outcome.transcript,
         "leaked": outcome.leaked,
+        "measures": [measure._asdict() for measure in outcome.measures],
         "message": printable(outcome_message(outcome)).partition("\n")[0],
         "rerun": rerun_hint(record, info.flags),
         "forced_unsupported": test.unsupported,
@@ -305,6 +307,7 @@ def _read_outcome(entry: _JsonObject, micro_results: tuple[tuple[str, Outcome], 
         transcript=_field(entry, "transcript", str, "") or None,
         explanation=_field(entry, "output", str),
         rerun_command=_field(entry, "rerun", str, ""),
+        measures=tuple(map(Measure.from_json, _field(entry, "measures", list, []))),
     )
 
 

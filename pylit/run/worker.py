@@ -9,9 +9,9 @@ import os
 import signal
 import time
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from pylit.builtins import programs
+from pylit.builtins import call_log, programs
 from pylit.model.context import Context
 from pylit.model.errors import PylitError, TimedOut
 from pylit.model.options import RunOptions
@@ -21,6 +21,9 @@ from pylit.model.test import Test
 from pylit.system.files import make_scratch_dir, remove_tree
 from pylit.system.locks import Locks
 from pylit.system.processes import GRACE, Supervisor
+
+if TYPE_CHECKING:
+    from pylit.model.measure import Measure
 
 _TEMP_VARIABLES = ("TMPDIR", "TMP", "TEMP", "TEMPDIR")
 _TIMER_REPEAT = GRACE + 2  # seconds; the timer fires again, in case a suite's own format swallowed `TimedOut`
@@ -118,6 +121,7 @@ class Worker:
             attempt = self._attempt_within(time_limit, test, context) if time_limit else _attempt(test, context)
             attempts.append(attempt)
             leaked += self._supervisor.finish_attempt()
+            measures = self._take_measures(attempt)
             if attempt.code != FAIL or len(attempts) > attempt.retries:
                 break
         code = _verdict(test, attempts)
@@ -137,6 +141,7 @@ class Worker:
             content=attempt.content or content,
             setup=setup,
             reason=_reason(code, attempt),
+            measures=measures,
         )
         if options.observe:
             from pylit.run.transcript import with_transcript
@@ -165,6 +170,14 @@ class Worker:
             attempt = attempt._replace(code=TIMEOUT)
         self._publish_time_limit(0)
         return attempt
+
+    def _take_measures(self, attempt: Attempt) -> tuple["Measure", ...]:
+        path = call_log.measures_path(self._workspace.scratch)
+        if not os.access(path, os.F_OK):
+            return ()
+        from pylit.builtins.measure_log import take_measures
+
+        return take_measures(path, attempt_passed=attempt.code == PASS)
 
     def _on_timer(self, _number: int, _frame: object) -> None:
         if self._timer_is_armed:

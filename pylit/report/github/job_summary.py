@@ -1,4 +1,4 @@
-"""Makes the Markdown that GitHub shows on a job's page: the counts, the failures and the time boxes.
+"""Makes the Markdown that GitHub shows on a job's page: the counts, the failures, the budgets and the time boxes.
 
 Any text that a user or a test wrote goes in a code span or a code block, where it cannot become markup or a link.
 """
@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pylit.model.events import Record, RunEnded
+from pylit.report.budgets import budget_table
 from pylit.report.explain import Style, explain
 from pylit.report.kinds import LABELS, Kind, headline, kind_of
 from pylit.report.tier_summary import TierSummary, TimeboxSummary
@@ -33,6 +34,7 @@ def job_summary(run: RunEnded, tier_summary: TierSummary) -> str:
         paragraphs.append(f"**The run was cut short:** {_code_span(run.cut_short)}")
     paragraphs.append(_table_of_counts(records, tier_summary))
     paragraphs += _failures(records, run.info.flags)
+    paragraphs += _budgets(records)
     paragraphs += _time_boxes(tier_summary)
     return "\n" + "\n\n".join(paragraphs) + "\n"
 
@@ -67,6 +69,21 @@ def _failures(records: Sequence[Record], flags: Sequence[str]) -> Iterator[str]:
             yield _collapsed(f"<code>{html.escape(label)}</code>", _code_block(explanation))
         if len(failures) > _MOST_FAILURES:
             yield f"{len(failures) - _MOST_FAILURES} more are in the log."
+
+
+def _budgets(records: Sequence[Record]) -> Iterator[str]:
+    table = budget_table(records)
+    if not table.rows:
+        return
+    yield "### Budgets, the tightest first"
+    rows = table.rows
+    if len(rows) > _MOST_ROWS:  # a hundred kernels that use none of a budget of 0 must not crowd out the two that spill
+        rows = [row for row in rows if row.tightest.value or row.tightest.limit or row.tightest.room]
+    if len(rows) < len(table.rows):
+        yield f"Not listed, since both the value and the limit are 0: {len(table.rows) - len(rows)}."
+    if rows:
+        headings = table._replace(lanes=[_code_span(lane) for lane in table.lanes]).headings
+        yield _table(headings, [[_code_span(cell) for cell in table.cells(row)] for row in rows])
 
 
 def _time_boxes(tier_summary: TierSummary) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """Starts a suite: writes pylit.toml and the three tiers, with an example that passes. It overwrites nothing.
 
+It also has git ignore pylit.local.toml, which is for the settings of one machine.
+
 pylit init && pylit smoke/
 """
 
@@ -8,9 +10,9 @@ import os
 import shlex
 
 from pylit.model.errors import PylitError
-from pylit.model.project import Project
+from pylit.model.project import LOCAL_FILE, Project
 from pylit.suite.project import CONFIG_FILE, DEFAULT_TIERS, Projects
-from pylit.system.files import read_bytes, shown
+from pylit.system.files import read_bytes, shown, with_lines_added, write_atomically
 from pylit.system.terminal import one_line
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
@@ -45,6 +47,8 @@ def main(args: argparse.Namespace) -> int:
     for path, data in files.items():
         action = _create(path, data, args.dry_run)
         print(f"{action} {one_line(shown(path))}")
+    gitignore = os.path.join(root, ".gitignore")
+    print(f"{_ignore_local_file(gitignore, args.dry_run)} {one_line(shown(gitignore))}")
     if not args.dry_run:
         with_slash = os.path.join(shown(top_tier), "")
         print(f"\nRun the tests with: pylit {one_line(shlex.quote(with_slash))}")
@@ -83,3 +87,17 @@ def _create(path: str, data: bytes, dry_run: bool) -> str:
     with open(path, "xb") as file:
         file.write(data)
     return "wrote"
+
+
+def _ignore_local_file(gitignore: str, dry_run: bool) -> str:
+    """Is like `_create`, but adds its line to a file that exists without it."""
+    name = LOCAL_FILE.encode()
+    if not os.path.exists(gitignore):
+        return _create(gitignore, name + b"\n", dry_run)
+    old = read_bytes(gitignore)
+    if any(line.strip().removeprefix(b"/") == name for line in old.splitlines()):
+        return "kept "
+    if dry_run:
+        return "would add a line to"
+    write_atomically(gitignore, with_lines_added(old, [name]))
+    return "added a line to"

@@ -37,26 +37,45 @@ def setup_of(test: Test, options: RunOptions, lane_runs_here: bool = True) -> Se
     """Returns the setup of one case of a test in a tier, when it is run with those options.
 
     The commands are left out for a lane that cannot run here. Its probes and its lit configuration may give other
-    commands where it does run, and all that is committed about them is in the other parts.
+    commands where it does run, and all that is committed about them is in the other parts. So are the values of the
+    variables that it cannot do without, and what pylit.local.toml changes.
     """
-    project = test.suite.project or Project.bare(test.suite.source_root)
-    lane = next((lane for lane in project.lanes if lane.name == test.lane), Lane())
+    project_here = test.suite.project or Project.bare(test.suite.source_root)
+    lane_here = project_here.lane(test.lane) or Lane()
+    project = project_here.as_committed()
+    lane = project.lane(test.lane) or lane_here
+    if project is not project_here:
+        test = _as_committed(test, project, lane, lane_here)
     try:
         files = reached_files(test, project, lane)
         rule_files = [*_lit_configs(test), *test.format.rule_files(test)]
     except (PylitError, OSError, ValueError):  # the last is for a name with a NUL in it
         return unknown_setup()
+    with_default = [(reference, value) for reference, value in lane_here.given_values if ":-" in reference]
     parts = {
         "files": _digest(_named_digests(files, project)),
         "flags": _digest(_flags(test, options, project)),
         "lane": lane_digest(lane),
         "rules": _digest(_named_digests(rule_files, project)),
         "suite": _digest([float(project.timeout), project.bash, test.format.own_settings(test)]),
-        "variables": _digest(_variables(lane)),
+        "variables": _digest(_variables(lane) + with_default),
     }
     if lane_runs_here:
-        parts["commands"] = _digest(_commands(test, project))
+        parts["commands"] = _digest(_commands(test, project, _moved_places(test, lane, lane_here)))
+        if lane_here.local_changes:
+            parts["lane"] = _digest([parts["lane"], lane_here.local_changes])
+        if lane_here.needs_variables:
+            parts["lane variables"] = _digest(lane_here.given_values)
     return tuple(sorted(parts.items()))
+
+
+def _as_committed(test: Test, project: Project, lane: Lane, lane_here: Lane) -> Test:
+    """Returns the test with the committed settings, in which no path is this machine's."""
+    others = [each for each in test.settings.substitutions if each not in lane_here.substitutions]
+    settings = test.settings._replace(
+        format=test.format.configured_by(test, project), substitutions=(*lane.substitutions, *others)
+    )
+    return test._replace(settings=settings)
 
 
 def lane_digest(lane: Lane) -> str:
@@ -109,12 +128,13 @@ def _portable_name(path: str, project: Project) -> str:
 # Commands.
 
 
-def _commands(test: Test, project: Project) -> list[object]:
+def _commands(test: Test, project: Project, moved_places: dict[str, str]) -> list[object]:
     try:
         plan = test.format.plan(test)
     except (PylitError, OSError):
         return []  # running the test says what is wrong with it
     places = _tool_places(plan) | _places(test, project)
+    places |= {path: written for path, written in moved_places.items() if not is_within(path, *places)}
     texts = [_with_places_named(restore(step.text), places) for step in plan.steps]
     return [texts, plan.bash, test.settings.pipefail, float(test.settings.timeout)]
 
@@ -130,6 +150,17 @@ def _places(test: Test, project: Project) -> dict[str, str]:
         places[test.suite.exec_root + folder.removeprefix(test.suite.source_root)] = "<tier>"  # in a build directory
     places[test.temp_dir] = "<temp>"
     return places | {sys.executable: "<python>"}
+
+
+def _moved_places(test: Test, lane: Lane, lane_here: Lane) -> dict[str, str]:
+    """A lit configuration may put a path of the lane's in a command. Returns how pylit.toml writes each such path."""
+    if not test.suite.has_lit_config:
+        return {}
+    pairs = [(lane_here.env[name], written) for name, written in lane.env.items()]
+    pairs += [(lane_here.params[name], written) for name, written in lane.params.items()]
+    if lane_here.path != lane.path:
+        pairs += zip(lane_here.path, lane.written_path, strict=False)
+    return {path: written for path, written in pairs if path != written and os.path.isabs(path) and path != os.sep}
 
 
 def _tool_places(plan: Plan) -> dict[str, str]:

@@ -7,10 +7,13 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from pylit.model.errors import PylitError
+
 if TYPE_CHECKING:
     from pylit.model.skip import Skip
 
 LOCAL = "local"  # the one lane of a project that names none
+LOCAL_FILE = "pylit.local.toml"  # overrides the keys of pylit.toml on one machine
 STATE_DIR = ".pylit"
 MOVE_JOURNAL = "move.json"  # exists in STATE_DIR while a move between tiers is unfinished
 UPDATE_BACKUP = "update-backup"  # exists in STATE_DIR while `update --write` has edits that are not yet proved
@@ -52,6 +55,11 @@ class Lane(NamedTuple):
     version: str | None = None  # a shell command whose output identifies the toolchain
     resources: Mapping[str, float] = {}  # what a cluster's worker must have for each test
     written_path: tuple[str, ...] = ()  # `path` as pylit.toml has it, which is the same in every checkout
+    # The rest is about this machine. `suite/machine.py` fills it in.
+    needs_variables: bool = False  # as committed, it has a `%{env:NAME}` with no default
+    unset_variable: PylitError | None = None  # why the lane cannot run here, if a `%{env:NAME}` has no value
+    given_values: tuple[tuple[str, str], ...] = ()  # each `%{env:...}` whose value is neither a path nor its default
+    local_changes: tuple[tuple[str, str], ...] = ()  # each key and value in which LOCAL_FILE changes more than a path
 
 
 class TimeboxRules(NamedTuple):
@@ -76,6 +84,13 @@ class MakeRules(NamedTuple):
     requires: tuple[str, ...] = ()  # the features without which the test is unsupported
 
 
+class CompareRules(NamedTuple):
+    """The `[compare]` table. Each holds regular expressions."""
+
+    ignore: tuple[str, ...] = ()  # for the lines to drop
+    mask: tuple[str, ...] = ()  # for the text to even out
+
+
 class Project(NamedTuple):
     root: str
     name: str
@@ -91,6 +106,9 @@ class Project(NamedTuple):
     make: MakeRules = MakeRules()
     make_tests: Mapping[str, MakeRules] = {}  # by id, the complete rules of each test that has its own
     tier_root: str = ""  # the directory in which the default tiers were found; "" means `root`
+    compare: CompareRules = CompareRules()
+    committed: "Project | None" = None  # what its file alone says, if this machine may have other settings
+    warnings: tuple[str, ...] = ()  # about its settings
 
     @classmethod
     def bare(cls, root: str) -> "Project":
@@ -113,5 +131,13 @@ class Project(NamedTuple):
         return None
 
     def lanes_of(self, tier: Tier) -> tuple[Lane, ...]:
-        """Returns the lanes on which the tier's tests must pass."""
-        return tuple(lane for lane in self.lanes if tier.lanes is None or lane.name in tier.lanes)
+        """Returns the lanes on which the tier's tests must pass. One that only this machine has is not among them."""
+        shared = [lane for lane in self.lanes if (self.committed or self).lane(lane.name)]
+        return tuple(lane for lane in shared if tier.lanes is None or lane.name in tier.lanes)
+
+    def lane(self, name: str) -> Lane | None:
+        return next((lane for lane in self.lanes if lane.name == name), None)
+
+    def as_committed(self) -> "Project":
+        """Returns the project without the keys of LOCAL_FILE, and with each `%{env:NAME}` as it is written."""
+        return self.committed._replace(tiers=self.tiers, tier_root=self.tier_root) if self.committed else self

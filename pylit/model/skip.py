@@ -9,4 +9,7 @@ class Skip(NamedTuple):
     reason: str
     until: date | None = None  # the last day on which it holds
     lanes: tuple[str, ...] | None = None  # None is all
-    line: int | None = None  # in the project's file
+    line: int | None = None
+    file: str | None = None  # the project's own, or the local one beside it
+    owner: str | None = None
+    link: str | None = None

@@ -9,8 +9,8 @@ import shlex
 from collections.abc import Sequence
 
 from pylit.model.errors import PylitError, did_you_mean
-from pylit.model.project import Lane, Project
-from pylit.script.protect import quote_protected
+from pylit.model.project import LOCAL_FILE, Lane, Project
+from pylit.script.protect import quote_protected, restore
 from pylit.script.substitution import expand_setting
 from pylit.system.files import shown
 from pylit.system.terminal import printable
@@ -52,6 +52,8 @@ def environment(lane: Lane, extra_path: Sequence[str] = ()) -> dict[str, str]:
 
 def probed(project: Project, lane: Lane, extra_path: Sequence[str] = ()) -> Lane:
     """Runs the lane's probes, and returns it with a feature for each one that succeeds."""
+    if lane.unset_variable:
+        return lane
     features = set(lane.features)
     for feature, command in lane.probes.items():
         status, _ = _run_command(command, project, lane, extra_path)
@@ -60,8 +62,23 @@ def probed(project: Project, lane: Lane, extra_path: Sequence[str] = ()) -> Lane
     return lane._replace(features=frozenset(features))
 
 
+def require_variables(lane: Lane) -> None:
+    """Raises `PylitError` if the lane cannot run here for want of a variable."""
+    if lane.unset_variable:
+        raise lane.unset_variable
+
+
+def require_as_committed(project: Project, lane: Lane) -> None:
+    """Raises `PylitError` if the lane's results on this machine would say nothing about the committed lane."""
+    if lane.local_changes:
+        keys = ", ".join(key for key, _ in lane.local_changes)
+        cause = f"lane '{lane.name}' is not the committed one here: {LOCAL_FILE} changes more than a path, in {keys}"
+        raise _error(project, cause, "Take that out of the file.")
+
+
 def toolchain(project: Project, lane: Lane, extra_path: Sequence[str] = ()) -> str:
     """Returns the output of the lane's `version`, or "" if it has none. Raises `PylitError` if the command fails."""
+    require_variables(lane)
     if lane.version is None:
         return ""
     version = lane.version
@@ -70,7 +87,7 @@ def toolchain(project: Project, lane: Lane, extra_path: Sequence[str] = ()) -> s
     status, output = _run_command(version, project, lane, extra_path)
     if status == 0:
         return output
-    cause = f"lane '{lane.name}' cannot run here: `{version}` exited with {status}"
+    cause = f"lane '{lane.name}' cannot run here: `{restore(version)}` exited with {status}"
     if output:
         cause += f": {output[-_OUTPUT_SHOWN:]}"
     hint = "Install its toolchain, correct the lane's `version`, or choose another lane with --lane."
@@ -85,7 +102,7 @@ def _run_command(command: str, project: Project, lane: Lane, extra_path: Sequenc
         expanded = expand_setting(command, lane.substitutions, lane.features, project.root)
         command = _dyld_exports(environment(lane)) + quote_protected(expanded)
     except PylitError as error:
-        cause = f"lane '{lane.name}' has a bad command, `{command}`: {error.cause}"
+        cause = f"lane '{lane.name}' has a bad command, `{restore(command)}`: {error.cause}"
         raise _error(project, cause, error.hint) from None
     try:
         status, output = ask_shell(command, project.root, environment(lane, extra_path), _COMMAND_TIMEOUT)

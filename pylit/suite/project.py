@@ -5,10 +5,14 @@ or if there is no such file, a directory that holds `smoke/` and one of the othe
 """
 
 import os
+from typing import TYPE_CHECKING
 
 from pylit.model.errors import PylitError
-from pylit.model.project import Project, Tier
+from pylit.model.project import LOCAL_FILE, Project, Tier
 from pylit.system.files import read_bytes, shown
+
+if TYPE_CHECKING:
+    from pylit.system.toml_table import TomlTable
 
 CONFIG_FILE = "pylit.toml"
 DEFAULT_TIERS = (Tier("smoke"), Tier("smoke-limbo"), Tier("smoke-dev", blocking=False))
@@ -21,6 +25,12 @@ class Projects:
         # Both are by directory. The first has only what the files say, and the second has the default tiers too.
         self._configured: dict[str, Project | None] = {}
         self._projects: dict[str, Project | None] = {}
+        self._warnings: list[str] = []
+
+    def take_warnings(self) -> list[str]:
+        """Returns the warnings about the files that were read since the last call."""
+        warnings, self._warnings = self._warnings, []
+        return warnings
 
     def governing(self, path: str) -> Project:
         """Returns the project of any path. If it belongs to none, its own directory is taken as a project."""
@@ -51,6 +61,10 @@ class Projects:
     def _nearest_configured(self, folder: str) -> Project | None:
         if folder not in self._configured:
             project = _read_configuration_in(folder)
+            if project:
+                self._warnings += project.warnings
+            elif os.path.lexists(stray := os.path.join(folder, LOCAL_FILE)):
+                self._warnings.append(f"{shown(stray)} is not read, since there is no {CONFIG_FILE} beside it")
             parent = os.path.dirname(folder)
             if project is None and parent != folder:
                 project = self._nearest_configured(parent)
@@ -70,7 +84,6 @@ def _read_configuration_in(folder: str) -> Project | None:
     pyproject_mentions_pylit = _mentions_pylit(pyproject)
     if not has_pylit_toml and not pyproject_mentions_pylit:
         return None
-    from pylit.suite.settings import read_project
     from pylit.system.toml_table import load
 
     if pyproject_mentions_pylit:
@@ -79,8 +92,21 @@ def _read_configuration_in(folder: str) -> Project | None:
             if has_pylit_toml:
                 cause = f"both this and [tool.pylit] in {shown(pyproject)} configure the suite"
                 raise PylitError(cause, shown(pylit_toml), hint="Keep one of them.")
-            return read_project(tools.table("pylit"), pyproject)
-    return read_project(load(pylit_toml), pylit_toml) if has_pylit_toml else None
+            return _read(tools.table("pylit"), pyproject)
+    return _read(load(pylit_toml), pylit_toml) if has_pylit_toml else None
+
+
+def _read(table: "TomlTable", path: str) -> Project:
+    from pylit.suite.settings import read_project
+
+    project = read_project(table, path)
+    local_path = os.path.join(project.root, LOCAL_FILE)
+    has_local_file = os.path.lexists(local_path)
+    if not has_local_file and not any(sign in str(table.values) for sign in ("%{env:", "$", "~")):
+        return project
+    from pylit.suite.machine import on_this_machine
+
+    return on_this_machine(project, table, local_path if has_local_file else None)
 
 
 def _mentions_pylit(path: str) -> bool:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from pylit.model.errors import did_you_mean
-from pylit.model.project import Lane, MakeRules, Project, Substitution, Tier, TimeboxRules
+from pylit.model.project import CompareRules, Lane, MakeRules, Project, Substitution, Tier, TimeboxRules
 from pylit.model.skip import Skip
 from pylit.script.substitution import CircularSubstitutionError, resolve_references
 from pylit.system.toml_table import TomlTable
@@ -30,6 +30,7 @@ _KEYS = (
     "lane",
     "skip",
     "make",
+    "compare",
 )
 _LANE_KEYS = ("default", "substitutions", "env", "path", "params", "features", "probes", "version", "resources")
 _MAKE_KEYS = ("steps", "status_file", "variables", "max_parallel", "passed_list", "failed_lists", "requires")
@@ -57,10 +58,11 @@ def read_project(table: TomlTable, path: str) -> Project:
         bash=_wants_bash(table),
         tiers=_tiers(table, lanes),
         lanes=lanes,
-        skips=_skips(table, lanes),
+        skips=read_skips(table, lanes, path),
         timebox=_timebox_rules(table.table("timebox")),
         make=make_rules,
         make_tests=_make_tests(make.table("test"), make_rules),
+        compare=_compare_rules(table.table("compare")),
     )
 
 
@@ -88,13 +90,17 @@ def _lanes(table: TomlTable, root: str) -> tuple[Lane, ...]:
         cause = f"lanes {' and '.join(defaults)} are each the default"
         raise lane_tables.table(defaults[1]).error("default", cause, "Keep default = true in one of them.")
     # This is read even if lanes are declared, so that a mistake is found in a setting that they all override.
-    local = Lane(
+    local = implicit_lane(table)
+    return declared or (local,)
+
+
+def implicit_lane(table: TomlTable) -> Lane:
+    return Lane(
         substitutions=_substitutions(table),
         env=_env(table),
         features=_features(table),
         probes=table.mapping("probes"),
     )
-    return declared or (local,)
 
 
 def _lane(name: str, table: TomlTable, top_level: TomlTable, root: str) -> Lane:
@@ -108,7 +114,7 @@ def _lane(name: str, table: TomlTable, top_level: TomlTable, root: str) -> Lane:
         default=table.flag("default") or False,
         substitutions=_substitutions(top_level, table),
         env=_env(top_level) | _env(table),
-        path=tuple(_absolute(folder, root) for folder in table.texts("path") or ()),
+        path=tuple(absolute_path(folder, root) for folder in table.texts("path") or ()),
         written_path=table.texts("path") or (),
         params=table.mapping("params"),
         features=_features(top_level) | _features(table) | {f"lane={name}"},
@@ -118,7 +124,7 @@ def _lane(name: str, table: TomlTable, top_level: TomlTable, root: str) -> Lane:
     )
 
 
-def _absolute(path: str, root: str) -> str:
+def absolute_path(path: str, root: str) -> str:
     return os.path.normpath(os.path.join(root, os.path.expanduser(path)))
 
 
@@ -186,15 +192,25 @@ def _tiers(table: TomlTable, lanes: tuple[Lane, ...]) -> tuple[Tier, ...]:
     return tuple(tiers)
 
 
-def _skips(table: TomlTable, lanes: tuple[Lane, ...]) -> tuple[Skip, ...]:
+def read_skips(table: TomlTable, lanes: tuple[Lane, ...], path: str) -> tuple[Skip, ...]:
     entries = table.tables("skip")
     skips = []
     for entry, line in zip(entries, _skip_lines(table, entries), strict=True):
-        entry.allow_only("tests", "reason", "until", "lanes")
+        entry.allow_only("tests", "reason", "until", "lanes", "owner", "link")
         tests = entry.texts("tests")
         if not tests:
             raise entry.error("tests", "this skip names no tests", 'Add their ids, as in tests = ["slow/*"].')
-        skips.append(Skip(tests, entry.text("reason") or "", entry.date("until"), _lane_names(entry, lanes), line))
+        skip = Skip(
+            tests=tests,
+            reason=entry.text("reason") or "",
+            until=entry.date("until"),
+            lanes=_lane_names(entry, lanes),
+            line=line,
+            file=path,
+            owner=entry.text("owner"),
+            link=entry.text("link"),
+        )
+        skips.append(skip)
     return tuple(skips)
 
 
@@ -248,3 +264,21 @@ def _make_tests(table: TomlTable, base: MakeRules) -> dict[str, MakeRules]:
     for name in table.values:
         table.table(name).allow_only(*_MAKE_KEYS)
     return {name: _make_rules(table.table(name), base) for name in table.values}
+
+
+def _compare_rules(table: TomlTable) -> CompareRules:
+    table.allow_only(*CompareRules._fields)
+    return CompareRules(ignore=_regexes(table, "ignore"), mask=_regexes(table, "mask"))
+
+
+def _regexes(table: TomlTable, key: str) -> tuple[str, ...]:
+    patterns = table.texts(key) or ()
+    hint = rf"Write it in single quotes, as in {key} = ['^\s*\.ident']."
+    for pattern in patterns:
+        if not pattern:
+            raise table.error(key, f"'{key}' has an empty expression, which would match everywhere", hint)
+        try:
+            re.compile(pattern)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise table.error(key, f"'{pattern}' is not a regular expression: {error}", hint) from None
+    return patterns

@@ -83,17 +83,27 @@ class TomlTable:
     None, except that `mapping`, `table` and `tables` return something empty.
     """
 
-    def __init__(self, file: str, source: str, key_path: KeyPath, values: dict[str, Any]) -> None:
+    def __init__(
+        self, file: str, source: str, key_path: KeyPath, values: dict[str, Any], under: TomlTable | None = None
+    ) -> None:
         self.file = file
         self.source = source
         self.values = values
         self._key_path = key_path
+        self._under = under  # the table that this file was laid over
+
+    def laid_over(self, other: TomlTable) -> TomlTable:
+        """Returns the other table with this file's keys in place of its own. Tables are joined, and lists are not."""
+        return TomlTable(self.file, self.source, (), _joined(other.values, self.values), under=other)
 
     def error(self, key: str | None, cause: str, hint: str | None = None) -> PylitError:
         """Returns an error at the key's line, or at the table's heading if the key is absent."""
         key_path = self._key_path
         if key is not None and key in self.values:
             key_path = (*key_path, key)
+        under = self._under
+        if under and not _contains(tomllib.loads(self.source), key_path):
+            return PylitError(cause, under.file, _line_of(under.source, under._key_path + key_path), hint)
         return PylitError(cause, self.file, _line_of(self.source, key_path), hint)
 
     def allow_only(self, *keys: str) -> None:
@@ -154,13 +164,14 @@ class TomlTable:
 
     def table(self, key: str) -> TomlTable:
         values = self._typed(key, dict, "a table, as in [{}]")
-        return TomlTable(self.file, self.source, (*self._key_path, key), values or {})
+        return TomlTable(self.file, self.source, (*self._key_path, key), values or {}, self._under)
 
     def tables(self, key: str) -> list[TomlTable]:
         items = self.values.get(key, [])
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
             raise self._wrong_type(key, "a list of tables, each under a heading with double brackets: [[{}]]")
-        return [TomlTable(self.file, self.source, (*self._key_path, key, n), item) for n, item in enumerate(items)]
+        path = (*self._key_path, key)
+        return [TomlTable(self.file, self.source, (*path, n), item, self._under) for n, item in enumerate(items)]
 
     def _typed(self, key: str, kind: type[T], wanted: str) -> T | None:
         value = self.values.get(key)
@@ -177,6 +188,16 @@ class TomlTable:
             return parse(str(self.values[key])) if key in self.values else None
         except PylitError as error:
             raise self.error(key, f"{key}: {error.cause}", error.hint) from None
+
+
+def _joined(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
+    """Every table in the result is a new one, so the caller may change it."""
+    joined = lower | upper
+    for key, value in joined.items():
+        if isinstance(value, dict):
+            below = lower.get(key)
+            joined[key] = _joined(below if isinstance(below, dict) else {}, value)
+    return joined
 
 
 def _line_of(source: str, key_path: KeyPath) -> int:

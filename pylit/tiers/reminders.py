@@ -133,7 +133,8 @@ def _passes_on_every_lane(
         # A hint is not worth running the lane's `version`, so its latest result says which toolchain it has.
         latest = latest_on_lane(results, lane.name)
         toolchain = latest.toolchain if latest else None
-        setups = dict.fromkeys(criteria.cases, (("lane", lane_digest(lane)), *shared_parts))
+        committed_lane = project.as_committed().lane(lane.name) or lane
+        setups = dict.fromkeys(criteria.cases, (("lane", lane_digest(committed_lane)), *shared_parts))
         statuses.add(evidence_on_lane(results, criteria._replace(setups=setups), lane.name, toolchain).status)
     statuses.discard(LaneStatus.UNSUPPORTED)
     return statuses == {LaneStatus.PASSED}

@@ -20,7 +20,7 @@ from pylit.model.project import TIMEBOX, Lane, Tier
 from pylit.model.protocols import Notes
 from pylit.model.skip import Skip
 from pylit.model.test import Test
-from pylit.suite import skips
+from pylit.suite import lanes, skips
 from pylit.suite.project import CONFIG_FILE
 from pylit.system.files import is_within, shown
 from pylit.system.terminal import printable
@@ -198,6 +198,7 @@ class TierStatus:
         """Returns the lane's present toolchain. If the lane cannot run here, it returns that of its latest result."""
         if lane.name not in self._toolchains and lane.name not in self.unrunnable_lanes:
             try:
+                lanes.require_as_committed(self.project, lane)
                 self._toolchains[lane.name] = printable(self._inventory.harness.toolchain(self.project, lane))
             except PylitError:
                 self.unrunnable_lanes.add(lane.name)

@@ -5,6 +5,8 @@ import re
 from pylit.suite.project import Projects
 from tests.support import pylit, run, tool, verdicts, write
 
+IGNORED = b"pylit.local.toml\n"
+
 
 def contents(root):
     return {str(path.relative_to(root)): path.read_bytes() for path in root.rglob("*") if path.is_file()}
@@ -34,7 +36,15 @@ def test_it_adds_only_what_is_missing(tmp_path):
     assert "would write later/.gitkeep" in pylit(tmp_path, "init", "--dry-run").stdout
     assert contents(tmp_path) == before
     assert "kept  pyproject.toml" in pylit(tmp_path, "init").stdout
-    assert contents(tmp_path) == before | {"gate/.gitkeep": b"", "later/.gitkeep": b""}
+    assert contents(tmp_path) == before | {"gate/.gitkeep": b"", "later/.gitkeep": b"", ".gitignore": IGNORED}
+
+
+def test_it_has_git_ignore_the_local_file_once_and_keeps_the_other_lines(tmp_path):
+    write(tmp_path, {".gitignore": b"caf\xe9\r\nbuild"})
+    assert "would add a line to .gitignore" in pylit(tmp_path, "init", "--dry-run").stdout
+    assert "added a line to .gitignore" in pylit(tmp_path, "init").stdout
+    assert "kept  .gitignore" in pylit(tmp_path, "init").stdout
+    assert (tmp_path / ".gitignore").read_bytes() == b"caf\xe9\r\nbuild\r\npylit.local.toml\r\n"
 
 
 def test_it_never_overwrites(tmp_path):

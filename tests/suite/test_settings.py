@@ -6,6 +6,7 @@ import pytest
 
 from pylit.model.errors import PylitError
 from pylit.model.project import Tier
+from pylit.model.skip import Skip
 from pylit.suite.project import Projects
 from tests.support import pylit, verdicts, write
 
@@ -77,7 +78,7 @@ def test_every_key_is_read(tmp_path, saved):
     assert field.env == {"THREADS": "2", "AOMP": "/opt/rocm"}
     assert field.path == (str(tmp_path / "bin"),)
     assert field.features == {"linux", "wave64", "lane=field"}
-    assert project.skips == ((("gfx1250/int-*",), "slow", date(2027, 3, 19), ("field",), 38),)
+    assert project.skips == (Skip(("gfx1250/int-*",), "slow", date(2027, 3, 19), ("field",), 38, project.file),)
     assert project.make_tests["gpus"] == (("clean", "run"), "", {"FILECHECK": "FileCheck"}, 2, "", (), ())
 
 

@@ -11,7 +11,8 @@ from pylit.model.errors import PylitError
 from pylit.model.options import RunOptions
 from pylit.model.outcome import EXCLUDED, PASS, UNSUPPORTED, Attempt
 from pylit.model.plan import Plan
-from pylit.model.test import Limits, ListSources, Rerun, Test, Variant
+from pylit.model.project import Project
+from pylit.model.test import Format, Limits, ListSources, Rerun, Test, Variant
 from pylit.script.eligibility import default_retries
 from pylit.shell import load_grammar, run_plan
 from pylit.system.files import read_bytes
@@ -80,6 +81,9 @@ class BaseFormat:
 
     def own_settings(self, test: Test) -> str:
         return ""
+
+    def configured_by(self, test: Test, project: Project) -> Format:
+        return self
 
     def content(self, test: Test, list_sources: ListSources | None = None) -> str:
         from pylit.inputs.content import content_hash

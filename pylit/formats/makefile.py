@@ -142,6 +142,9 @@ class Makefile(BaseFormat):
         defaults = MakeRules()._asdict()
         return str(sorted((name, value) for name, value in rules._asdict().items() if value != defaults[name]))
 
+    def configured_by(self, test: Test, project: Project) -> "Makefile":
+        return self.for_test(test.file, project)
+
     def content(self, test: Test, list_sources: ListSources | None = None) -> str:
         """The sources are the files that git tracks, since the rest may have been built."""
         from pylit.system import git

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from pylit.inputs.files import DIRECTORY_RULES
 from pylit.inputs.planned import planned_inputs
-from pylit.model.project import LIT_SITE_CONFIGS
+from pylit.model.project import LIT_SITE_CONFIGS, LOCAL_FILE
 from pylit.model.test import Test
 from pylit.suite.project import CONFIG_FILE
 
 Stamp = tuple[int, int, int] | None  # a file's time, size and inode; None if it is missing
-_CONFIGS = (*DIRECTORY_RULES, *LIT_SITE_CONFIGS, CONFIG_FILE, "pyproject.toml")
+_CONFIGS = (*DIRECTORY_RULES, *LIT_SITE_CONFIGS, CONFIG_FILE, LOCAL_FILE, "pyproject.toml")
 
 
 class Inputs(NamedTuple):

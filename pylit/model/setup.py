@@ -14,9 +14,10 @@ PARTS = {
     "files": "a file that it reads",
     "flags": "the flags of the run (such as --param, --path, --timeout or --xfail)",
     "lane": "the lane's settings",
+    "lane variables": "a value that the lane takes from the environment",
     "rules": "a lit configuration or a file that its Makefile includes",
     "suite": "the suite's settings",
-    "variables": "the environment (such as FILECHECK_OPTS)",
+    "variables": "the environment (such as FILECHECK_OPTS, or a variable in place of its default)",
 }
 
 

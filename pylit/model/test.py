@@ -114,6 +114,9 @@ class Format(Protocol):
     def own_settings(self, test: "Test") -> str:
         """Returns as text the settings in pylit.toml that only this format has, and that decide the test's verdict."""
 
+    def configured_by(self, test: "Test", project: Project) -> "Format":
+        """Returns the format as it would be if those `own_settings` came from that project."""
+
     def content(self, test: "Test", list_sources: ListSources | None = None) -> str:
         """Returns the hash of the test's sources and inputs, or "" if it cannot be told without running something."""
 

@@ -39,11 +39,26 @@ class TimeboxSummary(NamedTuple):
     passes: tuple[PassStreak, ...]  # for each lane that supports the test
 
 
+class SwitchedOffSummary(NamedTuple):
+    """A `TIMEBOX:` line in a test, or a `[[skip]]`."""
+
+    kind: str  # XFAIL, UNSUPPORTED or skip
+    tests: str  # the test's path, or the skip's patterns
+    place: str  # `file:line`
+    state: str  # waiting, due or overdue
+    due: str  # this and `overdue` are "" for a skip with no end
+    overdue: str
+    reason: str
+    owner: str
+    link: str
+
+
 class TierSummary(NamedTuple):
     today: str = ""
     tiers: tuple[tuple[str, bool], ...] = ()  # each tier's name and whether it blocks, highest first
     boxes: tuple[TimeboxSummary, ...] = ()  # the earliest due first
     problems: tuple[str, ...] = ()
+    switched_off: tuple[SwitchedOffSummary, ...] = ()  # the earliest due first; a suite with no tiers may have some
 
 
 # A report calls this when the run has ended, so that the run's own results count towards the streaks.

@@ -55,6 +55,8 @@ class Discovery:
             if len(self._request.paths) > 1:
                 seen.update(map(_identity, found))
             tests += found
+        for warning in self._projects.take_warnings():
+            self._notes.warning(warning)
         if len({test.lane for test in tests}) > 1:
             return [test._replace(show_lane=True) for test in tests]
         return tests
@@ -192,7 +194,11 @@ class Discovery:
                 return
             project = source_project
         for lane in self._lanes(project):
-            tests = self._loader(lane, project).find(path)
+            try:
+                tests = self._loader(lane, project).find(path)
+            except PylitError:
+                lanes.require_variables(lane)  # the likelier reason why the configuration finds no tools
+                raise
             yield from _completed(self._with_projects(tests, lit_root), lane)
 
     def _loader(self, lane: Lane, project: Project | None) -> LitLoader:

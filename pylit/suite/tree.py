@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pylit.model.errors import PylitError
-from pylit.model.project import TIMEBOX, Lane, Project
+from pylit.model.project import LOCAL_FILE, TIMEBOX, Lane, Project
 from pylit.model.test import Format, Settings, Suite, Test, TreeFormat
 from pylit.script.substitution import RECURSION_LIMIT
 from pylit.suite import lanes
@@ -18,7 +18,7 @@ from pylit.system.files import shown
 
 _INPUTS = "Inputs"
 _OUTPUT = "Output"
-_NEVER_TESTS = frozenset((_INPUTS, _OUTPUT, CONFIG_FILE))
+_NEVER_TESTS = frozenset((_INPUTS, _OUTPUT, CONFIG_FILE, LOCAL_FILE))
 
 
 class FoundTest(NamedTuple):

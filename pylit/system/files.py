@@ -50,6 +50,14 @@ def write_atomically(path: str, data: bytes) -> None:
         raise
 
 
+def with_lines_added(data: bytes, lines: list[bytes]) -> bytes:
+    """Returns a file's content with more lines at its end. They end as its own do, in LF or in CRLF."""
+    newline = b"\r\n" if b"\r\n" in data else b"\n"
+    if data and not data.endswith(b"\n"):
+        data += newline
+    return data + b"".join(line + newline for line in lines)
+
+
 def ensure_state_dir(path: str) -> None:
     """Makes a `.pylit` directory if it is missing, with a `.gitignore` that hides it from git."""
     ignore = os.path.join(path, ".gitignore")

@@ -10,6 +10,7 @@ together. Nothing here reads a file or the clock. With three passes required, an
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -90,12 +91,9 @@ def evidence_on_lane(
 
     If the toolchain is not known, no pass counts, and a failure under any toolchain and setup does.
     """
-    relevant = [
-        result
-        for result in results
-        if result.lane == lane and result.content == criteria.content_hash and toolchain in (None, result.toolchain)
-    ]
+    relevant = [result for result in results if result.lane == lane and result.content == criteria.content_hash]
     if toolchain is not None:
+        relevant = [result for result in relevant if _is_same_toolchain(result.toolchain, toolchain)]
         relevant = [result for result in relevant if not criteria.changed_parts(result)]
     relevant = _in_order_without_duplicates(relevant) if criteria.content_hash else []
 
@@ -121,6 +119,12 @@ def evidence_on_lane(
     passed_cases = tuple(name for name, case in by_case.items() if case.status == LaneStatus.PASSED)
     lacks_setup = any(case.lacks_setup for case in supported)
     return LaneEvidence(lane, LaneStatus.PASSED, passes_in_a_row, last_failure, passed_cases, lacks_setup)
+
+
+def _is_same_toolchain(one: str, other: str) -> bool:
+    """`clang --version` also says where it is installed, which differs between two machines with the same compiler."""
+    folder = r"(?m)^InstalledDir: .*|(?<=^Configuration file: ).*/"
+    return one == other or re.sub(folder, "", one) == re.sub(folder, "", other)
 
 
 def _evidence_for_case(oldest_first: list[PastResult], criteria: Criteria, lane: str) -> LaneEvidence:
@@ -187,7 +191,7 @@ def why_latest_is_ignored(
         return IgnoredBecause.TOO_OLD
     if toolchain is None:
         return IgnoredBecause.TOOLCHAIN_UNKNOWN
-    if latest.toolchain != toolchain:
+    if not _is_same_toolchain(latest.toolchain, toolchain):
         return IgnoredBecause.TOOLCHAIN_CHANGED
     if changed := criteria.changed_parts(latest):
         parts = "; ".join(PARTS.get(name, "what cannot be read now") for name in changed)

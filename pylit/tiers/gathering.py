@@ -24,6 +24,7 @@ from pylit.model.protocols import Notes
 from pylit.model.setup import Setup
 from pylit.model.test import Test
 from pylit.report import result_file
+from pylit.suite import lanes
 from pylit.system.terminal import printable
 from pylit.tiers import policy
 from pylit.tiers.evidence import (
@@ -144,8 +145,7 @@ class EvidenceGatherer:
         for lane in self._project.lanes:
             files = [file for file, its_lane in files_and_lanes if its_lane.name == lane.name]
             if files:
-                lane_names = [lane.name] if lane.declared else []
-                tests += self._harness.find(files, lane_names)
+                tests += self._harness.find(files, [lane.name])
         if not tests:
             return ()
         progress = RunProgress(purpose, every_result=self._running.verbose)
@@ -233,6 +233,7 @@ class EvidenceGatherer:
     def _probe(self, lane: Lane) -> _LaneProbe:
         if lane.name not in self._probes:
             try:
+                lanes.require_as_committed(self._project, lane)
                 probe = _LaneProbe(printable(self._harness.toolchain(self._project, lane)))
             except PylitError as error:
                 probe = _LaneProbe(self._toolchain_in_evidence_files(lane), why_not_runnable=error.cause)

@@ -25,6 +25,7 @@ from pylit.model.test import Test
 from pylit.run.cluster import local_cluster
 from pylit.run.cluster.messages import BatchRequest, LaneKey, ProjectLane, RunSetup, TestKey, lanes_of
 from pylit.run.cluster.workers import WorkerSet
+from pylit.suite import lanes
 from pylit.system.processes import usable_cores
 
 _ADDRESS = re.compile(r"((?!inproc:)\w+://)?[^/\s]+:\d{1,5}/?")  # tcp://node1:8786, or node1:8786
@@ -103,6 +104,7 @@ class Connection:
 
     def toolchain(self, project: Project, lane: Lane) -> str:
         """Returns what the lane's `version` prints on a worker. The user's machine need not have the toolchain."""
+        lanes.require_variables(lane)
         project_lane = ProjectLane.of(project, lane.name)
         if lane.version is not None and project_lane.key not in self.toolchains:
             self.toolchains[project_lane.key] = self.run(self._ask_toolchain(project_lane))

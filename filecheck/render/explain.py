@@ -1,6 +1,7 @@
 """Writes the `help:` lines that follow LLVM's output: the nearest miss, a likely reason, and what a DAG group lacks.
 
-`report` passes each failed step to `Explainer.explain`, which has one method for each way to fail.
+`report` passes each failed step to `Explainer.explain`, which has one method for each way to fail. Each of those
+also returns what it found as a `Mismatch`.
 """
 
 from __future__ import annotations
@@ -10,15 +11,18 @@ from filecheck.match.trace import EXCLUDED, INVALID, MISSING, OVER_BUDGET, STALE
 from filecheck.render.diagnostics import describe_offence
 from filecheck.render.excerpt import draw, draw_input, quote, visible
 from filecheck.render.hints import elsewhere, why_invalid, why_missing
-from filecheck.render.nearmiss import Difference, NearMiss, compare, nearest_miss
+from filecheck.render.mismatch import Edit, How, Mismatch
+from filecheck.render.nearmiss import Difference, NearMiss, compare, is_near, nearest_miss
 from filecheck.render.printer import CYAN, WIDTH, Lines, paint
 from filecheck.render.probe import Probe
 from filecheck.syntax.directives import EACH, EMPTY, NEXT, SAME
-from filecheck.syntax.source import encode
+from filecheck.syntax.source import decode, encode
 
 _NAMED_DIFFERENCES = 3
 _LONG_WORD = 12
 _MOST_SKIPPED_LINES = 4  # that are shown between a match and a -NEXT that came too late
+_MOST_KEPT = 400  # bytes of each text in a `Mismatch`
+_MOST_EDITS = 8  # in a `Mismatch`
 
 
 class Explainer:
@@ -40,26 +44,43 @@ class Explainer:
     def show(self, at: int, marks: list[tuple[int, int]], before: int = 0, after: int = 0) -> None:
         self.parts += draw_input(self.lines, at, marks, before + self.context, after + self.context, self.color)
 
-    def explain(self, step: SearchStep, guess: int | None) -> None:
+    def explain(self, step: SearchStep, guess: int | None) -> Mismatch:
         """Explains one failure. `guess` is the offset of LLVM's possible intended match."""
+        mismatch = self.mismatch("other", step)
         if step.outcome == INVALID:
             for hint in why_invalid(self.verdict, step):
                 self.say(hint)
         elif step.outcome in (MISSING, WRONG_LINE) and step.directive.kind == EMPTY:
-            self.not_empty(step)
+            mismatch = self.not_empty(step)
         elif step.outcome == MISSING:
-            self.missing(step, guess)
+            mismatch = self.missing(step, guess)
         elif step.outcome == WRONG_LINE:
-            self.misplaced(step)
+            mismatch = self.misplaced(step)
         elif step.outcome == STALE:
             self.stale(step)
         elif step.outcome == OVER_BUDGET:
             self.say(f"to allow a line more, add an [[@EXCEPT]] for it after check line {step.directive.line}")
-        elif step.outcome == EXCLUDED and self.context:
+            mismatch = self.mismatch("out of bounds", step, step.offences[0].span[0])
+        elif step.outcome == EXCLUDED:
+            mismatch = self.forbidden(step)
+        self.rest_of_group(step)
+        return mismatch
+
+    def mismatch(self, how: How, step: SearchStep, at: int | None = None) -> Mismatch:
+        """`at` is an offset in the input line that is to blame, if one is."""
+        directive = step.directive
+        mismatch = Mismatch(how, directive.line, _kept(directive.source.text[directive.start : directive.end]))
+        if at is None:
+            return mismatch
+        start, end = self.lines.around(at)
+        return mismatch._replace(input_line=self.lines.number(at), text=_kept(self.text[start:end]))
+
+    def forbidden(self, step: SearchStep) -> Mismatch:
+        if self.context:
             first, last = self.lines.number(step.lo), self.lines.number(max(step.lo, step.hi - 1))
             self.say(f"{_name(step)} forbids this from input line {first} to line {last}")
             self.show(step.span[0], [step.span])
-        self.rest_of_group(step)
+        return self.mismatch("forbidden", step, step.span[0])
 
     def expected_line(self, step: SearchStep) -> tuple[int, int] | None:
         """Returns the text that a -NEXT, -EMPTY or -SAME had to match, if the searched range has that line."""
@@ -70,7 +91,7 @@ class Explainer:
             return None
         return end + 1, min(self.lines.around(end + 1)[1], step.hi)
 
-    def missing(self, step: SearchStep, guess: int | None) -> None:
+    def missing(self, step: SearchStep, guess: int | None) -> Mismatch:
         probe = Probe(self.verdict, step)
         if step.directive.kind == EACH:
             probe.drop_bounds()
@@ -79,27 +100,29 @@ class Explainer:
         misplaced = elsewhere(probe)
         # If the very text stands elsewhere, a line that differs in several places would only mislead.
         if miss and miss.differences and (not misplaced or len(miss.differences) == 1):
-            self.near_miss(step, miss)
-        elif self.context and self.text:
-            self.say(f"the search for {_name(step)} started here")
-            self.show(min(step.lo, len(self.text) - 1), [(step.lo, step.lo)], after=self.context)
+            mismatch = self.near_miss(step, miss)
+        else:
+            mismatch = self.no_near_miss(step, matches_elsewhere=bool(misplaced))
         for hint in filter(None, [*why_missing(probe), misplaced]):
             self.say(hint)
+        return mismatch
 
     def best_miss(self, probe: Probe, guess: int | None) -> NearMiss | None:
-        """Returns the line that the directive had to match, unless that is a poor likeness and another is better."""
-        step = probe.step
-        expected = self.expected_line(step)
-        miss = compare(probe, expected) if expected else None
-        is_close = miss and miss.shared > 0 and 2 * miss.shared >= len(step.directive.fixed)
-        if is_close or step.nth > 1:
+        """Returns the line that the directive had to match if that is near, and else any other line that is."""
+        expected = self.expected_line(probe.step)
+        if expected and is_near(probe, miss := compare(probe, expected), is_expected=True):
             return miss
-        other = nearest_miss(probe, guess)
-        if other and (not miss or other.shared > miss.shared):
-            return other
-        return miss
+        return None if probe.step.nth > 1 else nearest_miss(probe, guess)
 
-    def near_miss(self, step: SearchStep, miss: NearMiss) -> None:
+    def no_near_miss(self, step: SearchStep, matches_elsewhere: bool) -> Mismatch:
+        if self.context and self.text:
+            self.say(f"the search for {_name(step)} started here")
+            self.show(min(step.lo, len(self.text) - 1), [(step.lo, step.lo)], after=self.context)
+        if step.nth > 1:
+            return self.mismatch("too few", step)
+        return self.mismatch("elsewhere" if matches_elsewhere else "absent", step)
+
+    def near_miss(self, step: SearchStep, miss: NearMiss) -> Mismatch:
         directive = step.directive
         checks = directive.source.text
         named = [self.describe(checks, difference) for difference in miss.differences[:_NAMED_DIFFERENCES]]
@@ -112,6 +135,18 @@ class Explainer:
             "check", checks, (directive.start, directive.end), [each.wanted for each in narrow], self.color
         )
         self.show(miss.line[0], [each.found for each in narrow])
+        edits = tuple(self.edit(checks, miss, difference) for difference in miss.differences[:_MOST_EDITS])
+        return self.mismatch("differs", step, miss.line[0])._replace(edits=edits)
+
+    def edit(self, checks: bytes, miss: NearMiss, difference: Difference) -> Edit:
+        line_start, line_end = miss.line
+        start, end = difference.found
+        return Edit(
+            before=_kept(self.text[max(line_start, start - _MOST_KEPT) : start]),
+            wanted=_kept(checks[slice(*difference.wanted)]),
+            found=_kept(self.text[start:end]),
+            after=_kept(self.text[end:line_end]),
+        )
 
     def describe(self, checks: bytes, difference: Difference) -> str:
         wanted, found = checks[slice(*difference.wanted)], self.text[slice(*difference.found)]
@@ -131,10 +166,11 @@ class Explainer:
         tail = _common_start(wanted[head:][::-1], found[head:][::-1])
         return Difference(*((start + head, end - tail) for start, end in difference))
 
-    def misplaced(self, step: SearchStep) -> None:
+    def misplaced(self, step: SearchStep) -> Mismatch:
         """Explains a -NEXT or -SAME that matched on the wrong line."""
         found, previous = self.lines.number(step.span[0]), self.lines.number(step.lo)
         expected = self.expected_line(step)
+        mismatch = self.mismatch("other", step)
         if found == previous and line_breaks(self.text, step.lo, step.span[0]):
             self.say(f"input line {found} holds a carriage return, which counts as a line break")
         elif found == previous:
@@ -146,20 +182,23 @@ class Explainer:
             self.say(f"{_name(step)} had to match input line {wanted}, and first matches line {found}")
             mostly_agrees = 2 * miss.shared > expected[1] - expected[0]
             if miss.differences and mostly_agrees:
-                self.near_miss(step, miss)
-                return
+                return self.near_miss(step, miss)
+            if step.directive.kind == NEXT:
+                mismatch = self.mismatch("interrupted", step, expected[0])
         if self.context:
             self.show(step.lo, [(step.lo, step.lo)], after=min(found - previous, _MOST_SKIPPED_LINES))
+        return mismatch
 
-    def not_empty(self, step: SearchStep) -> None:
+    def not_empty(self, step: SearchStep) -> Mismatch:
         expected = self.expected_line(step)
         if expected is None:
             self.say(f"{_name(step)} has no line left to match")
-            return
+            return self.mismatch("other", step)
         is_blank = not self.text[slice(*expected)].strip()
         problem = "holds white space" if is_blank else "is not empty"
         self.say(f"input line {self.lines.number(expected[0])} {problem}")
         self.show(expected[0], [expected])
+        return self.mismatch("interrupted", step, expected[0])
 
     def stale(self, step: SearchStep) -> None:
         """Explains an [[@EXCEPT]] that excuses no line."""
@@ -178,6 +217,10 @@ class Explainer:
                 directive = each.directive
                 pattern = visible(directive.source.text[directive.start : directive.end][:WIDTH])
                 self.parts.append(encode(f"    line {directive.line}: {pattern}\n"))
+
+
+def _kept(text: bytes) -> str:
+    return decode(text[:_MOST_KEPT])
 
 
 def _common_start(one: bytes, other: bytes) -> int:

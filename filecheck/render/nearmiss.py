@@ -55,9 +55,13 @@ def nearest_miss(probe: Probe, guess: int | None) -> NearMiss | None:
 
     lines = sorted(candidates, key=lambda line: (-size_of_shared_words(line), line))
     best = max((compare(probe, line) for line in lines[:_FINALISTS]), key=lambda miss: miss.shared, default=None)
-    if best and best.shared > 1 and 3 * best.shared >= _plain_size(probe.units):
+    if best and is_near(probe, best):
         return best
     return _misspelling(probe, probe.step.lo if guess is None else guess)
+
+
+def is_near(probe: Probe, miss: NearMiss, is_expected: bool = False) -> bool:
+    return miss.shared > 1 and 3 * miss.shared >= _plain_size(probe.units)
 
 
 def compare(probe: Probe, line: Span) -> NearMiss:

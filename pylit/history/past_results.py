@@ -1,12 +1,13 @@
-"""Gives the results of tiered tests as `PastResult`s, either from the history or from a run that has just ended.
+"""Gives the results of tests as `PastResult`s, either from the history or from a run that has just ended.
 
-`pylit.tiers` weighs them as evidence for promoting a test. `summary.py` uses `read_results` for `pylit history`.
+`pylit.tiers` weighs them as evidence for promoting a test, and `novelty.py` asks whether a failure is new. `summary.py`
+uses `read_results` for `pylit history`.
 """
 
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,8 +19,9 @@ from pylit.system.terminal import printable
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from pylit.model.events import RunEnded
+    from pylit.model.events import Record, RunEnded, RunInfo
     from pylit.model.protocols import Notes
+    from pylit.model.test import Test
 
 
 class PastResult(NamedTuple):
@@ -37,6 +39,8 @@ class PastResult(NamedTuple):
     seconds: float = 0.0
     tier: str = ""
     setup: Setup = ()
+    cause: str = ""  # the id of a failure's cause, if that was recorded
+    commit: str = ""  # git's, if that was recorded
 
 
 PastResults = dict[str, list[PastResult]]  # by test id, without its case, as `printable` spells it
@@ -55,52 +59,79 @@ def stored(state_dir: str, ids: Iterable[str], notes: Notes, most: int | None = 
     return found or {}
 
 
+def latest(tests: Sequence[Test], notes: Notes, most: int) -> list[list[PastResult]]:
+    """Returns for each test the latest results of its case on its lane, oldest first. It need not be in a tier."""
+    found: list[list[PastResult]] = [[] for _ in tests]
+
+    def read(db: Connection, state_dir: str) -> None:
+        labels = {}
+        readers: dict[int, list[list[PastResult]]] = {}  # a test that is in two tiers at once has two
+        query = "SELECT id, tier FROM series WHERE test = ? AND variant = ? AND lane = ? AND suite = ?"
+        for test, results in zip(tests, found, strict=True):
+            if test.suite.state_dir == state_dir:
+                name, case, lane, _, suite = database.series_key(test)
+                for series_id, tier in db.execute(query, (name, case, lane, suite)):
+                    labels[series_id] = (case, lane, tier)
+                    readers.setdefault(series_id, []).append(results)
+        for series_id, result in read_results(db, labels, most):
+            for results in readers[series_id]:
+                results.append(result)
+
+    for state_dir in {test.suite.state_dir for test in tests}:
+        database.read(state_dir, notes, partial(read, state_dir=state_dir))
+    return [sorted(results) for results in found]
+
+
 def of_run(run: RunEnded) -> PastResults:
     """Returns the results of a run's tiered tests, just as the history would give them back."""
-    info = run.info
-    if not info.executed:
-        return {}
-    day = day_of(info)
     found: PastResults = {}
-    for test, outcome, repeat in filter(was_run, run.records):
-        if not test.tier:
-            continue
-        name, case, lane, tier, _ = database.series_key(test)
-        result = PastResult(
-            start=outcome.start or info.start,
-            run=printable(info.id),
-            repeat=repeat,
-            case=case,
-            lane=lane,
-            code=outcome.code.name,
-            content=outcome.content,
-            toolchain=printable(info.toolchains.get(test.lane, "")),
-            day=day,
-            seconds=outcome.elapsed,
-            tier=tier,
-            setup=outcome.setup,
-        )
-        found.setdefault(name, []).append(result)
+    for record in filter(was_run, run.records if run.info.executed else ()):
+        if record.test.tier:
+            name, *_ = database.series_key(record.test)
+            found.setdefault(name, []).append(of_record(record, run.info))
     return found
+
+
+def of_record(record: Record, info: RunInfo) -> PastResult:
+    test, outcome, repeat = record
+    _, case, lane, tier, _ = database.series_key(test)
+    return PastResult(
+        start=outcome.start or info.start,
+        run=printable(info.id),
+        repeat=repeat,
+        case=case,
+        lane=lane,
+        code=outcome.code.name,
+        content=outcome.content,
+        toolchain=printable(info.toolchains.get(test.lane, "")),
+        day=day_of(info),
+        seconds=outcome.elapsed,
+        tier=tier,
+        setup=outcome.setup,
+        cause=outcome.cause.id if outcome.cause else "",
+        commit=info.commit,
+    )
 
 
 def read_results(db: Connection, series: SeriesLabels, most: int | None = None) -> Iterator[tuple[int, PastResult]]:
     """Yields the results of those series, each with its series id. A series' results come oldest first."""
     if not series:
         return
-    runs = {run_id: details for run_id, *details in db.execute("SELECT id, name, toolchain, day FROM runs")}
-    wanted = database.series_filter(series)
-    setup_column = "setup" if database.version_of(db) > 1 else "NULL"
-    query = f"SELECT series, run, repeat, code, content, start, seconds, {setup_column} FROM results WHERE {wanted}"
+    version = database.version_of(db)
+    setup_column = "setup" if version >= 2 else "NULL"
+    cause_column, commit_column = ("cause", "git_commit") if version >= 3 else ("NULL", "NULL")
+    all_runs = db.execute(f"SELECT id, name, toolchain, day, {commit_column} FROM runs")
+    runs = {run_id: details for run_id, *details in all_runs}
+    query = f"""SELECT series, run, repeat, code, content, start, seconds, {setup_column}, {cause_column}
+        FROM results WHERE {database.series_filter(series)}"""
     rows = _latest_rows(db.execute(f"{query} ORDER BY id DESC"), series, most) if most else db.execute(query)
     setup_with_id = cache(partial(_read_setup, db))
-    for series_id, run_id, repeat, code, content, start, seconds, setup_id in rows:
+    for series_id, run_id, repeat, code, content, start, seconds, setup_id, cause in rows:
         if run_id in runs:
             case, lane, tier = series[series_id]
-            run, toolchain, day = runs[run_id]
-            setup = setup_with_id(setup_id)
-            result = PastResult(start, run, repeat, case, lane, code, content, toolchain, day, seconds, tier, setup)
-            yield series_id, result
+            run, toolchain, day, commit = runs[run_id]
+            basics = (start, run, repeat, case, lane, code, content, toolchain, day, seconds, tier)
+            yield series_id, PastResult(*basics, setup_with_id(setup_id), cause or "", commit or "")
 
 
 def _read_setup(db: Connection, setup_id: int | None) -> Setup:

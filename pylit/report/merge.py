@@ -54,6 +54,7 @@ def merged(runs: Sequence[RunEnded], required_lanes: Collection[str]) -> RunEnde
 def _merged_info(infos: Sequence[RunInfo], toolchains: dict[str, set[str]]) -> RunInfo:
     """The id comes from the ids of the parts, so merging the same files again gives the same run."""
     ids = " ".join(sorted(info.id for info in infos))
+    commits = {info.commit for info in infos}
     return RunInfo(
         id=hashlib.sha256(ids.encode()).hexdigest()[:_ID_LENGTH],
         start=min(info.start for info in infos),
@@ -61,6 +62,7 @@ def _merged_info(infos: Sequence[RunInfo], toolchains: dict[str, set[str]]) -> R
         toolchains={lane: " | ".join(sorted(seen)) for lane, seen in toolchains.items()},
         project_lanes=tuple(dict.fromkeys(lane for info in infos for lane in info.project_lanes)),
         executed=any(info.executed for info in infos),  # `_unexecuted_records` leaves the others no pass
+        commit=commits.pop() if len(commits) == 1 else "",
     )
 
 

@@ -1,0 +1,48 @@
+"""Finds the cause of a failure: the first thing that went wrong, with what is particular to the test taken out.
+
+    checks.py     a check that failed, or a diff       `257` became `288`
+    tools.py      a tool that failed or crashed        unknown target '...'
+    masks.py      takes out names, paths and numbers
+
+The worker calls `cause_of` for each failure, and `report/causes.py` groups the failures by it. Baselines and the
+history store the ids. So a change to the wording of a summary makes the failures with that cause new, once.
+"""
+
+from pylit.causes import checks, tools
+from pylit.causes.masks import make_cause
+from pylit.model.cause import Cause
+from pylit.model.outcome import TIMEOUT, XPASS, Outcome, Step
+from pylit.model.test import Test
+
+
+def cause_of(test: Test, outcome: Outcome) -> Cause:
+    """Returns the cause of an outcome that is a failure."""
+    if outcome.cause:
+        return outcome.cause
+    step = outcome.failed_step
+    if outcome.code == XPASS:
+        return make_cause("other", "the test passed, but is expected to fail")
+    if outcome.code == TIMEOUT:
+        return tools.timeout(step, test)
+    if outcome.explanation is not None:
+        return _of_stored(test, outcome, outcome.explanation)
+    message = outcome.attempts[-1].message if outcome.attempts else ""
+    cause = _of_step(step, test) if step and outcome.reason != "cannot run" else None
+    return cause or tools.from_message(message or outcome.message, test, outcome.code.name)
+
+
+def _of_step(step: Step, test: Test) -> Cause | None:
+    """A tool comes before the check of its output: that check could hardly have passed."""
+    if tool := step.failed_tool:
+        return tools.failure(tool, step, test)
+    return tools.failure_inside(step, test) or checks.failure(step, test)
+
+
+def _of_stored(test: Test, outcome: Outcome, explanation: str) -> Cause:
+    """For a result file from before causes. It has no commands, and only its explanation has what the tools printed."""
+    check = outcome.failed_check
+    if crash := tools.crash_in(explanation, test):
+        return crash
+    if check and check.line:
+        return checks.from_excerpts(check, test)
+    return tools.error_in(explanation, test, check) or tools.from_message(outcome.message, test, outcome.code.name)

@@ -1,0 +1,81 @@
+"""Takes what is particular to one test out of a text, so that the texts of one cause become equal.
+
+There are two kinds of text. `mask_message` is for a tool's sentences, and `mask_code` for the lines that are checked.
+"""
+
+import os
+import re
+from hashlib import blake2b
+
+from pylit.model.cause import Cause, CauseKind
+from pylit.model.test import Test
+from pylit.system.terminal import one_line
+
+GAP = "..."  # stands for a name, a path or a type
+_ID_BYTES = 4
+_LONGEST_SUMMARY = 200  # characters
+
+_PLACE = re.compile(r"""[^\s:'"`(]*[./<][^\s:'"`]*(?::\d+)+:?|[\w./-]+\.\w+\(\d+(?:,\d+)?\):""")  # a.c:1:2: or a.c(1):
+_PATH = re.compile(r"(?<![\w<])(?:~|\.{1,2}|[\w.+-]+)?(?:/[\w.+@%=-]+)+/?")
+_FILE_NAME = re.compile(
+    r"(?<![\w.@%$-])[\w+-]+(?:\.[\w+-]+)*\.(?:[chsSoaf]|cc|cpp|hpp|cu|hip|cl|ll|bc|mlir|f90|so|py|rs)\b(?!\.\w)"
+)
+_ALIAS = re.compile(r" \((?:aka|vector of) .*?['a-z]\)(?!')")  # clang's `'T' (aka 'int')`
+_QUOTED = re.compile(r"""(?<!\w)(?:['`‘](?P<single>.*?)['`’]|"(?P<double>.*?)")(?!\w)""")  # noqa: RUF001
+_NAMED_LAST = re.compile(r"\b(symbol|function|variable|identifier|section|kernel|file):? (?:\S*[_(:]\S*.*|(?<=: ).*)")
+_NUMBER = re.compile(r"0x[0-9a-fA-F]+|\d+")
+_IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z]*_\w+")  # has an underscore, which no word of a sentence has
+_SIGIL_NAME = re.compile(r"""(?<![\w%@])([%@])(?:"[^"]*"|[\w.$-]+)|([!#^])(?:bb)?\d+""")
+_BLOCK = re.compile(r"\{\{.*?\}\}+|\[\[.*?\]\]+")
+
+
+def make_cause(kind: CauseKind, summary: str, headline: str = "") -> Cause:
+    summary = _short(summary)
+    cause_id = blake2b(f"{kind}\0{summary}".encode(), digest_size=_ID_BYTES).hexdigest()
+    return Cause(cause_id, kind, summary, _short(headline) or summary)
+
+
+def _short(text: str) -> str:
+    text = " ".join(one_line(text).split())
+    return text if len(text) <= _LONGEST_SUMMARY else text[:_LONGEST_SUMMARY] + GAP
+
+
+def without_paths(text: str, test: Test) -> str:
+    """The test's own directories go first, since no pattern can tell where a path with a space in it ends."""
+    suite = test.suite
+    for folder in (os.path.dirname(test.file), suite.temp_root, suite.exec_root, suite.source_root):
+        if folder and folder != os.sep:
+            text = text.replace(folder, "/dir")
+    text = re.sub(rf"(?<!\w){re.escape(os.path.basename(test.file))}(?!\w)", "a.c", text) if "." in test.path else text
+    text = _PLACE.sub(GAP + ":", text)
+    return _FILE_NAME.sub(GAP, _PATH.sub(GAP, text))
+
+
+def mask_message(text: str, test: Test) -> str:
+    """A flag stays, since each flag that a tool drops is a change of its own.
+
+    a.c:3: no member 'x' in 'S' (aka 'T')    ...: no member '...' in '...'
+    unknown argument '-fold=3'               unknown argument '-fold=N'
+    """
+    text = _ALIAS.sub("", without_paths(text, test))
+    text = _QUOTED.sub(_masked_quote, text)
+    text = _NAMED_LAST.sub(rf"\1 {GAP}", text)
+    text = _IDENTIFIER.sub(GAP, _SIGIL_NAME.sub(GAP, text))
+    return mask_numbers(text)
+
+
+def _masked_quote(quoted: re.Match[str]) -> str:
+    inside = quoted["single"] or quoted["double"] or ""
+    is_flag = inside.startswith("-")
+    is_punctuation = not any(character.isalnum() for character in inside)
+    return f"'{inside if is_flag or is_punctuation else GAP}'"
+
+
+def mask_numbers(text: str) -> str:
+    return _NUMBER.sub("N", text)
+
+
+def mask_code(text: str, test: Test) -> str:
+    """`%5 = call @f({{.*}}) #2` becomes `%... = call @...(...) #...`."""
+    text = _SIGIL_NAME.sub(lambda name: (name[1] or name[2]) + GAP, _BLOCK.sub(GAP, text))
+    return re.sub(r"\.{4,}", GAP, without_paths(text, test))

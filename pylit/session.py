@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from pylit.model.errors import PylitError
-from pylit.model.events import Consumer, Record, RunEnded, RunInfo
+from pylit.model.events import Consumer, Judge, Record, RunEnded, RunInfo
 from pylit.model.options import Pace, Request, RunOptions, Selection
 from pylit.model.project import MOVE_JOURNAL, UPDATE_BACKUP, Lane, Project
 from pylit.model.protocols import LitLoader, Notes
@@ -24,6 +24,7 @@ from pylit.suite import lanes, selection
 from pylit.suite.discovery import Discovery
 from pylit.suite.project import Projects
 from pylit.system import clock
+from pylit.system.git_head import head_commit
 from pylit.system.processes import usable_cores
 
 
@@ -35,6 +36,7 @@ class Session:
         self.request = request or Request()
         self.notes = notes or StderrNotes()
         self.projects = projects or Projects()
+        self.judge: Judge | None = None  # of each failure; --baseline sets it
         self._toolchains: dict[tuple[str, str], str] = {}  # by project root and lane
 
     # Finding tests.
@@ -118,13 +120,12 @@ class Session:
                 info = info._replace(shard=shard, shard_pool=selection.shard_pool(tests, excluded))
             with Interrupts() as interrupts:
                 all_consumers = [*self._history(info, pace), *consumers]
-                scheduler = Scheduler(tests, machines, info, pace, all_consumers, interrupts)
+                scheduler = Scheduler(tests, machines, info, pace, all_consumers, interrupts, self.judge)
                 scheduler.start(excluded)
                 scheduler.run_all()
                 if scheduler.error:
                     self.notes.error(str(scheduler.error))
-                notices = self.timebox_notices if consumers else None  # only a report would show them
-                return scheduler.finish(notices)
+                return scheduler.finish(self._for_reports if consumers else None)
 
         if pace.cluster is None or not tests:
             return run_on(_this_machine(options), self.toolchain)
@@ -145,6 +146,14 @@ class Session:
         scheduler = Scheduler(tests, _this_machine(options), info, pace, self._history(info, pace), Interrupts())
         scheduler.start()
         return scheduler
+
+    def _for_reports(self, run: RunEnded) -> RunEnded:
+        """Adds what only a report would show: the notices, and which failures are new."""
+        if any(record.outcome.code.is_failure for record in run.records):
+            from pylit.history.novelty import with_novelty
+
+            run = with_novelty(run, self.notes)
+        return run._replace(notices=tuple(self.timebox_notices(run)))
 
     def timebox_notices(self, run: RunEnded) -> list[str]:
         """Returns the lines about time boxes for the end of a run's summary."""
@@ -187,6 +196,7 @@ class Session:
             project_lanes=tuple(dict.fromkeys(project_lanes)),
             executed=not options.no_execute,
             flags=options.flags,
+            commit=head_commit(tests[0].suite.source_root) if tests else "",
         )
 
 

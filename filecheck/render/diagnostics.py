@@ -49,6 +49,7 @@ class Diagnostics:
         self.annotate_only = annotate_only
         self.annotations: list[Annotation] = []
         self.guesses: dict[SearchStep, int] = {}  # where each "possible intended match" is
+        self.notes_guesses = True  # otherwise the caller decides on each
 
     def add(self, step: SearchStep) -> None:
         if step.outcome == MATCHED:
@@ -159,7 +160,11 @@ class Diagnostics:
         if guess is not None:
             self.guesses[step] = guess
             self.annotations.append(Annotation(directive, dump.GUESS, (guess, guess)))
-            self.note("possible intended match here", guess)
+            if self.notes_guesses:
+                self.note_guess(guess)
+
+    def note_guess(self, offset: int) -> None:
+        self.note("possible intended match here", offset)
 
     def over_budget(self, step: SearchStep) -> None:
         count = len(step.offences)

@@ -7,6 +7,10 @@ from __future__ import annotations
 
 from filecheck.syntax.source import Source, encode
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from filecheck.render.mismatch import Mismatch
+
 RESET = b"\x1b[0m"
 BLACK, RED, GREEN, BLUE, MAGENTA, CYAN = (b"\x1b[0;1;%dm" % code for code in (30, 31, 32, 34, 35, 36))
 BOLD = b"\x1b[1m"
@@ -100,6 +104,7 @@ class Printer:
         self.clip = clip
         self.parts: list[bytes] = []
         self.hints: list[str] = []  # the text of the `help:` lines among the parts
+        self.mismatches: list[Mismatch] = []  # what those lines say of each failure, as values
         self.first_error: tuple[Source | None, int, str] | None = None  # its source, line and text
         self._lines: dict[Source, Lines] = {}
 

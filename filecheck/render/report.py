@@ -13,7 +13,7 @@ from filecheck.syntax.source import CannotCheck, Fault, Source, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Sequence
 
     from filecheck.match.trace import SearchStep, Verdict
 
@@ -24,11 +24,12 @@ _LISTED = 20  # further failures whose lines a brief report lists
 class Printout:
     """The text to print, with the first error's message and, if it is in the check file, its line."""
 
-    __slots__ = ("hints", "line", "message", "text")
+    __slots__ = ("hints", "line", "message", "mismatches", "text")
 
     def __init__(self, printer: Printer, options: PrintOptions) -> None:
         self.text = b"".join(printer.parts)
         self.hints = printer.hints
+        self.mismatches = printer.mismatches
         source, line, self.message = printer.first_error or (None, 0, "")
         self.line = line if source and source.name in (options.check_name, "<stdin>") else None
 
@@ -53,9 +54,10 @@ def report_verdict(verdict: Verdict, input_name: str, options: PrintOptions) -> 
         step for index, step in enumerate(failures) if index < _EXPLAINED or step.directive.kind in (EACH, EXCEPT)
     ]
     if options.brief:
+        diagnostics.notes_guesses = False
         for step in explained:
             diagnostics.add(step)
-            _explain(printer, verdict, [step], diagnostics.guesses, options)
+            _explain(printer, verdict, [step], diagnostics, options)
         if options.dump_when == "always":
             _print_dump(printer, verdict, diagnostics, options)
         _list_unexplained(printer, set(failures) - set(explained))
@@ -64,7 +66,7 @@ def report_verdict(verdict: Verdict, input_name: str, options: PrintOptions) -> 
             diagnostics.add(step)
         if options.dump_when == "always" or (options.dump_when == "fail" and not verdict.passed):
             _print_dump(printer, verdict, diagnostics, options)
-        _explain(printer, verdict, explained, diagnostics.guesses, options)
+        _explain(printer, verdict, explained, diagnostics, options)
     return Printout(printer, options)
 
 
@@ -91,7 +93,7 @@ def _explain(
     printer: Printer,
     verdict: Verdict,
     steps: Sequence[SearchStep],
-    guesses: Mapping[SearchStep, int],
+    diagnostics: Diagnostics,
     options: PrintOptions,
 ) -> None:
     if steps:
@@ -99,7 +101,12 @@ def _explain(
 
         explainer = Explainer(verdict, context=2 if options.brief else 0, color=options.color)
         for step in steps:
-            explainer.explain(step, guesses.get(step))
+            guess = diagnostics.guesses.get(step)
+            mismatch = explainer.explain(step, guess)
+            printer.mismatches.append(mismatch)
+            # LLVM's guess is often far off, so a brief report has it only if it is on the line of the nearest miss.
+            if options.brief and guess is not None and explainer.lines.number(guess) == mismatch.input_line:
+                diagnostics.note_guess(guess)
         if not options.dump_is_last:
             printer.parts += explainer.parts
         printer.hints += explainer.hints

@@ -6,7 +6,7 @@ with the file never fails a command. It gives a warning, and a damaged file is r
 There are five tables:
 
     series    one row for each test on each lane, with the time and verdict of its latest run
-    runs      one row for each lane of each run, with its toolchain and day
+    runs      one row for each lane of each run, with its toolchain, day and git commit
     results   one row for each result, which points to its series, its run and its setup
     setups    one row for each setup that a result has, with its parts as JSON
     measures  one row for each list of measures that a result has, as JSON
@@ -64,6 +64,8 @@ _VERSION_2 = (
 _VERSION_3 = (
     "CREATE TABLE measures (id INTEGER PRIMARY KEY, list TEXT NOT NULL)",
     "ALTER TABLE results ADD COLUMN measures INTEGER",  # NULL if no bound measured a number
+    "ALTER TABLE results ADD COLUMN cause TEXT",  # the id of a failure's cause
+    "ALTER TABLE runs ADD COLUMN git_commit TEXT",
 )
 # The statements that lead from each version to the next. A new file has version 0, and goes through them all.
 _MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)

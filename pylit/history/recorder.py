@@ -29,8 +29,8 @@ _PRUNE_AT = 1.05  # pruning waits until a limit is exceeded by this factor, so t
 _FLUSH_SECONDS = 5.0  # so a run that is killed loses only its last few seconds
 
 _INSERT_SERIES = "INSERT OR IGNORE INTO series (id, test, variant, lane, tier, suite, last_run) VALUES (?,?,?,?,?,?,0)"
-_INSERT_RESULT = """INSERT INTO results (series, run, repeat, code, content, start, seconds, setup, measures)
-    VALUES (?,?,?,?,?,?,?,?,?)"""
+_INSERT_RESULT = """INSERT INTO results (series, run, repeat, code, content, start, seconds, setup, measures, cause)
+    VALUES (?,?,?,?,?,?,?,?,?,?)"""
 # The parameters are the series, the run, the seconds and whether the test failed. A test that is repeated within one
 # run counts as failed if any repeat failed.
 _UPDATE_LOCAL_SERIES = """UPDATE series SET failed = ?4 OR (failed IS 1 AND last_run = ?2), last_run = ?2, seconds = ?3
@@ -150,7 +150,8 @@ def _append(db: Connection, info: RunInfo, records: Sequence[Record], local: boo
         setup = setup_ids.get(outcome.setup)
         measures = _add_measures(db, outcome.measures) if outcome.measures else None
         code = outcome.code.name
-        results.append((series, run, repeat, code, outcome.content, start, outcome.elapsed, setup, measures))
+        cause = outcome.cause.id if outcome.cause else None
+        results.append((series, run, repeat, code, outcome.content, start, outcome.elapsed, setup, measures, cause))
 
     # Most runs have no new test, so the series are updated first, and inserted only if some turn out to be missing.
     update = _UPDATE_LOCAL_SERIES if local else _UPDATE_IMPORTED_SERIES
@@ -191,8 +192,8 @@ def _find_or_add_run(db: Connection, info: RunInfo, lane: str) -> int:
     if row:
         return int(row[0])
     toolchain = printable(info.toolchains.get(lane, ""))
-    values = (*key, toolchain, day_of(info))
-    cursor = db.execute("INSERT INTO runs (name, lane, toolchain, day) VALUES (?,?,?,?)", values)
+    values = (*key, toolchain, day_of(info), info.commit)
+    cursor = db.execute("INSERT INTO runs (name, lane, toolchain, day, git_commit) VALUES (?,?,?,?,?)", values)
     return cursor.lastrowid or 0
 
 

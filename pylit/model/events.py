@@ -36,6 +36,7 @@ class RunInfo(NamedTuple):
     day: str = ""  # the value of PYLIT_TODAY, if that is set; the run then counts as made on that day
     flags: tuple[str, ...] = ()  # what a command needs, besides a path and a lane, to run a test in the same way
     shard_pool: str = ""  # a digest of the ids of all the shards' tests; shards can be merged only if it is the same
+    commit: str = ""  # the git commit that is checked out where the tests are, if there is one
 
 
 class RunStarted(NamedTuple):
@@ -80,3 +81,4 @@ class RunEnded(NamedTuple):
 
 Event = RunStarted | TestEnded | TestSlow | Waiting | RunEnded
 Consumer = Callable[[Event], None]
+Judge = Callable[[Record, RunInfo], Record]  # given a failure, returns it with its novelty and whether it blocks

@@ -8,10 +8,12 @@ those sentences back.
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from pylit.model.cause import Cause, Novelty
 from pylit.model.plan import PlannedStep
 from pylit.model.setup import Setup
 
 if TYPE_CHECKING:
+    from filecheck.render.mismatch import Mismatch
     from pylit.model.measure import Measure
 
 
@@ -82,6 +84,17 @@ class Command(NamedTuple):
     started: bool = True  # False if the program is missing, or the system refused to run it
     role: Role = "tool"
     negated: bool = False  # the test expects it to fail
+    wrapper_words: int = 0  # how many words of `argv` are `not`, `env` and their arguments
+    status_before_not: int | None = None  # if that differs from `status`
+
+    @property
+    def program_argv(self) -> tuple[str, ...]:
+        return self.argv[self.wrapper_words :]
+
+    @property
+    def own_status(self) -> int:
+        """How the program itself ended."""
+        return self.status if self.status_before_not is None else self.status_before_not
 
     @property
     def compares(self) -> bool:
@@ -117,6 +130,9 @@ class CheckCall(NamedTuple):
     message: str = ""  # the first error
     hints: tuple[str, ...] = ()  # what FileCheck makes of the failure, such as its nearest miss
     excerpts: Excerpts | None = None  # added for reports; a result file keeps these in place of the input
+    mismatch: "Mismatch | None" = None  # what is wrong at the first error; None if it refused its checks or its input
+    whole_input: bytes = b""  # if the call failed and `input` is cut; the worker moves this to the file `saved_as`
+    saved_as: str = ""
 
 
 class DiffSide(NamedTuple):
@@ -208,6 +224,8 @@ class Outcome(NamedTuple):
     digest: str = ""  # a hash of the transcript, under `RunOptions.observe`; empty if there was no text
     transcript: str | None = None  # what went into each FileCheck or was printed, under `RunOptions.keep_output`
     setup: Setup = ()  # for a test in a tier
+    cause: Cause | None = None  # of a failure; `causes.cause_of` also serves for one that no worker reported
+    novelty: Novelty = Novelty()  # of a failure
     # These two are set only in an outcome that was read from a result file. Reports usually make them from the steps'
     # commands, which such a file does not keep.
     explanation: str | None = None
@@ -231,6 +249,11 @@ class Outcome(NamedTuple):
             if failed and not step.ok:
                 return failed[-1]
         return None
+
+    @property
+    def tool_leads(self) -> bool:
+        """Whether a tool failed, crashed or hung first. A check of its output that failed too is then no news."""
+        return self.cause is not None and self.cause.kind in ("tool", "crash", "timeout")
 
 
 class Subtest(NamedTuple):

@@ -7,8 +7,9 @@ their commands.
 
 import json
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
+from pylit.model.cause import Cause, CauseKind, Novelty, Status
 from pylit.model.errors import PylitError
 from pylit.model.events import Record, RunEnded, RunInfo
 from pylit.model.measure import Measure
@@ -29,7 +30,8 @@ from pylit.model.test import Suite, Test
 from pylit.report.excerpts import add_excerpts
 from pylit.report.explain import explain_in_full, outcome_message, rerun_hint
 from pylit.system.files import read_bytes, shown
-from pylit.system.terminal import printable
+from pylit.system.git_head import is_commit_id
+from pylit.system.terminal import one_line, printable
 
 T = TypeVar("T")
 _JsonObject = dict[str, Any]
@@ -74,6 +76,7 @@ def _run_entry(run: RunEnded) -> _JsonObject:
         "id": info.id,
         "start": info.start,
         "day": info.day or None,
+        "commit": info.commit or None,
         "shard": shard,
         "shard_pool": info.shard_pool or None,
         "toolchains": dict(info.toolchains),
@@ -149,6 +152,15 @@ def _optional_keys(record: Record, info: RunInfo) -> _JsonObject:
     }
     if outcome.code not in CODES:
         keys["label"] = outcome.code.label
+    if cause := outcome.cause:
+        keys["cause"] = cause.id
+        keys["cause_details"] = {
+            "kind": cause.kind,
+            "summary": cause.summary,
+            "headline": cause.headline,
+            "status": outcome.novelty.status,
+            "changes": [printable(change) for change in outcome.novelty.changes],
+        }
     if check := outcome.failed_check:
         keys["check"] = {
             "file": _shown_path(check.check_file),
@@ -258,7 +270,15 @@ def _read_info(run: _JsonObject) -> RunInfo:
         shard=(_field(shard, "index", int), _field(shard, "count", int)) if shard else None,
         shard_pool=_field(run, "shard_pool", str, ""),
         executed=_field(run, "executed", bool),
+        commit=_commit(run),
     )
+
+
+def _commit(run: _JsonObject) -> str:
+    commit = _field(run, "commit", str, "")
+    if commit and not is_commit_id(commit):
+        raise ValueError("'commit' is not the id of a commit")
+    return commit
 
 
 def _read_test(entry: _JsonObject, show_lane: bool) -> Test:
@@ -307,8 +327,33 @@ def _read_outcome(entry: _JsonObject, micro_results: tuple[tuple[str, Outcome], 
         transcript=_field(entry, "transcript", str, "") or None,
         explanation=_field(entry, "output", str),
         rerun_command=_field(entry, "rerun", str, ""),
+        cause=_read_cause(entry),
+        novelty=_read_novelty(_field(entry, "cause_details", dict, {})),
         measures=tuple(map(Measure.from_json, _field(entry, "measures", list, []))),
     )
+
+
+def _read_cause(entry: _JsonObject) -> Cause | None:
+    cause_id = _field(entry, "cause", str, "")
+    if not cause_id:
+        return None
+    if not (cause_id.isascii() and cause_id.isalnum()):  # it goes into commands for the user to type
+        raise ValueError("'cause' is not the id of a cause")
+    details = _field(entry, "cause_details", dict)
+    summary, headline = (one_line(_field(details, key, str)) for key in ("summary", "headline"))
+    return Cause(cause_id, _choice(details, "kind", CauseKind), summary, headline)
+
+
+def _read_novelty(details: _JsonObject) -> Novelty:
+    if not details:
+        return Novelty()
+    return Novelty(_choice(details, "status", Status), tuple(map(str, _field(details, "changes", list))))
+
+
+def _choice(values: _JsonObject, key: str, literal: object) -> Any:
+    if values.get(key) not in get_args(literal):
+        raise ValueError(f"'{key}' is none of {', '.join(get_args(literal))}")
+    return values[key]
 
 
 def _read_setup(parts: _JsonObject) -> Setup:

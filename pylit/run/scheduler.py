@@ -10,7 +10,18 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pylit.model.errors import PylitError
-from pylit.model.events import Consumer, Event, Record, RunEnded, RunInfo, RunStarted, TestEnded, TestSlow, Waiting
+from pylit.model.events import (
+    Consumer,
+    Event,
+    Judge,
+    Record,
+    RunEnded,
+    RunInfo,
+    RunStarted,
+    TestEnded,
+    TestSlow,
+    Waiting,
+)
 from pylit.model.options import Pace
 from pylit.model.outcome import FAIL, FLAKYPASS, PASS, SKIPPED, TIMEOUT, Attempt, Outcome
 from pylit.model.test import Limits, Test
@@ -42,7 +53,10 @@ class Scheduler:
         pace: Pace,
         consumers: Sequence[Consumer],
         interrupts: Interrupts,
+        judge: Judge | None = None,
     ) -> None:
+        """`judge` sees each failure before any report does, and may excuse it, as a baseline does."""
+        self._judge = judge
         self.info = info
         self.error: PylitError | None = None  # what broke the back end, once there were outcomes to report
         self._machines = machines
@@ -84,14 +98,14 @@ class Scheduler:
             raise self.error
         return self._record(job)
 
-    def finish(self, notices: Callable[[RunEnded], Sequence[str]] | None = None) -> RunEnded:
+    def finish(self, complete: Callable[[RunEnded], RunEnded] | None = None) -> RunEnded:
         """Ends the workers, and reports the run. Each job that was asked for has one record: SKIPPED, if it never ran.
 
-        `notices` gives the lines for the end of the summary.
+        `complete` adds what the reports need and the scheduler cannot know, such as the notices.
         """
         self._close_backend()
         is_cut_short = None in self._outcomes.values() or self._interrupts.received
-        records = [part for job in self._outcomes for part in _reported_as(self._record(job))]
+        records = [self._judged(part) for job in self._outcomes for part in _reported_as(self._record(job))]
         run = RunEnded(
             info=self.info,
             records=(*records, *self._excluded),
@@ -99,8 +113,8 @@ class Scheduler:
             cut_short=self._reason_to_stop() if is_cut_short else "",
             signal=self._interrupts.received,
         )
-        if notices:
-            run = run._replace(notices=tuple(notices(run)))
+        if complete:
+            run = complete(run)
         self._emit(run)
         return run._replace(signal=self._interrupts.received)  # `_emit` may just have noted a SIGPIPE
 
@@ -110,6 +124,16 @@ class Scheduler:
             SKIPPED, message=f"not run: {self._reason_to_stop()}", reason="cut short"
         )
         return Record(test, outcome, repeat)
+
+    def _judged(self, record: Record) -> Record:
+        test, outcome, _ = record
+        if not outcome.code.is_failure:
+            return record
+        if not outcome.cause:  # no worker has seen it: it was lost, or this test ran inside another
+            from pylit.causes import cause_of
+
+            record = record._replace(outcome=outcome._replace(cause=cause_of(test, outcome)))
+        return self._judge(record, self.info) if self._judge else record
 
     def _run(self, jobs: Sequence[int], workers: int) -> None:
         if not jobs or self._reason_to_stop():
@@ -173,10 +197,11 @@ class Scheduler:
             earlier = self._outcomes[job]
             if earlier:
                 outcome = _after_rerun(earlier, outcome)
-            elif outcome.code.is_failure and test.blocking:
+            record = self._judged(Record(test, outcome, repeat))
+            if not earlier and outcome.code.is_failure and record.test.blocking:
                 self._failures += 1
             self._outcomes[job] = outcome
-            self._emit(TestEnded(Record(test, outcome, repeat), rerun=earlier is not None))
+            self._emit(TestEnded(record, rerun=earlier is not None))
 
     def _announce_running(self, running: Sequence[int]) -> None:
         """A test is announced when it has become slow, and again whenever its time doubles."""

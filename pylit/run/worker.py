@@ -143,6 +143,10 @@ class Worker:
             reason=_reason(code, attempt),
             measures=measures,
         )
+        if code.is_failure or any(attempt.code == FAIL for attempt in attempts):
+            from pylit.run.failure import completed
+
+            outcome = completed(outcome, test, context)
         if options.observe:
             from pylit.run.transcript import with_transcript
 

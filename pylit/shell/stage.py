@@ -145,6 +145,8 @@ class Stage:
             timed_out=self.timed_out,
             role=role_of(self.planned.program),
             negated=self.planned.negated,
+            wrapper_words=len(self.wrapper_words),
+            status_before_not=self.status if self.negations else None,
         )
 
 

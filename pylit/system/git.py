@@ -138,6 +138,21 @@ def user_name(folder: str) -> str | None:
     return _run(folder, "config", "user.name", ok_codes=(0, 1)).strip() or None  # 1 means that it is not set
 
 
+def head(folder: str) -> str:
+    """Returns the id of the commit that is checked out. It is only for reports, so it is "" if git fails."""
+    with suppress(PylitError):
+        return _query(folder, "rev-parse", "--quiet", "--verify", "HEAD").strip()
+    return ""
+
+
+def subjects_between(folder: str, old: str, new: str) -> list[str]:
+    """Returns the subjects of the commits in `old..new`, newest first. Like `head`, it returns none if git fails."""
+    options = ("--no-show-signature", "--format=%s", "--encoding=UTF-8", "-z", "--end-of-options")
+    with suppress(PylitError):
+        return _split_on_nul(_query(folder, "log", *options, f"{old}..{new}", "--"))
+    return []
+
+
 def is_shallow(folder: str) -> bool:
     return _query(folder, "rev-parse", "--is-shallow-repository").strip() == "true"
 

@@ -65,9 +65,10 @@ class _DagGroup:
 
         A match that was placed since may change where a search resumes, so the starts beyond it are dropped.
         """
+        if len(self.placed) < _LARGE_GROUP or self.state.tracing:  # a trace must show every search
+            return [self.lo]
         pattern = directive.pattern
-        # A trace must show every search, and a pattern with variables may mean something else each time.
-        if len(self.placed) < _LARGE_GROUP or self.state.tracing or (pattern and pattern.inputs):
+        if pattern and pattern.inputs:  # with variables, it may mean something else each time
             return [self.lo]
         key = (directive.fixed, pattern.as_regex() if pattern else b"")
         search_starts, placed_then = self.past_searches.get(key, ([self.lo], len(self.placed)))

@@ -28,10 +28,11 @@ The rules for LABEL, COUNT, DAG and NOT are shown on the functions that apply th
 
 from __future__ import annotations
 
+from filecheck.match.lines import BlockLines
 from filecheck.match.state import MatchState
 from filecheck.match.trace import ABSENT, EXCLUDED, MATCHED, MISSING, WRONG_LINE, Verdict
-from filecheck.syntax.directives import DAG, EACH, EMPTY, LABEL, NEXT, SAME
-from filecheck.syntax.source import canonical
+from filecheck.syntax.directives import DAG, EACH, LABEL, REQUIRED_BREAKS, Directive
+from filecheck.syntax.source import CARRIAGE_RETURN, canonical
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,10 +40,8 @@ if TYPE_CHECKING:
 
     from filecheck.match.trace import Span
     from filecheck.syntax.checkfile import Checks
-    from filecheck.syntax.directives import Directive
+    from filecheck.syntax.next_lines import NextLines
 
-# How many line breaks must lie between the previous match and this one.
-_REQUIRED_BREAKS = {NEXT: 1, EMPTY: 1, SAME: 0}
 # A COUNT that matches the empty string is repeated this often, for the trace, and is then taken as met.
 _MAX_EMPTY_REPEATS = 100
 _FAILED = -1  # in place of a position
@@ -61,13 +60,13 @@ def match(checks: Checks, text: bytes, trace: bool = False) -> Verdict:
     """
     text = canonical(text, checks.options)
     state = _new_state(checks, text, trace)
-    ordered = checks.ordered
-    labels = [index for index, directive in enumerate(ordered) if directive.kind == LABEL]
+    ordered = checks.sequence if state.tries_templates else checks.ordered
+    labels = [(index, each) for index, each in enumerate(ordered) if each.kind == LABEL and isinstance(each, Directive)]
     first = 0  # the index of the block's first directive
     lo = 0
-    for last in (*labels, len(ordered)):
-        if last < len(ordered):
-            label_span = _find(state, ordered[last], lo, len(text))
+    for last, label in (*labels, (len(ordered), None)):
+        if label:
+            label_span = _find(state, label, lo, len(text))
             if label_span is None:
                 break
             hi = label_span[1]
@@ -87,7 +86,11 @@ def _new_state(checks: Checks, text: bytes, trace: bool) -> MatchState:
         from filecheck.match.python_state import PythonState
 
         return PythonState(checks, text, trace)
-    return MatchState(checks, text, trace)
+    state = MatchState(checks, text, trace)
+    # A template knows nothing of carriage returns, which count as line breaks, and it does not set @LINE.
+    needs_last_line = any(b"@LINE" in pattern for pattern in checks.options.implicit_not)
+    state.tries_templates = not (trace or needs_last_line or CARRIAGE_RETURN in text)
+    return state
 
 
 def line_breaks(text: bytes, start: int, end: int) -> int:
@@ -106,29 +109,49 @@ def line_breaks(text: bytes, start: int, end: int) -> int:
     return count
 
 
-def _run_block(state: MatchState, directives: Sequence[Directive], lo: int, hi: int) -> None:
-    """Runs the ordered directives of one block, each with the DAGs and NOTs above it, until one fails."""
-    text = state.text
-    gap_checks: Sequence[Directive]
-    for directive in directives:
-        if directive.before:
-            lo, gap_checks = _run_dag_groups(state, directive.before, lo, hi)
-            if lo == _FAILED:
-                return
+def _run_block(state: MatchState, block: Sequence[Directive | NextLines], lo: int, hi: int) -> None:
+    """Runs the ordered directives of one block until one fails."""
+    lines = None
+    for item in block:
+        if isinstance(item, Directive):
+            lo = _run_ordered(state, item, lo, hi)
         else:
-            gap_checks = ()
-        span = _find(state, directive, lo, hi)
-        if span is None:
+            lines = lines or BlockLines(state.text, lo, hi)
+            lo = _run_next_lines(state, item, lines, lo, hi)
+        if lo == _FAILED:
             return
-        start, end = span
-        required = _REQUIRED_BREAKS.get(directive.kind)
-        on_wrong_line = required is not None and line_breaks(text, lo, start) != required
-        if on_wrong_line and not state.allows_any_line(directive, lo):
-            state.record(WRONG_LINE, directive, lo, hi, span)
-            return
-        if gap_checks and not _run_gap_checks(state, gap_checks, lo, start):
-            return
-        lo = end
+
+
+def _run_ordered(state: MatchState, directive: Directive, lo: int, hi: int) -> int:
+    """Runs an ordered directive, with the DAGs and NOTs above it. Returns the end of its match, or _FAILED."""
+    gap_checks: Sequence[Directive] = ()
+    if directive.before:
+        lo, gap_checks = _run_dag_groups(state, directive.before, lo, hi)
+        if lo == _FAILED:
+            return _FAILED
+    span = _find(state, directive, lo, hi)
+    if span is None:
+        return _FAILED
+    start, end = span
+    required = REQUIRED_BREAKS.get(directive.kind)
+    on_wrong_line = required is not None and line_breaks(state.text, lo, start) != required
+    if on_wrong_line and not state.allows_any_line(directive, lo):
+        state.record(WRONG_LINE, directive, lo, hi, span)
+        return _FAILED
+    if gap_checks and not _run_gap_checks(state, gap_checks, lo, start):
+        return _FAILED
+    return end
+
+
+def _run_next_lines(state: MatchState, run: NextLines, lines: BlockLines, lo: int, hi: int) -> int:
+    """Runs consecutive NEXT lines, each on its own line of the input. One that is in doubt there is run as usual."""
+    index = 0
+    while lo != _FAILED and index < len(run.templates):
+        index, lo = lines.match(run.templates, index, state.strings, lo)
+        if index < len(run.templates):
+            lo = _run_ordered(state, run.directives()[index], lo, hi)
+            index += 1
+    return lo
 
 
 def _find(state: MatchState, directive: Directive, lo: int, hi: int) -> Span | None:

@@ -6,6 +6,7 @@ to add the outcome to the trace.
 
 from __future__ import annotations
 
+from filecheck.match import lines
 from filecheck.match.trace import INVALID, SearchStep, Verdict
 from filecheck.syntax.directives import EMPTY, END
 from filecheck.syntax.source import Fault, decode
@@ -33,6 +34,7 @@ class MatchState:
     finder: PatternFinder | None = None
     resolve: Callable[[Directive, Mapping[bytes, bytes], Mapping[bytes, int], list[Fault]], Values]
 
+    tries_templates = False  # `engine` sets this where nothing needs the spans of captures
     faults: Sequence[Fault] = ()  # why the last search could not be made
     output_spans: Sequence[Span] = ()  # where the outputs of the last pattern matched
 
@@ -44,26 +46,32 @@ class MatchState:
         self.strings = self.verdict.strings
         self.numbers = self.verdict.numbers
         self.tracing = tracing
-        # The names set since the last `forget_locals`, so that it need not go through every global variable.
-        self.names_in_scope = [b"@LINE", *self.strings, *self.numbers]
+        # These save `forget_locals` from going through every global variable.
+        self.strings_kept = 0  # how many strings it kept last time; they come first in the dictionary
+        self.numbers_in_scope = [b"@LINE", *self.numbers]  # the numbers that were set since
 
     def search(self, directive: Directive, lo: int, hi: int) -> Span | None:
         """Returns the directive's first match in text[lo:hi], and sets the variables that it defines.
 
-        Plain text takes a fast path that needs no regular expression:
+        The cheapest way that settles it is taken:
 
             CHECK: add r1, r2           one call of `bytes.find`
             CHECK{LITERAL}: [[1]]       the same
-            CHECK: add {{r.}}           goes to the finder
+            CHECK: add {{r.}}           has a template, which `lines` tries first
+            CHECK: {{add|mul}}          goes to the finder
         """
-        if directive.pattern:
-            return self.search_pattern(directive, directive.pattern, lo, hi)
         fixed = directive.fixed
         if fixed:
             if self.options.ignore_case:
                 fixed = fixed.lower()
             start = self.folded.find(fixed, lo, hi)
             return (start, start + len(fixed)) if start >= 0 else None
+        if directive.template and self.tries_templates:
+            span = lines.find(directive.template, directive.kind, self.strings, self.text, lo, hi)
+            if span:
+                return None if span is lines.ABSENT else span
+        if pattern := directive.pattern:
+            return self.search_pattern(directive, pattern, lo, hi)
         if directive.kind == EMPTY:
             newline = self.text.find(b"\n\n", lo, hi)
             if newline >= 0:
@@ -115,7 +123,6 @@ class MatchState:
         self.output_spans = spans
         for piece, (start, end) in zip(outputs, spans, strict=True):
             captured = self.text[start:end]
-            self.names_in_scope.append(piece.defines)
             if piece.number is None:
                 if not captured and self.options.reject_empty_vars:
                     message = f"empty value captured for variable: {decode(piece.defines)}"
@@ -123,17 +130,21 @@ class MatchState:
                     return False
                 self.strings[piece.defines] = captured
             elif piece.defines:
+                self.numbers_in_scope.append(piece.defines)
                 # With --ignore-case `0X1f` can match, and LLVM then reads only its `0`.
                 self.numbers[piece.defines] = 0 if captured[:2] == b"0X" else piece.number.format.read(captured)
         return True
 
     def forget_locals(self) -> None:
         """Drops each variable whose name has no `$`, as --enable-var-scope asks at each label."""
-        for name in self.names_in_scope:
+        strings = self.strings
+        new_strings = [strings.popitem() for _ in range(len(strings) - self.strings_kept)]
+        strings.update((name, value) for name, value in reversed(new_strings) if name.startswith(b"$"))
+        self.strings_kept = len(strings)
+        for name in self.numbers_in_scope:
             if not name.startswith(b"$"):
-                self.strings.pop(name, None)
                 self.numbers.pop(name, None)
-        self.names_in_scope.clear()
+        self.numbers_in_scope.clear()
 
     def record(
         self, outcome: str, directive: Directive, lo: int, hi: int, span: Span | None, nth: int = 1
@@ -145,6 +156,8 @@ class MatchState:
         self.faults = ()
         pattern = directive.pattern
         if pattern and pattern.inputs:
+            if self.finder is None:  # the template was enough to tell that there is no match
+                self.load_finder()
             values = self.resolve(directive, self.strings, self.numbers, [])
             step.values = [
                 (piece, _as_text(piece, value))

@@ -7,6 +7,8 @@ to the ordered directive that follows it:
     CHECK-NOT: b        ordered[1].before[0]
     CHECK: c            ordered[1]
 
+A run of NEXT lines is read at once, and its directives are made only if something asks for `ordered`.
+
 The imports inside functions are deliberate: a file of plain text is read without loading the pattern parser.
 """
 
@@ -27,7 +29,19 @@ from filecheck.syntax.directives import (
     Directive,
     scan,
 )
-from filecheck.syntax.source import BLANKS, UTF16_MARKS, CannotCheck, Fault, Options, Source, canonical, decode
+from filecheck.syntax.next_lines import NextLead, NextLines
+from filecheck.syntax.source import (
+    BLANKS,
+    CARRIAGE_RETURN,
+    UTF16_MARKS,
+    CannotCheck,
+    Fault,
+    Options,
+    Source,
+    canonical,
+    decode,
+)
+from filecheck.syntax.template import gaps_of, known_lines, read_template
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,25 +49,36 @@ if TYPE_CHECKING:
 
     from filecheck.syntax.names import Names
     from filecheck.syntax.pattern import PatternReader
+    from filecheck.syntax.template import Template
 
 DEFAULT_PREFIXES = (b"CHECK",)
 DEFAULT_COMMENT_PREFIXES = (b"COM", b"RUN")
+_LONGEST_LEAD = 200  # bytes; a NEXT line with more before its colon is read by itself
 _MARKERS = {b"[[@EACH]]": EACH, b"[[@EXCEPT]]": EXCEPT}
 
 
 class Checks:
     """A check file that is ready to run. `source` is its canonical text, which all offsets refer to."""
 
-    __slots__ = ("implicit", "numbers", "options", "ordered", "source", "strings", "warnings")
+    __slots__ = ("_ordered", "implicit", "numbers", "options", "sequence", "source", "strings", "warnings")
 
     def __init__(self, source: Source, options: Options) -> None:
         self.source = source
         self.options = options
-        self.ordered: list[Directive] = []  # every other directive is in the `before` of one of these
+        self.sequence: list[Directive | NextLines] = []  # the ordered directives, with runs of NEXT lines kept whole
+        self._ordered: list[Directive] = []
         self.implicit: list[Directive] = []  # from --implicit-check-not; these start every `before`
         self.strings: dict[bytes, bytes] = {}  # from -D
         self.numbers: dict[bytes, int] = {}  # from -D#
         self.warnings: list[Fault] = []  # errors that LLVM prints and then ignores
+
+    @property
+    def ordered(self) -> list[Directive]:
+        """The ordered directives. Every other directive is in the `before` of one of these."""
+        if not self._ordered:
+            for item in self.sequence:
+                self._ordered += item.directives() if isinstance(item, NextLines) else [item]
+        return self._ordered
 
 
 def check_options(options: Options) -> None:
@@ -103,6 +128,8 @@ class _CheckFileReader:
     names: Names | None = None
     patterns: PatternReader | None = None
 
+    next_lead: NextLead | None = None  # that of the last NEXT line
+
     def __init__(self, checks: Checks) -> None:
         self.checks = checks
         self.options = options = checks.options
@@ -110,6 +137,14 @@ class _CheckFileReader:
         self.margin: bytes | None = None  # see `Pattern.margin`
         if options.match_full_lines:
             self.margin = b"" if options.strict_whitespace else b" "
+        text = checks.source.text
+        self.reads_templates = not (
+            options.match_full_lines or options.ignore_case or options.python_dialect or options.reject_empty_vars
+        )
+        # An --implicit-check-not comes between any two NEXT lines, and a carriage return ends a line.
+        self.reads_runs = self.reads_templates and not options.implicit_not and CARRIAGE_RETURN not in text
+        # The names of strings matter only where a number could have the same name.
+        self.may_have_numbers = bool(options.defines or options.implicit_not) or text.find(b"[[#") >= 0
 
     def known_names(self) -> Names:
         if self.names is None:
@@ -167,30 +202,64 @@ class _CheckFileReader:
         comment_prefixes = self.options.comment_prefixes or DEFAULT_COMMENT_PREFIXES
         used = set()
         pending = checks.implicit.copy()  # the `before` of the next ordered directive
-        for directive in scan(checks.source, prefixes, comment_prefixes):
-            if directive.kind != END:
-                used.add(directive.prefix)
-                body = text[directive.start : directive.end]
-                if self.options.python_dialect:
-                    self.read_python_pattern(directive, body)
-                else:
-                    self.read_pattern(directive, body.lstrip(BLANKS) if self.trims_blanks else body)
-            elif not pending:  # the END is needed only to hold what is pending
-                break
+        directives = scan(checks.source, prefixes, comment_prefixes)
+        read_up_to = None  # the end of a run of NEXT lines that has just been read
+        while (directive := directives.send(read_up_to)).kind != END:
+            read_up_to = None
+            used.add(directive.prefix)
+            line_end = directive.end
+            body = text[directive.start : line_end]
+            if self.options.python_dialect:
+                self.read_python_pattern(directive, body)
+            else:
+                self.read_pattern(directive, body.lstrip(BLANKS) if self.trims_blanks else body)
             kind = directive.kind
             if kind in (NOT, DAG, EACH):
                 pending.append(directive)
             elif kind == EXCEPT:
                 _attach_exception(directive, pending)
             else:
-                if kind == LABEL or not checks.ordered:
+                if kind == LABEL or not checks.sequence:
                     self.check_placement(directive)
                 if pending:
                     directive.before = pending
                     pending = checks.implicit.copy()
-                checks.ordered.append(directive)
+                checks.sequence.append(directive)
+                if self.reads_runs:
+                    read_up_to = self.read_next_lines(directive, line_end + 1)
+        if pending:  # the END is needed only to hold these
+            directive.before = pending
+            checks.sequence.append(directive)
         if len(used) < len(prefixes):
             self.check_unused(prefixes, used)
+
+    def read_next_lines(self, above: Directive, start: int) -> int | None:
+        """Reads any run of NEXT lines at `start`, the line after an ordered directive. Returns where the run ends."""
+        text = above.source.text
+        lead = self.next_lead
+        if lead is None or not text.startswith(lead.text, start):
+            # The scan will find the next line, unless `above` is a NEXT that shows a new lead.
+            if above.kind != NEXT or above.literal or text.find(b"-NEXT:", start, start + _LONGEST_LEAD) < 0:
+                return None
+            lead = self.next_lead = NextLead(above)
+        run = lead.read_run(start, above.line + 1)
+        if run is None:
+            return None
+        if self.may_have_numbers:
+            for index, template in enumerate(run.templates):
+                if not self.declare_strings(template):
+                    self.read_pieces(run.directives()[index])  # to raise the error
+        self.checks.sequence.append(run)
+        return run.end
+
+    def declare_strings(self, template: Template | bytes) -> bool:
+        """Notes the names that a template defines. Returns False if one is already that of a number."""
+        if isinstance(template, bytes):
+            return True
+        names = self.known_names()
+        defined = [gap.defines for gap in gaps_of(template)]
+        names.strings.update(defined)
+        return names.numbers.keys().isdisjoint(defined)
 
     def read_python_pattern(self, directive: Directive, body: bytes) -> None:
         """Reads a pattern under --dialect=python.
@@ -225,19 +294,28 @@ class _CheckFileReader:
         if is_plain_text or directive.literal:
             directive.fixed = body
             return
+        if self.reads_templates and directive.line:
+            template = known_lines.get(body) or read_template(body)
+            if isinstance(template, tuple) and (not self.may_have_numbers or self.declare_strings(template)):
+                directive.template = template
+                return
+        self.read_pieces(directive, margin)
+
+    def read_pieces(self, directive: Directive, margin: bytes | None = None) -> None:
+        """Sets the directive's `pattern`."""
         start = directive.start
-        if body.startswith(b"[[@E"):
-            start = self.read_marker(directive, body)
+        if directive.source.text.startswith(b"[[@E", start, directive.end):
+            start = self.read_marker(directive)
         in_budget = start != directive.start
         reader = self.pattern_reader(directive.source)
         directive.pattern = reader.read(start, directive.end, directive.line, margin, in_budget)
 
-    def read_marker(self, directive: Directive, body: bytes) -> int:
+    def read_marker(self, directive: Directive) -> int:
         """Turns `CHECK: [[@EACH]] ...` into an EACH, and likewise for EXCEPT. Returns where the pattern proper starts.
 
         A marker that is misplaced is left in the pattern, where it is reported as an invalid pseudo variable.
         """
-        marker, closer, rest = body.partition(b"]]")
+        marker, closer, rest = directive.source.text[directive.start : directive.end].partition(b"]]")
         kind = _MARKERS.get(marker + closer)
         is_plain_check = directive.kind == PLAIN and directive.count == 1
         if kind is None or not is_plain_check or not rest.strip(BLANKS):
@@ -281,6 +359,8 @@ class _CheckFileReader:
 
 def _has_variables(directive: Directive) -> bool:
     """Whether the pattern uses a variable or defines a string. LLVM lets a label define a number."""
+    if directive.source.text.find(b"[[", directive.start, directive.end) < 0:
+        return False
     pattern = directive.pattern
     if pattern is None:
         return False

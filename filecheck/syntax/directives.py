@@ -13,9 +13,10 @@ from filecheck.syntax.source import CARRIAGE_RETURN, DIGITS, WORD, CannotCheck, 
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Generator, Sequence
 
     from filecheck.syntax.pattern import Pattern
+    from filecheck.syntax.template import Template
 
 # The kinds of directive. These are the ordered ones: each matches after the one before.
 PLAIN = ""  # CHECK, and CHECK-COUNT-n, which is a CHECK with a count
@@ -29,6 +30,9 @@ NOT = "NOT"
 DAG = "DAG"
 EACH = "EACH"  # CHECK: [[@EACH]] ...
 EXCEPT = "EXCEPT"  # CHECK: [[@EXCEPT]] ...
+
+# How many line breaks must lie between the previous match and this one.
+REQUIRED_BREAKS = {NEXT: 1, EMPTY: 1, SAME: 0}
 
 PREFIX_BYTES = WORD + b"-"
 MAX_COUNT = 2**31 - 1
@@ -54,12 +58,14 @@ class Directive:
     """One check. Its prefix starts at the offset `head`, and its pattern is `source.text[start:end]`.
 
     If the pattern is plain text it is in `fixed`, and otherwise in `pattern`. An EMPTY and an END have neither.
+    Most patterns also have a `template`, and are not split into pieces until something asks for `pattern`.
     """
 
     count = 1
     literal = False  # whether it has the {LITERAL} modifier
     fixed = b""
-    pattern: Pattern | None = None
+    template: Template | None = None
+    _pattern: Pattern | None = None
     before: Sequence[Directive] = ()  # the NOT, DAG and EACH directives since the last ordered one
     exceptions: Sequence[Directive] = ()  # the EXCEPT directives of an EACH
 
@@ -71,6 +77,19 @@ class Directive:
         self.head = head
         self.start = start
         self.end = end
+
+    @property
+    def pattern(self) -> Pattern | None:
+        if self._pattern is None and self.template:
+            import filecheck.syntax.pattern as pattern  # this form of import is the cheapest to repeat
+
+            self._pattern = pattern.read_alone(self.source, self.start, self.end)
+        return self._pattern
+
+    @pattern.setter
+    def pattern(self, pattern: Pattern | None) -> None:
+        self._pattern = pattern
+        self.template = None
 
     @property
     def name(self) -> str:
@@ -87,8 +106,11 @@ class Directive:
         return name
 
 
-def scan(source: Source, prefixes: Sequence[bytes], comments: Sequence[bytes]) -> Iterator[Directive]:
-    """Yields each directive, and then an END. The pattern's span is all the text from the colon to the line's end."""
+def scan(source: Source, prefixes: Sequence[bytes], comments: Sequence[bytes]) -> Generator[Directive, int | None]:
+    """Yields each directive, and then an END. The pattern's span is all the text from the colon to the line's end.
+
+    A caller that has read the lines after a directive by itself sends the position from which to go on.
+    """
     text = source.text
     size = len(text)
     find = text.find
@@ -140,7 +162,7 @@ def scan(source: Source, prefixes: Sequence[bytes], comments: Sequence[bytes]) -
             if literal or count > 1:
                 directive.count = count
                 directive.literal = literal
-            yield directive
+            pos = (yield directive) or pos
     yield Directive(END, prefixes[0], source, line, pos, pos, pos)
 
 

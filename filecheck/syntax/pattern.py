@@ -129,6 +129,11 @@ def plain_pattern(text: bytes, margin: bytes | None = None, start: int = 0) -> P
     return pattern
 
 
+def read_alone(source: Source, start: int, end: int) -> Pattern:
+    """Reads a pattern that has no numeric block, and so depends on no other line, under the default options."""
+    return PatternReader(source, Names(), Options()).read(start, end, line=0, margin=None)
+
+
 class PatternReader:
     """Reads the patterns of one source, one at a time. After an error, `pattern` holds the pieces read before it."""
 

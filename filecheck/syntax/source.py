@@ -99,11 +99,12 @@ def canonical(text: bytes, options: Options) -> bytes:
         text = text.replace(b"\r\n", b"\n")
     if options.strict_whitespace or options.python_dialect:
         return text
-    text = text.replace(b"\t", b" ")
-    for spaces in (b" " * 8, b" " * 2):  # shrinking long runs first saves passes over the text
-        while len(shorter := text.replace(spaces, b" ")) < len(text):
-            text = shorter
-    return text
+    # A run of spaces leaves empty parts and, if its length is odd, one space at the start of the next part.
+    first, *others = text.replace(b"\t", b" ").split(b"  ")
+    if not others:
+        return first
+    last = others.pop().removeprefix(b" ")
+    return b" ".join([first, *[part.removeprefix(b" ") for part in others if part], last])
 
 
 def skip(text: bytes, members: bytes, pos: int, end: int) -> int:

@@ -36,6 +36,18 @@ ODD_SUFFIXES = [
     *words("-COUNT-99999999999999999999: -COUNT-02: _COUNT-x: -next: -NEXTT: {LITERAL {}: {LITERAL,}: -LABEL-NOT: -:"),
     *("{ LITERAL , LITERAL }:", " :", "", "-DAG{LITERAL}:", "-EMPTY{LITERAL}:", "_DAG-NOT:", "-EMPTY:"),
 ]
+# For listings: each value, with expressions that match it and have no branch or anchor, so that they make templates.
+VALUES = {
+    "%a": words("%.* %.* %.+ %[a-z]+ .* [^,]* %a %a?"),
+    "%a.b": words(r"%.* %.* .* %[a-z.]+ %a\.b .*b %.+\..* [^,]+"),
+    "%1": words("%.* %.* %[0-9]+ %[0-9]* .? .+ %?[0-9]{1,2}()"),
+    "12": words("[0-9]+ [0-9]* .* 1.* .*2 1?[0-9] [0-9]+[0-9]"),
+    ".L1_2": words(r"\.?L[0-9]+_[0-9]+ .*_.* .L.* [^@]+"),
+    "a ##": words(".*#+ .*# .* a.#*"),
+    "[[": words(r"\[\[ .. \[+"),
+    "%s": words("%s %.* .*"),
+}
+LISTING_WORDS = [*words("a a b add add = % %% [ ] ( ) { } %(A)s :"), *VALUES, *VALUES]
 SWITCHES = {
     "strict-whitespace": 0.12,
     "match-full-lines": 0.12,
@@ -52,7 +64,7 @@ SWITCHES = {
 
 def generate(seed):
     maker = Maker(seed)
-    return maker.regex_case() if seed % 4 == 0 else maker.file_case()
+    return {0: maker.regex_case, 1: maker.listing_case}.get(seed % 4, maker.file_case)()
 
 
 def to_bytes(text):
@@ -322,6 +334,54 @@ class Maker:
         for _ in range(self.pick([0] * 8 + [1, 2])):
             self.flag("implicit-check-not", self.pattern([self.pick(["absent", self.token()])], self.chance(0.3)))
         return self.finish(self.joined(checks or [f"{prefixes[0]}-NOT: x"]), self.joined(map("".join, lines)))
+
+    def listing_case(self):
+        """A check for each line, as scripts write them, of lines so alike that a pattern often fits in several ways."""
+        rare = ("v", "vv", "match-full-lines", "ignore-case")  # these turn templates off
+        self.flags = [name for name in self.flags if name not in rare or self.chance(0.1)]
+        self.bend /= 4
+        prefixes = self.prefixes()
+        self.some(self.define, 0, self.pick([0, 0, 0, 2]))
+        leads = self.some(lambda: self.pick(["; ", "; ", "", "//  ", "CHECK. "]) + self.pick(prefixes), 1, 2)
+        gaps = self.pick([[" "], [" ", ", "], [" ", ", ", "", "  ", "\t"]])
+        lines, checks = [], []
+        for number in range(self.pick([2, 5, 10, 20])):
+            line_words = self.some(lambda: self.pick(LISTING_WORDS), 1, 5)
+            tokens = [part for word in line_words for part in (self.pick(gaps), word)][1:]
+            suffix = self.pick(["-NEXT"] * 24 + ["", "", "-DAG", "-LABEL"]) if number else self.pick(["", "-LABEL"])
+            if suffix == "-NEXT" and "-DAG:" in checks[-1]:
+                suffix = ""
+            if suffix == "-LABEL":
+                tokens.insert(0, f"f{number}")
+            lines += ["".join(self.some(self.token, 0, 3))] * (self.bent() or (suffix == "" and self.chance(0.5)))
+            lines.append(self.pick(["", " ", "  "]) + "".join(tokens))
+            parts = [(suffix, tokens if self.chance(0.85) else self.part_of(tokens))]
+            if len(tokens) > 2 and self.chance(0.05):
+                parts = [(suffix, tokens[:1]), ("-SAME", tokens[2:])]
+            if self.chance(0.04):
+                parts.append(("-NOT", self.pick([tokens, ["absent", "%a"]])))
+            for suffix, part in parts:
+                body = "".join(self.listing_piece(token, suffix not in ("-LABEL", "-NOT")) for token in part)
+                body = self.mutated(body) if self.bent() else body
+                checks.append(f"{leads[self.chance(0.1) * -1]}{suffix}:{self.pick([' ', '   ', ''])}{body}")
+            checks += [self.pick(["", ";", "; COM: a", "; OTHER-NEXT: a"])] * self.chance(0.05)
+        if self.chance(0.05):
+            self.flag("implicit-check-not", self.pick(["absent", "ab{{s.*}}", "[[@LINE]]", "[[#A:]]x"]))
+        return self.finish(self.joined(checks), self.joined(lines))
+
+    def listing_piece(self, token, variables):
+        if self.bent():
+            return self.pick(["", *words("b [[U]] [[A]] {{.*}} [[#B:]] [[A:.*]] [[B:.*[[:space:]]]] [[@LINE]]")])
+        if token not in VALUES:
+            return token
+        known = [name for name, value in self.strings.items() if value == token]
+        if variables and known and self.chance(0.6):
+            return f"[[{self.pick(known)}]]"
+        if variables and self.chance(0.6):
+            name = self.pick(["A", "B", "C_1", "$D", "E", "F"])
+            self.strings[name] = token
+            return f"[[{name}:{self.pick(VALUES[token])}]]"
+        return "{{" + self.pick(VALUES[token]) + "}}" if token == "[[" or self.chance(0.5) else token
 
     def regex_case(self):
         """Random expressions side by side on a text of few letters, with every capture reported."""

@@ -1,7 +1,10 @@
-"""Generated cases: against LLVM's binary, and between the two ways of searching."""
+"""Generated cases: against LLVM's binary, and between the ways of searching."""
 
 from filecheck.match import automaton, search
-from tests.filecheck.generator import compare, generate
+from filecheck.match.engine import match
+from filecheck.syntax import checkfile, next_lines
+from filecheck.syntax.source import CannotCheck, Options
+from tests.filecheck.generator import Maker, compare, generate
 from tests.filecheck.harness import ours
 
 
@@ -21,3 +24,34 @@ def test_the_automaton_alone_gives_the_same_output(tmp_path, monkeypatch):
     monkeypatch.setattr(automaton, "_LARGEST_CHUNK", 7)
     for case, outcome in zip(cases, expected, strict=True):
         assert ours(case, tmp_path) == outcome, case
+
+
+def account(case, options):
+    """All that the reader and an untraced run make of a case."""
+    try:
+        checks = checkfile.read_checks("c", case.checks, options)
+    except CannotCheck as refusal:
+        return [(fault.message, fault.offset) for fault in refusal.faults]
+    verdict = match(checks, case.input)
+    directives = [
+        (each.kind, each.line, each.head, each.start, each.end, each.fixed, each.pattern and each.pattern.as_regex())
+        for ordered in checks.ordered
+        for each in (*ordered.before, ordered)
+    ]
+    steps = [
+        (step.outcome, step.directive.line, step.lo, step.hi, step.span, step.captures, step.strings)
+        for step in verdict.steps
+    ]
+    return directives, steps, verdict.strings
+
+
+def test_templates_give_the_matches_and_captures_of_whole_patterns(monkeypatch):
+    options = Options()
+    options.enable_var_scope = True
+    cases = [Maker(seed).listing_case() for seed in range(1000)]
+    with_templates = [account(case, options) for case in cases]
+    for module in checkfile, next_lines:
+        monkeypatch.setattr(module, "known_lines", {})
+        monkeypatch.setattr(module, "read_template", lambda line: None)
+    for case, got in zip(cases, with_templates, strict=True):
+        assert got == account(case, options), case

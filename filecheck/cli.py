@@ -19,6 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
 
+    from filecheck.match.trace import Verdict
     from filecheck.render.printer import PrintOptions
     from filecheck.render.report import Printout
 
@@ -29,7 +30,7 @@ _INTERRUPTED = 130  # the exit code after Ctrl-C
 class Invocation:
     """How a run of the command ended."""
 
-    __slots__ = ("check_path", "code", "hints", "input", "line", "message", "options")
+    __slots__ = ("check_path", "code", "hints", "input", "line", "message", "options", "verdict")
 
     def __init__(self) -> None:
         self.code = 0
@@ -39,6 +40,7 @@ class Invocation:
         self.hints: Sequence[str] = ()  # the text of the `help:` lines
         self.options: Options | None = None  # None if the arguments were refused
         self.input: bytes | None = None  # the input, exactly as it was read
+        self.verdict: Verdict | None = None  # None if no check ran
 
 
 def main() -> int:
@@ -152,7 +154,7 @@ class _FileCheckRun:
         except CannotCheck as refusal:
             raise CannotCheck(*checks.warnings, *refusal.faults) from None
         verbose = arguments.verbose or arguments.very_verbose
-        verdict = match(checks, text, trace=verbose)
+        verdict = invocation.verdict = match(checks, text, trace=verbose)
         if verdict.passed and not (verbose or checks.warnings or arguments.dump_when == "always"):
             return None
         from filecheck.render.report import report_verdict

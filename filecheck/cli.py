@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
 
     from filecheck.match.trace import Verdict
+    from filecheck.render.mismatch import Mismatch
     from filecheck.render.printer import PrintOptions
     from filecheck.render.report import Printout
 
@@ -30,7 +31,7 @@ _INTERRUPTED = 130  # the exit code after Ctrl-C
 class Invocation:
     """How a run of the command ended."""
 
-    __slots__ = ("check_path", "code", "hints", "input", "line", "message", "options", "verdict")
+    __slots__ = ("check_path", "code", "hints", "input", "line", "message", "mismatches", "options", "verdict")
 
     def __init__(self) -> None:
         self.code = 0
@@ -38,6 +39,7 @@ class Invocation:
         self.line: int | None = None  # the line of the first error, if that is in the check file
         self.message = ""  # the first error, on one line
         self.hints: Sequence[str] = ()  # the text of the `help:` lines
+        self.mismatches: Sequence[Mismatch] = ()  # what those lines say of each failure, as values
         self.options: Options | None = None  # None if the arguments were refused
         self.input: bytes | None = None  # the input, exactly as it was read
         self.verdict: Verdict | None = None  # None if no check ran
@@ -76,11 +78,13 @@ def run(
     write_stderr: Callable[[bytes], object],
     color: bool = False,
     brief: bool = False,
+    only_read: bool = False,
 ) -> Invocation:
     """Runs the command without touching the process's own directory, environment or streams.
 
     `args` has no program name. With `brief`, a failure is explained on one screen in place of the long dump, unless
-    the arguments ask for a dump or for -v.
+    the arguments ask for a dump or for -v. With `only_read`, it reads the input and checks nothing: pylit uses that to
+    see the output of every RUN line of a test before it generates the checks.
     """
     command = _FileCheckRun(cwd, read_stdin, color, brief)
     try:
@@ -92,7 +96,7 @@ def run(
             command.read("-", "input")  # so that the writer does not fail on a closed pipe
             write_stderr(b"warning: no check file, so nothing was checked; PyPI's filecheck calls that a pass\n")
             return command.invocation
-        report = command.check(args)
+        report = command.check(args, only_read)
     except CannotCheck as refusal:
         from filecheck.render.report import report_refusal
 
@@ -102,6 +106,7 @@ def run(
         command.invocation.line = report.line
         command.invocation.message = report.message
         command.invocation.hints = report.hints
+        command.invocation.mismatches = report.mismatches
         write_stderr(report.text)
     return command.invocation
 
@@ -136,7 +141,7 @@ class _FileCheckRun:
                 expanded.append(word)
         return expanded
 
-    def check(self, args: Sequence[str]) -> Printout | None:
+    def check(self, args: Sequence[str], only_read: bool) -> Printout | None:
         """Runs the check. Returns the report to print, or None for a pass with nothing to say."""
         arguments, invocation = self.arguments, self.invocation
         if not arguments.check_file:
@@ -145,6 +150,9 @@ class _FileCheckRun:
             invocation.check_path = os.path.abspath(os.path.join(self.cwd, arguments.check_file))
         invocation.options = arguments.options
         check_options(arguments.options)
+        if only_read:
+            invocation.input = self.read(arguments.input_file, "input")
+            return None
         check_text = self.read(arguments.check_file, "check")
         checks = read_checks(_display_name(arguments.check_file), check_text, arguments.options)
         try:
@@ -203,6 +211,7 @@ class _FileCheckRun:
             dump_context=5 if arguments.dump_context is None else arguments.dump_context,
             brief=self.brief and not (verbosity or asks_for_dump),
             check_name=arguments.check_file,
+            dump_is_last=arguments.dump_when in ("fail", "always"),
         )
 
 

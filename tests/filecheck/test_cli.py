@@ -26,6 +26,12 @@ def test_exit_codes(command, tmp_path):
     assert done[2].stderr.startswith("FileCheck error: '<stdin>' is empty.\n")
 
 
+def test_nothing_follows_a_dump_that_was_asked_for(tmp_path):
+    write(tmp_path, {"c": "CHECK: size 257\n"})
+    done = run([FILECHECK, "c", "--dump-input=always"], tmp_path, input="size 288\n")
+    assert done.stderr.endswith(">>>>>>\n")
+
+
 def test_a_pass_imports_almost_nothing(tmp_path):
     write(tmp_path, {"c": "CHECK: [[A:[a-z]+]] {{288|320}} [[#N:]]\nCHECK-NOT: [[#N+1]]\n", "i": "size 320 1\n"})
     script = "import os, sys; a = {*sys.modules}; from filecheck.cli import main; print(main(), *{*sys.modules} - a)"

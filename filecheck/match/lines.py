@@ -128,7 +128,7 @@ def match_line(template: Template, line: bytes, strings: Strings) -> bytes | Non
             return None
     if further:
         return rest if _match_gaps(gap, further, line, strings) else None
-    if gap.backward is not None and not _accepts(gap.backward, line):
+    if gap.expression is not None and not _accepts(gap.expression, line):
         return None
     if gap.defines:
         strings[gap.defines] = gap.lead + line
@@ -143,10 +143,10 @@ def _match_gaps(first: Gap, further: Sequence[tuple[bytes, Gap]], middle: bytes,
             middle, found, share = middle.rpartition(text % strings)
         except (KeyError, ValueError):  # a variable is undefined, or nothing parts two gaps
             return False
-        if not found or (gap.backward is not None and not _accepts(gap.backward, share)):
+        if not found or (gap.expression is not None and not _accepts(gap.expression, share)):
             return False
         shares.append((gap, share))
-    if first.backward is not None and not _accepts(first.backward, middle):
+    if first.expression is not None and not _accepts(first.expression, middle):
         return False
     shares.append((first, middle))
     for gap, share in reversed(shares):
@@ -155,23 +155,27 @@ def _match_gaps(first: Gap, further: Sequence[tuple[bytes, Gap]], middle: bytes,
     return True
 
 
-def _accepts(backward: Sequence[Instruction], text: bytes) -> bool:
-    """Whether the instructions use up the text, if each in turn takes all that it can from the end.
+def _accepts(expression: set[bytes] | list[Instruction], text: bytes) -> bool:
+    """Whether a gap's expression matches all of the text.
 
-    That is enough for `.*#+` and `[0-9]+_[0-9]+`. It wrongly refuses `.+a.*`, which is then left to the general search.
+    Each instruction in turn takes all that it can from the end. That is enough for `.*#+` and `[0-9]+_[0-9]+`. It
+    wrongly refuses `bb` for `[ab]b+`, which is then left to the general search.
     """
-    for op, arg in backward:
+    if isinstance(expression, set):
+        return text in expression
+    for op, arg in expression:
+        size = len(text)
         if op == TEXT:
-            if not text.endswith(arg):
+            text = text.removesuffix(arg)
+            if len(text) == size:
                 return False
-            text = text[: -len(arg)]
             continue
         members, least, most = arg
-        size = len(text)
-        taken = size if members is ANY_IN_LINE else size - len(text.rstrip(members))
+        left = b"" if members is ANY_IN_LINE else text.rstrip(members)
+        taken = size - len(left)
         if taken < least:
             return False
-        text = text[: size - (taken if taken < most else most)]
+        text = left if taken <= most else text[:-most]
     return not text
 
 

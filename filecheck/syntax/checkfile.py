@@ -265,10 +265,11 @@ class _CheckFileReader:
         """Reads a pattern under --dialect=python.
 
         Some releases of PyPI's tool drop exactly one blank after the colon. So a pattern of two or more blanks is no
-        error: it matches any line in a NEXT, and the empty string elsewhere.
+        error, and matches the empty string. A NEXT with only blanks or with no pattern matches any line, as in 0.0.x.
         """
-        only_blanks = len(body) > 1 and body.isspace()
-        if only_blanks and self.trims_blanks and directive.kind != EMPTY:
+        only_blanks = len(body) > 1 and body.isspace() and self.trims_blanks
+        is_bare_next = directive.kind == NEXT and body in (b"", b" ")
+        if (only_blanks or is_bare_next) and directive.kind != EMPTY:
             from filecheck.syntax.pattern import REGEX, Pattern, Piece
 
             expression = b".*" if directive.kind == NEXT else b""

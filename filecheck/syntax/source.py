@@ -104,7 +104,7 @@ def canonical(text: bytes, options: Options) -> bytes:
     if not others:
         return first
     last = others.pop().removeprefix(b" ")
-    return b" ".join([first, *[part.removeprefix(b" ") for part in others if part], last])
+    return b" ".join([first, *[part.removeprefix(b" ") for part in filter(None, others)], last])
 
 
 def skip(text: bytes, members: bytes, pos: int, end: int) -> int:

@@ -6,13 +6,17 @@ A template is plain text with gaps in it. Its texts are formats for Python's `%`
 
     head "%%"    gap `.*`, which defines SUM    tail " = add %(A)s, 1"
 
-A pattern has a template only if it is valid, and each block is the use of an earlier string or an expression that
-stays within a line and has no branch or anchor. `pattern` is the judge of that: it reads each distinct block, once.
+A pattern has a template only if it is valid, and each block is the use of a string from another line, or a simple
+expression: one that stays within a line, has no anchor, and has no branch unless it is a list such as `288|320`.
+`pattern` reads each distinct expression, once.
+
 `filecheck.match.lines` matches templates. Whatever needs more, such as a message, asks the directive for its pattern.
 """
 
 from __future__ import annotations
 
+from filecheck.syntax.instructions import ANY_IN_LINE, BRANCHES, FORK, JUMP, RUN, TEXT, UNBOUNDED, top_level_items
+from filecheck.syntax.names import name_end
 from filecheck.syntax.source import CannotCheck, Source
 
 TYPE_CHECKING = False
@@ -20,12 +24,18 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from filecheck.syntax.instructions import Instruction
-    from filecheck.syntax.pattern import Piece
 
     # The head, the first gap, each further gap with the text before it, and the tail. This is a tuple for speed.
     Template = tuple[bytes, "Gap | None", Sequence[tuple[bytes, "Gap"]], bytes]
+    # What a gap accepts: anything if it is None, or one of a set of texts, or instructions, listed from last to first.
+    Expression = set[bytes] | list[Instruction] | None
+    # What a block adds to the text before it, the variable that it uses, and the gap that it opens.
+    Block = tuple[bytes, bytes, "Gap | None"]
 
 _OPEN_BRACE = ord("{")
+_ANYTHING = [(RUN, (ANY_IN_LINE, 0, UNBOUNDED))]
+_ANY_NAME = b"_"
+_LONGEST_CHOICE = 24  # instructions
 _MAX_REMEMBERED = 20_000  # lines or blocks
 _LONGEST_REMEMBERED = 1000  # bytes
 
@@ -33,18 +43,17 @@ _LONGEST_REMEMBERED = 1000  # bytes
 class Gap:
     """An expression, less the plain text that it starts with (`lead`), which is part of the text before the gap."""
 
-    __slots__ = ("backward", "defines", "lead")
+    __slots__ = ("defines", "expression", "lead")
 
-    def __init__(self, defines: bytes, lead: bytes, backward: Sequence[Instruction] | None) -> None:
+    def __init__(self, defines: bytes, lead: bytes, expression: Expression) -> None:
         self.defines = defines
         self.lead = lead
-        self.backward = backward  # its instructions from last to first, or None for `.*`
+        self.expression = expression
 
 
 # Generated checks repeat their lines and their blocks, within a file and from one file to the next.
 known_lines: dict[bytes, Template | bytes] = {}
-# For each block: what it adds to the current text, the variable that it uses, and the gap that it opens.
-_known_blocks: dict[bytes, tuple[bytes, bytes, Gap | None] | None] = {}
+_known_blocks: dict[bytes, Block | None] = {}
 
 
 def read_template(line: bytes) -> Template | bytes | None:
@@ -81,7 +90,7 @@ def _join(parts: list[bytes]) -> Template | None:
     text = parts.pop(0)  # since the last gap
     for part in parts:
         opening, closed, after = part.partition(b"}}" if part[0] == _OPEN_BRACE else b"]]")
-        block = _known_blocks[opening] if opening in _known_blocks else _read_block(opening)
+        block = _known_blocks.get(opening) or _read_block(opening)
         if block is None or not closed:
             return None
         addition, uses, gap = block
@@ -103,41 +112,73 @@ def _join(parts: list[bytes]) -> Template | None:
     return head, first, further or (), text
 
 
-def _read_block(opening: bytes) -> tuple[bytes, bytes, Gap | None] | None:
+def _read_block(opening: bytes) -> Block | None:
     """Reads a block in the form that `_join` has it, such as `[X:%%.*` for `[[X:%.*]]`, and remembers the result."""
-    from filecheck.syntax.pattern import read_alone
-
-    closer = b"}}" if opening[0] == _OPEN_BRACE else b"]]"
-    text = opening[:1] + opening.replace(b"%%", b"%") + closer
-    block = None
-    if not text.startswith((b"[[#", b"[[@")):
-        try:
-            pattern = read_alone(Source("", text), 0, len(text))
-        except CannotCheck:
-            return None  # the error is raised again, at its true place, when the whole pattern is read
-        if len(pattern.pieces) == 1 and not pattern.compile_whole:
-            block = _as_block(pattern.pieces[0])
+    if opening in _known_blocks:
+        return _known_blocks[opening]
+    name, colon, expression = opening[1:].partition(b":")
+    block: Block | None
+    if opening[0] == _OPEN_BRACE:
+        block = _read_expression(b"{%s}}" % opening)
+    elif not name or name.startswith(b"@") or name_end(name, 0, len(name)) < len(name):
+        block = None
+    elif not colon:
+        block = (b"%%(%s)s" % name, name, None)
+    elif name == _ANY_NAME:
+        block = _read_expression(b"[%s]]" % opening)
+    else:  # many names share one expression
+        other = b"[%s:%s" % (_ANY_NAME, expression)
+        block = _read_block(other)
+        if block and (gap := block[2]):
+            block = (block[0], b"", Gap(name, gap.lead, gap.expression))
     if len(_known_blocks) >= _MAX_REMEMBERED:
         _known_blocks.clear()
     _known_blocks[opening] = block
     return block
 
 
-def _as_block(piece: Piece) -> tuple[bytes, bytes, Gap | None] | None:
-    from filecheck.syntax.instructions import ANY_IN_LINE, RUN, TEXT, UNBOUNDED
-    from filecheck.syntax.pattern import USE
+def _read_expression(escaped: bytes) -> Block | None:
+    """Reads a whole `{{...}}` or `[[NAME:...]]` in which each `%` is doubled."""
+    import filecheck.syntax.pattern as pattern_reader  # this form of import is the cheapest to repeat
 
-    if piece.kind == USE:
-        return b"%%(%s)s" % piece.text, piece.text, None
-    if piece.regex is None or piece.regex.traits or not piece.regex.code:
+    text = escaped.replace(b"%%", b"%")
+    try:
+        pattern = pattern_reader.read_alone(Source("", text), 0, len(text))
+    except CannotCheck:
+        return None  # the error is raised again, at its true place, when the whole pattern is read
+    piece, *others = pattern.pieces
+    if others or pattern.compile_whole or not piece.regex or not piece.regex.code or piece.regex.traits & ~BRANCHES:
         return None
     code = piece.regex.code
     lead = b""
     if code[0][0] == TEXT:
         lead = code[0][1]
         code = code[1:]
-    gap = None
-    if code or piece.defines:  # if not, the block is only an escape, such as `{{\[\[}}`
-        takes_anything = code == [(RUN, (ANY_IN_LINE, 0, UNBOUNDED))]
-        gap = Gap(piece.defines, lead, None if takes_anything else code[::-1])
-    return lead.replace(b"%", b"%%"), b"", gap
+    expression: Expression
+    if piece.regex.traits & BRANCHES:
+        expression = _choices(code)
+        if not expression:
+            return None
+    else:
+        expression = None if code == _ANYTHING else code[::-1]
+    is_only_an_escape = not code and not piece.defines  # such as `{{\[\[}}`
+    return lead.replace(b"%", b"%%"), b"", None if is_only_an_escape else Gap(piece.defines, lead, expression)
+
+
+def _choices(code: list[Instruction]) -> set[bytes]:
+    """Returns the texts that the code matches if it is one short list of them, such as `a|b` or `(a)?`."""
+    if len(code) > _LONGEST_CHOICE or len(top_level_items(code)) > 1:
+        return set()
+    # For each instruction, and for the end, the texts that can have been read on reaching it.
+    reaching: list[set[bytes]] = [{b""}, *(set() for _ in code)]
+    for pc, (op, arg) in enumerate(code):
+        if op == TEXT:
+            reaching[pc + 1] |= {text + arg for text in reaching[pc]}
+        elif op == FORK:
+            reaching[pc + 1] |= reaching[pc]
+            reaching[pc + arg] |= reaching[pc]
+        elif op == JUMP:
+            reaching[pc + arg] |= reaching[pc]
+        else:
+            return set()
+    return reaching[-1]

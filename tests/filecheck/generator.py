@@ -36,12 +36,12 @@ ODD_SUFFIXES = [
     *words("-COUNT-99999999999999999999: -COUNT-02: _COUNT-x: -next: -NEXTT: {LITERAL {}: {LITERAL,}: -LABEL-NOT: -:"),
     *("{ LITERAL , LITERAL }:", " :", "", "-DAG{LITERAL}:", "-EMPTY{LITERAL}:", "_DAG-NOT:", "-EMPTY:"),
 ]
-# For listings: each value, with expressions that match it and have no branch or anchor, so that they make templates.
+# For listings: each value, with expressions that match it most of which make templates.
 VALUES = {
-    "%a": words("%.* %.* %.+ %[a-z]+ .* [^,]* %a %a?"),
+    "%a": words("%.* %.* %.+ %[a-z]+ .* [^,]* %a %a? %(a|ab) (%a)? %|%a|a"),
     "%a.b": words(r"%.* %.* .* %[a-z.]+ %a\.b .*b %.+\..* [^,]+"),
     "%1": words("%.* %.* %[0-9]+ %[0-9]* .? .+ %?[0-9]{1,2}()"),
-    "12": words("[0-9]+ [0-9]* .* 1.* .*2 1?[0-9] [0-9]+[0-9]"),
+    "12": words("[0-9]+ [0-9]* .* 1.* .*2 1?[0-9] [0-9]+[0-9] 1|12|128 1(2|28)? (1|21)(22)?2"),
     ".L1_2": words(r"\.?L[0-9]+_[0-9]+ .*_.* .L.* [^@]+"),
     "a ##": words(".*#+ .*# .* a.#*"),
     "[[": words(r"\[\[ .. \[+"),

@@ -109,3 +109,13 @@ def test_llvm_prints_the_same(tmp_path, llvm_bin):
             each = case(*rest, *flags)
             problem = difference(llvm(each, tmp_path, llvm_bin / "FileCheck"), ours(each, tmp_path))
             assert not problem, f"{name} {flags}\n{problem}"
+
+
+@pytest.mark.parametrize("bare", ["CHECK-NEXT:", "CHECK-NEXT: "])
+@pytest.mark.parametrize("flags", [(), ("--match-full-lines",), ("--match-full-lines", "--strict-whitespace")])
+def test_a_bare_next_takes_any_line_only_in_the_python_dialect(tmp_path, bare, flags):
+    checks = f"CHECK: top\n{bare}\nCHECK-NEXT: end\n"
+    inputs = ["top\n\nend\n", "top\nany\nend\n", "top\nend\n"]
+    assert [ours(case(checks, text, "--dialect=python", *flags), tmp_path).code for text in inputs] == [0, 0, 1]
+    assert ours(case(checks, inputs[0], *flags), tmp_path).code != 0
+    assert ours(case("CHECK:\n", "a", "--dialect=python", *flags), tmp_path).code == 2

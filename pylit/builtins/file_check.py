@@ -11,6 +11,8 @@ TYPE_CHECKING = False  # this is also a program, and `typing` would double its s
 if TYPE_CHECKING:
     from pylit.model.outcome import CheckCall
 
+ONLY_READ_VARIABLE = "PYLIT_ONLY_READ"  # set while `pylit update` gathers the outputs to generate checks from
+
 
 def run(call: Call) -> int:
     if DRAFTS_VARIABLE in call.env:
@@ -26,9 +28,15 @@ def run(call: Call) -> int:
         write_stderr=call.write_error,
         color=call.color,
         brief=call.stderr_is_reported,
+        only_read=DRAFTS_VARIABLE in call.env and ONLY_READ_VARIABLE in call.env,
     )
     if call.log.wants(invocation.code):
         _record(invocation, call)
+    verdict = invocation.verdict
+    if verdict and verdict.bounded_searches and call.log.measures_path:
+        from pylit.builtins.measure_log import log_measures
+
+        log_measures(call.log.measures_path, verdict, invocation.check_path or "")
     return invocation.code
 
 
@@ -44,14 +52,18 @@ def options_of(check: CheckCall) -> Options | None:
 def _record(invocation: Invocation, call: Call) -> None:
     from pylit.model.outcome import CheckCall
 
+    whole = invocation.input or b""
+    kept = call.log.clipped(whole)
     call.log.add(
         CheckCall(
             check_file=invocation.check_path,
-            input=call.log.clipped(invocation.input or b""),
+            input=kept,
             status=invocation.code,
             options=vars(invocation.options) if invocation.options else None,
             line=invocation.line,
             message=invocation.message,
             hints=tuple(invocation.hints),
+            mismatch=invocation.mismatches[0] if invocation.mismatches else None,
+            whole_input=whole if invocation.code and kept is not whole else b"",
         )
     )

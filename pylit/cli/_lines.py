@@ -37,6 +37,8 @@ _WHOLE_TEST_FLAGS = {
     "github": "--github",
     "update_tests": "--update-tests",
     "cluster": "--cluster",
+    "baseline": "--baseline",
+    "causes": "--cause",
     "num_shards": "--num-shards",
 }
 
@@ -78,16 +80,31 @@ def find(session: Session, discover: Callable[[Session], list[Test]]) -> list[Te
     return tests
 
 
+def with_only_line(test: Test, path: str) -> Test:
+    """Returns a test that was typed without a line, as if its only RUN line had been typed."""
+    run_lines = _run_lines(test, path, hint="Try its commands by hand with --shell.")
+    if len(run_lines) > 1:
+        raise PylitError("--under needs one RUN line, as in FILE:LINE", path, hint=_listing(run_lines, path))
+    return test._replace(line=run_lines[0].line)
+
+
 def _start_of_run_line(test: Test, path: str, line: int) -> int:
     """Returns where the RUN line that covers `line` starts. It may go on over several lines, after a backslash."""
-    if os.path.isdir(path) or not test.format.has_directives(test):
-        raise PylitError("this is no file with RUN lines", path, line, hint=f"Leave out the :{line}.")
-    run_lines = [step for step in parse(read_test(test.file), test.file).steps if step.keyword == RUN]
+    run_lines = _run_lines(test, path, hint=f"Leave out the :{line}.")
     for run_line in run_lines:
         if run_line.line <= line <= run_line.last_line:
             return run_line.line
-    listing = "".join(f"\n    {path}:{each.line}: {_shortened(each)}" for each in run_lines)
-    raise PylitError("no RUN line covers this line", path, line, f"The RUN lines are:{listing}")
+    raise PylitError(f"no RUN line covers line {line}", path, hint=_listing(run_lines, path))
+
+
+def _run_lines(test: Test, path: str, hint: str) -> list[ScriptDirective]:
+    if os.path.isdir(path) or not test.format.has_directives(test):
+        raise PylitError("this is no file with RUN lines", path, hint=hint)
+    return [step for step in parse(read_test(test.file), test.file).steps if step.keyword == RUN]
+
+
+def _listing(run_lines: list[ScriptDirective], path: str) -> str:
+    return "The RUN lines are:" + "".join(f"\n    {path}:{each.line}: {_shortened(each)}" for each in run_lines)
 
 
 def _shortened(run_line: ScriptDirective) -> str:
@@ -100,12 +117,16 @@ def as_selected(args: argparse.Namespace, tests: Sequence[Test]) -> list[Test]:
     return [test._replace(xfail=False, tier=None, blocking=True) if test.line else test for test in expected]
 
 
+def refuse_whole_run_flags(args: argparse.Namespace, reason: str) -> None:
+    for name, flag in _WHOLE_TEST_FLAGS.items():
+        if getattr(args, name, None):
+            hint = "Leave it out. If you did not type it, look in LIT_OPTS."
+            raise PylitError(f"{flag} is for a run of whole tests, and {reason}", hint=hint)
+
+
 def run(args: argparse.Namespace, session: Session, tests: Sequence[Test]) -> RunEnded | None:
     """Runs the lines in turn. Returns None if there are none, as in a round of --watch in which nothing has changed."""
-    for name, flag in _WHOLE_TEST_FLAGS.items():
-        if getattr(args, name):
-            hint = f"Leave out {flag}, or the line. If you did not type {flag}, look in LIT_OPTS."
-            raise PylitError(f"{flag} is for whole tests, and FILE:LINE runs only a part of one", hint=hint)
+    refuse_whole_run_flags(args, "FILE:LINE runs only a part of a test")
     if not tests:
         return None
     options = session.request.options

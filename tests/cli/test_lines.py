@@ -45,11 +45,11 @@ def test_a_line_that_passes_shows_its_output_and_one_that_lacks_its_files_says_s
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["a.test:8"], "a.test:8: no RUN line covers this line\n  The RUN lines are:\n    a.test:2: echo ran"),
+        (["a.test:8"], "a.test: no RUN line covers line 8\n  The RUN lines are:\n    a.test:2: echo ran"),
         ([".:3"], "this is no file with RUN lines"),
         (["a.tst:3"], "Did you mean 'a.test'?"),
         (["a.test:3", "a.test"], "a whole test cannot share a run with FILE:LINE"),
-        (["a.test:3", "-o", "results.json"], "--output is for whole tests"),
+        (["a.test:3", "-o", "results.json"], "--output is for a run of whole tests"),
     ],
 )
 def test_bad_input(tmp_path, words, message):

@@ -11,7 +11,7 @@ from pylit.model.errors import CommandError, PylitError
 
 def mkdir(cwd: str, args: list[str]) -> list[str]:
     """Follows lit: a directory that already exists is no error, and a failed `mkdir -p` makes the test UNRESOLVED."""
-    options, names = _read_arguments("mkdir", args, "p")
+    options, names = read_arguments("mkdir", args, "p")
     with_parents = "-p" in options
     make = os.makedirs if with_parents else os.mkdir
     errors = []
@@ -31,7 +31,7 @@ def mkdir(cwd: str, args: list[str]) -> list[str]:
 
 
 def rm(cwd: str, args: list[str]) -> list[str]:
-    options, names = _read_arguments("rm", args, "frR")
+    options, names = read_arguments("rm", args, "frR")
     is_recursive = "-r" in options or "-R" in options
     errors = []
     for name in names:
@@ -53,7 +53,7 @@ def rm(cwd: str, args: list[str]) -> list[str]:
     return errors
 
 
-def _read_arguments(command: str, args: list[str], letters: str) -> tuple[dict[str, str], list[str]]:
+def read_arguments(command: str, args: list[str], letters: str) -> tuple[dict[str, str], list[str]]:
     try:
         options, operands = read_options(command, args, letters)
     except OptionError as error:

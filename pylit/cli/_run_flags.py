@@ -103,6 +103,15 @@ def add_execution_flags(parser: argparse.ArgumentParser) -> None:
     add("--debug", action="store_true", help="show which configurations are loaded")
 
 
+def add_debugging_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("debugging one test, or one line of it")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--script", action="store_true", help="run nothing, and print a bash script that does what the test does")
+    add("--shell", action="store_true", help="open $SHELL in the test's directory and environment")
+    add("--under", metavar="COMMAND", help="start the line's first tool under this command, such as 'gdb --args'")
+    group.add_argument("--tool", metavar="NAME", help="with --under: start this tool of the line, and not the first")
+
+
 def request(args: argparse.Namespace) -> Request:
     """The output flags matter here too: a worker keeps only as much of each test as the reports will show."""
     suite = suite_request(args, args.paths)

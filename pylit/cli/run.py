@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_suite_flags(parser)
     _run_flags.add_selection_flags(parser)
     _run_flags.add_execution_flags(parser)
+    _run_flags.add_debugging_flags(parser)
     _output_flags.add_printing_flags(parser)
     _output_flags.add_report_flags(parser, runs_tests=True)
 
@@ -128,6 +129,10 @@ def _run_once(args: argparse.Namespace, pick_changed: Callable[[Sequence[Test]],
         lines = listing.lines(found, suites=args.show_suites, tests=args.show_tests, features=args.show_used_features)
         print(*lines, sep="\n")
         return 0
+    if args.script or args.shell or args.under is not None or args.tool:
+        from pylit.cli import _debug
+
+        return _debug.main(args, session, found)
     if any(test.line for test in found):
         from pylit.cli import _lines
 

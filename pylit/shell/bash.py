@@ -129,7 +129,7 @@ def _script(steps: Sequence[PlannedStep], logs: Sequence[CallLog], mark: str, te
             f"builtin echo {mark} >&18",
             f"builtin echo {mark} >&19",
         ]
-        command = _for_bash(step.protected_text, tools_dir)
+        command = for_bash(step.protected_text, tools_dir)
         if command.strip():
             parts.append(f"{{ set -x; {{ {command}; }}; }} 18>&- 19>&-")
         piece = ("" if is_first else " &&") + "\n" * line_breaks + " && ".join(parts)
@@ -138,7 +138,7 @@ def _script(steps: Sequence[PlannedStep], logs: Sequence[CallLog], mark: str, te
     return script + "\n"
 
 
-def _for_bash(text: str, tools_dir: str | None) -> str:
+def for_bash(text: str, tools_dir: str | None) -> str:
     """Rewrites what bash would not understand in a line: `%{readfile:}` and protected paths.
 
     With a `tools_dir`, a command that names one of LLVM's tools by path or by version runs pylit's from there.
@@ -194,7 +194,7 @@ def _never_began(steps: Sequence[PlannedStep], bash: Command, context: Context) 
     if bash.timed_out:
         return Attempt(TIMEOUT)
     for step in steps:
-        command = _for_bash(step.protected_text, None) or ":"
+        command = for_bash(step.protected_text, None) or ":"
         argv = (_find_bash(context), "-n", "-c", f"{{ {command}; }}")
         syntax_check = run_program(argv, "/", context.env, context.launcher)
         if syntax_check.status == _SYNTAX_ERROR:

@@ -133,12 +133,8 @@ class _Shell:
                 stage.apply_wrappers()
             name = stage.words[0] if stage.words else ""
             if isinstance(name, Glob):
-                name = matches(name, state.cwd)[0]
-                stage.words = [name, *stage.words[1:]]
-            # In a pipeline, `echo` is an ordinary builtin.
-            if name in shell_builtins.NAMES and not (piped and name == "echo"):
-                if piped:
-                    raise CommandError(f"the builtin '{name}' cannot be part of a pipeline")
+                stage.words = [matches(name, state.cwd)[0], *stage.words[1:]]
+            if shell_builtins.is_called(stage, piped):
                 shell_builtins.run(stage, state, pipes)
                 return stage
             if command.redirects:

@@ -37,11 +37,8 @@ _FILE_OPERATORS = {
 }
 
 
-def open_streams(redirects: tuple[Redirect, ...], cwd: str, pipes: Pipes) -> tuple[Streams, str]:
-    """Returns the streams, and the path of the file that stderr goes to, or "" if it goes to none.
-
-    Files are opened only after all the redirects have been read. So, as in lit, `> a > b` makes no file `a`.
-    """
+def stream_targets(redirects: tuple[Redirect, ...]) -> list[int | Redirect]:
+    """Returns for stdin, stdout and stderr either a placeholder, or the redirect that names its file."""
     targets: list[int | Redirect] = list(UNREDIRECTED)
     for redirect in redirects:
         operator, word = redirect
@@ -54,7 +51,15 @@ def open_streams(redirects: tuple[Redirect, ...], cwd: str, pipes: Pipes) -> tup
             targets[stream] = targets[copied_stream]
         else:
             raise CommandError(f"the internal shell has no redirect {operator}{restore(word)}")
-    stdin_target, stdout_target, stderr_target = targets
+    return targets
+
+
+def open_streams(redirects: tuple[Redirect, ...], cwd: str, pipes: Pipes) -> tuple[Streams, str]:
+    """Returns the streams, and the path of the file that stderr goes to, or "" if it goes to none.
+
+    Files are opened only after all the redirects have been read. So, as in lit, `> a > b` makes no file `a`.
+    """
+    stdin_target, stdout_target, stderr_target = stream_targets(redirects)
     stdin = _open(stdin_target, cwd, pipes)
     stdout = _open(stdout_target, cwd, pipes)
     # With `> a 2>&1`, both share one descriptor, so that neither overwrites the other. `> a 2> a` opens `a` twice.

@@ -18,7 +18,7 @@ from pylit.shell.shell_builtins import ShellState
 from pylit.shell.stage import LLVM_NOT, NOT, Stage
 from pylit.system.lookup import find_executable
 
-_ALWAYS_BUILTIN = frozenset(("cat", "diff", "echo"))
+ALWAYS_BUILTIN = frozenset(("cat", "diff", "echo"))
 
 
 def resolve(stage: Stage, state: ShellState, context: Context) -> None:
@@ -33,7 +33,7 @@ def resolve(stage: Stage, state: ShellState, context: Context) -> None:
         return
     mode = context.options.builtin_tools
     name = stage.argv[0]
-    if name in _ALWAYS_BUILTIN or (name in TOOLS and mode != "never"):
+    if name in ALWAYS_BUILTIN or (name in TOOLS and mode != "never"):
         stage.builtin = name
     elif mode == "always" and tool_named(name):
         _replace_llvm_tool(stage, state, context)

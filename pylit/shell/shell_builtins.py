@@ -15,6 +15,8 @@ from pylit.shell.wrappers import read_env_arguments
 from pylit.system.files import write_all
 from pylit.system.pipes import Pipes
 
+ECHO_REDIRECTS = "the builtin echo takes only >, >> and 1>&2; for other redirects, run /bin/echo"
+
 
 class ShellState:
     """What one command of a test can change for the commands after it."""
@@ -30,18 +32,28 @@ class ShellState:
         self.limits: tuple[tuple[int, int], ...] = ()  # each a `resource.RLIMIT_*` with its value
 
 
-def run(stage: Stage, state: ShellState, pipes: Pipes) -> None:
-    """Runs one of `NAMES`, and sets the stage's status. As in lit, all but `echo` ignore their redirects."""
-    name = stage.words[0]
+def is_called(stage: Stage, piped: bool) -> bool:
+    """Whether the stage is one of these builtins. Raises `CommandError` if it stands where it cannot run."""
+    name = stage.words[0] if stage.words else ""
+    if name not in NAMES or (piped and name == "echo"):  # in a pipeline, `echo` is an ordinary builtin
+        return False
+    if piped:
+        raise CommandError(f"the builtin '{name}' cannot be part of a pipeline")
     if stage.under_env:
         raise CommandError(f"'env' cannot call the builtin '{name}'")
     if stage.crash_words:
         raise CommandError(f"'not --crash' cannot call the builtin '{name}'")
+    return True
+
+
+def run(stage: Stage, state: ShellState, pipes: Pipes) -> None:
+    """Runs one of `NAMES`, and sets the stage's status. As in lit, all but `echo` ignore their redirects."""
+    name = stage.words[0]
     stage.words = match_globs(stage.words, stage.cwd)
     args = stage.words[1:]
     errors = []
-    if name in _STATE_COMMANDS:
-        _STATE_COMMANDS[name](state, args)
+    if name in STATE_COMMANDS:
+        STATE_COMMANDS[name](state, args)
     elif name in ("mkdir", "rm"):
         from pylit.builtins.mkdir_rm import mkdir, rm
 
@@ -57,7 +69,7 @@ def _echo(stage: Stage, pipes: Pipes) -> None:
 
     (stdin, stdout, stderr), _ = open_streams(stage.planned.redirects, stage.cwd, pipes)
     if stdin != INPUT or stderr != ERRORS:
-        raise CommandError("the builtin echo takes only >, >> and 1>&2; for other redirects, run /bin/echo")
+        raise CommandError(ECHO_REDIRECTS)
     try:
         text = standalone_output(stage.words[1:])
         if stdout == OUTPUT:
@@ -135,7 +147,7 @@ def _single_argument(name: str, args: list[str], what: str) -> str:
     return args[0]
 
 
-_STATE_COMMANDS: dict[str, Callable[[ShellState, list[str]], None]] = {
+STATE_COMMANDS: dict[str, Callable[[ShellState, list[str]], None]] = {
     ":": lambda state, args: None,
     "cd": _cd,
     "export": _export,
@@ -144,4 +156,4 @@ _STATE_COMMANDS: dict[str, Callable[[ShellState, list[str]], None]] = {
     "ulimit": _ulimit,
     "umask": _umask,
 }
-NAMES = frozenset((*_STATE_COMMANDS, "echo", "@echo", "mkdir", "rm"))
+NAMES = frozenset((*STATE_COMMANDS, "echo", "@echo", "mkdir", "rm"))

@@ -6,9 +6,12 @@
 2. `align` decides which input line each directive stands for. It asks `placing` where a directive could go, which uses
    `input_index` to pick likely lines, `fit` to find the tokens that differ, and `fit_guards` to drop far-fetched fits.
 3. `edit_guards` refuses edits that a person would not agree to.
+4. `value_names` puts variables into the lines that the input has gained.
+5. `damage` mends or refuses an edit that would check less than the old line did.
 
-Then `merge` joins what the inputs ask for, `rewrite` writes that into the file's text, and the matcher confirms that
-every input passes. `edits`, `tokens` and `atoms` define what these steps work on.
+Then `merge` joins what the inputs ask for, `rewrite` writes that into the file's text, the matcher confirms that every
+input passes, and `dead_nots` looks for a -NOT that passes only by its old spelling. `edits`, `tokens` and `atoms`
+define what these steps work on.
 
 Each rule has an example in this form, where ` / ` is a line break. The tests run them all.
 
@@ -28,13 +31,17 @@ from filecheck.syntax.source import CannotCheck, Options
 from filecheck.update.align import align
 from filecheck.update.atoms import has_bound
 from filecheck.update.bad_output import check_input
+from filecheck.update.damage import keep_strength
+from filecheck.update.dead_nots import Caution, Drift
 from filecheck.update.edit_guards import check_edits
 from filecheck.update.edits import OUT_OF_BOUNDS, NoEdit
 from filecheck.update.merge import Choice, SampleEdits, merge
 from filecheck.update.rewrite import CheckText
+from filecheck.update.value_names import with_named_values
 
-__all__ = ["Choice", "NoEdit", "Sample", "Update", "update"]
+__all__ = ["Caution", "Choice", "NoEdit", "Sample", "Update", "update"]
 
+_MOVED_LINE = "a line has come or gone above this directive, which would move its @LINE"
 _NEVER_EDITED = {
     EXCLUDED: "the input has what this directive forbids, and a -NOT is never changed",
     OVER_BUDGET: OUT_OF_BOUNDS,
@@ -54,6 +61,7 @@ class Sample(NamedTuple):
 class Update(NamedTuple):
     text: bytes
     choices: Sequence[Choice]  # each place where the samples differ
+    cautions: Sequence[Caution] = ()  # their lines are those before the edit
 
 
 def update(text: bytes, samples: Sequence[Sample], widen: bool = False) -> Update:
@@ -67,16 +75,27 @@ def update(text: bytes, samples: Sequence[Sample], widen: bool = False) -> Updat
     source = CheckText(text)
     plan, choices = merge(source, wanted, widen)
     edited, old_lines = source.edited(plan)
+    drift = Drift(edit for each in wanted for edit in each.edits)
+    cautions: dict[int, Caution] = {}
     for sample in samples:
-        verdict = match(_read(edited, sample.options), sample.input)
-        if verdict.passed:
-            continue
-        new_line = verdict.failures[0].directive.line
-        old_line = old_lines[new_line]
-        if new_line != old_line and b"@LINE" in source.line(old_line):
-            raise NoEdit("a line has come or gone above this directive, which would move its @LINE", old_line)
-        raise NoEdit(_why_not(verdict), old_line)
-    return Update(edited, choices)
+        try:
+            found = _confirm(edited, sample, drift)
+        except NoEdit as refusal:
+            old_line = old_lines[refusal.line]
+            if refusal.line != old_line and b"@LINE" in source.line(old_line):
+                raise NoEdit(_MOVED_LINE, old_line) from None
+            raise NoEdit(refusal.reason, old_line) from None
+        cautions |= {each.line: each._replace(line=old_lines[each.line]) for each in found}
+    return Update(edited, choices, sorted(cautions.values()))
+
+
+def _confirm(edited: bytes, sample: Sample, drift: Drift) -> list[Caution]:
+    """Raises `NoEdit` unless the edited text accepts the sample, and for a good reason."""
+    checks = _read(edited, sample.options)
+    verdict = match(checks, sample.input)
+    if not verdict.passed:
+        raise NoEdit(_why_not(verdict), verdict.failures[0].directive.line)
+    return drift.cautions(checks, verdict.text)
 
 
 @lru_cache(maxsize=64)  # a caller comes back with the same samples and one more
@@ -91,6 +110,7 @@ def _edits_for(text: bytes, sample: Sample) -> SampleEdits:
     if not alignment.edits:
         raise NoEdit(_why_not(verdict), verdict.failures[0].directive.line)
     check_edits(checks, alignment)
+    alignment = keep_strength(checks, with_named_values(checks, alignment))
     return SampleEdits(sample.label, checks, alignment.edits)
 
 

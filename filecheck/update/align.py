@@ -13,15 +13,14 @@ no part in the search, because an edit must not be chosen for getting round one.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
 from math import inf, log2
 from typing import TYPE_CHECKING, NamedTuple
 
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import DAG, EMPTY, END, LABEL, NEXT, SAME, Directive
-from filecheck.update.atoms import has_blocks, has_bound
+from filecheck.update.atoms import has_bound, variables_used
 from filecheck.update.edits import AMBIGUOUS, NO_LINE, Edit, NoEdit, all_directives
 from filecheck.update.placing import MAX_FIT_COST, Place, Placer, Variables
 
@@ -213,7 +212,7 @@ class _BeamSearch:
             gained = tuple(lines.texts[next_line : lines.at(place.span[0])])
             if not gained:
                 yield place
-            elif not _just_deleted_a_block(hypothesis):
+            else:
                 edit = place.edit or Edit(directive)
                 yield place._replace(edit=edit._replace(gained=gained))
         if not has_bound(directive):
@@ -323,23 +322,7 @@ class _BeamSearch:
 
 def _last_uses(checks: Checks) -> dict[bytes, int]:
     """Returns the last check line that uses each variable."""
-    last_use = {}
-    for directive in all_directives(checks):
-        for piece in directive.pattern.inputs if directive.pattern else ():
-            for name in re.findall(rb"\$?\w+", piece.text):
-                last_use[name] = directive.line
-    return last_use
-
-
-def _just_deleted_a_block(hypothesis: _Hypothesis) -> bool:
-    """Whether a directive with a `[[ ]]` or `{{ }}` block has just been deleted. It must not return as plain text.
-
-    check:  CHECK: def [[X:r[0-9]]] / CHECK-NEXT: use [[X]] / CHECK-NEXT: ret
-    input:  def r1 / use r2 / ret
-    result: refused
-    """
-    deleted = islice(hypothesis.placements(), hypothesis.pending_deletions)
-    return any(has_blocks(placement.directive) for placement in deleted)
+    return {name: directive.line for directive in all_directives(checks) for name in variables_used(directive)}
 
 
 def _fit_limit(hypothesis: _Hypothesis, leader: _Hypothesis, extended: Sequence[_Hypothesis]) -> float:

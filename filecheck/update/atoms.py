@@ -15,7 +15,7 @@ from filecheck.syntax.directives import Directive
 from filecheck.syntax.pattern import BOUND, LITERAL, REGEX, REUSE, Pattern, Piece
 from filecheck.syntax.source import Options
 from filecheck.update.edits import Change
-from filecheck.update.tokens import TOKEN, kind_of
+from filecheck.update.tokens import TOKEN, kind_of, words
 
 # The kinds of block. `tokens` has the kinds of token.
 VALUE = "value"  # the use of a variable
@@ -49,6 +49,16 @@ def has_blocks(directive: Directive) -> bool:
 
 def has_bound(directive: Directive) -> bool:
     return any(piece.kind == BOUND for piece in pieces_of(directive))
+
+
+def plain_words(directive: Directive) -> list[bytes]:
+    return words(b" ".join(piece.text for piece in pieces_of(directive) if piece.kind == LITERAL))
+
+
+def variables_used(directive: Directive) -> list[bytes]:
+    """Returns the names of the variables that the pattern takes from other lines."""
+    inputs = directive.pattern.inputs if directive.pattern else ()
+    return [name for piece in inputs for name in (piece.number.variables() if piece.number else [piece.text])]
 
 
 def atoms_of(directive: Directive, values: Sequence[Any]) -> list[Atom]:

@@ -34,6 +34,7 @@ _OF_THIS_RUN = (
     re.compile(rb"\.tmp"),  # a file named after lit's %t
     re.compile(rb"\b0x0*(?:7f|5[56])[0-9a-f]{10}\b"),  # the stack and the heap
 )
+_DIRECTORIES = re.compile(rb"/?(?:[\w.+-]+/){3}")
 
 
 def sign_of_crash(text: bytes, expected: bytes) -> str | None:
@@ -76,6 +77,8 @@ def objection(old: bytes, new: bytes, added: bytes) -> str | None:
     for sign in _OF_THIS_RUN:
         if (found := sign.search(new)) and not sign.search(old):
             return f"the edit would name a path or an address of this run ('{decode(found[0])}'): write an expression"
+    if found := _DIRECTORIES.match(added):  # the start of the path may be hidden in an expression
+        return f"the edit would name a path of this run ('{decode(found[0])}'): write an expression"
     return new_failure_in(old, new)
 
 

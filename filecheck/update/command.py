@@ -27,22 +27,27 @@ def update_file(path: str | None, verdict: Verdict, text: bytes, report: Printou
     try:
         with open(path, "rb") as file:
             old = file.read()
-        new = update(old, [Sample(verdict.checks.options, text)]).text
-        _replace(os.path.realpath(path), new)
+        new, _, cautions = update(old, [Sample(verdict.checks.options, text)])
+        replace_file(os.path.realpath(path), new)
     except NoEdit as refusal:
-        place = f"{name}:{refusal.line}" if refusal.line else name
-        report.text += encode(f"{place}: no confident edit: {refusal}\n{name} is unchanged\n")
+        report.text += encode(f"{_place(name, refusal.line)}: no confident edit: {refusal}\n{name} is unchanged\n")
         return 1
     except OSError as error:
         hint = "it is unchanged; check its permissions, its directory's, and the free disk space"
         raise CannotCheck(Fault(f"filecheck: cannot update '{name}': {error.strerror}", hint=hint)) from None
     report.text = encode("".join(unified(name, old, new)))
+    for line, message in cautions:
+        report.text += encode(f"{_place(name, line)}: warning: {message}\n")
     report.line = None
     report.message = ""
     return 0
 
 
-def _replace(path: str, data: bytes) -> None:
+def _place(name: str, line: int) -> str:
+    return f"{name}:{line}" if line else name
+
+
+def replace_file(path: str, data: bytes) -> None:
     os.close(os.open(path, os.O_WRONLY))  # a read-only file is not replaced behind its owner's back
     descriptor, draft = tempfile.mkstemp(prefix=".", suffix=".draft", dir=os.path.dirname(path))
     try:

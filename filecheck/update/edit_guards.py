@@ -15,11 +15,12 @@ from typing import TYPE_CHECKING
 
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import DAG, EACH, EMPTY, NEXT, NOT, SAME, Directive
-from filecheck.syntax.pattern import LITERAL, REUSE, USE
+from filecheck.syntax.pattern import REUSE, USE
+from filecheck.syntax.source import decode
 from filecheck.update.align import Alignment, Placement
-from filecheck.update.atoms import pieces_of
+from filecheck.update.atoms import pieces_of, plain_words, variables_used
 from filecheck.update.bad_output import objection
-from filecheck.update.edits import AMBIGUOUS, NO_LINE, Edit, NoEdit, pattern_text
+from filecheck.update.edits import AMBIGUOUS, NO_LINE, Edit, NoEdit, all_directives, pattern_text
 from filecheck.update.fit_guards import is_credible
 from filecheck.update.tokens import are_unrelated, may_be_number, words
 
@@ -31,12 +32,13 @@ _ABOUT_AS_CHEAP = 1.0  # a fit that is less than this much dearer could as well 
 _RIVALS_TRIED = 8
 _RARE = 3  # a word is rare if no more input lines than this have it
 _FEW_GAINED = 8  # even the shortest file may gain this many lines
-_OPTION_SIGN = re.compile(rb"""(?<![^ "'])[-+](?=-?[A-Za-z])""")  # the first character of `-O2` or of `+sse`
+_OPTION_SIGN = re.compile(rb"""(?<![^ "',])[-+](?=-?[A-Za-z])""")  # the first character of `-O2` or of `+sse`
 
 
 def check_edits(checks: Checks, alignment: Alignment) -> None:
     """Raises `NoEdit` unless every edit passes every guard."""
     _check_extent(alignment)
+    _check_lost_definitions(checks, alignment)
     context = _EditContext(checks, alignment)
     for index, placement in enumerate(alignment.placements):
         edit = placement.edit
@@ -72,6 +74,30 @@ def _check_extent(alignment: Alignment) -> None:
     additions = [edit for edit in alignment.edits if edit.gained]
     if sum(len(edit.gained) for edit in additions) > max(_FEW_GAINED, count):
         raise NoEdit("the input has gained more lines than the checks describe", additions[0].directive.line)
+
+
+def _check_lost_definitions(checks: Checks, alignment: Alignment) -> None:
+    """A definition is not deleted while its variable is in use, since an older value of it may match by chance.
+
+    check:  CHECK: def [[X:r.]] / CHECK: f: / CHECK-NEXT: ld [[X:r.]] / CHECK-NEXT: use [[X]]
+    input:  def r1 / f: / use r1
+    result: refused
+    """
+    deleted = {edit.directive for edit in alignment.edits if edit.deleted}
+    lost: dict[bytes, Directive] = {}
+    for directive in all_directives(checks) if deleted else ():
+        if not directive.pattern:
+            continue
+        defined = [piece.defines for piece in directive.pattern.outputs]
+        if directive in deleted:
+            lost |= dict.fromkeys(defined, directive)
+            continue
+        for name in variables_used(directive):
+            if name in lost:
+                reason = f"the input has lost this line, and line {directive.line} needs its variable {decode(name)}"
+                raise NoEdit(reason, lost[name].line)
+        for name in defined:
+            lost.pop(name, None)
 
 
 def _check_new_text(edit: Edit) -> None:
@@ -135,9 +161,11 @@ class _EditContext:
         self.placer = alignment.placer
         self.lines = alignment.placer.lines
         self.nots_beside = _nots_beside(checks)
-        self.claimed: set[int] = set()  # the input lines that some directive stands for
-        for start, end in map(self._covered, self.placements):
-            self.claimed.update(range(self.lines.at(start), self.lines.at(end) + 1))
+        self.claimed: dict[int, list[Placement]] = {}  # the directives that stand for each input line
+        for placement in self.placements:
+            start, end = self._covered(placement)
+            for number in range(self.lines.at(start), self.lines.at(end) + 1):
+                self.claimed.setdefault(number, []).append(placement)
 
     def check_new_opcode(self, index: int, edit: Edit) -> None:
         """The opcode of a -NEXT may change only if the directive above it stays and another -NEXT follows.
@@ -198,7 +226,8 @@ class _EditContext:
     def check_rare_words(self, placement: Placement, edit: Edit) -> None:
         """A rare word is what its check is about, so an edit must not drop it if a similar line still has it.
 
-        A run of -NEXTs may take a new order, as long as that line is still among them.
+        A line does not count if another directive already expected the word there. And a run of -NEXTs may take a new
+        order, as long as that line is still among them.
 
             check:  CHECK: end / CHECK: 10 T begin
             input:  5c 00 00 global T main.o begin / end / 10 T start
@@ -206,7 +235,7 @@ class _EditContext:
         """
         directive, lines = edit.directive, self.lines
         lost = {word for change in edit.changes for word in words(change.old)} - set(words(edit.new_pattern))
-        kept = set(_plain_words(directive)) - lost
+        kept = set(plain_words(directive)) - lost
         own_line = lines.at(placement.span[0])
         for word in sorted(lost):
             if may_be_number(word):
@@ -214,6 +243,7 @@ class _EditContext:
             others = lines.holding(word)
             if len(others) > _RARE:
                 continue
+            others = [number for number in others if not self._was_expected(word, number, placement)]
             if directive.kind == NEXT:
                 others = [number for number in others if number not in self.claimed]
             elif kept:
@@ -221,7 +251,8 @@ class _EditContext:
                     if number != own_line and {word, *kept} <= set(words(lines.texts[number])):
                         raise _out_of_order(directive, number)
             for place in self.placer.ignoring_order(directive, placement.variables, others):
-                if not place.edit or word in words(place.edit.new_pattern):
+                there = set(words(place.edit.new_pattern)) if place.edit else {word, *kept}
+                if word in there and (kept & there or not kept):
                     raise _out_of_order(directive, lines.at(place.span[0]))
 
     def check_no_closer_line(self, placement: Placement, edit: Edit) -> None:
@@ -266,6 +297,11 @@ class _EditContext:
             if any(offered.get((swap.start, swap.end), swap.new) != swap.new for swap in swaps):
                 raise NoEdit(AMBIGUOUS, edit.directive.line)
 
+    def _was_expected(self, word: bytes, number: int, beside: Placement) -> bool:
+        """Whether another directive stands for that input line, and had the word before any edit."""
+        others = [each for each in self.claimed.get(number, ()) if each is not beside]
+        return any(word in plain_words(each.directive) for each in others)
+
     def _room_of(self, index: int) -> Span:
         """Returns the input that a directive could move in, taking its -NEXTs and the like along."""
         lo, hi = 0, len(self.placer.text)
@@ -294,14 +330,10 @@ def _out_of_order(directive: Directive, line_index: int) -> NoEdit:
 
 def _changes_opcode(edit: Edit) -> bool:
     """Whether the pattern's first word is replaced with an unrelated one."""
-    plain = _plain_words(edit.directive)
+    plain = plain_words(edit.directive)
     if not plain:
         return False
     return any(change.old == plain[0] and are_unrelated(change.old, change.new) for change in edit.changes)
-
-
-def _plain_words(directive: Directive) -> list[bytes]:
-    return words(b" ".join(piece.text for piece in pieces_of(directive) if piece.kind == LITERAL))
 
 
 def _nots_beside(checks: Checks) -> dict[Directive, list[Directive]]:

@@ -13,6 +13,10 @@ AMBIGUOUS = "this directive could stand for more than one line of the input"
 NO_LINE = "no line of the input is close enough to this directive"
 OUT_OF_BOUNDS = "a number is out of its bounds, and a bound is never loosened"
 
+# New text comes from the input, and `rewrite` escapes it. A block that is to be written as it is stands between two of
+# these marks. No text that an edit takes from the input has one, since `bad_output` refuses control characters.
+BLOCK_MARK = b"\0"
+
 
 class NoEdit(Exception):
     """There is no confident edit. `line` is in the check file, or 0."""
@@ -33,6 +37,7 @@ class Change(NamedTuple):
     end: int
     old: bytes
     new: bytes
+    column: int = 0  # where the input line has `new`
 
 
 class Edit(NamedTuple):
@@ -53,6 +58,11 @@ class Edit(NamedTuple):
             text += source[pos : change.start] + change.new
             pos = change.end
         return text + source[pos : self.directive.end]
+
+
+def as_block(block: bytes) -> bytes:
+    """Returns a block such as `[[X]]` or `{{$}}`, marked so that it can stand in new text."""
+    return BLOCK_MARK + block + BLOCK_MARK
 
 
 def pattern_text(directive: Directive) -> bytes:

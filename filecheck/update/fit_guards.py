@@ -31,17 +31,18 @@ _LOSS_FOR_A_RELATED_WORD = 0.3
 _MOST_LOSS_PER_PART = 3.0  # a run of tokens is often one construct, such as a cast that has gone
 _FREE_LOSS = 0.4  # what any pattern may lose, however little it keeps
 _ANCHORED_ALLOWANCE = 1.5  # a CHECK-NEXT on its own line may lose this many times what it keeps
+_TYPE = re.compile(rb"[iuf](?:8|16|32|64|128)")
 _CROWDED = 160  # with this many unmatched bytes in a line, the token beside a match is likely to be there by chance
 
 
 def is_credible(parts: Sequence[Part], line: InputLine, anchored: bool) -> bool:
     """Whether the fit passes every guard. `anchored` says that a -NEXT chose the line, and not the pattern's text."""
-    if _loses_too_much(parts, line, anchored):
+    if loses_too_much(parts, line, anchored):
         return False
     for index, part in enumerate(parts):
         if part.kept:
             continue
-        if _renames_subject(parts, index, line) or _only_weakens(parts, index, line):
+        if _renames_subject(parts, index, line) or _takes_a_word_by_chance(parts, index, line):
             return False
         if _parts_block_from_sigil(parts, index, line):
             return False
@@ -51,7 +52,7 @@ def is_credible(parts: Sequence[Part], line: InputLine, anchored: bool) -> bool:
     return True
 
 
-def _loses_too_much(parts: Sequence[Part], line: InputLine, anchored: bool) -> bool:
+def loses_too_much(parts: Sequence[Part], line: InputLine, anchored: bool) -> bool:
     """A fit must keep about as much of the pattern's meaning as it loses. Text that is repeated counts once.
 
     check:  CHECK: mov alpha, beta, gamma
@@ -72,7 +73,9 @@ def _loses_too_much(parts: Sequence[Part], line: InputLine, anchored: bool) -> b
 
 
 def _is_just_a_new_number(parts: Sequence[Part], line: InputLine, lost: float, anchored: bool) -> bool:
-    """A fit that keeps no word may only change numbers, and must be anchored or cover the whole line.
+    """A fit that keeps no word may only change numbers, and needs some other sign that this is its line.
+
+    It must be anchored, cover the whole line, or keep more numbers than it changes, as in a row of a hex dump.
 
     check:  CHECK: 42
     input:  took 17 ms
@@ -80,7 +83,9 @@ def _is_just_a_new_number(parts: Sequence[Part], line: InputLine, lost: float, a
     """
     has_content = any(atom.kind not in (PUNCTUATION, SPACE, WILDCARD) for part in parts for atom in part.atoms)
     covers_line = parts[0].start <= line.content_start and parts[-1].end >= line.content_end
-    return lost < _WORTH[NUMBER] and has_content and (anchored or covers_line)
+    kept = {part.old_text for part in parts if part.kept and part.atoms[0].kind == NUMBER}
+    keeps_most = len(kept) > sum(len(terms(part.old_text)) for part in parts if not part.kept)
+    return lost < _WORTH[NUMBER] and has_content and (anchored or covers_line or keeps_most)
 
 
 def _loss(part: Part, line: InputLine) -> float:
@@ -129,8 +134,9 @@ def _renames_subject(parts: Sequence[Part], index: int, line: InputLine) -> bool
         is_callee_or_key = after.startswith((b"(", b":", b"=")) and after != b"::"
         if before != b"@" and not is_callee_or_key:
             continue
-        # After a dot, a new number is only a new type, as in `llvm.abs.i64(`.
-        renumbered = before != b"." and any(stem(atom.text) == stem(term) for term in new_terms)
+        # A new number may be only a new type, as in `llvm.abs.v2i64(` and `array<i64: 1>`.
+        is_type = before == b"." or (before != b"@" and _TYPE.fullmatch(atom.text))
+        renumbered = not is_type and any(stem(atom.text) == stem(term) for term in new_terms)
         respelled = any(are_related(atom.text, term) for term in new_terms)
         if renumbered or not respelled:
             return True
@@ -157,26 +163,19 @@ def _parts_block_from_sigil(parts: Sequence[Part], index: int, line: InputLine) 
     return adds_terms and not still_has_sigil
 
 
-def _only_weakens(parts: Sequence[Part], index: int, line: InputLine) -> bool:
-    """A fit must not give up a word beside a wildcard or at the pattern's end, where nothing shows what became of it.
+def _takes_a_word_by_chance(parts: Sequence[Part], index: int, line: InputLine) -> bool:
+    """A word must not give way to an unrelated one beside a wildcard or in a crowded line, where any word would do.
 
-    check:  CHECK: the result: 42
-    input:  the result:
-    result: refused, since the check would pass whatever the result is
+    check:  CHECK: clang {{.*}} -fpic
+    input:  clang -O2 -c
+    result: refused
     """
     part = parts[index]
-    if line.options.match_full_lines or not any(atom.kind in TERMS for atom in part.atoms):
+    if line.options.match_full_lines or not are_unrelated(part.old_text, _new_text(part, line)):
         return False
-    new_text = _new_text(part, line)
     sides = parts[:index][::-1], parts[index + 1 :]  # each leads away from the part
-    if not terms(new_text):
-        return any(_is_open(side, skipping=(SPACE,)) for side in sides)
-    if not are_unrelated(part.old_text, new_text):
-        return False
-
-    # The word gives way to an unrelated one, which may be there by chance.
     is_one_word = len(part.atoms) == 1
-    open_sides = [side for side in sides if _is_open(side, skipping=(SPACE, PUNCTUATION))]
+    open_sides = [side for side in sides if _is_open(side)]
     if is_one_word and any(_is_wildcard(each) for side in open_sides for each in side):
         return True  # any word that the wildcard took in could move up to take its place
     matched = sum(each.end - each.start for each in parts if not _is_wildcard(each))
@@ -184,10 +183,10 @@ def _only_weakens(parts: Sequence[Part], index: int, line: InputLine) -> bool:
     return crowded and (is_one_word or bool(open_sides))
 
 
-def _is_open(side: Sequence[Part], skipping: Sequence[str]) -> bool:
-    """Whether the next thing that is kept on this side is the pattern's end, or a wildcard that captures nothing."""
+def _is_open(side: Sequence[Part]) -> bool:
+    """Whether the next term that is kept on this side is the pattern's end, or a wildcard that captures nothing."""
     for part in side:
-        if part.kept and part.atoms[0].kind not in skipping:
+        if part.kept and part.atoms[0].kind not in (SPACE, PUNCTUATION):
             piece = part.atoms[0].piece
             return _is_wildcard(part) and not (piece and piece.defines)
     return True

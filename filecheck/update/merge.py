@@ -16,12 +16,13 @@ from typing import NamedTuple
 
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import END
-from filecheck.update.edits import Edit, NoEdit, all_directives
+from filecheck.update.edits import BLOCK_MARK, Edit, NoEdit, all_directives
 from filecheck.update.rewrite import CheckText, LinePlan, Splice, any_of, pattern_for
 from filecheck.update.tokens import TOKEN
 
 _OLD_VALUE = "the old value"  # the label under which --widen asks for a line to stay as it is
 _ONE_BLOCK = re.compile(rb"\{\{(?:(?!\}\}).)*\}\}")
+_BLOCK_OR_TOKEN = re.compile(b"%s.*?%s|%s" % (BLOCK_MARK, BLOCK_MARK, TOKEN.pattern), re.DOTALL)
 
 
 class SampleEdits(NamedTuple):
@@ -189,7 +190,12 @@ class _LineMerger:
             labels = values.setdefault(value, [])
             if label not in labels:
                 labels.append(label)
-        self.choices.append(Choice(self.directive.line, values))
+        if len(values) > 1 and any(BLOCK_MARK + b"[[" in value for value in values):
+            raise NoEdit(
+                "the inputs use different values in a new line, so they need a prefix each", self.directive.line
+            )
+        shown = {value.replace(BLOCK_MARK, b""): labels for value, labels in values.items()}
+        self.choices.append(Choice(self.directive.line, shown))
         return list(values)
 
 
@@ -207,7 +213,7 @@ def _changed_stretches(asked: Sequence[_LabelledSplices]) -> list[tuple[int, int
 
 def _differences(base: bytes, other: bytes) -> list[Splice]:
     """Returns the splices of whole tokens that turn one line into the other."""
-    old, new = TOKEN.findall(base), TOKEN.findall(other)
+    old, new = _BLOCK_OR_TOKEN.findall(base), _BLOCK_OR_TOKEN.findall(other)
     splices = []
     for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if tag != "equal":

@@ -19,7 +19,7 @@ from filecheck.syntax.source import Fault
 from filecheck.update.atoms import BLOCKS, Atom, atoms_of, has_bound, with_changes
 from filecheck.update.edits import OUT_OF_BOUNDS, Change, Edit, NoEdit
 from filecheck.update.fit import Fit, InputLine, Part
-from filecheck.update.fit_guards import is_credible
+from filecheck.update.fit_guards import is_credible, loses_too_much
 from filecheck.update.input_index import InputIndex
 from filecheck.update.tokens import drop_cost
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 MAX_FIT_COST = 20.0  # no fit costs more, however long the pattern
 _MAX_WORK = 700_000  # steps of fitting for one input, which is several seconds
 _RIVAL_MARGIN = 1.6  # a line that costs this much more than the best so far is not offered
+_SIMILAR = 3.0  # the most that a fit costs to a line that resembles the pattern
 _BRACKETS = ((b"<", b">"), (b"(", b")"), (b"[", b"]"), (b"'", b"'"), (b'"', b'"'))
 
 
@@ -150,6 +151,19 @@ class Placer:
             else:
                 yield from self.on_lines(directive, variables, span, [number])
 
+    def if_similar(self, directive: Directive, variables: Variables, number: int) -> Place | None:
+        """Returns the directive's place on a line that it resembles, even if `fit_guards` would not allow the edit."""
+        span = self.lines.starts[number], self.lines.end(number)
+        if exact := self.exact(directive, variables, *span):
+            return exact
+        line, atoms = self.lines[number], self.atoms(directive, variables)
+        fit = self.fit(directive, atoms, number, _SIMILAR) if atoms else None
+        if not fit or loses_too_much(fit.parts, line, anchored=False):
+            return None
+        changes = tuple(_changes(fit.parts, line))
+        place = self.exact(with_changes(directive, changes), variables, *span)
+        return place and place._replace(edit=Edit(directive, changes, cost=fit.cost))
+
     def fit(self, directive: Directive, atoms: Sequence[Atom], number: int, limit: float, lo: int = 0) -> Fit | None:
         """Returns the best fit to a line, up to a cost. Results are kept, and lines with the same text share them."""
         line = self.lines[number]
@@ -177,7 +191,7 @@ def _changes(parts: Sequence[Part], line: InputLine) -> list[Change]:
     for part in parts:
         end = part.atoms[-1].end if part.atoms else pos
         if not part.kept:
-            changes.append(Change(pos, end, part.old_text, line.text[part.start : part.end]))
+            changes.append(Change(pos, end, part.old_text, line.text[part.start : part.end], part.start))
         pos = end
     return changes
 
@@ -199,8 +213,8 @@ def _with_partner_brackets(changes: list[Change], parts: Sequence[Part], line: I
             lacks_closer = added.count(opener) == added.count(closer) + 1
         if lacks_opener and first.kept and line.text.endswith(opener, 0, first.start):
             start = first.atoms[0].start
-            changes = [Change(start, start, b"", opener), *changes]
+            changes = [Change(start, start, b"", opener, first.start - 1), *changes]
         elif lacks_closer and last.kept and line.text.startswith(closer, last.end):
             end = last.atoms[0].end
-            changes = [*changes, Change(end, end, b"", closer)]
+            changes = [*changes, Change(end, end, b"", closer, last.end)]
     return tuple(changes)

@@ -6,11 +6,12 @@ line that changes. `CheckText.edited` then applies the plans.
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from filecheck.syntax.directives import Directive
 from filecheck.syntax.regex import escape
-from filecheck.update.edits import Edit, NoEdit
+from filecheck.update.edits import BLOCK_MARK, Edit, NoEdit
 
 # Text that would open a block, or be read by lit or by the compiler as more than a pattern.
 _SPECIAL = re.compile(
@@ -117,16 +118,28 @@ class CheckText:
 
 def pattern_for(values: Sequence[bytes], before: bytes = b"", after: bytes = b"") -> bytes:
     """Returns a pattern that matches any of the values, and is safe to write between the two texts."""
-    return any_of(values) if len(values) > 1 else _escaped(values[0], before, after)
+    if len(values) > 1:
+        return any_of(values)
+    pattern = b""
+    parts = values[0].split(BLOCK_MARK)  # plain text and blocks take turns
+    for text, block in zip_longest(parts[::2], parts[1::2], fillvalue=b""):
+        pattern += _escaped(text, before + pattern, block or after) + block
+    return pattern
 
 
 def any_of(values: Sequence[bytes]) -> bytes:
     """Returns a block such as `{{288|320}}`, or `{{(weak )?}}` if one value is empty."""
-    regex = b"|".join(escape(value) for value in values if value)
+    regex = b"|".join(_regex_for(value) for value in values if value)
     regex = regex.replace(b"\\}", b"[}]")  # a brace at the end would close the block early
     if b"" in values:
         regex = b"(%s)?" % regex
     return b"{{%s}}" % _SPECIAL_IN_BLOCK.sub(rb"[\g<0>]", regex)
+
+
+def _regex_for(value: bytes) -> bytes:
+    """The only blocks that the value may have are expressions."""
+    parts = value.split(BLOCK_MARK)
+    return b"".join(part[2:-2] if index % 2 else escape(part) for index, part in enumerate(parts))
 
 
 def _escaped(text: bytes, before: bytes, after: bytes) -> bytes:

@@ -56,12 +56,12 @@ def stem(token: bytes) -> bytes:
 def likeness(old: bytes, new: bytes) -> float:
     """Returns the share of the longer token that the two have in common at their ends, from 0 to 1."""
     old, new = old.lower(), new.lower()
-    head = _common_start(old, new)
-    tail = _common_start(old[head:][::-1], new[head:][::-1])
+    head = common_start(old, new)
+    tail = common_start(old[head:][::-1], new[head:][::-1])
     return (head + tail) / max(len(old), len(new))
 
 
-def _common_start(one: bytes, other: bytes) -> int:
+def common_start(one: bytes, other: bytes) -> int:
     shorter = min(len(one), len(other))
     return next((index for index in range(shorter) if one[index] != other[index]), shorter)
 

@@ -126,6 +126,18 @@ MENDED = {
         "#--- out\nsize 257\n#--- checks\nCHECK: size 257\n#--- in\nsize 288\nend\n",
         {"out\nsize 257": "out\nsize 288\nend", "CHECK: size 257": "CHECK: size 288"},
     ),
+    "in-place.test": (
+        "RUN: split-file %s %t\nRUN: echo new > %t/a\nRUN: diff %t/b %t/a\n#--- a\nold\n#--- b\nstale\n",
+        {"stale": "new"},
+    ),
+    "named.test": (
+        "RUN: split-file %s %t\nRUN: diff %t/a %t/a.expected\n#--- a\nnew\n#--- a.expected\nstale\n",
+        {"stale": "new"},
+    ),
+    "dead.test": (
+        "RUN: split-file %s %t\nRUN: echo load ptr | FileCheck %t/c\n#--- c\nCHECK: load i8*\nCHECK-NOT: store i8*\n",
+        {"load i8*": "load ptr"},
+    ),
     "golden.test": ("RUN: echo size 288 > %t\nRUN: diff -u %S/Inputs/golden %t\n", {}),
     "Inputs/golden": ("size 257\n", {"257": "288"}),
     "negated.test": (
@@ -147,6 +159,7 @@ def test_every_kind_of_expectation_is_mended_and_then_passes(tmp_path):
         assert (tmp_path / name).read_text() == text
     assert "cases.test:3: '32' from n=32; '64' from n=64" in done.stdout
     assert "shared.test:3: '2' from RUN line 1; '1' from RUN line 2" in done.stdout
+    assert "warning: dead.test:5: this CHECK-NOT may never match again" in done.stdout
     again = pylit(tmp_path, "update", ".")
     assert (again.returncode, again.stdout) == (0, "No test fails, so there is nothing to update.\n")
 
@@ -163,6 +176,7 @@ LEFT = {
     "made.test": ("RUN: printf 'CHECK%%s size 257' : > %t\nRUN: echo size 288 | FileCheck %t\n", "are made as"),
     "outputs.test": ("RUN: echo a > %t.a\nRUN: echo b > %t.b\nRUN: diff %t.a %t.b\n", "one file that is kept"),
     "itself.test": ("RUN: sed s/a/b/ %s | diff %s -\na\n", "also an input"),
+    "part.test": ("RUN: split-file %s %t\nRUN: sed s/x/y/ %t/a | diff %t/a -\n#--- a\nx\n", "also an input"),
     "nothing.test": ("RUN: true | diff - %S/Inputs/nothing\n", "printed nothing"),
     "each.test": ("RUN-EACH: n = 1, 2\nRUN: echo n %{n} | diff - %S/Inputs/each\n", "n=1 and n=2 differ"),
     "moves.test": (
@@ -311,6 +325,8 @@ ERROR_TOOL = '#!/bin/sh\necho "a.c:3:1: error: use of undeclared identifier"; ec
         ("sh -c 'STATUS=1 not %S/tool | FileCheck %s'", True),
         ("sh -c '(STATUS=1 not %S/tool) 2>&1 | FileCheck %s'", True),
         ("sh -c 'not false; (%S/tool) | FileCheck %s'", False),
+        ("STATUS=1 timeout -s KILL 5 not %S/tool | FileCheck %s", True),
+        ("timeout 5 %S/tool not | FileCheck %s", False),
         ("STATUS=1 /llvm/bin/not %S/tool | cat | FileCheck %s", True),
     ],
 )

@@ -1,0 +1,324 @@
+"""Tests an edit as one would test a test: it damages the input, and sees whether the checks notice.
+
+An edit weakens a check if some damage fails the old directive and passes the new one. The old directive fails on the
+input as it is, so it gets the line with the edit undone, and with the same damage:
+
+                    directive       line                damaged         verdict
+    before          f(a, 4)         f(a, 4)             f(a, 45)        fails
+    after           f(a, 4          f(a, 4 bytes)       f(a, 45 bytes)  passes, so this edit is weaker
+
+`keep_strength` first tries to mend such an edit by pinning the pattern's ends, and refuses it if that does not help.
+It knows nothing of how `fit` came to the edit, so it also stops the harm that no other guard foresees.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from itertools import filterfalse, islice
+from typing import NamedTuple
+
+from filecheck.syntax.checkfile import Checks
+from filecheck.syntax.directives import NEXT, Directive
+from filecheck.syntax.pattern import USE, Pattern, Piece
+from filecheck.syntax.source import decode
+from filecheck.update.align import Alignment, Placement
+from filecheck.update.atoms import has_blocks, pieces_of, plain_words, variables_used, with_changes
+from filecheck.update.edits import BLOCK_MARK, Change, Edit, NoEdit, as_block
+from filecheck.update.input_index import InputIndex
+from filecheck.update.placing import Placer, Variables
+from filecheck.update.tokens import PUNCTUATION, SPACE, TERMS, TOKEN, common_start, kind_of, terms, words
+
+_MOST_TERMS = 40  # of a longer line, only this many terms are damaged between two changes
+_NEIGHBOURS = 4  # the line of a deleted directive may have gone to one of this many directives on either side
+_SHOWN = 80  # bytes of a damaged line that a message quotes
+# Each letter and digit becomes the next of its kind, so that an expression such as `[0-9a-f]+` still takes it.
+_NEXT_OF_ITS_KIND = bytes.maketrans(
+    b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_",
+    b"1234567891bcdefahijklmnopqrstuvwxyzgBCDEFAHIJKLMNOPQRSTUVWXYZGx",
+)
+
+
+class _Stretch(NamedTuple):
+    """A part of an input line, as the old directive expected it and as it is now."""
+
+    old: bytes
+    new: bytes
+
+
+class _Damage(NamedTuple):
+    """One damaged line, for the old directive and for the new."""
+
+    old: bytes
+    new: bytes
+
+
+class _Reader(NamedTuple):
+    """A directive, with the values that its variables have."""
+
+    directive: Directive
+    variables: Variables
+
+
+def keep_strength(checks: Checks, alignment: Alignment) -> Alignment:
+    """Returns the alignment, with the ends of a pattern pinned where that is needed. Raises `NoEdit`."""
+    trial = _DamageTrial(checks, alignment.placer)
+    placements = [
+        trial.as_strong_as_before(each) if each.edit and each.edit.changes else each for each in alignment.placements
+    ]
+    trial.check_deletions(placements)
+    return alignment._replace(placements=placements)
+
+
+class _DamageTrial:
+    def __init__(self, checks: Checks, placer: Placer) -> None:
+        self.checks = checks
+        self.placer = placer
+        self.lines = placer.lines
+
+    def as_strong_as_before(self, placement: Placement) -> Placement:
+        """A changed directive must catch all the damage that it caught before.
+
+        check:  CHECK: offset(4)
+        input:  offset 4
+        result: CHECK: offset 4{{$}}
+
+        check:  CHECK: the result: 42
+        input:  the result:
+        result: refused, since the check would pass whatever the result is
+        """
+        assert placement.edit
+        edit = placement.edit
+        damage = self._first_let_through(placement, edit.changes)
+        if damage is None:
+            return placement
+        for start, end in _pins(edit, *self._line_of(placement)):
+            tried = (*(pin.literal for pin in start), *edit.changes, *(pin.literal for pin in end))
+            if self._first_let_through(placement, tried) is None:
+                written = (*(pin.written for pin in start), *edit.changes, *(pin.written for pin in end))
+                return placement._replace(edit=edit._replace(changes=written))
+        raise _weaker(damage, self._line_of(placement)[0], placement.directive)
+
+    def _first_let_through(self, placement: Placement, tried: Sequence[Change]) -> _Damage | None:
+        """`tried` are the changes of the placement's edit, with any pins."""
+        assert placement.edit
+        directive, changes = placement.directive, placement.edit.changes
+        # A list such as `{{288|320}}` only ever gains a value, so both sides have that change.
+        new_values = [each for each in changes if directive.source.text.startswith(b"{{", each.start, each.end)]
+        old = _Reader(with_changes(directive, new_values), placement.variables)
+        new = _Reader(with_changes(directive, tried), placement.variables)
+        line, _, _ = self._line_of(placement)
+        stretches = _stretches(line, [change for change in changes if change not in new_values])
+        return self._first_missed(list(_damages(stretches)), old, new)
+
+    def check_deletions(self, placements: Sequence[Placement]) -> None:
+        """A deleted directive's line must really have gone, and not have passed to a neighbour that checks less.
+
+        check:  CHECK: a / CHECK-NEXT: .set x, / CHECK-NEXT: .long / CHECK-NEXT: .long 8 / CHECK-NEXT: b
+        input:  a / .set x, / .long 8 / b
+        result: refused, since `.long` alone would stand for `.long 8`
+        """
+        lost: dict[bytes, Piece] = {}  # the definitions that have gone with their directives
+        for index, placement in enumerate(placements):
+            if not _is_deleted(placement):
+                continue
+            directive = _defining_what_it_uses(placement.directive, lost)
+            lost |= {piece.defines: piece for piece in pieces_of(directive) if piece.defines}
+            for neighbour in _neighbours(placements, index):
+                self._check_heir(placement, directive, neighbour)
+                _check_gained_lines(placement, neighbour, self.lines)
+
+    def _check_heir(self, deleted: Placement, loosened: Directive, heir: Placement) -> None:
+        """If the deleted directive fits a neighbour's line, the neighbour must catch all that it would catch there."""
+        number = self.lines.at(heir.span[0])
+        is_next = deleted.directive.kind == heir.directive.kind == NEXT
+        place = self.placer.if_similar(loosened, deleted.variables, number) if is_next else None
+        if not place:
+            return
+        line = self.lines.texts[number]
+        old = _Reader(with_changes(deleted.directive, place.edit.changes if place.edit else ()), place.variables)
+        new = _Reader(with_changes(heir.directive, heir.edit.changes if heir.edit else ()), heir.variables)
+        if damage := self._first_missed(list(_damages([_Stretch(line, line)])), old, new):
+            raise _weaker(damage, line, deleted.directive)
+
+    def _line_of(self, placement: Placement) -> tuple[bytes, int, int]:
+        """Returns the line on which a match starts, and the columns of the match."""
+        number = self.lines.at(placement.span[0])
+        start, end = (offset - self.lines.starts[number] for offset in placement.span)
+        return self.lines.texts[number], start, end
+
+    def _first_missed(self, damages: Sequence[_Damage], old: _Reader, new: _Reader) -> _Damage | None:
+        missed = [damages[index] for index in self._accepted(new, [damage.new for damage in damages])]
+        missed_before = set(self._accepted(old, [damage.old for damage in missed]))
+        return next((damage for index, damage in enumerate(missed) if index not in missed_before), None)
+
+    def _accepted(self, reader: _Reader, lines: Sequence[bytes]) -> Iterator[int]:
+        """Yields the index of each line that the directive matches."""
+        once = copy(reader.directive)
+        once.count = 1
+        # One search of all the lines together is much faster than a search of each.
+        placer = Placer(self.checks, b"\n".join([b"", *lines, b""]))
+        index = placer.lines
+        lo = 0
+        while place := placer.exact(once, reader.variables, lo, len(placer.text)):
+            number = index.at(place.span[0] + 1)  # a pinned start matches the line break above
+            if number > len(lines):
+                return
+            lo = index.end(number)
+            stays_in_line = place.span[1] <= lo + 1
+            if stays_in_line or placer.exact(once, reader.variables, index.starts[number] - 1, lo + 1):
+                yield number - 1
+
+
+def _weaker(damage: _Damage, line: bytes, directive: Directive) -> NoEdit:
+    """Returns a refusal that quotes the line, with and without the damage, around the place where they differ."""
+    start = max(common_start(line, damage.new) - _SHOWN // 2, 0)
+    wrong, right = (decode(text[start : start + _SHOWN].strip()) for text in (damage.new, line))
+    return NoEdit(f"the edit would check less: it would accept '{wrong}' in place of '{right}'", directive.line)
+
+
+# The kinds of damage.
+
+
+def _stretches(line: bytes, changes: Sequence[Change]) -> list[_Stretch]:
+    """Cuts the line at each change."""
+    stretches, pos = [], 0
+    for change in changes:
+        same = line[pos : change.column]
+        stretches += [_Stretch(same, same), _Stretch(change.old, change.new)]
+        pos = change.column + len(change.new)
+    return [*stretches, _Stretch(line[pos:], line[pos:])]
+
+
+def _damages(stretches: Sequence[_Stretch]) -> Iterator[_Damage]:
+    """Yields the line with one thing wrong in it."""
+    olds, news = [each.old for each in stretches], [each.new for each in stretches]
+    for index, (old, new) in enumerate(stretches):
+        if old == new:
+            damaged = [_Stretch(text, text) for text in _damaged_texts(new)]
+        else:
+            damaged = list(_damaged_changes(old, new))
+        for each in damaged:
+            yield _Damage(
+                b"".join([*olds[:index], each.old, *olds[index + 1 :]]),
+                b"".join([*news[:index], each.new, *news[index + 1 :]]),
+            )
+
+
+def _damaged_texts(text: bytes) -> Iterator[bytes]:
+    """Yields the text with one term changed, or made longer: `r1` becomes `r2` and `r15`, and `4` also becomes `54`."""
+    found = [each for each in TOKEN.finditer(text) if kind_of(each[0]) in TERMS]
+    if len(found) > _MOST_TERMS:
+        found = found[: _MOST_TERMS // 2] + found[-_MOST_TERMS // 2 :]
+    for each in found:
+        before, term, after = text[: each.start()], each[0], text[each.end() :]
+        yield before + _another(term) + after
+        yield before + term + b"5" + after
+        if term.isdigit():
+            yield before + b"5" + term + after
+
+
+def _damaged_changes(old: bytes, new: bytes) -> Iterator[_Stretch]:
+    """Yields wrong texts for a place where the old directive had other text than the new one has."""
+    if not terms(old):
+        return  # the old directive said nothing of what has been added here
+    wrong = TOKEN.sub(lambda found: _another(found[0]) if kind_of(found[0]) in TERMS else found[0], old)
+    if not terms(new):
+        yield _Stretch(wrong, wrong)  # something else stands where the text has gone
+    for found in TOKEN.finditer(new):
+        if kind_of(found[0]) in TERMS:
+            yield _Stretch(wrong, new[: found.start()] + _another(found[0]) + new[found.end() :])
+    if new[-1:].isdigit():
+        yield _Stretch(old + b"5" if old[-1:].isalnum() else wrong, new + b"5")
+
+
+def _another(term: bytes) -> bytes:
+    return term[:-1] + term[-1:].translate(_NEXT_OF_ITS_KIND) if term.isascii() else b"x"
+
+
+# Mending an edit.
+
+
+class _Pin(NamedTuple):
+    """An addition at one end of a pattern: as plain text for the trial, and as it is written."""
+
+    literal: Change
+    written: Change
+
+
+def _pins(edit: Edit, line: bytes, start: int, end: int) -> Iterator[tuple[list[_Pin], list[_Pin]]]:
+    """Yields what may be added at the start and the end of a pattern that matches line[start:end], the least first."""
+    directive = edit.directive
+    if directive.literal or directive.count > 1:
+        return
+
+    def pin(offset: int, text: bytes, block: bytes = b"") -> list[_Pin]:
+        return [
+            _Pin(Change(offset, offset, b"", text), Change(offset, offset, b"", as_block(block) if block else text))
+        ]
+
+    at_start, at_end = [], []
+    if edit.changes[0].start == directive.start:
+        if not line[:start].strip():
+            at_start = pin(directive.start, b"\n" + line[:start], b"{{^ *}}" if start else b"{{^}}")
+        elif kind_of(line[start - 1 : start]) == PUNCTUATION:
+            at_start = pin(directive.start, line[start - 1 : start])
+    last = edit.changes[-1]
+    loses_a_value = bool(terms(last.old)) and not terms(last.new)  # the output may have been cut short
+    if last.end == directive.end and not loses_a_value:
+        following = line[end : end + 1]
+        if not following:
+            at_end = pin(directive.end, b"\n", b"{{$}}")
+        elif kind_of(following) == SPACE:
+            at_end = pin(directive.end, following, b"{{ }}")
+        elif kind_of(following) == PUNCTUATION:
+            at_end = pin(directive.end, following)
+    yield from [([], at_end), (at_start, []), (at_start, at_end)]
+
+
+# Deleted directives.
+
+
+def _is_deleted(placement: Placement) -> bool:
+    return placement.edit is not None and placement.edit.deleted
+
+
+def _neighbours(placements: Sequence[Placement], index: int) -> list[Placement]:
+    """Returns the nearest directives that stay, above and below."""
+    above = (placements[at] for at in range(index - 1, -1, -1))
+    below = (placements[at] for at in range(index + 1, len(placements)))
+    return [each for side in (above, below) for each in islice(filterfalse(_is_deleted, side), _NEIGHBOURS)]
+
+
+def _check_gained_lines(deleted: Placement, neighbour: Placement, lines: InputIndex) -> None:
+    """A directive with a block must not come back as plain text: in its own place, or nearby with half of its words.
+
+    check:  CHECK: def [[X:r[0-9]]] / CHECK-NEXT: use [[X]] / CHECK-NEXT: ret
+    input:  def r1 / use r2 / ret
+    result: refused, though a new line with `use r2` would pass
+    """
+    directive = deleted.directive
+    gained = neighbour.edit.gained if neighbour.edit and has_blocks(directive) else ()
+    own_line, own_words = lines.at(deleted.span[0]) + 1, set(plain_words(directive))
+    uses = [b"[[%s]]" % name for name in variables_used(directive)]
+    for number, pattern in enumerate(gained, lines.at(neighbour.span[0]) - len(gained)):
+        is_similar = 2 * len(own_words & set(words(pattern))) >= len(own_words)
+        keeps_blocks = BLOCK_MARK in pattern and all(use in pattern for use in uses)
+        if (number == own_line or is_similar) and not keeps_blocks:
+            reason = f"line {number + 1} of the input fits only without this directive's variables or expressions"
+            raise NoEdit(reason, directive.line)
+
+
+def _defining_what_it_uses(directive: Directive, definitions: dict[bytes, Piece]) -> Directive:
+    """Returns the directive with each of these variables defined where it was used, so that any value will do."""
+    if not directive.pattern or not any(piece.text in definitions for piece in directive.pattern.inputs):
+        return directive
+    changed = copy(directive)
+    changed.pattern = Pattern(directive.pattern.margin)
+    for piece in directive.pattern.pieces:
+        if piece.kind == USE and piece.text in definitions:
+            definition = copy(definitions[piece.text])
+            definition.start, definition.end = piece.start, piece.end
+            piece = definition
+        changed.pattern.add(piece)
+    return changed

@@ -7,6 +7,7 @@ command wrote what a check reads.
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from pylit.model.plan import FileWord, Glob, PlannedCommand, PlannedStep
@@ -14,11 +15,15 @@ from pylit.script.protect import restore
 from pylit.shell.bash_syntax import plan_pipelines
 from pylit.shell.expansion import READFILE, matches
 from pylit.shell.stage import role_of
+from pylit.shell.wrappers import unwrap
 
 # What may separate two names inside one argument, as in `--map=a.map,b.map` or `'load a.ll; print'`.
 _SEPARATORS = re.compile(r"[\s|;&<>=,()'\"]+")
 _LEADING_FLAG = re.compile(r"^(?:@|-[IL]|-[A-Za-z]+(?=[./]))")  # @FILE, -IDIR, -isystem/DIR
 _LIST_MARKS = re.compile(r"[:'\"]")
+# The programs that run the rest of their arguments as a command, and what their own arguments look like.
+_LAUNCHERS = ("timeout", "nice", "ionice", "nohup", "setsid", "stdbuf", "taskset", "time", "with-tty")
+_LAUNCHER_ARGUMENT = re.compile(r"[-0-9].*|[A-Z][A-Z0-9]*")  # a flag, a number, or a name such as KILL
 
 
 class PlacedCommand(NamedTuple):
@@ -81,6 +86,19 @@ def runs_filecheck(command: PlannedCommand) -> bool:
 
 def runs_diff(command: PlannedCommand) -> bool:
     return role_of(command.program) == "diff"
+
+
+def launched(command: PlannedCommand) -> PlannedCommand | None:
+    """Returns the command that a launcher starts, such as the `not tool` of `timeout -s KILL 5 not tool`."""
+    if os.path.basename(command.program) not in _LAUNCHERS:
+        return None
+    return unwrap(list(dropwhile(_LAUNCHER_ARGUMENT.fullmatch, command.argv[1:])))
+
+
+def expects_failure(command: PlannedCommand) -> bool:
+    """Whether a command's tool is under `not`, which may itself be under a launcher."""
+    inner = launched(command)
+    return command.negated != (inner is not None and expects_failure(inner))
 
 
 def script_commands(command: PlannedCommand) -> Iterator[PlannedCommand]:

@@ -23,6 +23,7 @@ from pylit.shell.bash_syntax import is_end_of_group
 from pylit.shell.plan_queries import (
     NamedFiles,
     PlacedCommand,
+    expects_failure,
     named_files,
     placed_commands,
     runs_diff,
@@ -43,6 +44,7 @@ class Observation(NamedTuple):
     test: Test
     place: tuple[int, int]  # the step's index, and a number for this comparison and side within the step
     line: int | None  # of the RUN line
+    path: str  # of the file that was read, which for a split-file part is not the target's file
     target: Target
     options: Options | None  # FileCheck's; None for a diff
     input: bytes
@@ -74,13 +76,13 @@ class OutcomeReader:
         step = outcome.steps[-1]
         call = _failed_comparison(step)
         observations = self._observations(record, len(outcome.steps) - 1, call)
+        if isinstance(call, DiffCall):
+            observations = _expected_sides(record, observations)
         if len(observations) != 1:
             raise NoEdit(_why_no_target(call))
         (observation,) = observations
         _refuse_crash(step, observation.target)
         _refuse_failed_producer(record)
-        if isinstance(call, DiffCall):
-            _refuse_source_file(record, observation.target)
         return observation
 
     def _observations(self, record: Record, index: int, call: CheckCall | DiffCall) -> list[Observation]:
@@ -100,11 +102,11 @@ class OutcomeReader:
         expects_errors = _checks_negated_output(step.plan, test.exec_dir)
         observations = []
         for side, (file, text) in enumerate(sides):
-            target = target_of(self._file_of(file), test, self._since) if file else None
-            if target:
+            path = self._file_of(file) if file else ""
+            if path and (target := target_of(path, test, self._since)):
                 place = index, 2 * number + side
                 observations.append(
-                    Observation(test, place, step.line, target, options, text, call.status != 0, expects_errors)
+                    Observation(test, place, step.line, path, target, options, text, call.status != 0, expects_errors)
                 )
         return observations
 
@@ -150,7 +152,7 @@ def _checks_negated_output(step: PlannedStep | None, cwd: str) -> bool:
     commands = list(placed_commands([step, *scripts], cwd))
     checks = [placed for placed in commands if runs_filecheck(placed.command)]
     tools = [placed for placed in commands if not runs_filecheck(placed.command)]
-    written = named_files(placed for placed in tools if placed.command.negated).written
+    written = named_files(placed for placed in tools if expects_failure(placed.command)).written
     # In `not cc a.c 2>&1 | tee log`, the text goes to a file that looks like an input.
     downstream = named_files(placed for placed in tools if _follows_negated(placed))
     outputs = (written | downstream.written | downstream.possibly_read) - {os.devnull}
@@ -159,7 +161,7 @@ def _checks_negated_output(step: PlannedStep | None, cwd: str) -> bool:
         if _follows_negated(check):
             return True
         if any(map(is_end_of_group, check.upstream)):  # as in `(not cc a.c) 2>&1 | FileCheck a.c`
-            return any(placed.command.negated and placed.command.is_in_group for placed in tools)
+            return any(expects_failure(placed.command) and placed.command.is_in_group for placed in tools)
         sources = [check._replace(command=command) for command in (*check.upstream, check.command)]
         return not outputs.isdisjoint(named_files(sources).possibly_read)
 
@@ -168,7 +170,7 @@ def _checks_negated_output(step: PlannedStep | None, cwd: str) -> bool:
 
 def _follows_negated(placed: PlacedCommand) -> bool:
     """Whether a command's pipe comes from one under `not`, or from a script that has such a command."""
-    return any(each.negated for command in placed.upstream for each in (command, *script_commands(command)))
+    return any(expects_failure(each) for command in placed.upstream for each in (command, *script_commands(command)))
 
 
 def _refuse_crash(step: Step, target: Target) -> None:
@@ -208,15 +210,18 @@ def _files_by_step(record: Record) -> list[NamedFiles]:
     return [named_files(placed for placed in commands if placed.step is step.plan) for step in steps]
 
 
-def _refuse_source_file(record: Record, target: Target) -> None:
-    """Raises `NoEdit` if the file that diff compares against is also a tool's input.
+def _expected_sides(record: Record, sides: list[Observation]) -> list[Observation]:
+    """Returns the sides of a diff that may hold the expected text. Raises `NoEdit` if each is also a tool's input.
 
-    In `format a.c | diff a.c -`, a difference is the very fault that the test looks for, so `a.c` must not change.
+    format a.c | diff a.c -                        refused: a difference is the very fault that the test looks for
+    format -i %t/a.c; diff %t/a.c %t/b.c           the part b.c
+    format -r %t; diff %t/a.c %t/a.c.expected      the part a.c.expected, by its name, as in lit
     """
-    if target.part is not None:
-        return
     plans = [step.plan for step in record.outcome.steps if step.plan]
     tools = [placed for placed in placed_commands(plans, record.test.exec_dir) if not runs_diff(placed.command)]
-    sources = {record.test.file, *named_files(tools).possibly_read}
-    if target.file in map(os.path.realpath, sources):
-        raise NoEdit(f"diff compares with {shown(target.file)}, which is also an input of the test")
+    named = named_files(tools)
+    in_use = set(map(os.path.realpath, {record.test.file, *named.possibly_read, *named.written}))
+    free = [side for side in sides if side.path not in in_use]
+    if sides and not free:
+        raise NoEdit(f"diff compares with {shown(sides[0].path)}, which is also an input of the test")
+    return [side for side in free if side.target.part and side.path.endswith(".expected")] or free

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from filecheck.syntax.checkfile import DEFAULT_PREFIXES
-from filecheck.update import Choice, NoEdit, Sample, update
+from filecheck.update import Caution, Choice, NoEdit, Sample, update
 from filecheck.update.bad_output import is_text, new_failure_in, sign_of_crash
 from pylit.authoring.update.check_calls import Observation
 from pylit.authoring.update.targets import has_separator
@@ -20,6 +20,7 @@ from pylit.system.files import shown
 class Draft(NamedTuple):
     text: bytes
     choices: list[Choice]  # the places where the observations differ, such as `{{288|320}}`
+    cautions: Sequence[Caution] = ()
 
 
 class _LabelledObservation(NamedTuple):
@@ -32,6 +33,7 @@ def make_draft(text: bytes, observations: Sequence[Observation], widen: bool) ->
     labelled = list(map(_LabelledObservation, observations, _labels(observations)))
     targets = {observation.target for observation in observations}
     choices: list[Choice] = []
+    cautions: list[Caution] = []
     # The last split-file part is edited first, so that the lines above each part are still where they were.
     for target in sorted(targets, key=lambda target: target.span(text), reverse=True):
         start, end = target.span(text)
@@ -49,7 +51,8 @@ def make_draft(text: bytes, observations: Sequence[Observation], widen: bool) ->
                 raise NoEdit(reason, lines_above)
         text = text[:start] + new.text + text[end:]
         choices = [choice._replace(line=choice.line + lines_above) for choice in new.choices] + choices
-    return Draft(text, choices)
+        cautions[:0] = [each._replace(line=each.line and each.line + lines_above) for each in new.cautions]
+    return Draft(text, choices, cautions)
 
 
 def _draft_of_target(old: bytes, observations: Sequence[_LabelledObservation], widen: bool) -> Draft:
@@ -61,7 +64,7 @@ def _draft_of_target(old: bytes, observations: Sequence[_LabelledObservation], w
     if not samples:
         return Draft(_new_expected_output(old, observations, widen), [])
     edited = update(old, samples, widen)
-    return Draft(edited.text, list(edited.choices))
+    return Draft(edited.text, list(edited.choices), edited.cautions)
 
 
 def _new_expected_output(old: bytes, labelled: Sequence[_LabelledObservation], widen: bool) -> bytes:

@@ -30,6 +30,9 @@ def describe_update(
         remarks = [_describe_choice(edit.file, choice) for choice in edit.choices if len(choice.values) > 1]
         for remark in _without_repeats(remarks):
             yield one_line(remark) + "\n"
+        for caution in edit.cautions:
+            place = f"{shown(edit.file)}:{caution.line}" if caution.line else shown(edit.file)
+            yield palette.yellow(one_line(f"warning: {place}: {caution.message}")) + "\n"
 
     for reason in _without_repeats(proposal.refusals.values()):
         yield palette.red("no confident edit: ") + one_line(reason) + "\n"

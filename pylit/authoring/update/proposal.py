@@ -15,7 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from filecheck.update import Choice, NoEdit
+from filecheck.update import Caution, Choice, NoEdit
 from pylit.authoring.update.check_calls import Observation, OutcomeReader
 from pylit.authoring.update.drafting import Draft, make_draft
 from pylit.authoring.update.trial import Trial, TrialKey, has_failed, key_of
@@ -32,6 +32,7 @@ class FileEdit(NamedTuple):
     new: bytes
     choices: Sequence[Choice]
     tests: Sequence[Test]  # the tests that read the file, and pass with the new text
+    cautions: Sequence[Caution] = ()
 
 
 class Proposal(NamedTuple):
@@ -92,7 +93,9 @@ class _EditSearch:
 
     def _proposal(self) -> Proposal:
         edits = [
-            FileEdit(file, self._originals[file], draft.text, draft.choices, self._unrefused_readers([file]))
+            FileEdit(
+                file, self._originals[file], draft.text, draft.choices, self._unrefused_readers([file]), draft.cautions
+            )
             for file, draft in sorted(self._drafts.items())
         ]
         failing = [test for test in self._tests if key_of(test) in self._failed_at_first]

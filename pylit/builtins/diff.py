@@ -96,7 +96,7 @@ class _Differ:
         right_data = self._read(right)
         if left_data == right_data:
             return
-        from difflib import context_diff, unified_diff
+        from filecheck.line_diff import context_diff, unified_diff
 
         try:
             left_lines = self._lines_to_compare(left_data.decode())
@@ -107,7 +107,7 @@ class _Differ:
             right_lines = _split_lines(right_data.decode("utf-8", "surrogateescape"))
             make_diff = unified_diff
         if left_lines != right_lines:
-            for line in make_diff(left_lines, right_lines, left, right, n=self._context_lines):
+            for line in make_diff(left_lines, right_lines, left, right, self._context_lines):
                 yield self._printable(line)
 
     def _read(self, path: str) -> bytes:

@@ -28,6 +28,22 @@ COMMANDS = {
     "completion": "print a tab-completion script for bash, zsh or fish",
 }
 
+# A flag may be shortened to any start that no other flag has. These came after the first release, so they give way:
+# `--bu` meant `--builtin-tools` before there was a `--budgets`, and it still does.
+_LATER_FLAGS = {
+    "run": (
+        *("--baseline", "--budgets", "--cause", "--launcher", "--run-skipped"),
+        *("--script", "--shell", "--tool", "--under"),
+    ),
+    "status": ("--by-owner", "--short"),
+    "demote": ("--cause", "--failed"),
+    "promote": ("--threads", "--verbose"),
+    "adopt": ("--markers",),
+    "update": ("--cause", "--failed", "--function", "--generate", "--style"),
+    "compare": ("--files", "--functions", "--ignore", "--mask"),
+    "merge": ("--baseline", "--budgets"),
+}
+
 T = TypeVar("T")
 
 # `--time-tests` takes a value only after `=`. argparse cannot express that, and would take the path in
@@ -46,13 +62,15 @@ class CommandParser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str | None) -> None:
         prog = "pylit" if command == "run" else f"pylit {command}"
         super().__init__(prog, description=description, formatter_class=_FixedWidthFormatter)
+        self._later_flags = _LATER_FLAGS.get(command, ())
 
     def read(self, words: list[str]) -> argparse.Namespace:
         """Parses a command line. Flags and paths may come in any order, unless `--` separates them."""
         if "--" in words:
-            args, unknown = self.parse_known_args(words)
+            end = words.index("--")
+            args, unknown = self.parse_known_args([*map(self._spelled_out, words[:end]), *words[end:]])
         else:
-            args, unknown = self.parse_known_intermixed_args(words)
+            args, unknown = self.parse_known_intermixed_args([*map(self._spelled_out, words)])
         if unknown:
             word = unknown[0]
             raise PylitError(f"unknown argument {word}", hint=self._suggest_flag(word) or self._see_help())
@@ -61,11 +79,22 @@ class CommandParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise PylitError(message.replace(SLOWEST_FLAG, "--time-tests"), hint=self._see_help())
 
+    def _flags(self) -> list[str]:
+        return [flag for action in self._actions for flag in action.option_strings]
+
+    def _spelled_out(self, word: str) -> str:
+        """Completes a shortened flag, if the only others that start in the same way are later ones."""
+        if not word.startswith("--"):
+            return word
+        start, equals, value = word.partition("=")
+        fitting = [flag for flag in self._flags() if flag.startswith(start)]
+        older = [flag for flag in fitting if flag not in self._later_flags]
+        return older[0] + equals + value if len(older) == 1 and start not in fitting else word
+
     def _suggest_flag(self, word: str) -> str | None:
         if not word.startswith("-"):
             return None
-        flags = [flag for action in self._actions for flag in action.option_strings]
-        return did_you_mean(word.partition("=")[0], flags)
+        return did_you_mean(word.partition("=")[0], self._flags())
 
     def _see_help(self) -> str:
         return f"See `{self.prog} --help`."

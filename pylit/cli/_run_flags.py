@@ -80,8 +80,6 @@ def add_execution_flags(parser: argparse.ArgumentParser) -> None:
         help="when to use pylit's own FileCheck, not, count and split-file: "
         "if a RUN line names one without a path (auto), even with a path (always), or never",
     )
-    # argparse took these for --builtin-tools before --budgets began the same way.
-    add("--b", "--bu", dest="builtin_tools", choices=("auto", "always", "never"), help=argparse.SUPPRESS)
     add(
         "--cluster", metavar="ADDRESS", help="run on this Dask scheduler's workers; `local` starts some on this machine"
     )

@@ -4,16 +4,19 @@ It exits with 1 if a verdict or an output differs. A test with no text to compar
 
   pylit compare --lane field --lane next smoke/
   pylit compare --lane field --lane next smoke/ --repeat 5     and the time of each step
+  pylit compare --lane field --lane next smoke/ --functions    only the code of each function
   pylit compare before.json after.json                         from `pylit -o FILE --keep-output`
 """
 
 import argparse
 import os
+import re
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from pylit.authoring.compare.comparisons import Side, compare
+from pylit.authoring.compare.comparisons import Method, Side, compare
+from pylit.authoring.compare.noise import Noise
 from pylit.authoring.compare.output import as_json, as_text
 from pylit.authoring.diffs import print_lines
 from pylit.cli._parser import positive
@@ -25,8 +28,9 @@ from pylit.model.options import Pace
 from pylit.model.test import Test
 from pylit.report import result_file
 from pylit.report.notes import StderrNotes
+from pylit.run.transcript import sections_of
 from pylit.session import Session
-from pylit.system.terminal import Palette
+from pylit.system.terminal import Palette, one_line
 
 _USAGE = "Give two lanes and some tests, as in `--lane A --lane B smoke/`, or two result files."
 
@@ -35,9 +39,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="+", metavar="PATH", help="tests to run on both lanes, or two result files")
     add("--repeat", type=positive, default=1, metavar="N", help="run each test N times on each lane, and compare times")
+    add("--functions", action="store_true", help="compare only the bodies of the functions in IR, MLIR or assembly")
+
+    def add_list(flag: str, check: Callable[[str], str], metavar: str, help: str) -> None:
+        add(flag, action="append", default=[], type=check, metavar=metavar, help=f"{help}; may be repeated")
+
+    add_list("--ignore", _expression, "REGEX", "drop the lines that match")
+    add_list("--mask", _expression, "REGEX", "take all text that matches for the same")
+    add_list("--files", _glob, "GLOB", "also compare the files that a test leaves at %%t, as in '*.s'")
     add("--json", action="store_true", help="print one JSON object")
-    add("-v", "--verbose", action="store_true", help="do not cut long diffs short")
+    add("-v", "--verbose", action="store_true", help="show every diff whole, even if it is long or repeats")
     add_suite_flags(parser)
+
+
+def _expression(text: str) -> str:
+    example = r"Write a Python regular expression, as in '^\s*\.ident' or '0x[0-9a-f]+'."
+    if not text:
+        raise argparse.ArgumentTypeError(f"the expression is empty. {example}")
+    try:
+        re.compile(text)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise argparse.ArgumentTypeError(f"'{one_line(text)}' cannot be read: {error}. {example}") from None
+    return text
+
+
+def _glob(text: str) -> str:
+    """`fnmatch` accepts any text, so a slip would only match no file."""
+    if not text:
+        problem = "the glob is empty"
+    elif text.startswith(("/", "./", "../")):
+        problem = f"'{one_line(text)}' is a path, and not a name at %t"
+    elif "[" in re.sub(r"\[!?+.[^]]*\]", "", text):
+        problem = f"'{one_line(text)}' has a [ that is never closed"
+    else:
+        return text
+    raise argparse.ArgumentTypeError(f"{problem}. Write it in quotes, as in '*.s' or '%t.dir/*.ll'.")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -51,13 +87,24 @@ def main(args: argparse.Namespace) -> int:
         first, second = (_side_of_lane(run, lane) for lane in lanes)
     else:
         first, second = _sides_from_files(args)
-    comparisons = compare(first, second)
+    comparisons = compare(first, second, _method(args))
     names = first.name, second.name
     if args.json:
-        print_lines([as_json(comparisons, names)])
+        print_lines([as_json(comparisons, names, args.functions)])
     else:
         print_lines(as_text(comparisons, names, args.verbose, Palette(sys.stdout)))
     return 1 if any(comparison.agreement == "different" for comparison in comparisons) else 0
+
+
+def _method(args: argparse.Namespace) -> Method:
+    """The flags add to `[compare]`. A test from a result file has no project, and takes that of this directory."""
+    session = Session()
+
+    def noise_of(test: Test) -> Noise:
+        rules = (test.suite.project or session.project(os.getcwd())).compare
+        return Noise.of([*rules.ignore, *args.ignore], [*rules.mask, *args.mask])
+
+    return Method(noise_of, args.functions)
 
 
 def _is_result_file(path: str) -> bool:
@@ -80,10 +127,16 @@ def _sides_from_files(args: argparse.Namespace) -> list[Side]:
         raise PylitError("there are not two things to compare", hint=_USAGE)
     if args.repeat > 1:
         raise PylitError("--repeat cannot run result files again", hint="Make them with `pylit --repeat N -o FILE`.")
+    if args.files:
+        raise PylitError("result files do not hold the files that --files asks for", hint="Compare two lanes.")
     runs = [result_file.read(path) for path in paths]
     for path, run in zip(paths, runs, strict=True):
         if not run.info.executed:
             raise PylitError("is from a run with --no-execute, in which no test ran", path, hint="Run the tests.")
+        lacks_texts = any(record.outcome.digest and not record.outcome.transcript for record in run.records)
+        if lacks_texts and (args.functions or args.ignore or args.mask):
+            cause = "has only a digest of each test's text, and --functions, --ignore and --mask need the text"
+            raise PylitError(cause, path, hint="Write it with `pylit -o FILE --keep-output`.")
     if not args.lane:
         return [Side(path, run.records) for path, run in zip(paths, runs, strict=True)]
 
@@ -112,13 +165,21 @@ def _run_on_two_lanes(args: argparse.Namespace) -> tuple[list[str], RunEnded]:
     lanes = list(dict.fromkeys(args.lane or [test.lane for test in tests]))
     if len(lanes) != 2:
         raise PylitError(f"a comparison is between two lanes, and not {len(lanes)}: {', '.join(lanes)}", hint=_USAGE)
-    options = request.options._replace(builtin_tools="always", observe=True, keep_output=True, keep_checks=True)
+    options = request.options._replace(
+        builtin_tools="always", observe=True, keep_output=True, keep_checks=True, keep_files=tuple(args.files)
+    )
     default_workers = 1 if args.repeat > 1 else None  # tests that run side by side disturb each other's times
     pace = Pace(workers=args.workers or default_workers, record=False)
     run = session.run(_interleaved(tests, lanes, args.repeat), options, pace)
     if run.cut_short and not run.signal:
         raise PylitError(f"the run was cut short: {run.cut_short}", hint="Nothing was compared.")
+    if args.files and not run.signal and not _has_files(run):
+        notes.warning(f"no test left a file at %t that matches {' or '.join(args.files)}. Quote a glob, as in '*.s'.")
     return lanes, run
+
+
+def _has_files(run: RunEnded) -> bool:
+    return any(section.is_file for record in run.records for section in sections_of(record.outcome.transcript or ""))
 
 
 def _interleaved(tests: Sequence[Test], lanes: Sequence[str], repeat: int) -> list[Test]:

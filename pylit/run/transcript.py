@@ -1,13 +1,15 @@
 """Makes a test's transcript: its output as one text, which `pylit compare` sets beside that of another lane or machine.
 
-The transcript is what went into each FileCheck, and what each RUN line printed. Paths that differ from run to run are
-replaced by names such as `%t`. Result files store its hash, so what goes into it must not change.
+The transcript is what went into each FileCheck, what each RUN line printed, and the files that `compare --files` asks
+for. Paths that differ from run to run are replaced by names such as `%t`. Result files store its hash, so what goes
+into it must not change.
 """
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
+from typing import NamedTuple
 
 from pylit.builtins import call_log
 from pylit.model.context import Context
@@ -15,14 +17,44 @@ from pylit.model.options import RunOptions
 from pylit.model.outcome import Command, Outcome, Step
 from pylit.model.test import Test
 from pylit.shell.plan_queries import runs_filecheck, script_commands
-from pylit.system.capture import shortened
+from pylit.system.capture import GAP_LINE, shortened
+from pylit.system.files import read_bytes
+from pylit.system.terminal import one_line
+
+_HEADING = re.compile(r"^\[(step \d+, (?:checked|stdout|stderr)|file %t.*)\]\n", re.MULTILINE)
+_NO_LINE_END = "[no line end]"
 
 
-def with_transcript(outcome: Outcome, test: Test, context: Context) -> Outcome:
-    """Adds the transcript's digest, and drops the output that was kept only to make it."""
+class Section(NamedTuple):
+    """One text of a transcript."""
+
+    title: str  # such as `step 2, checked` or `file %t.s`
+    lines: list[str]
+
+    @property
+    def is_file(self) -> bool:
+        return self.title.startswith("file ")
+
+
+def sections_of(transcript: str) -> Iterator[Section]:
+    """Splits a transcript, which may come from a result file, at its headings."""
+    before_first, *parts = _HEADING.split(transcript)
+    for title, text in [("", before_first), *zip(parts[::2], parts[1::2], strict=True)]:
+        if text:
+            yield Section(title, text.removesuffix(f"\n{_NO_LINE_END}\n").removesuffix("\n").split("\n"))
+
+
+def is_gap(line: str) -> bool:
+    """Whether the line stands for the middle of a text that was too long to keep."""
+    return line.startswith("[... ") and bool(re.fullmatch(GAP_LINE, f"\n{line}\n".encode(errors="replace")))
+
+
+def with_transcript(outcome: Outcome, test: Test, context: Context, files: Sequence[tuple[str, str]]) -> Outcome:
+    """Adds the transcript's digest, and drops the output that was kept only to make it. A file is a name and a path."""
     text = b""
     if not any(map(_has_unseen_input, outcome.steps)):
-        text = _with_names_for_paths(b"".join(_sections(outcome.steps)), test, context)
+        sections = [*_sections(outcome.steps), *(_file_section(name, path) for name, path in files)]
+        text = _with_names_for_paths(b"".join(sections), test, context)
     attempts = tuple(
         attempt._replace(steps=tuple(_trimmed(step, context.options) for step in attempt.steps))
         for attempt in outcome.attempts
@@ -59,8 +91,22 @@ def _sections(steps: Sequence[Step]) -> Iterator[bytes]:
                 texts += [(b"stdout", command.stdout), (b"stderr", command.stderr)]
         for name, text in texts:
             if text:
-                ending = b"" if text.endswith(b"\n") else b"\n[no line end]\n"
-                yield b"[step %d, %s]\n%s%s" % (number, name, text, ending)
+                yield _section(b"step %d, %s" % (number, name), text)
+
+
+def _file_section(name: str, path: str) -> bytes:
+    try:
+        text = read_bytes(path)
+    except OSError as error:
+        text = f"[cannot be read: {error.strerror}]\n".encode()
+    if b"\0" in text:
+        text = f"[binary, {len(text):,} bytes, hash {blake2b(text, digest_size=16).hexdigest()}]\n".encode()
+    return _section(f"file {one_line(name)}".encode(), text or b"[empty]\n")
+
+
+def _section(title: bytes, text: bytes) -> bytes:
+    ending = "" if text.endswith(b"\n") else f"\n{_NO_LINE_END}\n"
+    return b"[%s]\n%s%s" % (title, text, ending.encode())
 
 
 def _prints_test_output(command: Command, step: Step) -> bool:

@@ -81,7 +81,9 @@ def test_a_scheduler_change_on_21_kernels(tmp_path):
     kernel = "RUN: printf 'k{0}:\\n s_nop {1}\\n s_endpgm\\n' | FileCheck %s\nCHECK: s_endpgm\n"
     write(tmp_path, {"pylit.toml": LANES} | {f"k{n}.s": kernel.format(n, "%v" if n < 8 else 0) for n in range(21)})
     done = pylit(tmp_path, "compare", "--all-lanes", ".")
-    assert done.stdout.count("\n- s_nop 1\n+ s_nop 2\n") == 8
+    assert done.stdout.count("\n- s_nop 1\n+ s_nop 2\n") == 1
+    assert "[change 1, the same in 8 tests]" in done.stdout
+    assert pylit(tmp_path, "compare", "--all-lanes", ".", "-v").stdout.count("\n- s_nop 1\n+ s_nop 2\n") == 8
     assert "old and new are identical on 13 of 21 tests" in done.stdout
 
 

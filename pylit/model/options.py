@@ -31,6 +31,7 @@ class RunOptions(NamedTuple):
     observe: bool = False
     keep_output: bool = False  # with `observe`: fill in `Outcome.transcript`
     keep_checks: bool = False  # with `observe`: keep every `CheckCall` uncut, and have make use pylit's FileCheck
+    keep_files: tuple[str, ...] = ()  # with `observe`: globs of the files at `%t` that the transcript should have too
     fingerprint: bool = False  # take the content hash of every test, and not only of those in a tier
     flags: tuple[str, ...] = ()  # `RunInfo.flags`, which the session fills in for the setup of each test in a tier
 

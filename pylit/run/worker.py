@@ -113,6 +113,11 @@ class Worker:
         setup = _setup(test, options) if test.tier and not options.no_execute else ()
         time_limit = test.settings.timeout if options.timeout is None else options.timeout
         context = self._context_for(test)
+        left_files = None
+        if options.keep_files:
+            from pylit.run.left_files import LeftFiles
+
+            left_files = LeftFiles(test, options.keep_files)
         start = time.time()
         began = time.perf_counter()
         attempts: list[Attempt] = []
@@ -150,7 +155,7 @@ class Worker:
         if options.observe:
             from pylit.run.transcript import with_transcript
 
-            return with_transcript(outcome, test, context)
+            return with_transcript(outcome, test, context, left_files.written() if left_files else ())
         return outcome
 
     def _attempt_within(self, time_limit: float, test: Test, context: Context) -> Attempt:

@@ -22,7 +22,7 @@ KEEP_OBSERVED = KEEP * 8  # for the same, when its output is to be compared with
 NOT_FOUND = 127
 NOT_STARTED = 126
 
-_GAP_LINE = rb"\n\[\.\.\. (\d[\d,]{0,25}) bytes left out, CRC-32 \w{8} \.\.\.\]\n"  # as `Capture.value` writes it
+GAP_LINE = rb"\n\[\.\.\. (\d[\d,]{0,25}) bytes left out, CRC-32 \w{8} \.\.\.\]\n"  # as `Capture.value` writes it
 _LINGER = 0.1  # seconds to wait for more output from a child that the program has left behind
 
 
@@ -82,7 +82,7 @@ def shortened(printed: bytes) -> bytes:
 
     head, middle, tail = printed[:KEEP_SHOWN], printed[KEEP_SHOWN:-KEEP_SHOWN], printed[-KEEP_SHOWN:]
     left_out = len(middle)
-    if earlier_gap := re.search(_GAP_LINE, middle):  # count the bytes that this line stands for, and not the line
+    if earlier_gap := re.search(GAP_LINE, middle):  # count the bytes that this line stands for, and not the line
         left_out += int(earlier_gap[1].replace(b",", b""))
         left_out -= len(earlier_gap[0])
     return head + f"\n[... {left_out:,} bytes left out ...]\n".encode() + tail

@@ -30,7 +30,7 @@ class BaseFormat:
     def plan(self, test: Test) -> Plan:
         raise NotImplementedError
 
-    def possible_plans(self, test: Test, moved: Test | None = None) -> Iterable[Plan]:
+    def possible_plans(self, test: Test, moved: Test | None = None, every_case: bool = True) -> Iterable[Plan]:
         return [self.plan(moved or test)]
 
     def prepare(self) -> None:

@@ -73,7 +73,7 @@ class Makefile(BaseFormat):
         checks, complete = planned_checks(self.main_file(test), test)
         return Plan(self._steps(test), test.file, inner_steps=checks, complete=complete)
 
-    def possible_plans(self, test: Test, moved: Test | None = None) -> Iterable[Plan]:
+    def possible_plans(self, test: Test, moved: Test | None = None, every_case: bool = True) -> Iterable[Plan]:
         if moved:  # there is no Makefile to read there
             return [Plan(self._steps(moved), moved.file, complete=False)]
         return [self.plan(test)]

@@ -5,7 +5,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from pylit.formats.base import BaseFormat, make_temp_dir
 from pylit.model.context import Context
@@ -67,16 +67,17 @@ class RunLines(BaseFormat):
     def plan(self, test: Test) -> Plan:
         return self._plan(self._script(test), test)
 
-    def possible_plans(self, test: Test, moved: Test | None = None) -> Iterator[Plan]:
+    def possible_plans(self, test: Test, moved: Test | None = None, every_case: bool = True) -> Iterator[Plan]:
         """To reach both sides of each `%if`, each feature that one names is switched on or off, one at a time."""
-        script = parse(read_test(test.file), test.file, need_run=False)
+        script = _parse_file(test, need_run=False)
         test = moved or test
         named = {name for step in script.steps for name in branch_features(step.text)}
         # A feature such as `gpu=a` from `RUN-EACH:` is not switched, since the cases cover its values already.
         switchable = sorted(name for name in named if name.partition("=")[0] not in script.axes)
         features = test.settings.features
         feature_sets = [features, *(features ^ {name} for name in switchable)]
-        for variant in variants(script.axes) or [()]:
+        cases = variants(script.axes) if every_case else []
+        for variant in cases or [test.variant]:
             for feature_set in feature_sets:
                 settings = test.settings._replace(features=feature_set)
                 yield self._plan(script, test._replace(variant=variant, settings=settings))
@@ -104,7 +105,7 @@ class RunLines(BaseFormat):
         return attempt._replace(xfail=xfail, retries=retries) if xfail or retries else attempt
 
     def _script(self, test: Test) -> Script:
-        script = parse(read_test(test.file), test.file, need_run=not self._preamble)
+        script = _parse_file(test, need_run=not self._preamble)
         if (script.axes or test.variant) and not is_case(test.variant, script.axes):
             hint = "Run it again if the file has just changed. A suite's own test format cannot use RUN-EACH:."
             raise PylitError("the test's RUN-EACH: lines do not give the case that was asked for", test.file, hint=hint)
@@ -113,6 +114,15 @@ class RunLines(BaseFormat):
     def _plan(self, script: Script, test: Test, coverage: bool = False) -> Plan:
         lines = commands(script, test, self._extra_substitutions, self._preamble)
         return make_plan(with_coverage(lines, test) if coverage else lines, test, self._bash)
+
+
+def _parse_file(test: Test, need_run: bool) -> Script:
+    """The cases of a test share its script, since a list of 10,000 values must not be parsed 10,000 times."""
+    parser = _parse_once if test.variant else parse
+    return parser(read_test(test.file), test.file, need_run)
+
+
+_parse_once = lru_cache(maxsize=16)(parse)
 
 
 @cache

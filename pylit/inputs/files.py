@@ -18,8 +18,10 @@ T = TypeVar("T")
 
 # These configure their whole directory, so they never count as an input of a single test.
 DIRECTORY_RULES = ("lit.local.cfg", "lit.local.cfg.py", *LIT_CONFIGS, "Makefile.rules")
-INCLUDE = rb'include\s*["<]([^">\n\0]+)[">]'
+# The second alternative matches no name. It skips a line of unclosed `include <`, which would take quadratic time.
+INCLUDE = rb'include\s*["<](?:([^">\n\0]+)[">]|[^">\n\0]*<)'
 _COARSEST_CLOCK = 2.0  # seconds between two times that any file system can tell apart
+_NAMES_PER_LATE_USE = 25
 
 
 class Listing(NamedTuple):
@@ -29,7 +31,49 @@ class Listing(NamedTuple):
     by_stem: dict[str, list[str]]  # by their part before the first dot
 
 
-_listings: dict[str, tuple[int, Listing]] = {}  # by directory, each with the directory's time
+class _Listings:
+    """Keeps each directory's listing until the directory changes.
+
+    Tests that write beside themselves change it all the time, and to list 10,000 names for each of 10,000 tests is too
+    slow. So while tests run, a large directory's listing serves a few more times after a change. At worst that gives a
+    result a hash that the test no longer has, which is no evidence. A move always sees what is there.
+    """
+
+    def __init__(self) -> None:
+        self.tests_are_running = False
+        self._known: dict[str, tuple[int, Listing]] = {}  # by directory, each with the directory's time
+        self._late_uses: dict[str, int] = {}  # how often each has served since its directory changed
+
+    def of(self, folder: str) -> Listing:
+        try:
+            modified = os.stat(folder).st_mtime_ns
+            if not self._can_serve(folder, modified):
+                self._known[folder] = modified, _list(folder)
+                self._late_uses[folder] = 0
+        except OSError:
+            return Listing(frozenset(), {})
+        return self._known[folder][1]
+
+    def _can_serve(self, folder: str, modified: int) -> bool:
+        if folder not in self._known:
+            return False
+        listed_at, known = self._known[folder]
+        if listed_at == modified:
+            return True
+        self._late_uses[folder] += 1
+        return self.tests_are_running and self._late_uses[folder] <= len(known.names) // _NAMES_PER_LATE_USE
+
+
+def _list(folder: str) -> Listing:
+    names = os.listdir(folder)
+    by_stem: dict[str, list[str]] = {}
+    for name in names:
+        by_stem.setdefault(name.partition(".")[0], []).append(name)
+    return Listing(frozenset(names), by_stem)
+
+
+listings = _Listings()
+listing = listings.of
 
 
 def until_changed(compute: Callable[[str], T]) -> Callable[[str], T]:
@@ -118,7 +162,7 @@ def included_by(file: str, text: bytes) -> list[str]:
     if b"include" not in text:
         return []
     folder = os.path.dirname(file)
-    names = map(os.fsdecode, re.findall(INCLUDE, text))
+    names = [os.fsdecode(name) for name in re.findall(INCLUDE, text) if name]
     return [os.path.normpath(f"{place}/{name}") for name in names for place in (folder, f"{folder}/Inputs")]
 
 
@@ -140,17 +184,3 @@ def read_if_file(path: str) -> bytes:
         return read_bytes(path) if os.path.isfile(path) else b""
     except OSError:
         return b""
-
-
-def listing(folder: str) -> Listing:
-    try:
-        modified = os.stat(folder).st_mtime_ns
-        if folder not in _listings or _listings[folder][0] != modified:
-            names = os.listdir(folder)
-            by_stem: dict[str, list[str]] = {}
-            for name in names:
-                by_stem.setdefault(name.partition(".")[0], []).append(name)
-            _listings[folder] = modified, Listing(frozenset(names), by_stem)
-    except OSError:
-        return Listing(frozenset(), {})
-    return _listings[folder][1]

@@ -217,6 +217,9 @@ def _can_write(folder: str) -> bool:
 def _content_hash(test: Test) -> str:
     if test.format.build_directory(test):
         return ""  # its format takes the hash, once it has cleaned the directory
+    from pylit.inputs.files import listings
+
+    listings.tests_are_running = True
     try:
         return test.format.content(test)
     except (OSError, PylitError):

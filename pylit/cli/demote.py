@@ -10,7 +10,7 @@ from pylit.system import clock, git
 from pylit.system.files import shown
 from pylit.tiers import journal, policy, timebox
 from pylit.tiers.inventory import TieredTest
-from pylit.tiers.moves import Move, MoveBuilder, check_found_after_move
+from pylit.tiers.moves import Move, MoveBuilder, lost_after_move
 from pylit.tiers.timebox import Timebox
 
 
@@ -46,7 +46,8 @@ def main(args: argparse.Namespace) -> int:
         changes = MoveBuilder(inventory).changes_for(moves)
         if not args.dry_run:
             with journal.applying(project, changes):
-                check_found_after_move(inventory, moves)
+                if refusal := next(lost_after_move(inventory, moves), None):
+                    raise refusal
 
         verb = "Would demote" if args.dry_run else "Demoted"
         for move in moves:

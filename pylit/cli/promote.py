@@ -145,8 +145,9 @@ def _print_result(
     if not promotion.candidates:
         common.say("No test is due.")
     accepted = promotion.accepted()
+    promoted = set(accepted)
     for candidate in promotion.candidates:
-        lines = messages.promoted(candidate) if candidate in accepted else messages.refused(candidate)
+        lines = messages.promoted(candidate) if candidate in promoted else messages.refused(candidate)
         for line in lines:
             common.say(line)
     if not accepted:

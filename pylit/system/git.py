@@ -22,6 +22,7 @@ MODE_SYMLINK = "120000"
 MODE_SUBMODULE = "160000"
 _MODE_FILE = "100644"
 _MODE_EXECUTABLE = "100755"
+_PATHS_PER_COMMAND = 200  # a command line has a limit
 _MODE_REMOVED = "0"
 
 # The id of an empty file, under SHA-1 and under SHA-256.
@@ -95,15 +96,20 @@ def ignored(folder: str, paths: Sequence[str]) -> set[str]:
     return {os.path.join(folder, name) for name in _split_on_nul(output)}
 
 
-def store(path: str) -> IndexEntry:
-    """Writes a file's content to the repository's objects, and returns the entry that `stage` needs for it."""
-    folder, name = os.path.split(path)
-    if os.path.islink(path):
-        blob = _run(folder, "hash-object", "-w", "--stdin", stdin=os.readlink(path))
-        return IndexEntry(MODE_SYMLINK, blob.strip())
-    is_executable = os.stat(path).st_mode & stat.S_IXUSR and _trusts_executable_bit(folder)
-    blob = _run(folder, "hash-object", "-w", "--", name)
-    return IndexEntry(_MODE_EXECUTABLE if is_executable else _MODE_FILE, blob.strip())
+def store(folder: str, paths: Sequence[str]) -> dict[str, IndexEntry]:
+    """Writes the files' content to the repository's objects, and returns the entry that `stage` needs for each."""
+    entries = {}
+    for link in filter(os.path.islink, paths):
+        blob = _run(folder, "hash-object", "-w", "--stdin", stdin=os.readlink(link))
+        entries[link] = IndexEntry(MODE_SYMLINK, blob.strip())
+    files = [path for path in paths if path not in entries]
+    for start in range(0, len(files), _PATHS_PER_COMMAND):
+        batch = files[start : start + _PATHS_PER_COMMAND]
+        blobs = _run(folder, "hash-object", "-w", "--", *(os.path.relpath(file, folder) for file in batch))
+        for file, blob in zip(batch, blobs.split(), strict=True):
+            is_executable = os.stat(file).st_mode & stat.S_IXUSR and _trusts_executable_bit(folder)
+            entries[file] = IndexEntry(_MODE_EXECUTABLE if is_executable else _MODE_FILE, blob)
+    return entries
 
 
 def _trusts_executable_bit(folder: str) -> bool:

@@ -106,6 +106,7 @@ class ChangeSet:
     def __init__(self) -> None:
         self.operations: list[FileOperation] = []
         self.paths_to_stage: list[str] = []  # `staging.py` works out their entries, once the operations are done
+        self._new_folders: set[str] = set()
 
     def transfer(self, operation: Transfer, stage: bool) -> None:
         """Adds a rename, a copy or a merge. A rename ignores `stage`: whatever git tracks of it is always staged."""
@@ -133,8 +134,9 @@ class ChangeSet:
 
     def _make_parent_folders(self, path: str) -> None:
         folder = os.path.dirname(path)
-        if not os.path.isdir(folder) and MakeFolder(folder) not in self.operations:
+        if not os.path.isdir(folder) and folder not in self._new_folders:
             self._make_parent_folders(folder)
+            self._new_folders.add(folder)
             self.operations.append(MakeFolder(folder))
 
 

@@ -87,6 +87,10 @@ class Inventory:
     def under(self, path: str) -> list[TieredTest]:
         return [test for test in self.by_file.values() if is_within(test.file, path)]
 
+    def _with_id(self, test_id: str) -> list[TieredTest]:
+        files = [os.path.join(self.project.tier_dir(tier), test_id) for tier in self.project.tiers]
+        return [self.by_file[file] for file in files if file in self.by_file and self.by_file[file].id == test_id]
+
     # Looking up what the user typed.
 
     def select(self, names: Iterable[str]) -> list[TieredTest]:
@@ -111,7 +115,7 @@ class Inventory:
         if self.project.locate(path) and (in_folder := self.under(path)):
             return in_folder
 
-        with_id = [test for test in self.by_file.values() if test.id == os.path.normpath(name)]
+        with_id = self._with_id(os.path.normpath(name))
         if len(with_id) > 1:
             tiers = " and ".join(test.tier.name for test in with_id)
             hint = f"Give its path, as in {with_id[0].shown}."

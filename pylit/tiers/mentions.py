@@ -13,7 +13,7 @@ from pylit.model.project import TIMEBOX
 from pylit.system import git
 from pylit.system.files import is_within, shown
 from pylit.tiers.inventory import Inventory, TieredTest
-from pylit.tiers.references import read_text, whole_name_pattern
+from pylit.tiers.texts import read_text, whole_name_pattern
 
 _HIDDEN_CI_FOLDERS = (".github", ".ci")
 _WORD = re.compile(rb"[\w\x80-\xff][-+./\w\x80-\xff]*")

@@ -14,7 +14,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from pylit.inputs.files import files_under
@@ -49,6 +49,11 @@ class CannotMoveError(PylitError):
     def __init__(self, move: Move, cause: str, hint: str) -> None:
         super().__init__(f"cannot move to {move.destination.name}: {cause}", move.test.shown, hint=hint)
         self.move = move
+        self._why = cause
+
+    def for_move(self, move: Move) -> CannotMoveError:
+        """Returns the same refusal of another move."""
+        return CannotMoveError(move, self._why, self.hint or "")
 
 
 class MoveBuilder:
@@ -69,28 +74,49 @@ class MoveBuilder:
 
     def changes_for(self, moves: Sequence[Move]) -> ChangeSet:
         """Returns the changes that make all the moves. Raises `CannotMoveError` for the first that cannot be made."""
+        changes, refusals = self.try_moves(moves)
+        if refusals:
+            raise refusals[0]
+        return changes
+
+    def try_moves(self, moves: Sequence[Move]) -> tuple[ChangeSet, list[CannotMoveError]]:
+        """Returns the changes, and a refusal for each move that cannot be made.
+
+        If there are refusals, the changes are not whole. Ask again without those moves, as others may depend on them.
+        """
         self._changes = ChangeSet()
         self._moves = {move.test.file: move for move in moves}
         self._arriving_from = {}
         self._receiving_folders = set()
 
+        refusals = _refusals_of(self._check_and_add_test, moves)
+        refusals = refusals or self._add_companions(moves)
+        refusals = refusals or _refusals_of(self._add_missing_rules, moves)
+        return self._changes, refusals
+
+    def _check_and_add_test(self, move: Move) -> None:
+        self._check_destination_is_free(move)
+        self._check_test_can_leave(move)
+        self._check_no_reader_stays(move)
+        self._check_links(move)
+        self._add_test(move)
+
+    def _add_companions(self, moves: Sequence[Move]) -> list[CannotMoveError]:
+        """If a companion cannot go to a tier, every move that needs it there is refused."""
         moves_needing: dict[str, list[Move]] = {}  # by companion
         for move in moves:
-            self._check_destination_is_free(move)
-            self._check_test_can_leave(move)
-            self._check_no_reader_stays(move)
-            self._check_links(move)
-            self._add_test(move)
             for path in self._references.taken_along(move.test):
                 moves_needing.setdefault(path, []).append(move)
         self._needed_paths = {
             move.new_path(self._project, path) for path, needing in moves_needing.items() for move in needing
         }
-        for path in sorted(moves_needing):
-            self._add_companion(path, moves_needing[path])
-        for move in moves:
-            self._add_missing_rules(move)
-        return self._changes
+        refusals = []
+        for path, needing in sorted(moves_needing.items()):
+            try:
+                self._add_companion(path, needing)
+            except CannotMoveError as error:
+                refusals += [error.for_move(move) for move in needing if move.destination == error.move.destination]
+        return refusals
 
     # What forbids a move.
 
@@ -305,16 +331,27 @@ def _free_place_for_leftovers(project: Project, folder: str) -> str:
     return next(place for place in places if not os.path.lexists(place))
 
 
+def _refusals_of(step: Callable[[Move], None], moves: Sequence[Move]) -> list[CannotMoveError]:
+    """Takes the step for each move, and returns the errors that it raised."""
+    refusals = []
+    for move in moves:
+        try:
+            step(move)
+        except CannotMoveError as error:
+            refusals.append(error)
+    return refusals
+
+
 def _refuse_if(move: Move, obstacle: Obstacle | None) -> None:
     if obstacle:
         raise CannotMoveError(move, obstacle.cause, obstacle.hint)
 
 
-def check_found_after_move(inventory: Inventory, moves: Sequence[Move]) -> None:
-    """Raises `CannotMoveError` if a moved file is not a test in its new tier, since it would never run again."""
+def lost_after_move(inventory: Inventory, moves: Sequence[Move]) -> Iterator[CannotMoveError]:
+    """Yields a refusal for each moved file that is not a test in its new tier, since it would never run again."""
     destinations = {move.destination for move in moves}
     found = {test.file for test in inventory.discover(destinations)}
     for move in moves:
         if move.new_path(inventory.project) not in found:
             hint = f"Compare the suffixes and excludes of {move.test.tier.name} and {move.destination.name}."
-            raise CannotMoveError(move, "it would not be found as a test there", hint)
+            yield CannotMoveError(move, "it would not be found as a test there", hint)

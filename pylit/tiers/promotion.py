@@ -24,7 +24,7 @@ from pylit.tiers.evidence import counts_as_failure
 from pylit.tiers.file_changes import ChangeSet
 from pylit.tiers.gathering import EvidenceGatherer, LaneReport
 from pylit.tiers.inventory import Inventory
-from pylit.tiers.moves import CannotMoveError, Move, MoveBuilder, check_found_after_move
+from pylit.tiers.moves import CannotMoveError, Move, MoveBuilder, lost_after_move
 from pylit.tiers.policy import Overrides, PromotionDecision
 from pylit.tiers.references import RuleFiles, differing_rules
 from pylit.tiers.timebox import Timebox
@@ -50,7 +50,7 @@ class Candidate:
         return self.decision.granted and self.move_error is None
 
 
-class _TrialFailedError(Exception):
+class _LastCheckFailedError(Exception):
     """Raised inside `journal.applying`, so that the moves are undone."""
 
 
@@ -103,15 +103,15 @@ class Promotion:
     def changes(self) -> ChangeSet:
         """Returns the changes that move the accepted candidates. Any whose files cannot move is refused on the way."""
         while True:
-            try:
-                return self._builder.changes_for(self._accepted_moves())
-            except CannotMoveError as error:
-                self._refuse(error)
+            changes, refusals = self._builder.try_moves(self._accepted_moves())
+            if not refusals:
+                return changes
+            self._refuse(refusals)
 
     def carry_out(self) -> ChangeSet:
         """Moves the accepted candidates, and returns the changes that it made.
 
-        If one of them fails the last check, all the moves are undone and then made again without it.
+        If some fail the last check, all the moves are undone and then made again without those.
         """
         while True:
             changes = self.changes()
@@ -119,17 +119,19 @@ class Promotion:
                 return changes
             try:
                 with journal.applying(self._project, changes):
-                    check_found_after_move(self._inventory, self._accepted_moves())
+                    if refusals := list(lost_after_move(self._inventory, self._accepted_moves())):
+                        self._refuse(refusals)
+                        raise _LastCheckFailedError
                     self._run_trials()
                 return changes
-            except CannotMoveError as error:
-                self._refuse(error)
-            except _TrialFailedError:
+            except _LastCheckFailedError:
                 continue
 
-    def _refuse(self, error: CannotMoveError) -> None:
-        candidate = next(candidate for candidate in self.candidates if candidate.move is error.move)
-        candidate.move_error = error
+    def _refuse(self, refusals: Sequence[CannotMoveError]) -> None:
+        by_file = {candidate.move.test.file: candidate for candidate in self.candidates}
+        for refusal in refusals:
+            candidate = by_file[refusal.move.test.file]
+            candidate.move_error = candidate.move_error or refusal
 
     # The trial run at the destination.
 
@@ -138,7 +140,7 @@ class Promotion:
         return bool(candidate.differing_rules) and not self._overrides.force
 
     def _run_trials(self) -> None:
-        """Runs each moved test once on every lane that can run here. If any is refused, raises `_TrialFailedError`."""
+        """Runs each moved test once on every lane that can run here, and raises if any is refused."""
         on_trial = {candidate.move.new_path(self._project): candidate for candidate in self.accepted()}
         files_and_lanes = []
         for file, candidate in on_trial.items():
@@ -150,7 +152,7 @@ class Promotion:
         for file, candidate in on_trial.items():
             self._judge_trial(candidate, records_by_file.get(file, []))
         if any(candidate.move_error for candidate in on_trial.values()):
-            raise _TrialFailedError
+            raise _LastCheckFailedError
 
     def _judge_trial(self, candidate: Candidate, records: list[Record]) -> None:
         """Refuses a test that fails at its destination, or in which a case that has passed before no longer does.

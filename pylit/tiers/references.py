@@ -7,18 +7,16 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from pylit.inputs.files import DIRECTORY_RULES, files_under, link_target
 from pylit.inputs.planned import fixed_inputs, planned_inputs
 from pylit.inputs.spelled import namesakes, spelled_inputs
-from pylit.model.project import TIMEBOX, Project, Tier
-from pylit.system.files import is_within, read_bytes
+from pylit.model.project import Project, Tier
+from pylit.system.files import is_within
 from pylit.tiers.inventory import Inventory, TieredTest
-
-_MAX_TEXT_BYTES = 4 * 1024 * 1024  # a larger file is not something that a person wrote
+from pylit.tiers.texts import TierTexts, is_small_file, read_text
 
 
 class References:
@@ -30,7 +28,7 @@ class References:
         self._companions: dict[str, set[str]] = {}  # by the test's file
         self._fixed_inputs: dict[str, set[str]] = {}
         self._users: dict[Tier, dict[str, list[TieredTest]]] = {}
-        self._texts: dict[Tier, dict[str, bytes]] = {}
+        self._texts = {tier: TierTexts(self._project.tier_dir(tier)) for tier in self._project.tiers}
 
     def companions(self, test: TieredTest) -> set[str]:
         """Returns the files of its tier that a test needs on any lane, or that are named after it."""
@@ -62,7 +60,7 @@ class References:
     def _possible_sources(self, folder: str) -> list[str]:
         """Returns a test directory's files. One that git does not track yet moves too, and needs what it includes."""
         untracked = [file for file in files_under(folder) if not self._inventory.is_tracked(file)]
-        return [*self._inventory.tracked(folder), *filter(_is_small_file, untracked)]
+        return [*self._inventory.tracked(folder), *filter(is_small_file, untracked)]
 
     def fixed_inputs(self, test: TieredTest) -> set[str]:
         """Returns the files that a test will still read from its old tier after a move."""
@@ -106,33 +104,13 @@ class References:
         tier, _ = place
         if _any_stays(self.users(path, tier), leaving):
             return True
-        for file in self._files_mentioning(path, tier):
+        for file in self._texts[tier].files_mentioning(path):
             container = self.test_containing(file)
             users = [container] if container else self.users(file, tier)
             # A file that no test is known to use, such as `lit.local.cfg`, stays.
             if not users or _any_stays(users, leaving):
                 return True
         return False
-
-    def _files_mentioning(self, path: str, tier: Tier) -> Iterator[str]:
-        """Yields the other files in a tier that have the file's name in their text."""
-        name = os.fsencode(os.path.basename(path))
-        for file, text in self._texts_in(tier).items():
-            # `in` is much quicker than the pattern, and rules out most files.
-            if name in text and file != path and re.search(whole_name_pattern(name), text):
-                yield file
-
-    def _texts_in(self, tier: Tier) -> dict[str, bytes]:
-        """Returns the text of each file in a tier, except for the tests' output and the time boxes."""
-        if tier not in self._texts:
-            texts = {}
-            tier_dir = self._project.tier_dir(tier)
-            for file in files_under(tier_dir):
-                is_output = f"{os.sep}Output{os.sep}" in file.removeprefix(tier_dir)
-                if not is_output and not file.endswith(TIMEBOX):
-                    texts[file] = read_text(file)
-            self._texts[tier] = texts
-        return self._texts[tier]
 
 
 def _any_stays(tests: Iterable[TieredTest], leaving: Collection[str]) -> bool:
@@ -142,8 +120,9 @@ def _any_stays(tests: Iterable[TieredTest], leaving: Collection[str]) -> bool:
 def is_named_after(path: str, test: TieredTest) -> bool:
     """Whether a file is named after a test, as `a.c.in`, `a.h`, `Inputs/a-1.txt` and `Inputs/a/x` are after `a.c`."""
     folder, name = os.path.split(test.file)
-    stem = re.escape(os.path.splitext(name)[0])
-    return re.match(rf"(Inputs/)?{stem}([-_./]|$)", os.path.relpath(path, folder)) is not None
+    stem = os.path.splitext(name)[0]
+    starts = tuple(place + stem + separator for place in ("", "Inputs/") for separator in "-_./")
+    return f"{os.path.relpath(path, folder)}/".startswith(starts)
 
 
 # Tiers that are set up differently.
@@ -194,27 +173,5 @@ def shared_rule_files(project: Project, test: TieredTest) -> list[str]:
     return sorted(found)
 
 
-# Reading text.
-
-
-def whole_name_pattern(name: bytes) -> bytes:
-    """Returns a pattern that finds a name but no longer one: for `a.c`, not `data.c`, `a.cpp` or `a.c.in`."""
-    return rb"(?<![\w.-])" + re.escape(name) + rb"(?![\w-]|\.\w)"
-
-
-def _is_small_file(path: str) -> bool:
-    return os.path.isfile(path) and os.path.getsize(path) <= _MAX_TEXT_BYTES
-
-
 def _read_text_if_file(path: str) -> bytes | None:
     return read_text(path) if os.path.isfile(path) else None
-
-
-def read_text(path: str) -> bytes:
-    """Returns a file's bytes, or no bytes if it is very large or cannot be read."""
-    try:
-        if _is_small_file(path):
-            return read_bytes(path)
-    except OSError:
-        pass
-    return b""

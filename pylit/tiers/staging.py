@@ -45,13 +45,19 @@ def index_updates(project: Project, changes: ChangeSet) -> list[IndexUpdate]:
             updates += [(path, None), (new_path, entry)]
         elif not os.path.lexists(path):  # after a kill, the user has staged the file at its new path
             updates.append((path, None))
+    with_new_content = []
     for path in changes.paths_to_stage:
         if not os.path.lexists(path):
             updates.append((path, None))
         elif path not in originals:
-            updates.append((path, git.store(path)))
-        elif path not in index:
-            updates.append((path, index.get(originals[path]) or git.store(path)))
+            with_new_content.append(path)
+        elif path in index:
+            continue
+        elif originals[path] in index:
+            updates.append((path, index[originals[path]]))
+        else:
+            with_new_content.append(path)
+    updates += git.store(project.root, with_new_content).items()
     _check_nothing_is_displaced(index, updates)
     return updates
 

@@ -329,3 +329,23 @@ def test_included_rules_are_copied_or_named_and_so_are_lists_of_bare_names(tmp_p
     assert said.partition("old paths:")[2].partition("A commit")[0].split() == ["list:1", "list:3", "list:4"]
     said = suite("promote", "flags", "--to", "smoke-limbo", "--early", "--force", *WHY)
     assert "but no smoke-limbo/own.mk" in said and not suite.has("smoke-limbo/own.mk")
+
+
+def test_among_many_moves_a_file_still_stays_for_a_test_that_mentions_it(tmp_path):
+    files = {f"smoke/many/t{number}.c": "// RUN: cat %s.in\n" for number in range(60)}
+    files |= {f"{name}.in": "" for name in files}
+    suite = Suite(tmp_path, files | {"smoke/other.c": "// RUN: true\n// See t9.c.in, not t8.c.inc.\n"}, git=True)
+    suite("demote", "smoke/many", *WHY)
+    assert set(suite.tiers()) - {"smoke/other.c"} >= {"smoke/many/t9.c.in", "smoke-dev/many/t9.c.in"}
+    assert [path.name for path in (tmp_path / "smoke/many").iterdir()] == ["t9.c.in"]
+    assert suite.git("diff") == suite.git("ls-files", "--others", "--exclude-standard") == ""
+
+
+def test_each_move_that_needs_a_differing_input_is_refused_and_the_rest_go_up(tmp_path):
+    tests = {"a": "RUN: cat %S/Inputs/x\n", "b": "RUN: cat %S/Inputs/x\n", "c": PASSING, "d": PASSING, "e": PASSING}
+    files = {f"smoke-dev/{name}.test": text for name, text in tests.items()}
+    files |= {f"{name}.timebox": box() for name in files}
+    others = {"smoke-dev/Inputs/x": "new", "smoke/Inputs/x": "old", "smoke/c.test": PASSING, "smoke/d.test": PASSING}
+    said = Suite(tmp_path, files | others)("promote", "--due", code=1)
+    assert said.count("smoke/Inputs/x differs from that") == 2 and said.count(".test exists") == 2
+    assert sorted(path.name for path in (tmp_path / "smoke").glob("*.test")) == ["c.test", "d.test", "e.test"]

@@ -23,7 +23,8 @@ lint: $(VENV)/.has-dev
 
 bench: $(VENV)/.has-bench
 	@$(COMPILE)
-	$(BIN)/python benchmarks/speed.py $(ARGS)
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/growth.py
 
 clean:
 	rm -rf $(VENV) .pylit

@@ -12,7 +12,7 @@ from filecheck.render.diagnostics import describe_offence
 from filecheck.render.excerpt import draw, draw_input, quote, visible
 from filecheck.render.hints import elsewhere, why_invalid, why_missing
 from filecheck.render.mismatch import Edit, How, Mismatch
-from filecheck.render.nearmiss import Difference, NearMiss, compare, is_near, nearest_miss
+from filecheck.render.nearmiss import NEAR, Difference, NearMiss, compare, likeness, nearest_miss
 from filecheck.render.printer import CYAN, WIDTH, Lines, paint
 from filecheck.render.probe import Probe
 from filecheck.syntax.directives import EACH, EMPTY, NEXT, SAME
@@ -21,6 +21,7 @@ from filecheck.syntax.source import decode, encode
 _NAMED_DIFFERENCES = 3
 _LONG_WORD = 12
 _MOST_SKIPPED_LINES = 4  # that are shown between a match and a -NEXT that came too late
+_NEAR_IF_EXPECTED = NEAR / 2  # the line that a -NEXT had to match is of interest even if it is less alike
 _MOST_KEPT = 400  # bytes of each text in a `Mismatch`
 _MOST_EDITS = 8  # in a `Mismatch`
 
@@ -108,11 +109,13 @@ class Explainer:
         return mismatch
 
     def best_miss(self, probe: Probe, guess: int | None) -> NearMiss | None:
-        """Returns the line that the directive had to match if that is near, and else any other line that is."""
+        """Returns the line that the directive had to match, unless that is a poor likeness and another is near."""
         expected = self.expected_line(probe.step)
-        if expected and is_near(probe, miss := compare(probe, expected), is_expected=True):
+        miss = compare(probe, expected) if expected else None
+        if miss and likeness(probe, miss) >= NEAR:
             return miss
-        return None if probe.step.nth > 1 else nearest_miss(probe, guess)
+        other = nearest_miss(probe, guess) if probe.step.nth == 1 else None
+        return other or (miss if miss and likeness(probe, miss) >= _NEAR_IF_EXPECTED else None)
 
     def no_near_miss(self, step: SearchStep, matches_elsewhere: bool) -> Mismatch:
         if self.context and self.text:

@@ -6,6 +6,7 @@ For the pattern `add r1, {{r[0-9]}}, 4` and the line `add r1, r2, 8`, the one di
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from filecheck.render.fuzzy import distances
@@ -16,12 +17,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from filecheck.match.trace import Span
 
+NEAR = 0.6  # the least `likeness` of a line that is offered
+_SHORT_DETOUR, _LONG_DETOUR = 16, 100  # bytes of a line that stand between two parts of the pattern
 _CLUE_WORDS = 6  # how many of the pattern's longest words are looked for in the input
 _LINES_PER_WORD = 16
 _FINALISTS = 3  # lines that are compared in full
 _LONGEST_LINE = 8192
 _DEEPEST = 40  # levels of recursion in a comparison
 _MOST_UNITS = 2000
+_WORD = re.compile(rb"[\w\x80-\xff]+")
 
 
 class Difference(NamedTuple):
@@ -44,24 +48,61 @@ class _Anchor(NamedTuple):
 
 
 def nearest_miss(probe: Probe, guess: int | None) -> NearMiss | None:
-    """Returns the best of the likely lines, if it shares a third of the pattern's text. `guess` is LLVM's own."""
+    """Returns the best of the likely lines, if it is near. `guess` is LLVM's own."""
     words = {unit.text for unit in probe.units if unit.kind == LITERAL and unit.text.strip()}
     candidates = _lines_with(probe, words)
-    if guess is not None:
-        candidates.add(_line_at(probe, guess))
+    candidates.add(_line_at(probe, probe.step.lo if guess is None else guess))
 
     def size_of_shared_words(line: Span) -> int:
         return sum(map(len, words.intersection(TOKEN.findall(probe.text, *line))))
 
     lines = sorted(candidates, key=lambda line: (-size_of_shared_words(line), line))
-    best = max((compare(probe, line) for line in lines[:_FINALISTS]), key=lambda miss: miss.shared, default=None)
-    if best and is_near(probe, best):
-        return best
+    finalists = [compare(probe, line) for line in lines[:_FINALISTS]]
+    near = [miss for miss in finalists if likeness(probe, miss) >= NEAR and not _is_about_another(probe, miss)]
+    if near:
+        return max(near, key=lambda miss: miss.shared)
     return _misspelling(probe, probe.step.lo if guess is None else guess)
 
 
-def is_near(probe: Probe, miss: NearMiss, is_expected: bool = False) -> bool:
-    return miss.shared > 1 and 3 * miss.shared >= _plain_size(probe.units)
+def likeness(probe: Probe, miss: NearMiss) -> float:
+    """Returns the share of the pattern's words that the line has, by their length. Signs and blanks prove nothing.
+
+    pattern      line         likeness
+    add r1, r2   add r1       5/7
+    size 257     size 288     1       a number in place of a number counts as shared
+    257          align 8      0       but something else must agree, or else the number must be all of the line
+    op add       op mul       NEAR    as is any line that lacks only one word, or has another in its place
+    """
+    words = [unit for unit in probe.units if unit.kind == LITERAL and _WORD.search(unit.text)]
+    size = sum(len(word.text) for word in words)
+    if not size:  # the pattern is all signs and expressions
+        return NEAR if miss.shared > 1 else 0
+    replacements = [
+        ([word.text for word in words if wanted[0] <= word.start < wanted[1]], probe.text[slice(*found)].strip())
+        for wanted, found in miss.differences
+    ]
+    if any(len(found) > max(_LONG_DETOUR, size) for _, found in replacements):
+        return 0  # the words on the two sides of that only happen to be on one line
+    others = [(lost, found) for lost, found in replacements if not (b"".join(lost).isdigit() and found.isdigit())]
+    if miss.shared <= 1 and (others or not replacements):
+        return 0
+    share = 1 - sum(len(word) for lost, _ in others for word in lost) / size
+    match replacements:
+        case [([_], found)] if share and (not found or _WORD.fullmatch(found)):
+            return max(share, NEAR)
+    return share
+
+
+def _is_about_another(probe: Probe, miss: NearMiss) -> bool:
+    """Whether the line names another function or global: `call void @open()` is no near miss for `call void @f()`."""
+    checks = probe.directive.source.text
+    for wanted, found in miss.differences:
+        old, new = _WORD.match(checks, *wanted), _WORD.match(probe.text, *found)
+        if old and new and probe.text.endswith((b"@", b'@"'), 0, found[0]):
+            [distance] = distances(old[0], [new[0][: len(old[0])]])
+            if 3 * distance > len(old[0]):
+                return True
+    return False
 
 
 def compare(probe: Probe, line: Span) -> NearMiss:
@@ -110,14 +151,14 @@ def _lines_with(probe: Probe, words: set[bytes]) -> set[Span]:
 
 
 def _misspelling(probe: Probe, start: int) -> NearMiss | None:
-    """Takes the text at `start` for a misspelling of a plain pattern, if at most a third of the letters differ."""
+    """Takes the text at `start` for a misspelling of a pattern of words, if at most a quarter of the letters differ."""
     line = _line_at(probe, start)
     wanted = probe.directive.fixed
-    if not 0 < len(wanted) < _MOST_UNITS:
+    if len(wanted) >= _MOST_UNITS or not _WORD.fullmatch(wanted.replace(b" ", b"")):
         return None
     found = probe.text[start : min(line[1], start + len(wanted))]
     [distance] = distances(wanted, [found])
-    if 3 * distance > len(wanted):
+    if 4 * distance > len(wanted):
         return None
     comparison = _Comparison(probe)
     comparison.record_difference(0, len(probe.units), (start, line[1]), False, True)
@@ -143,7 +184,7 @@ class _Comparison:
             return
         anchor = None
         if depth < _DEEPEST:
-            anchor = self.longest_run(first, stop, span) or self.stem(first, stop, span)
+            anchor = self.longest_run(first, stop, span, free_left and not free_right) or self.stem(first, stop, span)
         if anchor is None:
             self.record_difference(first, stop, span, free_left, free_right)
             return
@@ -158,9 +199,13 @@ class _Comparison:
         found = self.probe.find_units(units if free_right else [*units, regex_piece(b"$")], *span)
         return found is not None and (free_left or found[0] == span[0])
 
-    def longest_run(self, first: int, stop: int, span: Span) -> _Anchor | None:
-        """Returns the longest run of whole words and signs that the two share, if it has more than one byte."""
+    def longest_run(self, first: int, stop: int, span: Span, take_last: bool) -> _Anchor | None:
+        """Returns the longest run of whole words and signs that the two share, if it has more than one byte.
+
+        The line may have it twice, as `%call = call` has `call`. The one to take is the nearer to the fixed end.
+        """
         line = _one_token_per_line(self.probe.finder.folded[span[0] : span[1]]) + b"\n"
+        find = line.rfind if take_last else line.find
         best, best_size = None, 1
         run = b""
         parts: list[bytes] = []
@@ -171,7 +216,7 @@ class _Comparison:
                 continue
             parts.append(_one_token_per_line(unit.text.lower() if self.probe.finder.fold else unit.text))
             run += parts[-1]
-            while (at := line.find(run + b"\n")) < 0:
+            while (at := find(run + b"\n")) < 0:
                 run = run[len(parts.pop(0)) :]
             size = len(run) - run.count(b"\n")
             if size > best_size:
@@ -207,6 +252,11 @@ class _Comparison:
             first, free_left = first + 1, True
         if stop - first > 1 and _is_wildcard(units[stop - 1]):
             stop, free_right = stop - 1, True
+        # A last sign that comes a little later is not gone: in `<main>:`, the `>` is extra for the pattern `main:`.
+        if stop - first == 1 and free_right and not free_left and not _WORD.match(units[first].text):
+            later = text.find(units[first].text, start, min(end, start + _SHORT_DETOUR))
+            if units[first].kind == LITERAL and later > start:
+                stop, end = first, later
         # With one free end, blame only as many tokens as there are units, counted from the fixed end.
         if tokens and stop > first and free_left != free_right:
             tokens = tokens[: stop - first] if free_right else tokens[first - stop :]

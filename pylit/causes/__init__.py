@@ -1,6 +1,7 @@
 """Finds the cause of a failure: the first thing that went wrong, with what is particular to the test taken out.
 
-    checks.py     a check that failed, or a diff       `257` became `288`
+    checks.py     a check that failed, or a diff       nothing is like `ret void`
+    edits.py      a line that nearly matched           `257` became `288`
     tools.py      a tool that failed or crashed        unknown target '...'
     masks.py      takes out names, paths and numbers
 

@@ -1,16 +1,14 @@
-"""Finds the cause of a failed FileCheck or diff: the first change in the line that nearly matched.
+"""Finds the cause of a failed FileCheck or diff. `edits.py` words it if a line nearly matched.
 
-A line may have several changes, and only the first is the cause. So one change is one cause, whatever it comes with:
-
-    define void @f()        define dso_local void @f()                  `dso_local` is new
-    define i8* @g(i32)      define dso_local ptr @g(i32 noundef)        `dso_local` is new
-    call void @h(i8* %p)    call void @h(ptr noundef %p)                `...*` became `ptr`
+pylit's FileCheck says what was wrong, as a `Mismatch`. For LLVM's, for `diff` and for an old result file there are only
+a few quoted lines, so those are matched here to get one.
 """
 
 import re
 
-from filecheck.render.mismatch import Edit, Mismatch
-from pylit.causes.masks import GAP, make_cause, mask_code, mask_message, mask_numbers
+from filecheck.render.mismatch import Mismatch
+from pylit.causes.edits import TYPED_POINTERS, first_change, has_outdated_pointer
+from pylit.causes.masks import BLOCK, GAP, make_cause, mask_code, mask_message, mask_numbers
 from pylit.model.cause import Cause
 from pylit.model.outcome import CheckCall, Command, Step
 from pylit.model.test import Test
@@ -36,8 +34,16 @@ def failure(step: Step, test: Test) -> Cause | None:
     if comparer and comparer.role == "diff":
         return _from_diff(comparer, test)
     if check := next((check for check in reversed(step.checks) if check.status), None):
-        return _from_mismatch(check.mismatch, check.message, test)
+        return from_call(check, test)
     return _from_other_filecheck(comparer, test) if comparer else None
+
+
+def from_call(check: CheckCall, test: Test) -> Cause:
+    mismatch = check.mismatch
+    cause = _from_mismatch(mismatch, check.message, test)
+    if mismatch and mismatch.how == "absent" and has_outdated_pointer(mismatch.pattern, check.input):
+        return make_cause("check", TYPED_POINTERS, cause.headline)
+    return cause
 
 
 def from_excerpts(check: CheckCall, test: Test) -> Cause:
@@ -111,7 +117,7 @@ def _from_mismatch(mismatch: Mismatch | None, message: str, test: Test) -> Cause
         without_prefix = re.sub(r"^[\w-]+?(-[A-Z]+)?: ", r"CHECK\1: ", message)
         return make_cause("check", mask_message(without_prefix, test), message)
     if mismatch.how == "differs":
-        return make_cause("check", _first_change(mismatch.edits, test))
+        return first_change(mismatch, test)
     if mismatch.how == "interrupted":
         return _about("the line `{}` is new", mismatch.text, test)
     return _about(_WITHOUT_NEAR_MISS[mismatch.how], mismatch.pattern, test)
@@ -119,12 +125,6 @@ def _from_mismatch(mismatch: Mismatch | None, message: str, test: Test) -> Cause
 
 def _about(wording: str, line: str, test: Test) -> Cause:
     line = line.strip()
-    return make_cause("check", wording.format(mask_numbers(mask_code(line, test))), wording.format(line))
-
-
-def _first_change(edits: tuple[Edit, ...], test: Test) -> str:
-    edit = edits[0]
-    wanted, found = mask_code(edit.wanted.strip(), test), mask_code(edit.found.strip(), test)
-    if wanted and found:
-        return f"`{wanted}` became `{found}`"
-    return f"`{wanted}` is gone" if wanted else f"`{found or GAP}` is new"
+    masked = mask_code(BLOCK.sub(GAP, line), test)
+    says_enough = re.search(r"[A-Za-z]{2}", masked)  # a check for one name or one number has nothing else to it
+    return make_cause("check", wording.format(mask_numbers(masked) if says_enough else line), wording.format(line))

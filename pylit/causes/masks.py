@@ -12,6 +12,7 @@ from pylit.model.test import Test
 from pylit.system.terminal import one_line
 
 GAP = "..."  # stands for a name, a path or a type
+BLOCK = re.compile(r"\{\{.*?\}\}+|\[\[.*?\]\]+")  # of a check's pattern
 _ID_BYTES = 4
 _LONGEST_SUMMARY = 200  # characters
 
@@ -23,10 +24,10 @@ _FILE_NAME = re.compile(
 _ALIAS = re.compile(r" \((?:aka|vector of) .*?['a-z]\)(?!')")  # clang's `'T' (aka 'int')`
 _QUOTED = re.compile(r"""(?<!\w)(?:['`‘](?P<single>.*?)['`’]|"(?P<double>.*?)")(?!\w)""")  # noqa: RUF001
 _NAMED_LAST = re.compile(r"\b(symbol|function|variable|identifier|section|kernel|file):? (?:\S*[_(:]\S*.*|(?<=: ).*)")
-_NUMBER = re.compile(r"0x[0-9a-fA-F]+|\d+")
+_NUMBER = re.compile(r"0x[0-9a-fA-F]+|(?<!\bi)(?<!\d)\d+")  # but not the 32 of `i32`
 _IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z]*_\w+")  # has an underscore, which no word of a sentence has
-_SIGIL_NAME = re.compile(r"""(?<![\w%@])([%@])(?:"[^"]*"|[\w.$-]+)|([!#^])(?:bb)?\d+""")
-_BLOCK = re.compile(r"\{\{.*?\}\}+|\[\[.*?\]\]+")
+_SIGIL_NAME = re.compile(r"""(?<![\w%@])([%@])(?:"[^"]*"|[\w.$-]+)|([!^]|(?<!, )#)(?:bb)?\d+""")
+_PARTICULAR_BLOCK = re.compile(r"\{\{\.[*+]\}\}|\[\[.*?\]\]+")  # a wildcard, or a variable
 
 
 def make_cause(kind: CauseKind, summary: str, headline: str = "") -> Cause:
@@ -61,6 +62,7 @@ def mask_message(text: str, test: Test) -> str:
     text = _QUOTED.sub(_masked_quote, text)
     text = _NAMED_LAST.sub(rf"\1 {GAP}", text)
     text = _IDENTIFIER.sub(GAP, _SIGIL_NAME.sub(GAP, text))
+    text = re.sub(r"\bi\d+\b", GAP, text)  # a type
     return mask_numbers(text)
 
 
@@ -77,5 +79,10 @@ def mask_numbers(text: str) -> str:
 
 def mask_code(text: str, test: Test) -> str:
     """`%5 = call @f({{.*}}) #2` becomes `%... = call @...(...) #...`."""
-    text = _SIGIL_NAME.sub(lambda name: (name[1] or name[2]) + GAP, _BLOCK.sub(GAP, text))
+    text = _SIGIL_NAME.sub(_masked_name, _PARTICULAR_BLOCK.sub(GAP, text))
     return re.sub(r"\.{4,}", GAP, without_paths(text, test))
+
+
+def _masked_name(name: re.Match[str]) -> str:
+    is_the_compilers = name[0].startswith(("@llvm.", "@__"))  # an intrinsic or a function of the runtime
+    return name[0] if is_the_compilers else (name[1] or name[2]) + GAP

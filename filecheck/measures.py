@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from filecheck.syntax.pattern import Pattern, Piece
 
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "!=": "=="}
+_STRICT_MARGINS = {"<": 1, ">": -1, "!=": 1}  # added to a value, these give a limit that it keeps
 _LARGEST = 1 << 128  # a longer row of digits is a dump and not a quantity, and JSON's readers may refuse it
 
 
@@ -187,9 +188,9 @@ class _Reader:
         assert piece.number
         start, end = span
         value = piece.number.format.read(self.text[start:end])
-        limits = (value - 1, value, value + 1)  # one of these suits any comparison
-        bounds = (Bound(piece, limit, self.finder.fold, after_text=True) for limit in limits)
-        return value if any(bound.number_end(self.text, start) == end for bound in bounds) else None
+        easy_limit = value + _STRICT_MARGINS.get(piece.number.bound, 0)
+        bound = Bound(piece, easy_limit, self.finder.fold, after_text=True)
+        return value if bound.number_end(self.text, start) == end else None
 
     def without_numbers(self, span: Span, numbers: Sequence[Span], measured: Span) -> bytes:
         """Returns the text with `#` for the measured number, and `_` for the others: `vgprs=# sgprs=_`."""

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from pylit.model.events import Event, Record, RunEnded
+from pylit.model.events import Consumer, Event, Record, RunEnded
 from pylit.model.measure import Measure
 from pylit.system.terminal import Palette, one_line
 
@@ -87,10 +87,15 @@ def _place(test_name: str, test_file: str, measure: Measure) -> str:
     return f"{test_name}, {measure.file}:{measure.line}"
 
 
-def print_budgets(event: Event) -> None:
-    """The consumer of events for `--budgets`."""
-    if isinstance(event, RunEnded):
-        print("", *_lines(budget_table(event.records), Palette(sys.stdout)), sep="\n", flush=True)
+def with_budgets(console: Consumer) -> Consumer:
+    """Returns the console for `--budgets`, which prints the table after its summary."""
+
+    def consume(event: Event) -> None:
+        console(event)
+        if isinstance(event, RunEnded):
+            print("", *_lines(budget_table(event.records), Palette(sys.stdout)), sep="\n", flush=True)
+
+    return consume
 
 
 def _lines(table: BudgetTable, palette: Palette) -> Iterator[str]:

@@ -22,7 +22,6 @@ from pylit.system.files import read_bytes
 from pylit.system.terminal import one_line
 
 _HEADING = re.compile(r"^\[(step \d+, (?:checked|stdout|stderr)|file %t.*)\]\n", re.MULTILINE)
-_NO_LINE_END = "[no line end]"
 
 
 class Section(NamedTuple):
@@ -41,7 +40,7 @@ def sections_of(transcript: str) -> Iterator[Section]:
     before_first, *parts = _HEADING.split(transcript)
     for title, text in [("", before_first), *zip(parts[::2], parts[1::2], strict=True)]:
         if text:
-            yield Section(title, text.removesuffix(f"\n{_NO_LINE_END}\n").removesuffix("\n").split("\n"))
+            yield Section(title, text.removesuffix("\n").split("\n"))
 
 
 def is_gap(line: str) -> bool:
@@ -105,8 +104,8 @@ def _file_section(name: str, path: str) -> bytes:
 
 
 def _section(title: bytes, text: bytes) -> bytes:
-    ending = "" if text.endswith(b"\n") else f"\n{_NO_LINE_END}\n"
-    return b"[%s]\n%s%s" % (title, text, ending.encode())
+    ending = b"" if text.endswith(b"\n") else b"\n[no line end]\n"
+    return b"[%s]\n%s%s" % (title, text, ending)
 
 
 def _prints_test_output(command: Command, step: Step) -> bool:

@@ -57,6 +57,19 @@ LISTINGS = {
     """,
     "arm": "\t.text\nf:  @ @f\n\tldr r0, .LCPI§_0 @ «1»\n\tmov r1, #4\n\t.p2align 2\n.LCPI§_0:\n\t.long 77\n",
     "no comment of LLVM's": "\t.text\nf:\n# «1»\n\tadd x0, x0, #4 // «2»\n\tnop ; mov x3, 5\n",
+    "cut out of a listing": "k:\n s_nop 1 ; «2»\n s_endpgm\n",
+    "odd last lines": "\t.text\nf:\n\tnop\nadd x0, x1, # 2\n.Lx: ret 3\n\t.ident «4»\n",
+    "jump table": """
+        \t.text
+        _f:                ## @f
+        \tleaq LJTI§_0(%rip), %rcx
+        LBB§_1:
+        \tretq $4
+        \t.section __TEXT,__const
+        L§_0_set_1 = LBB§_1-LJTI§_0
+        LJTI§_0:
+        \t.long L§_0_set_1
+    """,
     "encodings": "\t.text\nf:\n\ts_nop 0 ; encoding: [0x00,0x80]\n\ts_endpgm ; «1»\n",
     "llvm": """
         ; ModuleID = '«1»'

@@ -80,6 +80,7 @@ def test_merge_has_the_table_the_measures_and_the_job_summary(suite):
     args = ("merge", "old.json", "new.json", "--budgets", "-o", "all.json", "--github")
     done = pylit(suite, *args, env={"GITHUB_STEP_SUMMARY": "summary.md"})
     assert table_in(done.stdout)[: len(TABLE)] == TABLE
+    assert done.stdout.index("Total Discovered Tests") < done.stdout.index("Budgets,")
     assert measures_in(suite / "all.json")["over.test"] == measures_in(suite / "new.json")["over.test"]
     summary = (suite / "summary.md").read_text()
     assert "| `wide s=#` | `404` | `372` | `<= 512` | `108 (21%)` | `tiles.test:3` |" in summary

@@ -22,7 +22,7 @@ _QUOTED = r"""("(?:[^"\\]|\\.)*"|'\\?.')"""
 # LLVM's own comments show which sign its target uses.
 _LLVM_COMMENT = re.compile(r"(?:^|\s)(;|#|//|@|!)#? (?:-- Begin function |%bb\.\d+:)|^\S+:\s+(;|#|//|@|!)#? @\S+$")
 _AMDGPU_SIGN = re.compile(r"\s*(?:\.amdgcn_target|s_endpgm|s_setpc_b64|s_waitcnt)\b")
-_ANY_COMMENT = r"^\s*(?:#|//)|(?<=\s)(?:#|//)\s"  # `#4` may be a number, and `;` may start another instruction
+_ANY_COMMENT = r"^\s*(?:#|//)|(?<=[^,\s])\s+(?:#|//)\s"  # `#4` may be a number, and `;` may start an instruction
 _ENCODING = re.compile(r"encoding: \[.*|fixup [A-Z] - .*")  # what llvm-mc's -show-encoding puts in comments
 
 _LABEL = re.compile(r"\s*([\w.$]+):\s*$")
@@ -37,7 +37,14 @@ _DATA = re.compile(
 )
 _INSTRUCTION = re.compile(r"\s+([A-Za-z][\w.]*)")
 _ENCODED_INSTRUCTION = re.compile(r"\s*(\.inst|\.insn)\b")
-_NOT_DATA_OR_END = re.compile(r"\s*(?:$|[{}]|\.(?:p2align|align|balign)\b)")  # the braces are Hexagon's
+_DIRECTIVE_OR_NOTE = re.compile(r'\s*\.\w+(?:\s|$)|\[|".*":$|\S+ = ')
+_ALIGNMENT = re.compile(r"\s*\.(?:p2align|align|balign)\b")
+_ASSEMBLY_SIGN = re.compile(r"\s*(?:\.text|\.Lfunc_end\d+:|s_endpgm|s_setpc_b64 .*|ret[lq]?|bx\s+lr|blr)\s*$")
+
+
+def has_assembly(lines: Sequence[str]) -> bool:
+    """Also true of a function that a test has cut out of its listing, with no directive left around it."""
+    return any(map(_ASSEMBLY_SIGN.match, lines))
 
 
 class Assembly:
@@ -53,35 +60,12 @@ class Assembly:
                 self._labels.setdefault(label[1], []).append(index)
 
     def body(self, function: Function) -> list[CodeLine]:
-        indexes = list(range(function.start + 1, self._end_of(function)))
-        own_labels = {label[1] for index in indexes if (label := _LABEL.match(self._code[index]))}
-        new_names: dict[str, str] = {}
-        used = set()
-        for index in indexes:  # this list grows, so a table that names another brings that in too
-            for symbol in self._symbols_in(index):
-                used.add(symbol)
-                is_outside = symbol in self._labels and symbol not in own_labels
-                if is_outside and symbol not in new_names and _POOL_OR_TABLE.fullmatch(symbol):
-                    new_names[symbol] = f".L<data {len(new_names) + 1}>"
-                    indexes += self._data_at(symbol, function)
-
-        kept: list[int] = []
-        label_count = 0
-        previous_is_label = False
-        for index in indexes:
-            label = _LABEL.match(self._code[index])
-            if label and label[1] in own_labels and _LOCAL.match(label[1]):
-                if label[1] not in used:
-                    continue
-                if not previous_is_label:  # two labels in a row are one place
-                    label_count += 1
-                    kept.append(index)
-                new_names[label[1]] = f".L<{label_count}>"
-                previous_is_label = True
-            elif self._code[index]:
-                kept.append(index)
-                previous_is_label = False
-        return [self._code_line(index, new_names) for index in kept]
+        own = range(function.start + 1, self._end_of(function))
+        data, data_names = self._data_used_by(own)
+        used = {symbol for index in (*own, *data) for symbol in self._symbols_in(index)}
+        code, label_names = self._with_used_labels(own, used)
+        new_names = data_names | label_names
+        return [self._code_line(index, new_names) for index in (*code, *data) if self._code[index]]
 
     def stray_instructions(self, functions: Sequence[Function]) -> list[CodeLine]:
         """Returns the instructions that are in no function, as after a `.size` in the middle of inline assembly."""
@@ -90,30 +74,56 @@ class Assembly:
         return [self._code_line(index, {}) for index in strays]
 
     def _end_of(self, function: Function) -> int:
-        """An instruction may be written as data, as in `.inst 0xd4200000`, also after the last that has a name."""
-        return self._end_of_data(function.end, past_local_labels=True)
-
-    def _data_at(self, symbol: str, function: Function) -> range:
-        """Returns the lines of the label's definition that is nearest to the function."""
-        start = min(self._labels[symbol], key=lambda index: max(function.start - index, index - function.end))
-        if _TABLE_ENTRY.match(self._code[start]):
-            return range(start, start + 1)
-        return range(start, self._end_of_data(start + 1, past_local_labels=False))
-
-    def _end_of_data(self, start: int, past_local_labels: bool) -> int:
-        """Returns the index after the last line of data in a row of them."""
-        end = start
-        for index in range(start, len(self._code)):
+        """`function.end` is after the last ordinary instruction. Others may follow, as `.inst 0xd42` or `1: nop`."""
+        end = function.end
+        for index in range(function.end, len(self._code)):
             line = self._code[index]
-            label = _LABEL.match(line)
-            if _DATA.match(line) or _ENCODING.search(line) or line.lstrip().startswith("}"):
-                end = index + 1
-            elif label and _LOCAL.match(label[1]) and "func_end" not in label[1]:
-                if not past_local_labels and end > start:
-                    break
-            elif not _NOT_DATA_OR_END.match(line):
+            if _ends_function(line):
                 break
+            if line and not _ALIGNMENT.match(line) and not _LABEL.match(line):
+                end = index + 1
         return end
+
+    def _data_used_by(self, own: range) -> tuple[list[int], dict[str, str]]:
+        """Returns the lines of the pools and tables that those lines name, and a new name for each."""
+        indexes = list(own)
+        new_names: dict[str, str] = {}
+        for index in indexes:  # this list grows, so a table that names another brings that in too
+            for symbol in self._symbols_in(index):
+                if symbol in new_names or symbol not in self._labels or not _POOL_OR_TABLE.fullmatch(symbol):
+                    continue
+                nearest = min(self._labels[symbol], key=lambda start: max(own.start - start, start - own.stop))
+                if nearest not in own:
+                    new_names[symbol] = f".L<data {len(new_names) + 1}>"
+                    indexes += self._data_at(nearest)
+        return indexes[len(own) :], new_names
+
+    def _data_at(self, start: int) -> range:
+        """Returns the line that defines a name, and the data under it."""
+        end = start + 1
+        if not _TABLE_ENTRY.match(self._code[start]):
+            while end < len(self._code) and (not self._code[end] or _DATA.match(self._code[end])):
+                end += 1
+        return range(start, end)
+
+    def _with_used_labels(self, own: range, used: set[str]) -> tuple[list[int], dict[str, str]]:
+        """Returns the lines without the local labels that nothing uses, and a new name for each of the others."""
+        kept = []
+        new_names = {}
+        count = 0
+        follows_label = False
+        for index in own:
+            label = _LABEL.match(self._code[index])
+            if label and _LOCAL.match(label[1]):
+                if label[1] in used and not follows_label:  # two labels in a row are one place
+                    count += 1
+                    kept.append(index)
+                    follows_label = True
+                new_names[label[1]] = f".L<{count}>"
+            elif self._code[index]:
+                kept.append(index)
+                follows_label = False
+        return kept, new_names
 
     def _symbols_in(self, index: int) -> Iterator[str]:
         line = self._code[index]
@@ -127,6 +137,15 @@ class Assembly:
         return CodeLine(
             self._printed[index], _SYMBOL.sub(lambda found: new_names.get(found[0], found[0]), line), opcode
         )
+
+
+def _ends_function(line: str) -> bool:
+    """A label that is not local does, and so does a directive that is not data, or a note of the transcript's."""
+    if label := _LABEL.match(line):
+        return not _LOCAL.match(label[1]) or "func_end" in label[1]
+    if _DATA.match(line) or _ALIGNMENT.match(line):
+        return False
+    return bool(_DIRECTIVE_OR_NOTE.match(line))
 
 
 def _comment_start(lines: Sequence[str]) -> str:

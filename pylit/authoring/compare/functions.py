@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from filecheck.functions import Style, detect_style, find_functions
-from pylit.authoring.compare.assembly import Assembly
+from pylit.authoring.compare.assembly import Assembly, has_assembly
 from pylit.authoring.compare.code_lines import CodeLine
 from pylit.authoring.compare.ir import LlvmIr, Mlir
 from pylit.authoring.compare.noise import Noise
@@ -54,8 +54,6 @@ def bodies_in(transcript: str, noise: Noise) -> tuple[Body, ...]:
 def _code_in(lines: Sequence[str]) -> Iterator[tuple[str, list[CodeLine]]]:
     """Yields each function's name and code. One text may have several languages, as after `cat a.ll a.s`."""
     style = detect_style("\n".join(lines))
-    if style == "text":
-        return
     rest = list(lines)  # with blanks in place of the functions that have been found
     languages: Mapping[Style, type[LlvmIr | Mlir]] = {"llvm": LlvmIr, "mlir": Mlir}
     for ir_style, language in languages.items():
@@ -65,7 +63,7 @@ def _code_in(lines: Sequence[str]) -> Iterator[tuple[str, list[CodeLine]]]:
                 yield function.name, listing.body(function)
                 rest[function.start : function.end] = [""] * (function.end - function.start)
     strays = [CodeLine(line, line) for line in rest if _IR_VALUE.match(line)]
-    if style == "asm" or any(line.strip() == ".text" for line in rest):
+    if style == "asm" or has_assembly(rest):
         assembly = Assembly(rest)
         functions = find_functions(rest, "asm")
         yield from ((function.name, assembly.body(function)) for function in functions)

@@ -147,9 +147,9 @@ def consumers(args: argparse.Namespace, session: Session) -> Sequence[Consumer]:
     """Returns a consumer for each output that the flags ask for. The console comes first."""
     outputs: list[Consumer] = [Console(sys.stdout, _verbosity(args))]
     if args.budgets:
-        from pylit.report.budgets import print_budgets
+        from pylit.report.budgets import with_budgets
 
-        outputs.append(print_budgets)
+        outputs = [with_budgets(outputs[0])]
     for path, render in _lit_reports(args):
         outputs.append(_report_file(path, render, args, session, failures_only=args.report_failures_only))
     if args.html or args.github:

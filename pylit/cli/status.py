@@ -1,4 +1,4 @@
-"""List the tiers and their time boxes: what is due, who owns it, which lanes pass, and what to type next."""
+"""List the tiers, time boxes and skips: what is due, who owns it, which lanes pass, and what to type next."""
 
 import argparse
 import json
@@ -6,21 +6,25 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date
+from typing import NamedTuple
 
 from pylit.model.errors import PylitError
 from pylit.model.options import Request
+from pylit.model.project import LOCAL_FILE
 from pylit.model.skip import Skip
+from pylit.script.directives import XFAIL
 from pylit.session import Session
 from pylit.system import clock
 from pylit.system.files import shown
 from pylit.system.terminal import Palette, one_line, printable
 from pylit.system.wording import counted, shell_word
 from pylit.tiers.evidence import LaneEvidence, LaneStatus
-from pylit.tiers.inventory import Inventory, find_project, require_tiers
+from pylit.tiers.inventory import Inventory, argument_for, find_project, require_tiers
 from pylit.tiers.journal import recover
-from pylit.tiers.nearby import may_lack_tiers, suite_below
+from pylit.tiers.nearby import is_in_lit_suite, may_lack_tiers, suite_below
 from pylit.tiers.policy import BoxState
 from pylit.tiers.status import BoxedTest, ProblemKind, TierProblem, TierStatus
+from pylit.tiers.switched_off import MarkedTest
 
 JSON_VERSION = 1
 
@@ -33,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--check",
         action="store_true",
-        help="exit with 1 if a box is overdue or has no test, a skip has expired, or a setting matches no test",
+        help="exit with 1 if a box is overdue or is about nothing, a skip has expired, or a setting matches no test",
     )
 
 
@@ -45,10 +49,13 @@ def main(args: argparse.Namespace) -> int:
         session.notes.note(f"showing the suite in {shown(below)}")
         project, build_tree = find_project(session, [below])
     recover(project, session.notes)
-    if not may_lack_tiers(project):
-        require_tiers(project)
     inventory = Inventory(session, project, build_tree)
-    status = TierStatus(inventory, inventory.scope(args.path), today, session.notes)
+    scope = inventory.scope(args.path)
+    status = TierStatus(inventory, scope, today, session.notes)
+    status.find_markers()
+    is_a_suite = may_lack_tiers(project) or is_in_lit_suite(scope) or status.marked_tests or status.problems
+    if not is_a_suite:
+        require_tiers(project)
 
     check_failures = _count_check_failures(status)
     if args.json:
@@ -71,8 +78,8 @@ def main(args: argparse.Namespace) -> int:
 
 def _count_check_failures(status: TierStatus) -> int:
     problems = [problem for problem in status.problems if not problem.is_warning]
-    overdue = [boxed for boxed in status.boxed_tests if boxed.state == BoxState.OVERDUE]
-    return len(problems) + len(overdue)
+    states = [boxed.state for boxed in status.boxed_tests] + [marked.state for marked in status.marked_tests]
+    return len(problems) + states.count(BoxState.OVERDUE)
 
 
 def _next_command(status: TierStatus, boxed: BoxedTest) -> str | None:
@@ -95,7 +102,37 @@ def _next_command(status: TierStatus, boxed: BoxedTest) -> str | None:
     return promote
 
 
+def _next_for_marker(marked: MarkedTest) -> str | None:
+    if marked.state == BoxState.WAITING:
+        return None
+    flag = "" if marked.keyword == XFAIL else " --run-skipped"
+    return f"fix what pylit {argument_for(marked.test)}{flag} -a shows, or give the TIMEBOX: a later day"
+
+
 # The page.
+
+
+class _Entry(NamedTuple):
+    """A time box of either kind, as the page shows it."""
+
+    due_date: date
+    state: BoxState
+    owner: str
+    name: str
+    verdict: str  # the last column under --short
+    lines: Iterator[str]
+
+
+def _entries(status: TierStatus) -> list[_Entry]:
+    """Returns the demoted tests and the `TIMEBOX:` markers, the earliest due first."""
+    entries = []
+    for boxed in status.boxed_tests:
+        box, lines = boxed.box, _box_lines(status, boxed)
+        entries.append(_Entry(box.due_date, boxed.state, box.owner or "", boxed.test.shown, _verdict(boxed), lines))
+    for marked in status.marked_tests:
+        marker, lines = marked.marker, _marker_lines(status, marked)
+        entries.append(_Entry(marker.until, marked.state, marker.owner or "", marked.place, _switches(marked), lines))
+    return sorted(entries, key=lambda entry: entry.due_date)
 
 
 def _page(status: TierStatus, palette: Palette, short: bool, by_owner: bool) -> Iterator[str]:
@@ -103,18 +140,18 @@ def _page(status: TierStatus, palette: Palette, short: bool, by_owner: bool) -> 
     yield palette.bold(printable(f"{project.name} on {status.today}"))
     yield from map(printable, _tier_lines(status))
 
-    groups = _by_owner(status, palette) if by_owner else _by_state(status, palette)
-    for heading, boxed_tests in groups:
+    group_by = _by_owner if by_owner else _by_state
+    for heading, entries in group_by(_entries(status), palette):
         yield f"\n{heading}"
         if short:
-            yield from _short_lines(boxed_tests)
+            yield from _short_lines(entries)
         else:
-            yield from (printable(line) for boxed in boxed_tests for line in _box_lines(status, boxed))
+            yield from (printable(line) for entry in entries for line in entry.lines)
 
     if project.skips:
         yield palette.bold(f"\nSkips ({len(project.skips)})")
     if not short:
-        yield from (printable(_skip_line(skip)) for skip in project.skips)
+        yield from map(_skip_line, project.skips)
 
     # `main` reports the unreadable boxes, as errors.
     listed = [problem for problem in status.problems if problem.kind != ProblemKind.UNREADABLE_BOX]
@@ -129,30 +166,30 @@ def _page(status: TierStatus, palette: Palette, short: bool, by_owner: bool) -> 
         yield from map(printable, _problem_lines(problems))
 
 
-def _by_state(status: TierStatus, palette: Palette) -> Iterator[tuple[str, list[BoxedTest]]]:
-    """Yields a heading and its tests for each state that has any, the most urgent first."""
+def _by_state(entries: list[_Entry], palette: Palette) -> Iterator[tuple[str, list[_Entry]]]:
+    """Yields a heading and its entries for each state that has any, the most urgent first."""
     colours = {BoxState.OVERDUE: palette.red, BoxState.DUE: palette.yellow, BoxState.WAITING: palette.bold}
     for state, paint in colours.items():
-        if in_state := [boxed for boxed in status.boxed_tests if boxed.state == state]:
+        if in_state := [entry for entry in entries if entry.state == state]:
             yield paint(f"{state.capitalize()} ({len(in_state)})"), in_state
 
 
-def _by_owner(status: TierStatus, palette: Palette) -> Iterator[tuple[str, list[BoxedTest]]]:
-    """Yields a heading such as `runtime-team (1 overdue, 2 waiting)` and its tests, the earliest due first."""
-    by_owner: dict[str, list[BoxedTest]] = {}
-    for boxed in status.boxed_tests:
-        by_owner.setdefault(boxed.box.owner or "", []).append(boxed)
+def _by_owner(entries: list[_Entry], palette: Palette) -> Iterator[tuple[str, list[_Entry]]]:
+    """Yields a heading such as `runtime-team (1 overdue, 2 waiting)` and its entries, the earliest due first."""
+    by_owner: dict[str, list[_Entry]] = {}
+    for entry in entries:
+        by_owner.setdefault(entry.owner, []).append(entry)
     for owner, owned in by_owner.items():
-        states = Counter(boxed.state for boxed in owned)
+        states = Counter(entry.state for entry in owned)
         counts = ", ".join(f"{count} {state}" for state, count in states.items())
         yield palette.bold(f"{one_line(owner) or 'No owner'} ({counts})"), owned
 
 
-def _short_lines(boxed_tests: list[BoxedTest]) -> Iterator[str]:
-    """Yields a row of aligned columns for each test: its path, state, due date, owner and latest results."""
+def _short_lines(entries: list[_Entry]) -> Iterator[str]:
+    """Yields a row of aligned columns for each entry: its path, state, due date, owner and latest results."""
     rows = [
-        (one_line(each.test.shown), each.state, str(each.box.due_date), one_line(each.box.owner or "-"), _verdict(each))
-        for each in boxed_tests
+        (one_line(each.name), each.state, str(each.due_date), one_line(each.owner or "-"), one_line(each.verdict))
+        for each in entries
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
@@ -162,10 +199,10 @@ def _short_lines(boxed_tests: list[BoxedTest]) -> Iterator[str]:
 def _verdict(boxed: BoxedTest) -> str:
     """Sums up the lanes in a few words."""
     if failing := boxed.failing_lanes:
-        return one_line(f"fails on {', '.join(failing)}")
+        return f"fails on {', '.join(failing)}"
     supported = [evidence for evidence in boxed.evidence if evidence.status != LaneStatus.UNSUPPORTED]
     if untried := [evidence.lane for evidence in supported if not evidence.passes_in_a_row]:
-        return one_line(f"no recent pass on {', '.join(untried)}")
+        return f"no recent pass on {', '.join(untried)}"
     if supported:
         return "passes"
     return "unsupported" if boxed.evidence else ""
@@ -203,6 +240,22 @@ def _box_lines(status: TierStatus, boxed: BoxedTest) -> Iterator[str]:
         yield _field("next", command)
 
 
+def _marker_lines(status: TierStatus, marked: MarkedTest) -> Iterator[str]:
+    marker = marked.marker
+    owner = f"owner {marker.owner}" if marker.owner else "no owner"
+    how_far = _relative_day(marker.until, status.today)
+    yield f"  {marked.place}: {marked.state}; its due date is {marker.until}, {how_far}"
+    yield f"    switched off by {_switches(marked)}; {owner}"
+    if marker.reason:
+        yield _field("why", marker.reason)
+    if command := _next_for_marker(marked):
+        yield _field("next", command)
+
+
+def _switches(marked: MarkedTest) -> str:
+    return " and ".join(f"{switch.keyword} {switch.conditions}" for switch in marked.switches)
+
+
 def _relative_day(day: date, today: date) -> str:
     days = (day - today).days
     if days > 0:
@@ -220,7 +273,9 @@ def _times_extended(times: int) -> str:
 
 def _lane_summary(status: TierStatus, evidence: LaneEvidence) -> str:
     text = f"{evidence.lane} {evidence.summary(status.project.timebox.passes)}"
-    if evidence.lane in status.unrunnable_lanes:
+    if any(lane.local_changes for lane in status.project.lanes if lane.name == evidence.lane):
+        text += f" (runs here do not count: see {LOCAL_FILE})"
+    elif evidence.lane in status.unrunnable_lanes:
         text += " (cannot run here)"
     return text
 
@@ -234,7 +289,9 @@ def _field(name: str, text: str) -> str:
 def _skip_line(skip: Skip) -> str:
     on_lanes = f" on {', '.join(skip.lanes)}" if skip.lanes else ""
     end = f"until {skip.until}" if skip.until else "with no end"
-    return f"  {', '.join(skip.tests)}{on_lanes}, {end}: {skip.reason}"
+    details = "; ".join(filter(None, (skip.owner and f"owner {skip.owner}", skip.link)))
+    line = f"  {', '.join(skip.tests)}{on_lanes}, {end}: {skip.reason}"
+    return one_line(f"{line} ({details})" if details else line)
 
 
 def _problem_lines(problems: list[TierProblem]) -> Iterator[str]:
@@ -246,7 +303,8 @@ def _problem_lines(problems: list[TierProblem]) -> Iterator[str]:
         for _, error in group:
             without_hint = PylitError(error.cause, error.file, error.line)
             yield f"  {without_hint}"
-        yield f"    {hint}"
+        if hint:
+            yield f"    {hint}"
 
 
 # The JSON. docs/timebox-reference.md has an example.
@@ -263,6 +321,7 @@ def _status_json(status: TierStatus) -> dict[str, object]:
             {"id": test.id, "tier": test.tier.name, "blocking": test.tier.blocking, "timebox": boxes.get(test.file)}
             for test in status.tests
         ],
+        "markers": [_marker_json(marked) for marked in status.marked_tests],
         "skips": [_skip_json(skip) for skip in project.skips],
         "problems": [_problem_json(problem) for problem in status.problems],
     }
@@ -291,9 +350,23 @@ def _box_json(status: TierStatus, boxed: BoxedTest) -> dict[str, object]:
     }
 
 
+def _marker_json(marked: MarkedTest) -> dict[str, object]:
+    marker = marked.marker
+    return {
+        "id": marked.test.base_id,
+        "file": shown(marked.test.file),
+        "line": marker.line,
+        "state": marked.state,
+        "until": str(marker.until),
+        "reason": marker.reason,
+        "owner": marker.owner,
+    }
+
+
 def _skip_json(skip: Skip) -> dict[str, object]:
     until = str(skip.until) if skip.until else None
-    return {"tests": skip.tests, "reason": skip.reason, "until": until, "lanes": skip.lanes}
+    entry: dict[str, object] = {"tests": skip.tests, "reason": skip.reason, "until": until, "lanes": skip.lanes}
+    return entry | {key: text for key, text in (("owner", skip.owner), ("link", skip.link)) if text}
 
 
 def _problem_json(problem: TierProblem) -> dict[str, object]:

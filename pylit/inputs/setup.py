@@ -14,12 +14,13 @@ from pylit.inputs.content import file_digest
 from pylit.inputs.files import listing
 from pylit.inputs.reached import reached_files
 from pylit.model.errors import PylitError
-from pylit.model.options import RunOptions
+from pylit.model.options import RUN_SKIPPED, RunOptions
 from pylit.model.plan import Plan
 from pylit.model.project import LIT_CONFIGS, Lane, Project
 from pylit.model.setup import Setup, unknown_setup
 from pylit.model.test import Test
 from pylit.script.protect import restore
+from pylit.system.clock import today
 from pylit.system.files import is_within
 
 _DIGEST_SIZE = 8
@@ -92,7 +93,15 @@ def _digest(values: object) -> str:
 
 def _flags(test: Test, options: RunOptions, project: Project) -> list[object]:
     flags = [_with_places_named(flag, _places(test, project)) for flag in options.flags]
+    if RUN_SKIPPED in flags and not _is_skipped(test):  # `test.unsupported` shows that it ignored an UNSUPPORTED:
+        flags.remove(RUN_SKIPPED)
     return [flags, options.per_test_coverage, test.xfail, test.unsupported]
+
+
+def _is_skipped(test: Test) -> bool:
+    from pylit.suite.skips import covering
+
+    return any(skip.holds_on(today()) for skip in covering(test))
 
 
 def _variables(lane: Lane) -> list[tuple[str, str]]:

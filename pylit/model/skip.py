@@ -13,3 +13,6 @@ class Skip(NamedTuple):
     file: str | None = None  # the project's own, or the local one beside it
     owner: str | None = None
     link: str | None = None
+
+    def holds_on(self, day: date) -> bool:
+        return self.until is None or day <= self.until

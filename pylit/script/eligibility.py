@@ -4,7 +4,7 @@
 answer comes from the test's directives, its suite's settings and the command line.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from pylit.model import outcome
 from pylit.model.errors import PylitError
@@ -21,8 +21,14 @@ def expected_to_fail(script: Script, test: Test) -> bool:
         return test.xfail
     if XFAIL not in script.conditions:
         return False
-    conditions = script.conditions[XFAIL]
-    return any(condition.text == "*" or _holds(script, condition, test.features) for condition in conditions)
+    return any(conditions_that_hold(script, XFAIL, test))
+
+
+def conditions_that_hold(script: Script, keyword: str, test: Test) -> Iterator[ScriptDirective]:
+    """Yields those of the test's `XFAIL:` or `UNSUPPORTED:` conditions that hold here."""
+    for condition in script.conditions.get(keyword, ()):
+        if (keyword == XFAIL and condition.text == "*") or _holds(script, condition, test.features):
+            yield condition
 
 
 def unsupported_attempt(script: Script, test: Test) -> Attempt | None:
@@ -32,8 +38,8 @@ def unsupported_attempt(script: Script, test: Test) -> Attempt | None:
         if missing := _unmet_requirements(script, features):
             return _unsupported(f"REQUIRES: is not met: {', '.join(missing)}")
         is_overridden = test.unsupported is False  # by --unsupported-not
-        if not is_overridden and (met := _met_exclusions(script, features)):
-            return _unsupported(f"UNSUPPORTED: holds: {', '.join(met)}")
+        if not is_overridden and (met := list(conditions_that_hold(script, UNSUPPORTED, test))):
+            return _unsupported(f"UNSUPPORTED: holds: {', '.join(condition.text for condition in met)}")
     if test.unsupported:
         return Attempt(outcome.UNSUPPORTED, reason="unsupported flag")
     # Under lit's `limit_to_features`, a test runs only if its REQUIRES: would not be met without those features.
@@ -68,11 +74,6 @@ def _unsupported(message: str) -> Attempt:
 def _unmet_requirements(script: Script, features: Collection[str]) -> list[str]:
     conditions = script.conditions.get(REQUIRES, ())
     return [condition.text for condition in conditions if not _holds(script, condition, features)]
-
-
-def _met_exclusions(script: Script, features: Collection[str]) -> list[str]:
-    conditions = script.conditions.get(UNSUPPORTED, ())
-    return [condition.text for condition in conditions if _holds(script, condition, features)]
 
 
 def _holds(script: Script, condition: ScriptDirective, features: Collection[str]) -> bool:

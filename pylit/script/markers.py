@@ -23,8 +23,8 @@ _EXAMPLE = f"Write it as in '{TIMEBOX} 2027-03-19 the scheduler drops a wait'."
 
 # The keyword as a word of its own, or a slip such as `Timebox:` or `TIME-BOX :` in front of a year.
 _KEYWORD = re.compile(r"(?<!\w)(?<!\w-)(?:TIMEBOX:|(?i:time[-_ ]?box)\s*:?(?=\s*[0-9]{4}[-/.]))")
-_MAY_HAVE_KEYWORD = re.compile(rb"time[-_ ]?box")
-_OTHER_DIRECTIVE = re.compile(r"\b[A-Z][-\w]*:")  # in `CHECK: TIMEBOX: x` and `RUN: echo TIMEBOX: x`, it is only text
+_MAY_HAVE_KEYWORD = re.compile(rb"time[-_ ]?box(?::|\s*:?\s*[0-9]{4})")
+_OTHER_DIRECTIVE = re.compile(r"RUN:|DEFINE:|CHECK[-\w]*:")  # in `RUN: echo TIMEBOX: x`, it is only text
 _END_OF_COMMENT = re.compile(r"\s*(\*/|\*\)|-->)\s*$")
 _OWNER = re.compile(r"\((?i:owner):\s*(.*)\)$")
 
@@ -56,7 +56,7 @@ class Markers(NamedTuple):
 
 def read_markers(data: bytes, file: str) -> Markers:
     """Returns the markers in a test's content. It never raises. `file` is the name for the errors."""
-    if not _MAY_HAVE_KEYWORD.search(data.lower()):
+    if not may_have_marker(data):
         return Markers()
     switches = tuple(_switches(data))
     markers = []
@@ -73,6 +73,11 @@ def read_markers(data: bytes, file: str) -> Markers:
         if marker:
             markers.append(marker)
     return Markers(tuple(markers), switches, tuple(errors)) if markers or errors else Markers()
+
+
+def may_have_marker(data: bytes) -> bool:
+    """A quick search, which also finds a keyword that is misspelt."""
+    return _MAY_HAVE_KEYWORD.search(data.lower()) is not None
 
 
 def _switches(data: bytes) -> Iterator[Switch]:

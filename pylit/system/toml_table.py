@@ -22,6 +22,19 @@ from pylit.system.files import read_bytes, shown
 T = TypeVar("T")
 KeyPath = tuple[str | int, ...]  # the keys and list indexes that lead to a value, as in ("skip", 0, "until")
 
+_CONTROL_ESCAPES = {chr(code): f"\\u{code:04x}" for code in (*range(0x20), 0x7F)}
+_STRING_ESCAPES = str.maketrans(_CONTROL_ESCAPES | {"\t": "\\t", "\n": "\\n", '"': '\\"', "\\": "\\\\"})
+
+
+def quoted(text: str) -> str:
+    """Returns a text as a TOML string. tomlkit is not asked, since tomllib cannot read all of its escapes."""
+    try:
+        # In a locale that is not UTF-8, Python hands over the bytes of a UTF-8 argument as surrogates.
+        text = text.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        raise PylitError(f"{text!a} is not UTF-8, as TOML must be", hint="Type it in a UTF-8 locale.") from None
+    return f'"{text.translate(_STRING_ESCAPES)}"'
+
 
 def load(path: str) -> TomlTable:
     """Returns the file's top table. Raises `PylitError` if the file cannot be read, or is not TOML."""

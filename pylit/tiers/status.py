@@ -24,11 +24,12 @@ from pylit.suite import lanes, skips
 from pylit.suite.project import CONFIG_FILE
 from pylit.system.files import is_within, shown
 from pylit.system.terminal import printable
-from pylit.tiers import policy, timebox
+from pylit.tiers import policy, switched_off, timebox
 from pylit.tiers.evidence import Criteria, LaneEvidence, LaneStatus, evidence_on_lane, latest_on_lane
 from pylit.tiers.inventory import Inventory, TieredTest
 from pylit.tiers.policy import BoxState
 from pylit.tiers.present_setups import present_setups
+from pylit.tiers.switched_off import MarkedTest
 from pylit.tiers.timebox import Timebox
 
 # More results are read than a lane needs, since some may be of another content hash, toolchain or setup.
@@ -57,6 +58,8 @@ class ProblemKind(StrEnum):
     ID_IN_TWO_TIERS = "two-tiers"
     EXPIRED_SKIP = "expired-skip"
     SKIP_MATCHES_NOTHING = "stale-skip"
+    BAD_MARKER = "bad-marker"  # a `TIMEBOX:` that cannot be read, or has nothing to time
+    MARKERS_UNKNOWN = "markers-unknown"  # the tests that may have one cannot be listed
     MAKE_RULES_MATCH_NOTHING = "stale-make-test"  # a `[make.test.ID]` whose ID is that of no Makefile test
 
 
@@ -82,6 +85,7 @@ class TierStatus:
         self.project = inventory.project
         self.today = today
         self.tests = inventory.under(scope)
+        self.marked_tests: list[MarkedTest] = []  # the earliest due first; see `find_markers`
         self.problems: list[TierProblem] = []
         self.unrunnable_lanes: set[str] = set()
 
@@ -100,6 +104,18 @@ class TierStatus:
     ) -> None:
         file = shown(path) if path else None
         self.problems.append(TierProblem(kind, PylitError(cause, file, line, hint)))
+
+    def find_markers(self) -> None:
+        """Fills in `marked_tests`. It may have to list the tests outside the tiers, which a report has already."""
+        tests = switched_off.tests_in_tiers(self._inventory, self._scope)
+        if switched_off.may_have_markers_outside_tiers(self.project, self._scope):
+            try:
+                tests += switched_off.tests_outside_tiers(self._inventory, self._scope)
+            except PylitError as error:
+                cause = f"{error.cause}, so the TIMEBOX: lines outside the tiers are not known"
+                self._add_problem(ProblemKind.MARKERS_UNKNOWN, error.file, cause, error.hint, error.line)
+        self.marked_tests, errors = switched_off.marked_tests(tests, self.today)
+        self.problems += [TierProblem(ProblemKind.BAD_MARKER, error) for error in errors]
 
     # Time boxes.
 
@@ -220,16 +236,20 @@ class TierStatus:
                 self._add_problem(ProblemKind.ID_IN_TWO_TIERS, None, f"{test_id} is in {tiers}", hint)
 
     def _check_skip(self, skip: Skip) -> None:
-        if skip.until and skip.until < self.today:
+        if not skip.holds_on(self.today):
             cause = f"the skip of {', '.join(skip.tests)} ended on {skip.until}"
             hint = "Its tests run again, without blocking. Delete the skip, or give it a later 'until'."
-            self._add_problem(ProblemKind.EXPIRED_SKIP, self.project.file, cause, hint, skip.line)
-        for pattern in skip.tests:
-            with_one_pattern = skip._replace(tests=(pattern,))
-            if not any(skips.matches(with_one_pattern, test_id) for test_id in self._all_test_ids()):
-                cause = f"the skip of {pattern} matches no test"
-                hint = "A pattern is matched against test ids, which leave out the tier. Correct it, or delete it."
-                self._add_problem(ProblemKind.SKIP_MATCHES_NOTHING, self.project.file, cause, hint, skip.line)
+            self._add_problem(ProblemKind.EXPIRED_SKIP, skip.file, cause, hint, skip.line)
+        unmatched = dict.fromkeys(skip.tests)
+        for test_id in self._all_test_ids():
+            for pattern in skips.matching_patterns(skip.tests, test_id):
+                unmatched.pop(pattern, None)
+            if not unmatched:
+                return
+        for pattern in unmatched:
+            cause = f"the skip of {pattern} matches no test"
+            hint = "A pattern is matched against test ids, which leave out the tier. Correct it, or delete it."
+            self._add_problem(ProblemKind.SKIP_MATCHES_NOTHING, skip.file, cause, hint, skip.line)
 
     def _check_make_rules(self, test_id: str) -> None:
         """With a slip in its id, a test runs the usual steps in place of its own, and may pass unchecked."""

@@ -16,7 +16,6 @@ import os
 from datetime import date
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pylit.model.errors import PylitError
 from pylit.model.project import TIMEBOX
 from pylit.system import toml_table
 from pylit.system.files import read_bytes
@@ -32,9 +31,6 @@ _EXTENSION_KEYS = ("on", "until", "reason")
 # The values that the hint about a missing key suggests. Every other required key is a date.
 _EXAMPLE_VALUES = {"version": "1", "from": '"smoke"', "reason": '"field compilers give 257"'}
 _EXAMPLE_DATE = "2027-03-19"
-
-_CONTROL_ESCAPES = {chr(code): f"\\u{code:04x}" for code in (*range(0x20), 0x7F)}
-_STRING_ESCAPES = str.maketrans(_CONTROL_ESCAPES | {"\t": "\\t", "\n": "\\n", '"': '\\"', "\\": "\\\\"})
 
 
 class Extension(NamedTuple):
@@ -167,14 +163,6 @@ def _set_extensions(document: TOMLDocument, extensions: tuple[Extension, ...]) -
 
 
 def _toml_value(value: object) -> Any:
-    """Returns a value for tomlkit. Strings are escaped here, since tomllib cannot read all of tomlkit's escapes."""
     import tomlkit
 
-    if not isinstance(value, str):
-        return value
-    try:
-        # In a locale that is not UTF-8, Python hands over the bytes of a UTF-8 argument as surrogates.
-        text = value.encode(errors="surrogateescape").decode()
-    except UnicodeError:
-        raise PylitError(f"{value!a} is not UTF-8, as a time box must be", hint="Type it in a UTF-8 locale.") from None
-    return tomlkit.value(f'"{text.translate(_STRING_ESCAPES)}"')
+    return tomlkit.value(toml_table.quoted(value)) if isinstance(value, str) else value

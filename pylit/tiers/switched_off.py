@@ -1,0 +1,96 @@
+"""Collects the `TIMEBOX:` markers of a suite, for `pylit status` and the reports. The suite need not have tiers."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from datetime import date
+from typing import NamedTuple
+
+from pylit.model.errors import PylitError
+from pylit.model.project import Project, TimeboxRules
+from pylit.model.test import Test
+from pylit.script.directives import UNSUPPORTED, XFAIL
+from pylit.script.markers import Marker, Switch, may_have_marker, read_markers
+from pylit.script.scan import read_test, read_text
+from pylit.system.files import shown
+from pylit.tiers import policy
+from pylit.tiers.inventory import Inventory
+from pylit.tiers.policy import BoxState
+
+_SIGNS_OF_A_BUILD = ("CMakeCache.txt", "pyvenv.cfg")
+
+
+class MarkedTest(NamedTuple):
+    """One marker, with its test."""
+
+    test: Test  # one of its cases
+    marker: Marker
+    switches: tuple[Switch, ...]
+    state: BoxState
+    overdue_on: date
+
+    @property
+    def place(self) -> str:
+        return f"{shown(self.test.file)}:{self.marker.line}"
+
+    @property
+    def keyword(self) -> str:
+        """What switches the test off. If it has both, `UNSUPPORTED:` is the one that keeps it from running."""
+        return UNSUPPORTED if any(switch.keyword == UNSUPPORTED for switch in self.switches) else XFAIL
+
+
+def marked_tests(tests: Iterable[Test], today: date) -> tuple[list[MarkedTest], list[PylitError]]:
+    """Returns the markers of those tests, the earliest due first, and an error for each one that is bad."""
+    marked = []
+    errors: list[PylitError] = []
+    for test, data in texts_of(tests):
+        found = read_markers(data, shown(test.file))
+        errors += found.errors
+        rules = test.suite.project.timebox if test.suite.project else TimeboxRules()
+        for marker in found.markers:
+            state = policy.state_on(today, marker.until, rules)
+            marked.append(MarkedTest(test, marker, found.switches, state, policy.add_days(marker.until, rules.grace)))
+    return sorted(marked, key=lambda each: (each.marker.until, each.test.file)), errors
+
+
+def texts_of(tests: Iterable[Test]) -> Iterator[tuple[Test, bytes]]:
+    """Yields each file that may hold directives once, with its content. A run reports one that cannot be read."""
+    for test in {test.file: test for test in tests}.values():
+        is_from_result_file = test.settings.format is None
+        if os.path.isfile(test.file) and (is_from_result_file or test.format.has_directives(test)):
+            try:
+                yield test, read_test(test.file)
+            except PylitError:
+                continue
+
+
+# Finding the tests to look in.
+
+
+def tests_in_tiers(inventory: Inventory, scope: str) -> list[Test]:
+    return [test.first_case for test in inventory.under(scope)]
+
+
+def tests_outside_tiers(inventory: Inventory, scope: str) -> list[Test]:
+    """Raises `PylitError` if a lit configuration there cannot be loaded."""
+    if inventory.project.locate(scope):
+        return []
+    return [test for test in inventory.harness.find([scope]) if not test.tier]
+
+
+def may_have_markers_outside_tiers(project: Project, scope: str) -> bool:
+    """Searches the files. That saves loading lit configurations, which may be slow or may need a build."""
+    if project.locate(scope):
+        return False
+    for parent, folders, names in os.walk(scope):
+        if any(sign in names for sign in _SIGNS_OF_A_BUILD) and parent != scope:
+            folders.clear()
+            continue
+        if any(may_have_marker(read_text(os.path.join(parent, name))) for name in names):
+            return True
+        paths = {name: os.path.join(parent, name) for name in folders if name[0] != "." and name != "Output"}
+        folders[:] = [name for name, path in paths.items() if not project.locate(path)]
+        if project.file and any(os.path.islink(paths[name]) for name in folders):
+            return True  # discovery follows links, and this search does not
+    return may_have_marker(read_text(scope))

@@ -1,0 +1,109 @@
+"""Writes the lines that end a run in which a test that is switched off has passed. Each says how to switch it on:
+
+    Of the tests that are switched off, 2 of 3 pass. To switch them on:
+      slow/a.c: take it out of the [[skip]] at pylit.toml:12
+      wide.c: delete `UNSUPPORTED: true` (line 1) and TIMEBOX: (line 9)
+
+Such a test ran because of --run-skipped, because its `[[skip]]` has ended, or because `XFAIL:` lets it run anyway.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pylit.model.errors import PylitError
+from pylit.model.events import Record, RunEnded
+from pylit.model.outcome import EXCLUDED, PASS, UNSUPPORTED, XFAIL, XPASS
+from pylit.model.test import Test
+from pylit.script import directives
+from pylit.script.eligibility import conditions_that_hold
+from pylit.script.markers import read_markers
+from pylit.script.scan import read_text
+from pylit.suite import skips
+from pylit.system.files import shown
+from pylit.system.terminal import one_line
+
+
+def advice(run: RunEnded, asked_for: bool) -> list[str]:
+    """`asked_for` is whether the run had --run-skipped. Without it, there are lines only if a test passes."""
+    if not run.info.executed:
+        return []
+    by_file: dict[str, list[Record]] = {}
+    for record in run.records:
+        if record.outcome.code not in (EXCLUDED, UNSUPPORTED) and _is_switched_off(record):
+            by_file.setdefault(record.test.file, []).append(record)
+    for record in run.records:  # an XFAIL: that is still needed on another lane, or in another case
+        if record.test.file in by_file and record.outcome.code == XFAIL and not record.test.switched_off:
+            by_file[record.test.file].append(record)
+
+    passing = []
+    partly_passing = []
+    for file, records in sorted(by_file.items()):
+        if all(map(_passed, records)):
+            passing.append(f"  {shown(file)}: {'; '.join(_steps(records))}")
+        elif where := _where_it_passes(records):
+            partly_passing.append(f"{shown(file)} is switched off, and passes only for {where}")
+
+    lines = []
+    if passing:
+        verb = "passes. To switch it on:" if len(passing) == 1 else "pass. To switch them on:"
+        lines = [f"Of the tests that are switched off, {len(passing)} of {len(by_file)} {verb}", *passing]
+    elif asked_for and by_file:
+        lines = [f"Of the tests that are switched off, 0 of {len(by_file)} pass."]
+    elif asked_for:
+        lines = ["--run-skipped ran no further test: it takes those of a [[skip]], or an UNSUPPORTED: with a TIMEBOX:."]
+    return [one_line(line) for line in lines + partly_passing]
+
+
+def _is_switched_off(record: Record) -> bool:
+    test = record.test
+    if test.switched_off:
+        return True
+    has_own_xfail = record.outcome.code == XPASS and test.xfail is None
+    return has_own_xfail and bool(read_markers(read_text(test.file), test.file).markers)
+
+
+def _passed(record: Record) -> bool:
+    """A pass on a retry is no reason to switch a test on."""
+    return record.outcome.code in (PASS, XPASS)
+
+
+def _where_it_passes(records: list[Record]) -> str:
+    """Returns the cases and lanes on which every repeat passed, as in `[gpu=gfx90a] @next`."""
+
+    def label(test: Test) -> str:
+        return f"{test.case} @{test.lane}".strip() if test.show_lane else test.case or test.id
+
+    failing = {label(record.test) for record in records if not _passed(record)}
+    return ", ".join(sorted({label(record.test) for record in records} - failing))
+
+
+def _steps(records: list[Record]) -> Iterator[str]:
+    covering = {skip: None for record in records for skip in skips.covering(record.test)}
+    for skip in covering:
+        names_only_this_test = skip.tests == (records[0].test.base_id,)
+        yield f"{'delete' if names_only_this_test else 'take it out of'} the [[skip]] at {skips.place(skip)}"
+    if deletions := _lines_to_delete(records):
+        yield f"delete {' and '.join(deletions)}"
+
+
+def _lines_to_delete(records: list[Record]) -> list[str]:
+    file = records[0].test.file
+    data = read_text(file)
+    conditions: list[directives.ScriptDirective] = []
+    try:
+        script = directives.parse(data, file, need_run=False)
+        for test, outcome, _ in records:
+            if test.unsupported is False:
+                conditions += conditions_that_hold(script, directives.UNSUPPORTED, test)
+            if outcome.code == XPASS:
+                conditions += conditions_that_hold(script, directives.XFAIL, test)
+    except PylitError:  # it has been edited since it ran
+        return []
+
+    conditions = list(dict.fromkeys(conditions))
+    deletions = [f"`{each.keyword} {each.text}` (line {each.line})" for each in conditions]
+    switches = [each for key in (directives.XFAIL, directives.UNSUPPORTED) for each in script.conditions.get(key, ())]
+    if conditions and len(conditions) == len(switches):  # the markers would have nothing left to time
+        deletions += [f"TIMEBOX: (line {marker.line})" for marker in read_markers(data, file).markers]
+    return deletions

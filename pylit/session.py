@@ -11,7 +11,8 @@ from functools import partial
 
 from pylit.model.errors import PylitError
 from pylit.model.events import Consumer, Judge, Record, RunEnded, RunInfo
-from pylit.model.options import Pace, Request, RunOptions, Selection
+from pylit.model.options import RUN_SKIPPED, Pace, Request, RunOptions, Selection
+from pylit.model.outcome import XPASS
 from pylit.model.project import MOVE_JOURNAL, UPDATE_BACKUP, Lane, Project
 from pylit.model.protocols import LitLoader, Notes
 from pylit.model.test import Test, TreeFormat
@@ -69,7 +70,7 @@ class Session:
         return self._discover(request)
 
     def choose(self, found: Sequence[Test], wanted: Selection) -> selection.Chosen:
-        return selection.choose(found, wanted, self.request.order, self._last_runs)
+        return selection.choose(found, wanted, self.request.order, self._last_runs, self.request.run_skipped)
 
     def _discover(self, request: Request) -> list[Test]:
         return Discovery(request, self.projects, _tree_formats, self._lit_loader, self.notes).find()
@@ -99,7 +100,7 @@ class Session:
         pace: Pace | None = None,
         consumers: Sequence[Consumer] = (),
     ) -> RunEnded:
-        kept, skipped = selection.without_skipped(tests)
+        kept, skipped = selection.without_skipped(tests, self.request.run_skipped)
         return self.run_chosen(kept, skipped, options or self.request.options, pace or Pace(), consumers)
 
     def run_chosen(
@@ -157,11 +158,12 @@ class Session:
 
     def timebox_notices(self, run: RunEnded) -> list[str]:
         """Returns the lines about time boxes for the end of a run's summary."""
-        if not any(record.test.tier for record in run.records):
+        may_have_box = any(test.tier or test.switched_off or outcome.code == XPASS for test, outcome, _ in run.records)
+        if not may_have_box and not self.request.run_skipped:
             return []
         from pylit.tiers.notices import notices
 
-        return notices(run, self.notes)
+        return notices(run, self.notes, self.request.run_skipped)
 
     def _with_flags(self, options: RunOptions) -> RunOptions:
         return options._replace(flags=rerun_flags(self.request._replace(options=options)))
@@ -225,4 +227,6 @@ def rerun_flags(request: Request) -> tuple[str, ...]:
     if options.valgrind:
         flags.append("--vg-leak" if request.valgrind_leaks else "--vg")
         flags += [f"--vg-arg={argument}" for argument in request.valgrind_args]
+    if request.run_skipped:
+        flags.append(RUN_SKIPPED)
     return tuple(flags)

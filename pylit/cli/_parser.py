@@ -14,10 +14,11 @@ from pylit.system import clock
 COMMANDS = {
     "run": "run tests",
     "init": "start a suite: write pylit.toml and the three tiers",
-    "status": "list the tiers, and the demoted tests that are due back",
+    "status": "list the tiers, and the tests that are demoted or switched off",
     "demote": "move tests down a tier, for a set time",
     "promote": "move tests back up, once they pass reliably",
     "extend": "give a demoted test more time",
+    "skip": "leave tests out for a set time, without moving them",
     "adopt": "give time boxes to tests that have none",
     "history": "show past results, and the flaky and slow tests",
     "update": "rewrite check lines to match what the tools print now",

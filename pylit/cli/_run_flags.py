@@ -43,6 +43,7 @@ def add_selection_flags(parser: argparse.ArgumentParser) -> None:
     add_with_variable("--xfail-not", "A;B", "do not expect these tests to fail")
     add_with_variable("--unsupported", "A;B", "make these tests UNSUPPORTED")
     add_with_variable("--unsupported-not", "A;B", "ignore the UNSUPPORTED: lines of these tests")
+    add("--run-skipped", action="store_true", help="also run the tests that are switched off, without blocking")
     add("--exclude-xfail", action="store_true", help="leave out the tests that are expected to fail")
     add("--allow-empty-runs", action="store_true", help="exit with 0 if the filters leave no test")
     add("--show-tests", action="store_true", help="list the tests without running them")
@@ -131,6 +132,7 @@ def request(args: argparse.Namespace) -> Request:
         valgrind_leaks=args.vg_leak,
         valgrind_args=tuple(args.vg_arg),
         update_tests=args.update_tests,
+        run_skipped=args.run_skipped,
         order=args.order,
         debug=args.debug,
         portable_ids=bool(args.num_shards or args.cluster),

@@ -57,6 +57,21 @@ def due_date_or_days(args: argparse.Namespace) -> date | int | None:
     return None
 
 
+def future_due_date_or_days(args: argparse.Namespace, today: date) -> date | int | None:
+    end = due_date_or_days(args)
+    if isinstance(end, date) and end < today:
+        raise PylitError(f"--until {end} is in the past", hint=f"Give a day after today, {today}.")
+    return end
+
+
+def due_date(end: date | int | None, today: date, project: Project) -> date:
+    """Returns the day on which a new time box ends."""
+    if isinstance(end, date):
+        return end
+    days = project.timebox.length if end is None else end
+    return policy.add_days(today, days)
+
+
 def required_reason(args: argparse.Namespace) -> str:
     if not (args.reason or "").strip():
         raise PylitError("a reason is needed", hint='Say why, for whoever reads it months from now: --reason "..."')

@@ -1,10 +1,8 @@
 """Move tests to a lower tier, and give each a time box that says when it is due back."""
 
 import argparse
-from datetime import date
 
 from pylit.cli import _tier_commands as common
-from pylit.model.errors import PylitError
 from pylit.model.project import Project, Tier
 from pylit.system import clock, git
 from pylit.system.files import shown
@@ -28,14 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     today = clock.today()
     reason = common.required_reason(args)
-    end = common.due_date_or_days(args)
-    if isinstance(end, date) and end < today:
-        raise PylitError(f"--until {end} is in the past", hint=f"Give a day after today, {today}.")
+    end = common.future_due_date_or_days(args, today)
 
     with common.open_tiers(args.tests, args.dry_run) as (inventory, _):
         project = inventory.project
         requested = common.requested_tier(args, project)
-        due_date = _due_date(end, today, project)
+        due_date = common.due_date(end, today, project)
         tests = inventory.select(args.tests)
         default_owner = git.user_name(project.root)
         moves = []
@@ -57,13 +53,6 @@ def main(args: argparse.Namespace) -> int:
         listing = "\n".join(f"{move.test.id}: {_when_due(move)}" for move in moves)
         common.offer_commit_message(inventory, tests, subject, [reason, listing, args.link], args.dry_run)
     return 0
-
-
-def _due_date(end: date | int | None, today: date, project: Project) -> date:
-    if isinstance(end, date):
-        return end
-    days = project.timebox.length if end is None else end
-    return policy.add_days(today, days)
 
 
 def _demotion(

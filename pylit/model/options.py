@@ -11,6 +11,8 @@ All of them can be pickled, so that the machines of a cluster can find the same 
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
+RUN_SKIPPED = "--run-skipped"
+
 # Which calls of FileCheck an outcome keeps: those that failed, all of them, or all with their input uncut.
 KeptCalls = Literal["failed", "all", "whole"]
 
@@ -56,6 +58,7 @@ class Request(NamedTuple):
     valgrind_leaks: bool = False
     valgrind_args: tuple[str, ...] = ()
     update_tests: bool = False
+    run_skipped: bool = False
     order: Literal["smart", "lexical", "random"] = "smart"
     debug: bool = False
     warn_of_empty_paths: bool = True  # off under pytest, where a path may hold only Python tests

@@ -168,6 +168,7 @@ class Test(NamedTuple):
     # The test's own name, if that has a slash in it: `Fit/0` for the GoogleTest case `unit/Sizes/Fit/0`. Otherwise it
     # is "", and the name is the last part of `path`.
     leaf: str = ""
+    switched_off: bool = False  # a `[[skip]]` or a time-boxed `UNSUPPORTED:` covers it, and it runs all the same
     line: int | None = None  # under `pylit FILE:LINE`: where the only RUN line that is to run starts
 
     @property

@@ -25,7 +25,9 @@ class Chosen(NamedTuple):
     matched: bool  # False if the filters left no test, which is usually a mistake; an empty shard is not
 
 
-def choose(found: Sequence[Test], selection: Selection, order: str, last_runs: LastRuns) -> Chosen:
+def choose(
+    found: Sequence[Test], selection: Selection, order: str, last_runs: LastRuns, run_skipped: bool = False
+) -> Chosen:
     excluded: list[Record] = []
 
     def keep(tests: Sequence[Test], wanted: Sequence[bool], reason: Reason) -> list[Test]:
@@ -49,20 +51,20 @@ def choose(found: Sequence[Test], selection: Selection, order: str, last_runs: L
     if selection.only_failed and tests:
         tests = keep(tests, [_failed(last_run) for last_run in last_runs(tests)], "passed last time")
         matched = bool(tests) or selection.shard is not None
-    tests, skipped = without_skipped(tests)
+    tests, skipped = without_skipped(tests, run_skipped)
     tests = _ordered(tests, order, last_runs)
     if selection.max_tests is not None:
         tests = keep(tests, [index < selection.max_tests for index in range(len(tests))], "over max tests")
     return Chosen(tests, excluded + skipped, matched)
 
 
-def without_skipped(tests: Sequence[Test]) -> tuple[list[Test], list[Record]]:
+def without_skipped(tests: Sequence[Test], run_skipped: bool = False) -> tuple[list[Test], list[Record]]:
     """Applies the `[[skip]]` entries. Returns the tests to run, and a record for each one that is left out."""
-    if not any(test.suite.project and test.suite.project.skips for test in tests):
+    if not run_skipped and not any(test.suite.project and test.suite.project.skips for test in tests):
         return list(tests), []
     from pylit.suite import skips
 
-    return skips.apply(tests)
+    return skips.apply(tests, run_skipped)
 
 
 def with_expectations(tests: Sequence[Test], selection: Selection) -> list[Test]:

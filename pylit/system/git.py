@@ -17,6 +17,8 @@ _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 # These would change the meaning of the pathspecs below.
 _PATHSPEC_VARIABLES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
 
+_SHORT_ID = 12  # digits of a commit's id, which are enough even in LLVM
+
 # The modes of entries in the index.
 MODE_SYMLINK = "120000"
 MODE_SUBMODULE = "160000"
@@ -199,6 +201,24 @@ def _parse_commit(folder: str, block: str) -> Commit:
             new_path = os.path.join(folder, next(words))
             commit.added[new_path] = old_path
     return commit
+
+
+def blame(path: str, line: int) -> Commit | None:
+    """Returns the commit that last changed a line in more than its spaces, or None if the line is not committed."""
+    from datetime import datetime
+
+    folder, name = os.path.split(path)
+    has_commit = _query(folder, "rev-parse", "--quiet", "--verify", "HEAD", ok_codes=(0, 1))
+    if not has_commit or not _run(folder, "ls-files", "--", f":(literal){name}"):
+        return None
+    output = _run(folder, "blame", "--porcelain", "-w", "--encoding=UTF-8", f"-L{line},{line}", "--", name)
+    (commit_id, _, _), *rows = (row.partition(" ") for row in output.split("\n"))
+    if not commit_id.strip("0"):
+        return None
+    fields = {key: value for key, _, value in rows}
+    zone = datetime.strptime(fields["author-tz"], "%z").tzinfo
+    day = datetime.fromtimestamp(int(fields["author-time"]), zone).date().isoformat()
+    return Commit(commit_id[:_SHORT_ID], day, fields["author"], fields["summary"], added={}, removed=set())
 
 
 def _split_on_nul(output: str) -> list[str]:

@@ -8,5 +8,6 @@ says when it is due back. It is promoted again once there is evidence that it pa
     changing files     `moves` makes a set of `file_changes`, and `journal` applies all of them or none
     promote            `promotion`, `gathering`, `promotion_messages`
     status and adopt   `status`, `adoption`
-    after a test run   `notices`, `reminders`
+    without moving     `switched_off` and `marker_adoption` for `TIMEBOX:` lines, `skip_entry` for `pylit skip`
+    after a test run   `notices`, `reminders`, `switching_on`
 """

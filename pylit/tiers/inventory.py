@@ -105,6 +105,8 @@ class Inventory:
         path = self._absolute_path(name)
         if os.path.isdir(path) or path in map(self.project.tier_dir, self.project.tiers):  # a tier may have no folder
             return path
+        if os.path.isfile(path) and not self.project.locate(path):
+            return path
         return self._look_up(name)[0].file
 
     def _look_up(self, name: str) -> list[TieredTest]:

@@ -2,9 +2,10 @@
 
 import os
 from glob import glob
+from pathlib import PurePath
 
 from pylit.model.errors import PylitError
-from pylit.model.project import Project
+from pylit.model.project import LIT_CONFIGS, LIT_SITE_CONFIGS, Project
 from pylit.model.protocols import Harness
 from pylit.suite.project import DEFAULT_TIERS
 from pylit.system.files import shown
@@ -19,6 +20,11 @@ def may_lack_tiers(project: Project) -> bool:
     Git keeps no empty directory. So once its last test is promoted, a clone of a suite may have only `smoke/`.
     """
     return bool(project.file) or os.path.isdir(os.path.join(project.root, DEFAULT_TIERS[0].name))
+
+
+def is_in_lit_suite(path: str) -> bool:
+    folders = (path, *map(str, PurePath(path).parents))
+    return any(os.path.isfile(f"{folder}/{name}") for folder in folders for name in LIT_CONFIGS + LIT_SITE_CONFIGS)
 
 
 def suite_below(harness: Harness, here: Project) -> str | None:

@@ -27,7 +27,11 @@ class BoxState(StrEnum):
 
 
 def box_state(box: Timebox, today: date, rules: TimeboxRules) -> BoxState:
-    days_late = (today - box.due_date).days
+    return state_on(today, box.due_date, rules)
+
+
+def state_on(today: date, due_date: date, rules: TimeboxRules) -> BoxState:
+    days_late = (today - due_date).days
     if days_late < 0:
         return BoxState.WAITING
     if days_late < rules.grace:

@@ -12,7 +12,7 @@ from pylit.model.events import Record, RunEnded
 from pylit.report.budgets import budget_table
 from pylit.report.explain import Style, explain
 from pylit.report.kinds import LABELS, Kind, headline, kind_of
-from pylit.report.tier_summary import TierSummary, TimeboxSummary
+from pylit.report.tier_summary import SwitchedOffSummary, TierSummary, TimeboxSummary
 from pylit.system.terminal import one_line, printable
 from pylit.system.wording import elided
 
@@ -44,7 +44,8 @@ def _table_of_counts(records: Sequence[Record], tier_summary: TierSummary) -> st
     counts = Counter((record.test.tier or "", record.test.lane, kind_of(record)) for record in records)
     kinds = sorted({Kind.FAILED, Kind.PASSED, *(kind for _, _, kind in counts)})
     declared_tiers = dict(tier_summary.tiers)
-    blocking = {record.test.tier or "": record.test.blocking for record in records} | declared_tiers
+    blocking_last = sorted((record.test for record in records), key=lambda test: test.blocking)
+    blocking = {test.tier or "": test.blocking for test in blocking_last} | declared_tiers
     other_tiers = sorted(blocking.keys() - declared_tiers.keys())
     rows = []
     for tier in [*declared_tiers, *other_tiers]:
@@ -97,6 +98,9 @@ def _time_boxes(tier_summary: TierSummary) -> Iterator[str]:
         yield _code_block("pylit promote --due")
     if waiting:
         yield _collapsed(f"{len(waiting)} waiting, the first until {waiting[0].due}", _table_of_boxes(waiting))
+    if tier_summary.switched_off:
+        yield f"### Switched off on {tier_summary.today}"
+        yield _table_of_switched_off(tier_summary.switched_off)
     if tier_summary.problems:
         yield "### To put right"
         yield _code_block("\n".join(tier_summary.problems))
@@ -108,6 +112,14 @@ def _table_of_boxes(boxes: Sequence[TimeboxSummary]) -> str:
         for box in boxes
     ]
     return _table(["test", "state", "due on", "back to", "owner", "reason"], rows)
+
+
+def _table_of_switched_off(entries: Sequence[SwitchedOffSummary]) -> str:
+    rows = [
+        [_code_span(each.tests), each.kind, each.state, each.due, _code_span(each.owner), _code_span(each.reason)]
+        for each in entries
+    ]
+    return _table(["tests", "by", "state", "until", "owner", "reason"], rows)
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

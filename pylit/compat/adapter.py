@@ -8,7 +8,6 @@ their steps too, from `api/current_test.py`. So the failure is explained line by
 import re
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from types import SimpleNamespace
 from typing import cast
 
 from pylit.builtins.call import DRAFTS_VARIABLE
@@ -18,6 +17,7 @@ from pylit.compat.api.config import LitConfig
 from pylit.compat.api.current_test import CURRENT_TEST, CurrentTest, as_lit_output
 from pylit.compat.api.formats import ShTest
 from pylit.compat.isolation import Isolation
+from pylit.compat.replacements import ReplacementRefused, is_stock_method, refuse_changed_classes
 from pylit.compat.settings import not_overridden
 from pylit.compat.suite_errors import as_pylit_error
 from pylit.formats.run_lines import RunLines
@@ -26,7 +26,7 @@ from pylit.model.context import Context
 from pylit.model.errors import PylitError, TimedOut
 from pylit.model.outcome import FAIL, FIXED, PASS, SELF_SKIPPED, TIMEOUT, Attempt, Code, Outcome, Step
 from pylit.model.project import Lane
-from pylit.model.test import Test, Variant
+from pylit.model.test import Part, Test, Variant
 
 # One of `lit_config.test_updaters`. It is given the failed command, the test and the script, and says what it changed.
 _Updater = Callable[[object, lit.Test, list[str]], object]
@@ -43,6 +43,16 @@ class FormatAdapter(SuiteDefinedFormat):
     def cases(self, test: Test) -> Sequence[Variant]:
         has_run_lines = isinstance(_lit_test(test).config.test_format, ShTest)
         return RunLines().cases(test) if has_run_lines else ()
+
+    def parts(self, test: Test) -> Sequence[Part]:
+        list_cases = _lit_test(test).pylit_cases
+        if not list_cases:
+            return ()
+        with self._isolation:
+            cases = list_cases()
+        from pylit.formats.google_test import leaf_of
+
+        return [Part("/".join(case.path_in_suite), leaf_of(case.path_in_suite[-1])) for case in cases]
 
     def run(self, test: Test, context: Context) -> Attempt:
         current = CurrentTest(test, context, attempts=[])
@@ -66,8 +76,11 @@ class FormatAdapter(SuiteDefinedFormat):
                 hint = "Set it to a format, such as `lit.formats.ShTest()`."
                 raise PylitError(f"config.test_format is {test_format!r}", test.file, hint=hint)
             returned = test_format.execute(lit_test, self._lit_config)
-            attempt = _attempt_with_steps(_checked_result(returned, test), current)
-            return attempt._replace(xfail=lit_test.isExpectedToFail())
+            refuse_changed_classes()
+            result = _checked_result(returned, test)
+            if _has_own_verdict(lit_test):
+                return _attempt_with_steps(_own_verdict(lit_test, result), current)
+            return _attempt_with_steps(result, current)._replace(xfail=lit_test.isExpectedToFail())
         except (Exception, SystemExit) as error:
             raise as_pylit_error(error, test.file) from None
 
@@ -94,21 +107,14 @@ class FormatAdapter(SuiteDefinedFormat):
 
     def _call_updaters(self, test: Test, attempt: Attempt) -> str:
         """Offers each failed command to the suite's updaters. Returns the message of the first that acts, or ""."""
+        from pylit.compat.api.shell import as_command_result
+
         script = [step.text for step in attempt.steps]
         failed_commands = [command for command in attempt.steps[-1].commands if command.status]
         for command in failed_commands:
-            # This has the attributes of lit's `ShellCommandResult`.
-            command_result = SimpleNamespace(
-                command=SimpleNamespace(args=list(command.argv), redirects=[]),
-                stdout=command.stdout.decode(errors="replace"),
-                stderr=command.stderr.decode(errors="replace"),
-                exitCode=command.status,
-                timeoutReached=False,
-                outputFiles=[],
-            )
             try:
                 for updater in self._lit_config.test_updaters:
-                    if message := cast(_Updater, updater)(command_result, _lit_test(test), script):
+                    if message := cast(_Updater, updater)(as_command_result(command), _lit_test(test), script):
                         return str(message)
             except (Exception, SystemExit) as error:
                 raise as_pylit_error(error, test.file) from None
@@ -164,6 +170,19 @@ def _checked_result(returned: object, test: Test) -> results.Result:
     if not isinstance(result, results.Result) or not isinstance(result.code, results.ResultCode):
         hint = "It must return a lit.Test.Result, or a pair such as (lit.Test.PASS, output)."
         raise PylitError(f"the format's execute() returned {returned!r}", test.file, hint=hint)
+    return result
+
+
+def _has_own_verdict(lit_test: lit.Test) -> bool:
+    """Whether the suite has its own `setResult` or `isFailure`. lit calls them, where pylit's worker applies XFAIL."""
+    return not all(is_stock_method(lit_test, lit.Test, name) for name in ("setResult", "isFailure"))
+
+
+def _own_verdict(lit_test: lit.Test, result: results.Result) -> results.Result:
+    lit_test.setResult(result)
+    result = lit_test.result or result
+    if bool(lit_test.isFailure()) != result.code.isFailure:
+        raise ReplacementRefused("lit.Test.Test.isFailure", lit_test.isFailure)
     return result
 
 

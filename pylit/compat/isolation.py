@@ -11,33 +11,30 @@ the loader and the adapter run the suite's code only inside it:
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.machinery import EXTENSION_SUFFIXES
 from types import ModuleType
 
-from pylit.compat.lit_modules import ORIGINAL_MEMBERS, LitImporter, LitModule, is_lit_module
+from pylit.compat.lit_modules import LitImporter, is_lit_module
+from pylit.compat.replacements import ORIGINAL_MEMBERS
 
 _OWN_PACKAGES = ("pylit", "filecheck")
 
 
 class Isolation:
-    """One lane's modules, `sys.path`, environment, directory and patches to lit's classes."""
+    """One lane's modules, `sys.path`, environment, directory and changes to lit. It starts from a launcher's."""
 
-    def __init__(self, environ: Mapping[str, str]) -> None:
+    def __init__(self, environ: Mapping[str, str], python_path: Sequence[str] = ()) -> None:
+        """`python_path` is what a launcher has added to `sys.path`, perhaps on another machine."""
         self._importer = LitImporter()
         self._lane_state = _ProcessState()
         self._lane_state.environ = dict(environ)
+        self._lane_state.path[:0] = [folder for folder in python_path if folder not in sys.path]
         self._lane_modules: dict[str, ModuleType] = {}
         # Each entry sets these three, for the exit that follows it.
         self._outer_state = self._lane_state
         self._hidden_modules: dict[str, ModuleType] = {}  # such as an installed lit that pytest has imported
         self._shared_modules: set[str] = set()
-
-    @property
-    def test_runner_is_patched(self) -> bool:
-        """Whether the suite has assigned to a name in `lit.TestRunner`. Ask this inside the `with` block."""
-        runner = sys.modules.get("lit.TestRunner")
-        return isinstance(runner, LitModule) and runner.is_patched
 
     def __enter__(self) -> None:
         self._outer_state = _ProcessState()
@@ -72,13 +69,13 @@ class Isolation:
 class _ProcessState:
     """A snapshot of what a suite's code may change, apart from the modules."""
 
-    __slots__ = ("class_members", "cwd", "environ", "path")
+    __slots__ = ("cwd", "environ", "members", "path")
 
     def __init__(self) -> None:
         self.path = sys.path[:]
         self.environ = dict(os.environ)
         self.cwd = os.getcwd()
-        self.class_members = {lit_class: dict(vars(lit_class)) for lit_class in ORIGINAL_MEMBERS}
+        self.members = {owner: dict(vars(owner)) for owner in ORIGINAL_MEMBERS}  # of lit's classes and modules
 
     def restore(self, current: "_ProcessState") -> None:
         """Puts this snapshot in force. It changes only what differs from `current`, a snapshot taken just now."""
@@ -88,18 +85,22 @@ class _ProcessState:
         os.environ.update(self.environ.items() - current.environ.items())
         if self.cwd != current.cwd:
             os.chdir(self.cwd)
-        for lit_class, members in current.class_members.items():
-            # A class that was first served after this snapshot was taken goes back to its original.
-            wanted = self.class_members.get(lit_class, ORIGINAL_MEMBERS[lit_class])
-            _set_members(lit_class, members, wanted)
+        for owner, members in current.members.items():
+            # One that was first served after this snapshot was taken goes back to its original.
+            wanted = self.members.get(owner, ORIGINAL_MEMBERS[owner])
+            _set_members(owner, members, wanted)
 
 
-def _set_members(lit_class: type, current: Mapping[str, object], wanted: Mapping[str, object]) -> None:
+def _set_members(owner: object, current: Mapping[str, object], wanted: Mapping[str, object]) -> None:
+    if isinstance(owner, ModuleType):  # `setattr` would take this for an assignment of the suite's
+        vars(owner).clear()
+        vars(owner).update(wanted)
+        return
     for name in current.keys() - wanted.keys():
-        delattr(lit_class, name)
+        delattr(owner, name)
     for name, member in wanted.items():
         if name not in current or current[name] is not member:
-            setattr(lit_class, name, member)
+            setattr(owner, name, member)
 
 
 def _needs_copy_for_each_lane(package: str, module_names: list[str]) -> bool:

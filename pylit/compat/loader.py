@@ -14,15 +14,44 @@ from pylit.compat.api import tests as lit
 from pylit.compat.api.config import LitConfig, TestingConfig, environment_of, substitutions_of, with_suite_options
 from pylit.compat.api.formats import is_plain_shtest
 from pylit.compat.isolation import Isolation
+from pylit.compat.lit_modules import replaced_parts
+from pylit.compat.replacements import ReplacementRefused, refuse_changed_classes
 from pylit.compat.settings import not_overridden, settings_of, with_lane_variables
 from pylit.compat.suite_errors import as_pylit_error
 from pylit.compat.walk import LoadedSuites, PlainTests, SuiteWalker
+from pylit.formats.run_lines import RunLines
+from pylit.model.context import Context
 from pylit.model.errors import PylitError
 from pylit.model.options import Request
+from pylit.model.outcome import Attempt
 from pylit.model.project import STATE_DIR, Lane, Project
 from pylit.model.protocols import Notes
 from pylit.model.test import Format, Limits, Settings, Suite, Test
 from pylit.suite import lanes
+
+_PARTS_THAT_RUN_TESTS = ("lit.Test.", "lit.TestRunner.", "lit.BooleanExpression.", "lit.formats.ShTest.execute")
+
+
+class _PlainFormat(RunLines):
+    """The format of a plain test."""
+
+    # A configuration that is loaded after these tests were found may replace a part of lit. Under lit that holds for
+    # every test of the run, so the loader then sets this.
+    adapter: Format | None = None
+
+    def __init__(self, config: TestingConfig, lane: Lane) -> None:
+        shtest = config.test_format
+        extra_substitutions = substitutions_of(not_overridden(shtest.extra_substitutions, lane))
+        super().__init__(bool(shtest.execute_external), extra_substitutions, shtest.preamble_commands)
+        self._config = config
+
+    def run(self, test: Test, context: Context) -> Attempt:
+        if not self.adapter:
+            return super().run(test, context)
+        suite = test.suite
+        lit_suite = lit.TestSuite(suite.name, suite.source_root, suite.exec_root, self._config)
+        lit_test = lit.Test(lit_suite, tuple(test.path.split("/")), self._config)
+        return self.adapter.run(test._replace(lit_test=lit_test), context)
 
 
 class Loader:
@@ -32,10 +61,11 @@ class Loader:
         self._options = request.options
         self._lane = lane
         self._project = project
-        self._isolation = Isolation(with_lane_variables(lanes.variables(lane), lane))
+        self._isolation = Isolation(with_lane_variables(lanes.variables(lane), lane), request.launch.python_path)
         self._lit_config = _make_lit_config(request, lane, notes)
         self._loaded = LoadedSuites(self._lit_config, lane)
         self._walker = SuiteWalker(self._loaded, self._lit_config, self._has_plain_tests)
+        self._formats_of_plain_tests: list[_PlainFormat] = []
         # These three are caches.
         self._is_valid_shtest: dict[TestingConfig, bool] = {}
         self._suites: dict[lit.TestSuite, Suite] = {}
@@ -45,6 +75,10 @@ class Loader:
         with self._isolation:
             try:
                 tests = self._find(os.path.normpath(path))
+                refuse_changed_classes()
+                if self._has_changed_running():
+                    for plain_format in self._formats_of_plain_tests:
+                        plain_format.adapter = self._adapter_format()
             except (Exception, SystemExit) as error:
                 raise as_pylit_error(error, path) from None
         if self._lit_config.numErrors:
@@ -73,12 +107,15 @@ class Loader:
         """Whether the tests under a configuration can run without any of the suite's Python code."""
         if config not in self._is_valid_shtest:
             self._is_valid_shtest[config] = is_plain_shtest(config.test_format) and _has_valid_values(config)
+        is_plain = self._is_valid_shtest[config] and not callable(config.parallelism_group)
+        return is_plain and not self._has_changed_running()
+
+    def _has_changed_running(self) -> bool:
+        """Whether a configuration has changed how lit runs every test, and not only its own."""
         return (
-            self._is_valid_shtest[config]
-            and not callable(config.parallelism_group)
-            and not self._isolation.test_runner_is_patched
-            and not (self._lit_config.update_tests and self._lit_config.test_updaters)
-            and with_suite_options(self._options, self._lit_config) == self._options
+            any(name.startswith(_PARTS_THAT_RUN_TESTS) for name in replaced_parts())
+            or bool(self._lit_config.update_tests and self._lit_config.test_updaters)
+            or with_suite_options(self._options, self._lit_config) != self._options
         )
 
     def _plain_tests(self, found: PlainTests) -> list[Test]:
@@ -91,9 +128,12 @@ class Loader:
 
     def _adapted_test(self, test: lit.Test) -> Test:
         group = test.config.parallelism_group
+        path = "/".join(test.path_in_suite)
+        if test.getFullName() != f"{test.suite.config.name} :: {path}":  # pylit names a test by its suite and path
+            raise ReplacementRefused("lit.Test.Test.getFullName", test.getFullName)
         return Test(
             self._suite(test.suite),
-            "/".join(test.path_in_suite),
+            path,
             os.path.abspath(test.getFilePath()),
             self._settings_for(test.config, is_plain=False),
             limits=self._limits(group(test) if callable(group) else group),
@@ -128,11 +168,9 @@ class Loader:
         return self._settings[key]
 
     def _run_lines_format(self, config: TestingConfig) -> Format:
-        from pylit.formats.run_lines import RunLines
-
-        shtest = config.test_format
-        extra_substitutions = substitutions_of(not_overridden(shtest.extra_substitutions, self._lane))
-        return RunLines(bool(shtest.execute_external), extra_substitutions, shtest.preamble_commands)
+        plain_format = _PlainFormat(config, self._lane)
+        self._formats_of_plain_tests.append(plain_format)
+        return plain_format
 
     def _adapter_format(self) -> Format:
         from pylit.compat.adapter import FormatAdapter
@@ -172,7 +210,7 @@ def _make_lit_config(request: Request, lane: Lane, notes: Notes) -> LitConfig:
         timeout = int(timeout)  # lit's is an integer, and a suite may write it into a command
     lit_config = LitConfig(
         path=request.extra_path,
-        params={**lane.params, **request.params},
+        params={**request.launch.params, **lane.params, **request.params},
         config_prefix=request.config_prefix,
         valgrindArgs=request.valgrind_args,
         maxIndividualTestTime=timeout,

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pylit.compat.api.config import TestingConfig, as_substitution, is_text
+from pylit.compat.api.config import TestingConfig, as_substitution, is_text, with_analyzer_flags
 from pylit.model.project import Lane
 from pylit.model.test import Settings
 
@@ -20,7 +20,7 @@ def settings_of(config: TestingConfig, lane: Lane) -> Settings:
     """
     environment = {name: os.fsdecode(value) for name, value in config.environment.items() if is_text(value)}
     converted = [as_substitution(pair) for pair in not_overridden(config.substitutions, lane)]
-    substitutions = [substitution for substitution in converted if substitution]
+    substitutions = with_analyzer_flags([substitution for substitution in converted if substitution])
     return Settings(
         env=with_lane_variables(environment, lane),
         features=_set_of_strings(config, "available_features") | lane.features,

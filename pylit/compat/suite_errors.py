@@ -12,6 +12,7 @@ import sys
 from types import FrameType
 
 from pylit.compat.lit_modules import LitModule, is_lit_module, not_provided, suggest_name
+from pylit.compat.replacements import ReplacementRefused
 from pylit.model.errors import PylitError
 
 _PYLIT_DIR = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -71,10 +72,16 @@ def _suite_lines(error: BaseException) -> list[tuple[str, int]]:
     # A file with a syntax error never ran, so it has no frame.
     if isinstance(error, SyntaxError) and error.filename and _is_suite_code(error.filename):
         places.append((error.filename, error.lineno or 1))
+    # A change to a class is found only after the file has run, so the new method stands for the assignment.
+    code = getattr(error.replacement, "__code__", None) if isinstance(error, ReplacementRefused) else None
+    if code and _is_suite_code(code.co_filename):
+        places.append((code.co_filename, code.co_firstlineno))
     return places
 
 
 def _cause_and_advice(error: BaseException) -> tuple[str, str | None]:
+    if isinstance(error, ReplacementRefused):
+        return str(error), error.advice
     if isinstance(error, SystemExit):
         return f"stopped by sys.exit({error.code!r})", "To leave tests out, set `config.unsupported = True`."
     if missing := _missing_lit_name(error):

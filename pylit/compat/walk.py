@@ -12,6 +12,7 @@ from typing import NamedTuple
 from pylit.compat.api.config import LitConfig, TestingConfig
 from pylit.compat.api.formats import is_plain_shtest, select_test_files
 from pylit.compat.api.tests import PathInSuite, Test, TestSuite
+from pylit.compat.lit_modules import import_module
 from pylit.model.errors import PylitError
 from pylit.model.project import STATE_DIR, TIMEBOX, Lane
 
@@ -56,7 +57,7 @@ class LoadedSuites:
 
     def suite_at(self, folder: str) -> TestSuite | None:
         """Returns the suite whose configuration is in that very directory, if there is one."""
-        file = _first_existing(folder, (*self._lit_config.site_config_names, *self._lit_config.config_names))
+        file = config_file_in(folder, self._lit_config)
         if not file:
             return None
         real_folder = os.path.realpath(folder)
@@ -70,7 +71,7 @@ class LoadedSuites:
         """Returns a directory's configuration: its parent's, or a copy of that which its local file has changed."""
         if (suite, folder) not in self._configs:
             config = self.config_for(suite, folder[:-1]) if folder else suite.config
-            local_file = _first_existing(suite.getSourcePath(folder), self._lit_config.local_config_names)
+            local_file = first_existing(suite.getSourcePath(folder), self._lit_config.local_config_names)
             if local_file:
                 config = self._load(_copy_config(config, local_file), local_file)
             self._configs[suite, folder] = config
@@ -84,8 +85,7 @@ class LoadedSuites:
         # LLVM's `llvm-lit` script maps each configuration in the sources to the site configuration in its build.
         config_map = self._lit_config.params.get("config_map")
         if isinstance(config_map, Mapping):
-            real_file = os.path.realpath(file)
-            file = config_map.get(real_file) or real_file
+            file = _mapped_config(os.path.realpath(file), config_map)
         config = TestingConfig.fromdefaults(self._lit_config)
         for name, value in self._lane.env.items():
             if name != "PATH":  # the default one is the lane's already, with the directories of --path in front
@@ -98,7 +98,8 @@ class LoadedSuites:
 
     def _load(self, config: TestingConfig, file: str) -> TestingConfig:
         self._files[id(config)] = file
-        return self._lit_config.load_config(config, file)
+        config.load_from_path(file, self._lit_config)
+        return config
 
 
 class SuiteWalker:
@@ -144,13 +145,14 @@ class SuiteWalker:
             names = [name] if config.standalone_tests else select_test_files([name], config)
             return [PlainTests(suite, config, folder, names)]
         if config.test_format is None or config.standalone_tests:
-            return [Test(suite, path, config)]
+            return [import_module("lit.Test").Test(suite, path, config)]
         return self._ask_format("getTestsForPath", suite, path, config)
 
     def _made_up_tests(self, suite: TestSuite, path: PathInSuite) -> list[Test]:
         """Returns the tests at or under a path that does not exist, so that a user can rerun one by its name.
 
-        A format may make up such paths: `unit/MathTests/0/4` is a shard of the GoogleTest program `unit/MathTests`.
+        A format may make up such paths: `unit/MathTests/0/4` is a shard of the GoogleTest program `unit/MathTests`,
+        and `unit/MathTests/Sum/Wraps` is one of its cases.
         The format of each directory above the path is asked in turn, nearest first.
         """
         wanted = os.path.join(*path, "")
@@ -160,9 +162,10 @@ class SuiteWalker:
             may_make_up_tests = config.test_format and not is_plain_shtest(config.test_format)
             if may_make_up_tests and os.path.isdir(suite.getSourcePath(folder)):
                 tests = self._ask_format("getTestsInDirectory", suite, folder, config)
-                found = [test for test in tests if _path_with_slash(test).startswith(wanted)]
-                if found:
-                    return found
+                cases = (case for test in tests for case in _cases_of(test))
+                for candidates in (tests, cases):
+                    if found := [test for test in candidates if _path_with_slash(test).startswith(wanted)]:
+                        return found
         return []
 
     def _tests_in_directory(
@@ -224,15 +227,35 @@ class SuiteWalker:
         return [test for test in tests if not _is_time_box(test)]
 
 
+def _mapped_config(real_file: str, config_map: Mapping[str, str]) -> str:
+    """A launcher may spell a path through a link, as CMake does if the checkout was reached through one."""
+    name = os.path.basename(real_file)
+    spelled_otherwise = (
+        site_file
+        for source_file, site_file in config_map.items()
+        if os.path.basename(source_file) == name and os.path.realpath(source_file) == real_file
+    )
+    return os.fspath(config_map.get(real_file) or next(spelled_otherwise, None) or real_file)
+
+
 def _is_time_box(test: Test) -> bool:
     return bool(test.path_in_suite) and test.path_in_suite[-1].endswith(TIMEBOX)
+
+
+def _cases_of(test: Test) -> Iterable[Test]:
+    return test.pylit_cases() if test.pylit_cases else ()
 
 
 def _path_with_slash(test: Test) -> str:
     return os.path.normpath("/".join(test.path_in_suite)) + "/"
 
 
-def _first_existing(folder: str, names: Iterable[str]) -> str | None:
+def config_file_in(folder: str, lit_config: LitConfig) -> str | None:
+    """Returns the file that makes a directory the start of a suite, if it has one."""
+    return first_existing(folder, (*lit_config.site_config_names, *lit_config.config_names))
+
+
+def first_existing(folder: str, names: Iterable[str]) -> str | None:
     for name in names:
         path = os.path.join(folder, name)
         if os.access(path, os.F_OK):

@@ -23,6 +23,7 @@ from pylit.model.outcome import (
     TIMEOUT,
     UNRESOLVED,
     XFAIL,
+    XPASS,
     Attempt,
     Code,
     Command,
@@ -37,14 +38,27 @@ from pylit.system.processes import describe_status
 _LARGEST_SHARD = 512  # cases
 _LISTING_TIMEOUT = 300  # seconds
 _PROGRESS_LINE = r"\[ +(RUN|OK|FAILED|SKIPPED) +\] ([^\s,]+)"  # such as `[ RUN      ] Vector.Grows`
+_DISABLED = r"(^|[./])DISABLED_"
 _CODE_FOR_RESULT = {"COMPLETED": PASS, "SKIPPED": SELF_SKIPPED}
 
 
-def count_tests(command: Sequence[str], env: Mapping[str, str]) -> int:
-    """Asks a program how many cases it has, not counting the disabled ones."""
+def list_cases(command: Sequence[str], env: Mapping[str, str]) -> list[str]:
+    """Asks a program for its cases, such as `Vector.Grows`, without the disabled ones."""
+    return _ask_for_cases(command, env, ["--gtest_filter=-*DISABLED_*"])
+
+
+def cases_that_run(command: Sequence[str], env: Mapping[str, str]) -> list[str]:
+    """Returns the cases that the program deals out to its shards, in that order. Its variables may choose others."""
+    listed = _ask_for_cases(command, env, [])  # the listing heeds GTEST_FILTER, but has the disabled cases too
+    if env.get("GTEST_ALSO_RUN_DISABLED_TESTS", "0") != "0":
+        return listed
+    return [case for case in listed if not re.search(_DISABLED, case)]
+
+
+def _ask_for_cases(command: Sequence[str], env: Mapping[str, str], flags: Sequence[str]) -> list[str]:
     from pylit.system.ask import ask
 
-    argv = [*command, "--gtest_list_tests", "--gtest_filter=-*DISABLED_*"]
+    argv = [*command, "--gtest_list_tests", *flags]
     try:
         done = ask(argv, os.getcwd(), env, _LISTING_TIMEOUT)
     except (OSError, ValueError) as error:
@@ -54,8 +68,25 @@ def count_tests(command: Sequence[str], env: Mapping[str, str]) -> int:
         cause = f"cannot list the tests of {command[-1]}: {describe_status(done.status)}"
         output = (done.stdout + done.stderr).decode(errors="replace")
         raise PylitError(cause, hint=f"$ {shlex.join(argv)}\n{output}")
-    cases = [line for line in done.stdout.splitlines() if line.startswith(b"  ")]  # indented under their group's name
-    return len(cases)
+    cases = []
+    group = ""
+    for line in done.stdout.decode(errors="replace").splitlines():
+        name = line.partition("  # ")[0].strip()  # a comment may follow, with the case's parameter
+        if line.startswith("  "):  # the cases are indented under their group's name, which ends in a dot
+            cases.append(group + name)
+        else:
+            group = name
+    return cases
+
+
+def case_path(folder: str, case: str) -> str:
+    """Returns the name by which reports know a case: `Vector.Grows` in `unit/Tests` is `unit/Tests/Vector/Grows`."""
+    return "/".join(name for name in (folder, *case.split(".", 1)) if name)
+
+
+def leaf_of(name: str) -> str:
+    """Returns `Test.leaf` for a case, given its name without its group."""
+    return name if "/" in name else ""
 
 
 def count_shards(tests: int, cores: int) -> int:
@@ -87,6 +118,7 @@ class Shard(NamedTuple):
     number: tuple[int, int] | None  # which shard, from 0, and of how many; None for the whole program
     folder: str  # the path in the suite under which the cases are named
     shuffle: bool = False
+    only_cases: Sequence[str] = ()  # if not empty, these run in place of its share
 
     def run(self, test: Test, context: Context) -> Attempt:
         if context.options.no_execute:
@@ -103,13 +135,15 @@ class Shard(NamedTuple):
         cases = _read_and_remove_report(report)
         if command.timed_out or cases is None:
             return Attempt(TIMEOUT if command.timed_out else FAIL, (step,), self._describe_early_end(command))
-        parts = tuple(self._parts(cases, command, start, xfail=bool(test.xfail)))
-        # An XFAIL case fails the shard too. The worker then applies --xfail to the shard as a whole.
-        failed = [part.outcome for part in parts if part.outcome.code in (FAIL, XFAIL)]
+        parts = tuple(self._parts(cases, command, start, test))
+        # If --xfail names the shard, an XFAIL case fails it too. The worker then applies that to the shard as a whole.
+        failing_codes = (FAIL, XPASS, XFAIL) if test.xfail else (FAIL, XPASS)
+        failed = [part.outcome for part in parts if part.outcome.code in failing_codes]
         if failed:
             message = "\n\n".join(outcome.attempts[0].message for outcome in failed)
             return Attempt(FAIL, message=message, parts=parts)
-        if command.status:  # as when a sanitizer finds a leak at exit
+        has_expected_failure = any(part.outcome.code == XFAIL for part in parts)
+        if command.status not in (0, int(has_expected_failure)):  # as when a sanitizer finds a leak at exit
             return Attempt(FAIL, (step,), "No case failed, but the program did.", parts=parts)
         if not parts and not test.xfail:  # a shard that ran nothing must not be counted as a pass
             parts = (Subtest(test.path, "", Outcome(EXCLUDED, message="GTEST_FILTER leaves this shard no case")),)
@@ -118,26 +152,30 @@ class Shard(NamedTuple):
     def _variables(self) -> dict[str, str]:
         """Returns the variables that choose this shard. As in lit, the user's own values for them win."""
         variables = {}
-        if self.number:
+        if self.only_cases:
+            variables["GTEST_FILTER"] = ":".join(self.only_cases)
+        elif self.number:
             index, total = self.number
             variables["GTEST_SHARD_INDEX"] = os.environ.get("GTEST_SHARD_INDEX", str(index))
             variables["GTEST_TOTAL_SHARDS"] = os.environ.get("GTEST_TOTAL_SHARDS", str(total))
         variables["GTEST_SHUFFLE"] = "1" if self.shuffle else "0"
         return variables
 
-    def _parts(self, cases: list[_Case], command: Command, start: float, xfail: bool) -> Iterator[Subtest]:
+    def _parts(self, cases: list[_Case], command: Command, start: float, test: Test) -> Iterator[Subtest]:
+        xfail_by_path = {part.path: part.xfail for part in test.parts}
         for case in cases:
+            full_name = f"{case.group}.{case.name}"
+            path = case_path(self.folder, full_name)
             message = case.failures
             if case.code.is_failure:
-                full_name = f"{case.group}.{case.name}"
                 output = _output_of_failed_case(full_name, command.stdout.decode(errors="replace"))
                 message = f"$ {self._command_for_case(full_name)}\n{output or case.failures}"
-            code = XFAIL if xfail and case.code == FAIL else case.code
+            code = _with_expectation(case.code, xfail_by_path.get(path), bool(test.xfail))
+            if code == XPASS:
+                message = f"{full_name} passed, but --xfail names it."
             attempt = Attempt(case.code, message=message)
             outcome = Outcome(code, (attempt,), elapsed=case.seconds, start=start, pid=os.getpid())
-            path = "/".join(name for name in (self.folder, case.group, case.name) if name)
-            leaf = case.name if "/" in case.name else ""
-            yield Subtest(path, leaf, outcome)
+            yield Subtest(path, leaf_of(case.name), outcome)
             start += case.seconds
 
     def _describe_early_end(self, command: Command) -> str:
@@ -151,6 +189,13 @@ class Shard(NamedTuple):
 
     def _command_for_case(self, case: str) -> str:
         return shlex.join([*self.command, f"--gtest_filter={case}"])
+
+
+def _with_expectation(code: Code, case_xfail: bool | None, shard_xfail: bool) -> Code:
+    """A shard that is expected to fail excuses its cases that fail. Only a case that is named itself can XPASS."""
+    if code == FAIL and (shard_xfail if case_xfail is None else case_xfail):
+        return XFAIL
+    return XPASS if code == PASS and case_xfail else code
 
 
 def _read_and_remove_report(path: str) -> list[_Case] | None:

@@ -30,10 +30,10 @@ class SuiteDefinedFormat(BaseFormat):
             return Plan((), test.exec_dir, complete=False)
         return RunLines().plan(test)._replace(complete=False)
 
-    def possible_plans(self, test: Test, moved: Test | None = None) -> Iterable[Plan]:
+    def possible_plans(self, test: Test, moved: Test | None = None, every_case: bool = True) -> Iterable[Plan]:
         if not self.has_directives(test):
             return [self.plan(test)]
-        return (plan._replace(complete=False) for plan in RunLines().possible_plans(test, moved))
+        return (plan._replace(complete=False) for plan in RunLines().possible_plans(test, moved, every_case))
 
     def prepare(self) -> None:
         RunLines().prepare()

@@ -160,3 +160,44 @@ def test_shard_counts():
         2,
         16,
     ]
+
+
+def all_codes(root, *arguments, **options):
+    """The exit code, and the code of each case that did not simply pass."""
+    done, entries = report(root, *arguments, "-Dmode=fail", **options)
+    found = {name.removeprefix("sub/./MyTests/"): code for name, code in codes(entries).items()}
+    return done.returncode, found
+
+
+PASSING = dict.fromkeys(CASES - {"Math/Divides"}, "PASS")
+DIVIDES = "sub/./MyTests/Math/Divides"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ([".", f"--filter-out=unit :: {DIVIDES}"], (0, PASSING)),
+        ([".", "--filter=Fit/1$|Divides", "--filter-out=Math"], (0, {"Small/Sizes/Fit/1": "PASS"})),
+        ([".", f"--xfail=unit :: {DIVIDES}"], (0, PASSING | {"Math/Divides": "XFAIL"})),
+        ([".", "--filter=Adds", "--xfail=sub/./MyTests/Math/Adds"], (1, {"Math/Adds": "XPASS"})),
+        ([".", f"--unsupported={DIVIDES}"], (0, PASSING | {"Math/Divides": "UNSUPPORTED"})),
+        ([DIVIDES, "sub/MyTests/Life"], (1, {"Math/Divides": "FAIL", "Life/Ends": "PASS"})),
+    ],
+)
+def test_a_case_is_chosen_by_the_name_that_the_summary_prints(root, arguments, expected):
+    assert all_codes(root, *arguments) == expected
+
+
+def test_leaving_one_case_out_runs_each_other_once_under_the_users_own_filter(root):
+    done, _ = report(root, ".", "--filter-out=Life", env={"GTEST_FILTER": "-Math.Adds"})
+    assert re.search(r"Passed *: 3 ", done.stdout) and re.search(r"Excluded *: 1 ", done.stdout)
+
+
+def test_a_skip_names_a_case_and_the_shards_of_that_run_merge(root):
+    skips = f'[[skip]]\ntests = ["{DIVIDES}"]\nreason = "slow"\n'
+    write(root, {"pylit.toml": skips})
+    for index in "12":
+        pylit(root, ".", "-Dmode=fail", "--num-shards=2", f"--run-shard={index}", "-o", f"{index}.json")
+    assert pylit(root, "merge", "1.json", "2.json").returncode == 0
+    write(root, {"pylit.toml": skips + "until = 2020-01-01"})
+    assert all_codes(root, ".") == (0, PASSING | {"Math/Divides": "FAIL"})

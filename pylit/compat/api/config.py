@@ -9,31 +9,40 @@ A configuration may put any value in either. The functions at the end check and 
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from pylit.compat.lit_modules import import_module
+from pylit.compat.replacements import ReplacementRefused, is_stock_method, refuse_changed_classes, served
 from pylit.compat.suite_errors import FatalSuiteError, as_pylit_error, error_at_caller
 from pylit.model.errors import PylitError
 from pylit.model.options import RunOptions
 from pylit.model.project import Substitution
 from pylit.model.protocols import Notes
 
+SANITIZER_VARIABLES = (
+    *(f"{tool}_OPTIONS" for tool in ("ASAN", "HWASAN", "MSAN", "RTSAN", "TSAN", "UBSAN")),
+    *(f"{tool}_SYMBOLIZER_PATH" for tool in ("ASAN", "HWASAN", "MSAN", "TSAN", "UBSAN")),
+)
 # As in lit, a test inherits only PATH and these variables, unless its configuration asks for more.
 _INHERITED_VARIABLES = (
     *("HOME", "TERM", "SSH_AUTH_SOCK", "SYSTEMROOT", "SOURCE_DATE_EPOCH", "TMP", "TMPDIR", "TEMP", "TEMPDIR"),
     *("LD_LIBRARY_PATH", "LD_PRELOAD", "LIBRARY_PATH", "DFLTCC", "QEMU_CPU", "QEMU_LD_PREFIX"),
     *("CLANG", "CLANG_TOOLCHAIN_PROGRAM_TIMEOUT", "LLDB", "LLVM_PROFILE_FILE", "FILECHECK_OPTS", "GTEST_FILTER"),
-    *(f"{tool}_OPTIONS" for tool in ("ASAN", "HWASAN", "LSAN", "MSAN", "RTSAN", "TSAN", "UBSAN")),
-    *(f"{tool}_SYMBOLIZER_PATH" for tool in ("ASAN", "HWASAN", "LLVM", "LSAN", "MSAN", "TSAN", "UBSAN")),
+    *SANITIZER_VARIABLES,
+    *("LSAN_OPTIONS", "LSAN_SYMBOLIZER_PATH", "LLVM_SYMBOLIZER_PATH"),
     *("SANITIZER_IGNORE_CVE_2016_2143", "ADB", "ADB_SERVER_SOCKET", "ANDROID_SERIAL", "AVRLIT_BOARD", "AVRLIT_PORT"),
     *("VCINSTALLDIR", "VCToolsinstallDir", "VSINSTALLDIR", "WindowsSdkDir", "WindowsSDKLibVersion"),
 )
 _MESSAGE_LEVELS = ("fatal", "error", "warning", "note")  # most severe first
+ANALYZER_COMMAND = "%clang_cc1 -analyze -setup-static-analyzer"  # what `%clang_analyze_cc1` stands for
+_ANALYZE_PATTERN = r"%(\\b)?analyze(?![-\w])"  # finds `%analyze` in a pattern, also as `ToolSubst` spells it
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
+@served("lit.TestingConfig.SubstituteCaptures", fixed="replace")
 class SubstituteCaptures:
     r"""Wraps a substitution's replacement, so that `\1` in it stands for a group of the pattern and not for itself."""
 
@@ -50,6 +59,7 @@ class SubstituteCaptures:
         return self.substitution[index]
 
 
+@served("lit.TestingConfig.TestingConfig")
 class TestingConfig:
     """The settings of a suite, or of one of its directories. A configuration may add any attribute of its own."""
 
@@ -130,16 +140,22 @@ class TestingConfig:
         }
         try:
             exec(compile(source, path, "exec", dont_inherit=True), namespace)
-        except SystemExit as stop:
-            if not stop.args:  # a bare `sys.exit()` only ends the file
-                return
-            raise FatalSuiteError(as_pylit_error(stop, path)) from None
-        except Exception as error:
+        except (Exception, SystemExit) as error:
+            is_bare_exit = isinstance(error, SystemExit) and not error.args  # `sys.exit()` only ends the file
+            if not is_bare_exit:
+                raise FatalSuiteError(as_pylit_error(error, path)) from None
+        try:
+            refuse_changed_classes()
+            self.finish(litConfig)
+        except (Exception, SystemExit) as error:
             raise FatalSuiteError(as_pylit_error(error, path)) from None
-        self._normalize_types(path)
+
+    def finish(self, litConfig: LitConfig) -> None:
+        """Is called after each configuration file."""
+        self._normalize_types()
         self._apply_command_line(litConfig)
 
-    def _normalize_types(self, path: str) -> None:
+    def _normalize_types(self) -> None:
         """Gives each attribute its usual type. One file may assign a list to `suffixes`, and the next call `add`."""
         types: dict[str, type] = {
             "name": str,
@@ -156,8 +172,7 @@ class TestingConfig:
             try:
                 setattr(self, attribute, usual_type(value))
             except (TypeError, ValueError):
-                cause = f"config.{attribute} must be a {usual_type.__name__}, not {value!r}"
-                raise FatalSuiteError(PylitError(cause, path)) from None
+                raise PylitError(f"config.{attribute} must be a {usual_type.__name__}, not {value!r}") from None
 
     def _apply_command_line(self, lit_config: LitConfig) -> None:
         """The command line's number of retries is only a default, but its timeout overrides the suite's."""
@@ -178,6 +193,7 @@ def _read_config_file(path: str) -> bytes:
     return source
 
 
+@served("lit.LitConfig.LitConfig", fixed="_write_message")
 class LitConfig:
     """The settings of the whole run. The loader makes one for each lane.
 
@@ -247,6 +263,8 @@ class LitConfig:
                 self.fatal(f"maxIndividualTestTime must be a number of seconds from 0 up, not {value!r}")
         if name == "per_test_coverage" and not isinstance(value, bool):
             self.fatal(f"per_test_coverage must be True or False, not {value!r}")
+        if name in ("isWindows", "_write_message") and value:
+            raise ReplacementRefused(f"lit_config.{name}")
         super().__setattr__(name, value)
 
     def __deepcopy__(self, memo: object) -> LitConfig:
@@ -266,10 +284,8 @@ class LitConfig:
             self.fatal(f"the parameter '{name}' is not set: give --param {name}=VALUE")
 
     def getBashPath(self) -> str:
-        from pylit.compat.api.util import which
-
         if self.bashPath is None:
-            self.bashPath = which("bash", os.pathsep.join(self.path)) or which("bash") or ""
+            self.bashPath = _find_bash(self.path)
         return self.bashPath
 
     def getToolsPath(self, dir: str | None, paths: str, tools: Sequence[str]) -> str | None:
@@ -302,8 +318,7 @@ class LitConfig:
         return _MESSAGE_LEVELS.index(kind) <= _MESSAGE_LEVELS.index(self.diagnostic_level)
 
     def dbg(self, message: object) -> None:
-        if self.debug:
-            self._report("debug", message)
+        self._report("debug", message)
 
     def note(self, message: object) -> None:
         self._report("note", message)
@@ -321,11 +336,19 @@ class LitConfig:
 
     def _report(self, level: str, message: object) -> None:
         """Shows a message, after the file and line of the suite's code that sent it."""
+        if not self.diagnostic_level_enabled(level):
+            return
         text = str(error_at_caller(str(message)))
         if self._notes:
             getattr(self._notes, level)(text)
         else:  # the suite made this object itself
             print(f"{self.progname}: {level}: {text}", file=sys.stderr)
+
+
+def _find_bash(folders: Sequence[str]) -> str:
+    from pylit.compat.api.util import which
+
+    return which("bash", os.pathsep.join(folders)) or which("bash") or ""
 
 
 # What pylit reads back from the two objects.
@@ -341,7 +364,16 @@ def with_suite_options(options: RunOptions, lit_config: Any) -> RunOptions:
         no_execute=getattr(lit_config, "noExecute", False),
         per_test_coverage=getattr(lit_config, "per_test_coverage", False),
         valgrind=tuple(lit_config.valgrindArgs) if uses_valgrind else (),
+        bash=_chosen_bash(lit_config) if isinstance(lit_config, LitConfig) else None,
     )
+
+
+def _chosen_bash(lit_config: LitConfig) -> str | None:
+    """Returns the bash that the suite has chosen, by `bashPath` or by its own `getBashPath`, or else None."""
+    if is_stock_method(lit_config, LitConfig, "getBashPath") and lit_config.bashPath is None:
+        return None
+    chosen = lit_config.getBashPath() or ""
+    return None if chosen == _find_bash(lit_config.path) else os.fspath(chosen)
 
 
 def environment_of(config: TestingConfig) -> dict[str, str]:
@@ -364,7 +396,24 @@ def substitutions_of(pairs: Iterable[Any]) -> tuple[Substitution, ...]:
         if substitution is None:
             raise ValueError(f"the configuration's substitution {pair!r} is not a pair of strings")
         substitutions.append(substitution)
-    return tuple(substitutions)
+    return with_analyzer_flags(substitutions)
+
+
+def with_analyzer_flags(substitutions: Sequence[Substitution]) -> tuple[Substitution, ...]:
+    """Puts `%analyze` into `%clang_analyze_cc1`, if the suite goes on to define it.
+
+    Under lit 18 it is always there, and clang's tests use it to run once with each solver. Under lit 23 it never is.
+    """
+    with_flags = ANALYZER_COMMAND.replace("-analyze ", "-analyze %analyze ")
+    is_defined_later = False
+    changed = []
+    for each in reversed(substitutions):
+        if is_defined_later and ANALYZER_COMMAND in each.replacement:
+            each = each._replace(replacement=each.replacement.replace(ANALYZER_COMMAND, with_flags))
+        if "analyze" in each.pattern and re.search(_ANALYZE_PATTERN, each.pattern):
+            is_defined_later = True
+        changed.append(each)
+    return tuple(reversed(changed))
 
 
 def as_substitution(pair: Any) -> Substitution | None:

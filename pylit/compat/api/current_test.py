@@ -43,14 +43,11 @@ def run_for_format(
 
     The commands get the environment of the test's `config`, unless `env` is given.
     """
-    with _current_or_temporary() as current:
+    with current_or_temporary() as current:
         if any(earlier.code == TIMEOUT for earlier in current.attempts):
             raise TimedOut  # the format has carried on, though the test's time is up
         context = current.context
-        variables = environment_of(test.config) if env is None else dict(env)
-        path = variables.get("PATH", os.defpath)
-        if context.tools_dir not in path.split(os.pathsep):
-            variables["PATH"] = f"{path}{os.pathsep}{context.tools_dir}"
+        variables = with_tools_on_path(environment_of(test.config) if env is None else env, context)
         options = with_suite_options(context.options, lit_config)
         options = options._replace(detail=True)  # the format may read what passing commands printed
         attempt = run(as_pylit_test(test), context._replace(options=options, env=variables))
@@ -59,8 +56,16 @@ def run_for_format(
         return attempt
 
 
+def with_tools_on_path(env: Mapping[str, str], context: Context) -> dict[str, str]:
+    variables = dict(env)
+    path = variables.get("PATH", os.defpath)
+    if context.tools_dir not in path.split(os.pathsep):
+        variables["PATH"] = f"{path}{os.pathsep}{context.tools_dir}"
+    return variables
+
+
 @contextmanager
-def _current_or_temporary() -> Iterator[CurrentTest]:
+def current_or_temporary() -> Iterator[CurrentTest]:
     """Gives the test that is running. While a configuration loads there is none, so it gives a temporary context."""
     if current := CURRENT_TEST.get():
         yield current
@@ -89,7 +94,10 @@ def as_pylit_test(test: lit.Test) -> Test:
     current = CURRENT_TEST.get()
     if current is None or current.test is None:
         return converted
-    return converted._replace(lane=current.test.lane, own_lane=current.test.own_lane, variant=current.test.variant)
+    running = current.test
+    return converted._replace(
+        lane=running.lane, own_lane=running.own_lane, variant=running.variant, line=running.line, parts=running.parts
+    )
 
 
 # An attempt, in the forms in which lit's functions return it.

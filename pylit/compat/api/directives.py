@@ -17,6 +17,7 @@ from typing import Any
 from pylit.compat.api import results
 from pylit.compat.api.tests import Test
 from pylit.compat.lit_modules import import_module
+from pylit.compat.replacements import ALL, served
 from pylit.model.errors import PylitError
 from pylit.script import directives
 from pylit.script.directives import ALLOW_RETRIES, DEFINE, END, REDEFINE, REQUIRES, UNSUPPORTED, XFAIL, ScriptDirective
@@ -59,6 +60,7 @@ def split_label(command: str) -> tuple[str | None, str]:
 # The steps of a script, before substitution.
 
 
+@served("lit.TestRunner.ExpandableScriptDirective", fixed="add_continuation")
 class ExpandableScriptDirective:
     """A command or a definition, with any lines that continue it."""
 
@@ -83,6 +85,7 @@ class ExpandableScriptDirective:
         return f"at line {first}" if first == last else f"from line {first} to {last}"
 
 
+@served("lit.TestRunner.CommandDirective", fixed="add_continuation")
 class CommandDirective(ExpandableScriptDirective):
     """A `RUN:`, or a keyword of the same kind that a format has added."""
 
@@ -96,6 +99,7 @@ class CommandDirective(ExpandableScriptDirective):
         return text
 
 
+@served("lit.TestRunner.SubstDirective", fixed=ALL)
 class SubstDirective(ExpandableScriptDirective):
     """A `DEFINE:` if `new_subst` is set, and otherwise a `REDEFINE:`."""
 
@@ -140,8 +144,14 @@ class ParserKind(enum.IntEnum):
 
 # The characters that a keyword may end in, for the kinds that allow more than a colon.
 _KEYWORD_ENDINGS = {ParserKind.TAG: (".",), ParserKind.CUSTOM: (":", ".")}
+# lit has a method for each kind of keyword, where pylit has its own parser.
+_LINE_HANDLERS = """
+    _handleBooleanExpr _handleCommand _handleList _handleSingleInteger _handleSpaceList _handleSubst _handleTag
+    _substituteLineNumbers
+"""
 
 
+@served("lit.TestRunner.IntegratedTestKeywordParser", fixed=_LINE_HANDLERS)
 class IntegratedTestKeywordParser:
     """Gathers the value of one keyword from all the lines that have it."""
 
@@ -249,13 +259,14 @@ def _parseKeywords(
     sourcepath: str, additional_parsers: Iterable[IntegratedTestKeywordParser] = (), require_script: bool = True
 ) -> dict[str, Any]:
     """Returns each keyword's value. For a bad directive it raises a `ValueError` that names the file and the line."""
+    runner = import_module("lit.TestRunner")
     steps: list[ExpandableScriptDirective] = []
-    parsers = {parser.keyword: parser for parser in _standard_parsers(steps)}
+    parsers = {parser.keyword: parser for parser in _standard_parsers(runner.IntegratedTestKeywordParser, steps)}
     for parser in additional_parsers:
         if parser.keyword in parsers and parsers[parser.keyword] is not parser:
             raise ValueError(f"the keyword '{parser.keyword}' has a parser already")
         parsers[parser.keyword] = parser
-    for line_number, keyword, text in parseIntegratedTestScriptCommands(sourcepath, parsers):
+    for line_number, keyword, text in runner.parseIntegratedTestScriptCommands(sourcepath, parsers.keys()):
         try:
             parsers[keyword].parseLine(line_number, text)
         except (PylitError, ValueError) as error:
@@ -276,17 +287,19 @@ def parseIntegratedTestScriptCommands(source_path: str, keywords: Iterable[str])
     return scan(read_test(source_path), list(keywords))
 
 
-def _standard_parsers(steps: list[ExpandableScriptDirective]) -> list[IntegratedTestKeywordParser]:
+def _standard_parsers(
+    parser_class: type[IntegratedTestKeywordParser], steps: list[ExpandableScriptDirective]
+) -> list[IntegratedTestKeywordParser]:
     """Commands and definitions all go into the one list `steps`, since their order matters."""
     return [
-        IntegratedTestKeywordParser(RUN, ParserKind.COMMAND, initial_value=steps),
-        IntegratedTestKeywordParser(DEFINE, ParserKind.DEFINE, initial_value=steps),
-        IntegratedTestKeywordParser(REDEFINE, ParserKind.REDEFINE, initial_value=steps),
-        IntegratedTestKeywordParser(REQUIRES, ParserKind.BOOLEAN_EXPR),
-        IntegratedTestKeywordParser(UNSUPPORTED, ParserKind.BOOLEAN_EXPR),
-        IntegratedTestKeywordParser(XFAIL, ParserKind.BOOLEAN_EXPR),
-        IntegratedTestKeywordParser(ALLOW_RETRIES, ParserKind.INTEGER),
-        IntegratedTestKeywordParser(END, ParserKind.TAG),
+        parser_class(RUN, ParserKind.COMMAND, initial_value=steps),
+        parser_class(DEFINE, ParserKind.DEFINE, initial_value=steps),
+        parser_class(REDEFINE, ParserKind.REDEFINE, initial_value=steps),
+        parser_class(REQUIRES, ParserKind.BOOLEAN_EXPR),
+        parser_class(UNSUPPORTED, ParserKind.BOOLEAN_EXPR),
+        parser_class(XFAIL, ParserKind.BOOLEAN_EXPR),
+        parser_class(ALLOW_RETRIES, ParserKind.INTEGER),
+        parser_class(END, ParserKind.TAG),
     ]
 
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from pylit.compat.api.config import LitConfig, TestingConfig
 from pylit.compat.api.tests import PathInSuite, Test, TestSuite
 from pylit.compat.lit_modules import import_module
+from pylit.compat.replacements import is_stock_method, served
 from pylit.model.project import TIMEBOX
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def select_test_files(names: Iterable[str], config: TestingConfig) -> list[str]:
     ]
 
 
+@served("lit.formats.TestFormat")
 class TestFormat:
     def getTestsForPath(
         self, testSuite: TestSuite, path_in_suite: PathInSuite, litConfig: LitConfig, localConfig: TestingConfig
@@ -39,6 +41,7 @@ class TestFormat:
         yield import_module("lit.Test").Test(testSuite, path_in_suite, localConfig)
 
 
+@served("lit.formats.FileBasedTest")
 class FileBasedTest(TestFormat):
     """A format in which each file with one of `config.suffixes` is a test."""
 
@@ -57,6 +60,7 @@ class FileBasedTest(TestFormat):
                 yield from self.getTestsForPath(testSuite, (*path_in_suite, name), litConfig, localConfig)
 
 
+@served("lit.formats.ShTest")
 class ShTest(FileBasedTest):
     """Runs each file's RUN lines: in the internal shell, or in bash under `execute_external`."""
 
@@ -78,6 +82,7 @@ class ShTest(FileBasedTest):
         )
 
 
+@served("lit.formats.ExecutableTest")
 class ExecutableTest(FileBasedTest):
     """Runs each file as a program, which passes if it exits with 0."""
 
@@ -93,14 +98,7 @@ class ExecutableTest(FileBasedTest):
         return as_lit_result(run_for_format(run, test, litConfig, env=os.environ))
 
 
-# These are noted now, before a suite can assign other functions to the class.
-_SHTEST_METHODS = {name: getattr(ShTest, name) for name in ("execute", "getTestsForPath", "getTestsInDirectory")}
-
-
 def is_plain_shtest(test_format: object) -> bool:
     """Whether a format is a `ShTest` whose methods the suite has neither overridden nor replaced."""
-    for name, original in _SHTEST_METHODS.items():
-        method = getattr(test_format, name, None)
-        if getattr(method, "__func__", None) is not original:
-            return False
-    return True
+    methods = {"execute": ShTest, "getTestsForPath": FileBasedTest, "getTestsInDirectory": FileBasedTest}
+    return all(is_stock_method(test_format, lit_class, name) for name, lit_class in methods.items())

@@ -7,14 +7,17 @@ its report are left to `formats/google_test.py`.
 import os
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from pylit.compat.api.config import LitConfig, TestingConfig, environment_of
 from pylit.compat.api.current_test import as_lit_result, run_for_format
 from pylit.compat.api.formats import TestFormat
 from pylit.compat.api.results import FAIL, Result
 from pylit.compat.api.tests import PathInSuite, Test, TestSuite
-from pylit.compat.api.util import listdir_files
+from pylit.compat.lit_modules import import_module
+from pylit.compat.replacements import served
 from pylit.formats import google_test
 from pylit.model.context import Context
 from pylit.model.errors import PylitError
@@ -27,11 +30,23 @@ _BROKEN_PROGRAM_TEST = "failed_to_discover_tests_from_gtest"  # lit's name for i
 _PORTABLE_CORES = 16
 
 
-class _ShardTest(Test):
+class _Share(NamedTuple):
+    """What one test runs of its program. It is kept on the `lit.Test`, as the attribute `pylit_share`."""
+
+    folder: str  # the path in the suite under which the cases are named
     number: tuple[int, int] | None = None  # which shard, from 0, and of how many; None for the whole program
+    case: str = ""  # the one case to run, if the user has named it by its path
     listing_error: str = ""  # why the program's cases could not be listed; the test fails with this message
 
 
+class _Listings(dict[str, list[str]]):
+    """Each program's cases. A format is copied with its `config` for every test, and the copies share these."""
+
+    def __deepcopy__(self, memo: object) -> "_Listings":
+        return self
+
+
+@served("lit.formats.GoogleTest", fixed="post_process_shard_results")
 class GoogleTest(TestFormat):
     def __init__(
         self, test_sub_dirs: object, test_suffix: str, run_under: str | list[str] = "", test_prefix: str | None = None
@@ -42,6 +57,8 @@ class GoogleTest(TestFormat):
         self.run_under = run_under
         # Through `test_sub_dirs`, two directories may lead to one program. Only the first of them gets its tests.
         self._first_directory: dict[str, PathInSuite] = {}
+        self._listing_errors: dict[str, str] = {}  # by program
+        self._listings = _Listings()
 
     def prepareCmd(self, cmd: list[str]) -> list[str]:
         """Returns the command with `run_under` in front of it, and with Python if the program is a script."""
@@ -56,6 +73,7 @@ class GoogleTest(TestFormat):
             folder = testSuite.getSourcePath((*path_in_suite, subdir))
             if not os.path.isdir(folder):
                 continue
+            listdir_files = import_module("lit.util").listdir_files
             for name in listdir_files(folder, self.test_suffixes, prefixes=self.test_prefixes):
                 first_directory = self._first_directory.setdefault(os.path.join(folder, name), path_in_suite)
                 if first_directory == path_in_suite:
@@ -71,20 +89,34 @@ class GoogleTest(TestFormat):
         if name.endswith(tuple(self.test_suffixes)):
             yield from self._shards(testSuite, (*folder, name), litConfig, localConfig)
 
+    def get_num_tests(self, path: str, litConfig: LitConfig, localConfig: TestingConfig) -> int | None:
+        """Returns how many cases a program has, or None if it cannot list them."""
+        try:
+            return len(google_test.list_cases(self.prepareCmd([path]), environment_of(localConfig)))
+        except PylitError as error:
+            litConfig.warning(error.cause)
+            self._listing_errors[path] = str(error)
+            return None
+
     def execute(self, test: Test, litConfig: LitConfig) -> Result:
-        # A format that derives from this one may pass a `Test` of its own, which lacks a shard's attributes.
-        if listing_error := getattr(test, "listing_error", ""):
-            return Result(FAIL, listing_error)
-        shard = google_test.Shard(
-            command=tuple(self.prepareCmd([test.getFilePath()])),
-            cwd=os.getcwd(),
-            number=getattr(test, "number", None),
-            folder="/".join(test.path_in_suite[:-2]),
-            shuffle=litConfig.order == "random",
-        )
+        share = _share_of(test)
+        if share.listing_error:
+            return Result(FAIL, share.listing_error)
         xfail = test.isExpectedToFail()
 
         def run(pylit_test: PylitTest, context: Context) -> Attempt:
+            only_cases = [share.case] if share.case else []
+            if pylit_test.parts:  # selection has chosen among the cases
+                chosen = {part.path for part in pylit_test.parts}
+                only_cases = [case for case in self._cases(test) if google_test.case_path(share.folder, case) in chosen]
+            shard = google_test.Shard(
+                command=tuple(self.prepareCmd([test.getFilePath()])),
+                cwd=os.getcwd(),
+                number=share.number,
+                folder=share.folder,
+                shuffle=litConfig.order == "random",
+                only_cases=only_cases,
+            )
             return shard.run(pylit_test._replace(xfail=xfail), context)
 
         return as_lit_result(run_for_format(run, test, litConfig))
@@ -94,20 +126,52 @@ class GoogleTest(TestFormat):
     ) -> Iterator[Test]:
         """Gives the tests of one program. If its cases cannot be listed, that is one test, which fails."""
         program = suite.getSourcePath(path)
-        try:
-            case_count = google_test.count_tests(self.prepareCmd([program]), environment_of(config))
-        except PylitError as error:
-            lit_config.warning(error.cause)
-            broken = _ShardTest(suite, (*path, _BROKEN_PROGRAM_TEST), config, program)
-            broken.listing_error = str(error)
-            yield broken
-            return
-        if not lit_config.gtest_sharding:
-            yield _ShardTest(suite, path, config, program)
+        case_count = self.get_num_tests(program, lit_config, config)
+        if case_count is None:
+            error = self._listing_errors.get(program, f"cannot list the tests of {program}")
+            yield _make_test(suite, (*path, _BROKEN_PROGRAM_TEST), config, program, _Share("", listing_error=error))
             return
         cores = _PORTABLE_CORES if lit_config.portable_ids else usable_cores()
-        shard_count = google_test.count_shards(case_count, cores)
-        for index in range(shard_count):
-            shard = _ShardTest(suite, (*path, str(index), str(shard_count)), config, program)
-            shard.number = index, shard_count
+        count = google_test.count_shards(case_count, cores)
+        numbers = [(index, count) for index in range(count)] if lit_config.gtest_sharding else [None]
+        for number in numbers:
+            shard_path = (*path, *map(str, number or ()))
+            shard = _make_test(suite, shard_path, config, program, _Share(_folder_of_cases(shard_path), number))
+            shard.pylit_cases = partial(self._case_tests, shard)
             yield shard
+
+    def _case_tests(self, shard: Test) -> list[Test]:
+        folder = _share_of(shard).folder
+        tests = []
+        for case in self._cases(shard):
+            path = (*shard.path_in_suite[:-2], *case.split(".", 1))
+            tests.append(_make_test(shard.suite, path, shard.config, shard.getFilePath(), _Share(folder, case=case)))
+        return tests
+
+    def _cases(self, shard: Test) -> list[str]:
+        """Returns the cases that a shard would run. GoogleTest deals them out to the shards in turn."""
+        program = shard.getFilePath()
+        if program not in self._listings:
+            try:
+                cases = google_test.cases_that_run(self.prepareCmd([program]), environment_of(shard.config))
+            except PylitError:  # a script that only imitates GoogleTest; its shards are chosen by their own names
+                cases = []
+            self._listings[program] = cases
+        index, count = _share_of(shard).number or (0, 1)
+        return self._listings[program][index::count]
+
+
+def _make_test(suite: TestSuite, path: PathInSuite, config: TestingConfig, program: str, share: _Share) -> Test:
+    test: Test = import_module("lit.Test").Test(suite, path, config, program)
+    vars(test)["pylit_share"] = share
+    return test
+
+
+def _share_of(test: Test) -> _Share:
+    """A format that derives from `GoogleTest` may make a `Test` of its own, which then runs its whole program."""
+    return getattr(test, "pylit_share", None) or _Share(_folder_of_cases(test.path_in_suite))
+
+
+def _folder_of_cases(shard_path: Sequence[str]) -> str:
+    """As in lit, a case's two names take the place of the last two of its shard, even if those are no numbers."""
+    return "/".join(shard_path[:-2])

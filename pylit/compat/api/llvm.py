@@ -9,9 +9,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from pylit.compat.api.config import ANALYZER_COMMAND
 from pylit.compat.api.llvm_base import LLVMBase
 from pylit.compat.api.tool_subst import ToolSubst
 from pylit.compat.lit_modules import import_module
+from pylit.compat.replacements import served
 
 _LINKERS = ("ld.lld", "lld-link", "ld64.lld", "wasm-ld")
 _DRIVER_MODES = {"%clang_cpp": "cpp", "%clang_cl": "cl", "%clang_dxc": "dxc", "%clangxx": "g++"}
@@ -45,6 +47,7 @@ def initialize(lit_config: Any, test_config: Any) -> None:
     import_module("lit.llvm").llvm_config = config_class(lit_config, test_config)
 
 
+@served("lit.llvm.config.LLVMConfig", fixed="_get_clang_paths")
 class LLVMConfig(LLVMBase):
     def use_lld(
         self, additional_tool_dirs: Sequence[str] = (), required: bool = True, use_installed: bool = False
@@ -90,14 +93,13 @@ class LLVMConfig(LLVMBase):
         include_dir = self.get_clang_builtin_include_dir(clang)
         commands = {
             "%clang": [clang],
-            "%clang_analyze_cc1": ["%clang_cc1", "-analyze", "-setup-static-analyzer"],
+            "%clang_analyze_cc1": [ANALYZER_COMMAND],
             "%clang_cc1": [clang, "-cc1", "-internal-isystem", include_dir, "-nostdsysteminc"],
         }
         for name, mode in _DRIVER_MODES.items():
             commands[name] = [clang, f"--driver-mode={mode}"]
-        for name, words in commands.items():
-            command = " ".join([*words, *additional_flags])
-            self.config.substitutions.append((ToolSubst(name).regex, command))
+        tools = [ToolSubst(name, " ".join([*words, *additional_flags])) for name, words in commands.items()]
+        self.add_tool_substitutions(tools, search_dirs=os.path.dirname(clang) or os.curdir)
         self.config.substitutions.append(("%resource_dir", include_dir))
 
     def clang_setup(self, additional_tool_dirs: Sequence[str] = ()) -> None:

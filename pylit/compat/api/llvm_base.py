@@ -13,9 +13,10 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pylit.compat.api.config import LitConfig
+from pylit.compat.api.config import SANITIZER_VARIABLES, LitConfig
 from pylit.compat.api.tool_subst import FindTool, ToolSubst
-from pylit.compat.api.util import pythonize_bool, to_string, which
+from pylit.compat.api.util import to_string, which
+from pylit.compat.lit_modules import import_module
 
 if TYPE_CHECKING:
     from pylit.system.ask import Answer
@@ -60,9 +61,11 @@ class LLVMBase:
     def __init__(self, lit_config: LitConfig, config: Any) -> None:
         self.lit_config = lit_config
         self.config = config
+        pythonize_bool = import_module("lit.util").pythonize_bool
         shell_choice = os.environ.get("LIT_USE_INTERNAL_SHELL")
         self.use_lit_shell = pythonize_bool(shell_choice) if shell_choice else lit_config.update_tests
         config.available_features.update(_machine_features(config) | _build_features(config))
+        self.with_system_environment(SANITIZER_VARIABLES)
         if not self.use_lit_shell:
             config.available_features.add("shell")
         if pythonize_bool(lit_config.params.get("run_long_tests")):

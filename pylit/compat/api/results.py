@@ -7,11 +7,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from pylit.compat.replacements import ALL, ReplacementRefused, served
 from pylit.model import outcome as model
 
 _CODES: dict[tuple[str, str, bool], ResultCode] = {}
 
 
+@served("lit.Test.ResultCode", fixed=ALL)
 class ResultCode:
     """A verdict, which may be one of the suite's own. Equal codes are one object, as suites compare them with `is`."""
 
@@ -24,6 +26,12 @@ class ResultCode:
         code = _CODES.setdefault(key, super().__new__(cls))
         code.name, code.label, code.isFailure = key
         return code
+
+    def __setattr__(self, name: str, value: object) -> None:
+        """pylit gives its own codes to tests without asking these objects, as when it turns a PASS into an XPASS."""
+        if getattr(self, name, value) != value and self.name in (code.name for code in model.CODES):
+            raise ReplacementRefused(f"lit.Test.{self.name}.{name}")
+        super().__setattr__(name, value)
 
     def __getnewargs__(self) -> tuple[str, str, bool]:
         """Makes a copy of a code go through `__new__`, and so be the same object."""
@@ -50,6 +58,7 @@ FAIL = ResultCode(*model.FAIL)
 XPASS = ResultCode(*model.XPASS)
 
 
+@served("lit.Test.MetricValue")
 class MetricValue:
     """A measurement that a format attaches to a result. `todata` gives its value for the JSON report."""
 
@@ -63,15 +72,18 @@ class MetricValue:
         return self.value
 
 
+@served("lit.Test.IntMetricValue")
 class IntMetricValue(MetricValue):
     pass
 
 
+@served("lit.Test.RealMetricValue")
 class RealMetricValue(MetricValue):
     def format(self) -> str:
         return f"{self.value:.4f}"
 
 
+@served("lit.Test.JSONMetricValue")
 class JSONMetricValue(MetricValue):
     def __init__(self, value: Any) -> None:
         super().__init__(value)
@@ -93,6 +105,7 @@ def toMetricValue(value: Any) -> MetricValue:
     return JSONMetricValue(value)
 
 
+@served("lit.Test.Result")
 class Result:
     def __init__(
         self,

@@ -14,8 +14,16 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from opcode import opname
 from typing import Any
 
+from pylit.compat.api import results
 from pylit.compat.api.config import LitConfig, substitutions_of
-from pylit.compat.api.current_test import as_lit_result, as_pylit_test, exit_code, printed_text, run_for_format
+from pylit.compat.api.current_test import (
+    CURRENT_TEST,
+    as_lit_result,
+    as_pylit_test,
+    exit_code,
+    printed_text,
+    run_for_format,
+)
 from pylit.compat.api.directives import CommandDirective, SubstDirective, TextWithPaths, buildPdbgCommand, split_label
 from pylit.compat.api.results import PASS, UNSUPPORTED, Result
 from pylit.compat.api.tests import Test
@@ -23,13 +31,11 @@ from pylit.compat.lit_modules import import_module
 from pylit.formats.run_lines import with_coverage
 from pylit.model.context import Context
 from pylit.model.errors import PylitError
-from pylit.model.outcome import TIMEOUT, UNRESOLVED, Attempt
+from pylit.model.outcome import FAIL, TIMEOUT, UNRESOLVED, Attempt
 from pylit.model.test import Test as PylitTest
 from pylit.script.defaults import TOOLS, default_substitutions
 from pylit.script.substitution import Expander, ScriptLine
 from pylit.shell import make_plan, run_plan
-
-kIsWindows = False
 
 
 def executeShTest(
@@ -105,7 +111,7 @@ def applySubstitutions(
     commands: list[str] = []
     step = None
     try:
-        expander = Expander(rules, frozenset(conditions), recursion_limit)
+        expander = Expander(rules, frozenset(conditions), recursion_limit, evaluate=_evaluate_condition)
         for step in script:
             if isinstance(step, SubstDirective):
                 define = expander.define if step.new_subst else expander.redefine
@@ -119,6 +125,13 @@ def applySubstitutions(
         line = getattr(step, "start_line_number", None)
         raise SubstitutionError(error.cause, None, line, error.hint) from None
     return commands
+
+
+def _evaluate_condition(condition: str, features: Collection[str]) -> bool:
+    try:
+        return bool(import_module("lit.TestRunner").BooleanExpression.evaluate(condition, features))
+    except ValueError as error:
+        raise PylitError(str(error)) from None
 
 
 def _expand_command(command: str, expander: Expander) -> TextWithPaths:
@@ -156,29 +169,47 @@ def _runShTest(test: Test, litConfig: LitConfig, useExternalSh: bool, script: Se
     """Runs the script once. lit's function also retries it, but here the worker does, so that each attempt is kept."""
     os.makedirs(os.path.dirname(tmpBase), exist_ok=True)
     cwd = os.path.dirname(test.getExecPath())
-    return as_lit_result(_run_commands(test, litConfig, script, cwd, bash=bool(useExternalSh)))
+    runner = import_module("lit.TestRunner")
+    execute = runner.executeScript if useExternalSh else runner.executeScriptInternal
+    if execute in (executeScript, executeScriptInternal):
+        return as_lit_result(_run_commands(test, litConfig, script, cwd, bash=execute is executeScript))
+    try:
+        returned = execute(test, litConfig, tmpBase, list(script), cwd)
+    except ScriptFatal as error:
+        return Result(results.UNRESOLVED, str(error))
+    if isinstance(returned, Result):
+        return returned
+    stdout, stderr, status, timeout_message = returned[:4]
+    if status == 0:
+        return Result(PASS)
+    if current := CURRENT_TEST.get():
+        current.attempts.append(Attempt(FAIL, retries=test.allowed_retries))
+    output = f"The script ended with exit code {status}.\n{stdout}{stderr}"
+    return Result(results.TIMEOUT if timeout_message else results.FAIL, output)
 
 
 def executeScript(
-    test: Test, litConfig: LitConfig, tmpBase: str, commands: Sequence[str], cwd: str
+    test: Test, litConfig: LitConfig, tmpBase: str, commands: Sequence[str], cwd: str | None
 ) -> ScriptResultTuple:
     return _as_tuple(_run_commands(test, litConfig, commands, cwd, bash=True))
 
 
 def executeScriptInternal(
-    test: Test, litConfig: LitConfig, tmpBase: str, commands: Sequence[str], cwd: str, debug: bool = True
+    test: Test, litConfig: LitConfig, tmpBase: str, commands: Sequence[str], cwd: str | None, debug: bool = True
 ) -> ScriptResultTuple:
     return _as_tuple(_run_commands(test, litConfig, commands, cwd, bash=False))
 
 
-def _run_commands(test: Test, lit_config: LitConfig, commands: Sequence[str], cwd: str, bash: bool) -> Attempt:
+def _run_commands(test: Test, lit_config: LitConfig, commands: Sequence[str], cwd: str | None, bash: bool) -> Attempt:
+    cwd = os.path.abspath(cwd or os.curdir)
+
     def run(pylit_test: PylitTest, context: Context) -> Attempt:
         lines = [_as_script_line(command) for command in commands]
         if context.options.per_test_coverage:
             lines = with_coverage(lines, pylit_test)
-        if os.path.normpath(cwd) != os.path.normpath(pylit_test.exec_dir):
+        if cwd != os.path.normpath(pylit_test.exec_dir):
             # A plan starts in its test's directory, so make this a test at the top of a suite in `cwd`.
-            suite = pylit_test.suite._replace(exec_root=os.path.abspath(cwd))
+            suite = pylit_test.suite._replace(exec_root=cwd)
             pylit_test = pylit_test._replace(suite=suite, path=os.path.basename(pylit_test.path))
         return run_plan(make_plan(lines, pylit_test, bash), pylit_test, context)
 

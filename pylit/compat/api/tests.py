@@ -1,4 +1,4 @@
-"""lit's `TestSuite` and `Test`, and the evaluation of a test's conditions.
+"""lit's `TestSuite` and `Test`.
 
 A suite's format makes these objects when it lists its tests, and is given one to execute. They are not pylit's own
 `Suite` and `Test`, into which the loader translates them. Their results are in `results.py`, which a plain suite never
@@ -8,12 +8,12 @@ loads.
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from pylit.compat.api.config import TestingConfig
-from pylit.model.errors import PylitError
-from pylit.script.conditions import evaluate as evaluate_condition
+from pylit.compat.lit_modules import import_module
+from pylit.compat.replacements import served
 
 if TYPE_CHECKING:
     from pylit.compat.api.results import Result
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 PathInSuite = tuple[str, ...]
 
 
+@served("lit.Test.TestSuite")
 class TestSuite:
     test_times = None  # lit keeps past timings here; pylit keeps them in its history
 
@@ -40,6 +41,7 @@ class TestSuite:
         return os.path.join(self.exec_root, *components)
 
 
+@served("lit.Test.Test", fixed="getSummaryName")
 class Test:
     result: Result | None = None
     exclude_xfail = False  # --exclude-xfail
@@ -47,6 +49,8 @@ class Test:
     unsupported_not = False  # --unsupported-not names this test
     previous_failure = False
     previous_elapsed = 0.0
+    # This is not lit's. For a shard of a GoogleTest program, it makes a test of each case that the shard would run.
+    pylit_cases: Callable[[], Sequence[Test]] | None = None
 
     def __init__(
         self,
@@ -126,15 +130,6 @@ class Test:
         return self.config.available_features
 
 
-class BooleanExpression:
-    @staticmethod
-    def evaluate(string: str, variables: Collection[str]) -> bool:
-        """Whether a condition such as `linux && !asan` holds for those features. A bad one is a `ValueError`."""
-        try:
-            return evaluate_condition(string, variables)
-        except PylitError as error:
-            raise ValueError(str(error)) from None
-
-
 def _true_conditions(conditions: Iterable[str], features: Collection[str]) -> list[str]:
-    return [condition for condition in conditions if BooleanExpression.evaluate(condition, features)]
+    evaluate = import_module("lit.Test").BooleanExpression.evaluate
+    return [condition for condition in conditions if evaluate(condition, features)]

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 
 from pylit.compat.api.config import LitConfig
 from pylit.compat.api.util import which
+from pylit.compat.replacements import served
 
 # Matches the text of a pattern that names a tool between two `\b`, perhaps after a pipe: `\| \bnot\b`.
 # lit passes over any other pattern in silence, and suites have come to rely on that.
@@ -25,6 +26,7 @@ class HasConfigs(Protocol):
     config: Any
 
 
+@served("lit.llvm.subst.FindTool")
 class FindTool:
     """Stands for the path of a tool, which is looked for when the substitution is added."""
 
@@ -41,6 +43,7 @@ class FindTool:
         return command
 
 
+@served("lit.llvm.subst.ToolSubst")
 class ToolSubst:
     """A substitution of `command` for the word `key`, except after a character of `pre` or before one of `post`.
 

@@ -119,6 +119,9 @@ def get_windows_extended_path(path: str) -> str:
 
 # Programs.
 
+kIsWindows = False
+kAvoidDevNull = False
+kDevNull = os.devnull
 kUseCloseFDs = True
 
 
@@ -159,6 +162,13 @@ def executeCommand(
             killProcessAndChildren(process.pid)
         process.__exit__(None, None, None)  # closes the pipes, and waits
     return to_string(out), to_string(err or ""), process.returncode
+
+
+def capture(args: Sequence[str], env: Mapping[str, str] | None = None) -> str:
+    """Returns a program's stdout, or raises `CalledProcessError`. Suites that keep an old copy of lit call this."""
+    from subprocess import run
+
+    return to_string(run(args, env=env, capture_output=True, check=True).stdout)
 
 
 def killProcessAndChildren(pid: int) -> None:

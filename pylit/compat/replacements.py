@@ -1,0 +1,132 @@
+"""Decides what happens when a suite assigns to a part of lit. It takes effect, or it is an error. It is never ignored.
+
+    lit.TestRunner.executeShTest = mine      takes effect: pylit looks that name up wherever lit would call it
+    lit.TestRunner._executeShCmd = mine      an error: pylit's shell has no such step
+    lit.util.my_helper = mine                harmless: lit has no such name
+
+The tables here are for modules, and `lit_modules.py` asks them at each assignment. A class says which of its methods
+are fixed where it is defined, with `@served`, and `refuse_changed_classes` is called after the suite's code has run.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+C = TypeVar("C", bound=type)
+
+# The served names that a suite may assign to. Either `api/` reaches them through `import_module`, or lit itself never
+# uses them, and only the suite's own code sees the new value.
+_FORMAT_CLASSES = "ExecutableTest FileBasedTest GoogleTest ShTest TestFormat"
+_REPLACEABLE = {
+    "lit.Test": "BooleanExpression Test toMetricValue",
+    "lit.TestRunner": """
+        BooleanExpression IntegratedTestKeywordParser _parseKeywords _runShTest applySubstitutions executeScript
+        executeScriptInternal executeShTest getDefaultSubstitutions getTempPaths parseIntegratedTestScript
+        parseIntegratedTestScriptCommands
+    """,
+    "lit.formats": _FORMAT_CLASSES,
+    "lit.formats.base": _FORMAT_CLASSES,
+    "lit.formats.googletest": _FORMAT_CLASSES,
+    "lit.formats.shtest": _FORMAT_CLASSES,
+    "lit.llvm": "initialize llvm_config",
+    "lit.llvm.config": "LLVMConfig",
+    "lit.llvm.subst": "ToolSubst",
+    "lit.main": "main",
+    "lit.util": """
+        capture detectCPUs findPlatformSdkVersionOnMacOS isAIXTriple is_string listdir_files memoize mkdir mkdir_p
+        norm_path pythonize_bool to_bytes to_string to_unicode usePlatformSdkOnDarwin
+    """,
+}
+
+# The names in lit 18 to 23 that pylit does not serve. Under lit, assigning to one would change the run.
+_SHELL_INTERNALS = """
+    InprocBuiltins expand_glob expand_glob_expressions processRedirects quote_windows_command updateEnv
+    executeBuiltinCd executeBuiltinColon executeBuiltinEcho executeBuiltinExport executeBuiltinMkdir
+    executeBuiltinPopd executeBuiltinPushd executeBuiltinRm
+"""
+_UNSERVED = {
+    "lit.LitConfig": "DiagnosticLevel diff_test_updater",
+    "lit.ShellEnvironment": _SHELL_INTERNALS,
+    "lit.Test": "JSONEncoder read_test_times",
+    "lit.TestRunner": f"""{_SHELL_INTERNALS}
+        TestUpdaterException TimeoutHelper _caching_re_compile _executeShCmd _expandLateSubstitutions
+        _expandLateSubstitutionsExternal findColor formatOutput
+    """,
+    "lit.discovery": "TestingConfig",
+    "lit.formats.googletest": "kIsWindows",
+    "lit.llvm.config": "lit_path_displayed user_is_root",
+    "lit.llvm.subst": "expr wordifier",
+    "lit.main": """
+        GoogleTest create_params determine_order execute_in_tmp_dir filter_by_shard mark_excluded mark_unsupported
+        mark_xfail print_discovered print_group print_histogram print_results print_summary record_test_times run_tests
+    """,
+    "lit.util": "addAIXVersion printHistogram",
+}
+
+# Python adds these to a class when it is first copied or inspected.
+_ADDED_BY_PYTHON = ("__slotnames__", "__annotations__", "__annotations_cache__")
+
+# Each class and module that has been served, with its members from before any suite could change it. The lanes share
+# them, so `isolation.py` needs these to undo one lane's changes.
+ORIGINAL_MEMBERS: dict[object, dict[str, object]] = {}
+_LIT_NAMES: dict[type, str] = {}
+_FIXED_MEMBERS: dict[type, list[str]] = {}
+ALL = "*"
+
+
+class ReplacementRefused(SystemExit):
+    """As with lit's `fatal`, an `except Exception` in the suite does not stop it."""
+
+    advice = "Derive a format from lit.formats.ShTest instead. docs/from-lit.md lists what can be replaced."
+
+    def __init__(self, full_name: str, replacement: object = None) -> None:
+        super().__init__(f"pylit cannot honour a replacement for '{full_name}'")
+        self.replacement = replacement
+
+
+def may_replace(module: str, name: str, is_served: bool) -> bool:
+    if is_served:
+        return name in _REPLACEABLE.get(module, "").split()
+    # lit's modules also hold the modules that they import, as in `lit.TestRunner.subprocess`.
+    return name not in _UNSERVED.get(module, "").split() and name not in sys.stdlib_module_names
+
+
+def served(lit_name: str, fixed: str = "") -> Callable[[C], C]:
+    """Marks a class as one of lit's. `fixed` has the members that lit would call and pylit does not, or is `ALL`."""
+
+    def register(lit_class: C) -> C:
+        ORIGINAL_MEMBERS[lit_class] = dict(vars(lit_class))
+        _LIT_NAMES[lit_class] = lit_name
+        _FIXED_MEMBERS[lit_class] = fixed.split()
+        return lit_class
+
+    return register
+
+
+def changed_classes() -> Iterator[str]:
+    """Gives the full name of each member that the suite has changed in a class, such as `lit.Test.Test.isFailure`."""
+    for lit_class, lit_name in _LIT_NAMES.items():
+        for name in _changed_members(lit_class):
+            yield f"{lit_name}.{name}"
+
+
+def refuse_changed_classes() -> None:
+    """Raises `ReplacementRefused` if the suite has changed a member that is fixed."""
+    for lit_class, fixed in _FIXED_MEMBERS.items():
+        for name in _changed_members(lit_class) if fixed else ():
+            if name in fixed or ALL in fixed:
+                raise ReplacementRefused(f"{_LIT_NAMES[lit_class]}.{name}", getattr(lit_class, name, None))
+
+
+def is_stock_method(instance: object, lit_class: type, name: str) -> bool:
+    """Whether an object has that method of lit's: it is not overridden, and not replaced in the class or the object."""
+    method = getattr(instance, name, None)
+    return getattr(method, "__func__", None) is ORIGINAL_MEMBERS[lit_class][name]
+
+
+def _changed_members(lit_class: type) -> list[str]:
+    now = vars(lit_class)
+    original = ORIGINAL_MEMBERS[lit_class]
+    removed = [name for name in original if name not in now]
+    assigned = [name for name in now if name not in original or now[name] is not original[name]]
+    return [name for name in assigned + removed if name not in _ADDED_BY_PYTHON]

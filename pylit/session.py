@@ -217,6 +217,8 @@ def rerun_flags(request: Request) -> tuple[str, ...]:
     """Returns the flags that a command needs, besides a path and a lane, to run a test as this request does."""
     options = request.options
     flags = [f"--param={name}={value}" for name, value in request.params.items()]
+    if request.launch.script:
+        flags.append(f"--launcher={request.launch.script}")
     flags += [f"--path={folder}" for folder in request.extra_path]
     if request.config_prefix != "lit":
         flags.append(f"--config-prefix={request.config_prefix}")

@@ -10,15 +10,18 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from itertools import takewhile
 
 from pylit.model.errors import PylitError
+from pylit.model.options import Launch
 
 # A run makes many objects that last and almost no cycles, so the garbage collector seldom needs to look.
 _OBJECTS_PER_COLLECTION = 100_000
 _LAST_STANDARD_FD = 2
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, launch: Launch | None = None) -> int:
+    """`launch` is given if a launcher has called `main`; see `_launcher.py`."""
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     _reserve_standard_descriptors()
     _escape_unencodable_output()
@@ -27,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     try:
         try:
-            return _run_subcommand(list(sys.argv[1:] if argv is None else argv))
+            return _run_subcommand(list(sys.argv[1:] if argv is None else argv), launch)
         finally:
             gc.freeze()  # so that Python does not scan every result as it exits
             sys.stdout.flush()
@@ -44,11 +47,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _report_error(PylitError(error.strerror or str(error), file, hint=hint))
 
 
-def _run_subcommand(words: list[str]) -> int:
+def _run_subcommand(words: list[str], launch: Launch | None) -> int:
     from importlib import import_module
 
     from pylit.cli._parser import COMMANDS, CommandParser
 
+    flags = [word.partition("=")[0] for word in takewhile(lambda word: word != "--", words)]
+    if "--launcher" in flags and not launch:
+        from pylit.cli import _launcher
+
+        return _launcher.run(words, flags.index("--launcher"), main)
     name = "run"
     if words and words[0] in COMMANDS:
         name = words.pop(0)
@@ -57,7 +65,13 @@ def _run_subcommand(words: list[str]) -> int:
     module.add_arguments(parser)
     if name == "run":
         words = module.expand_arguments(words)
-    return int(module.main(parser.read(words)))
+    args = parser.read(words)
+    args.launch = launch or Launch()
+    if launch:
+        from pylit.cli import _launcher
+
+        _launcher.refuse_if_ignored(launch, name, args)
+    return int(module.main(args))
 
 
 def _reserve_standard_descriptors() -> None:

@@ -37,6 +37,7 @@ def suite_request(args: argparse.Namespace, paths: list[str]) -> Request:
         lanes=tuple(args.lane),
         all_lanes=args.all_lanes,
         params=parse_params(args.param),
+        launch=args.launch,
         extra_path=tuple(map(os.path.abspath, args.path)),
         config_prefix=args.config_prefix or "lit",
         options=RunOptions(timeout=args.timeout),

@@ -30,7 +30,9 @@ from pylit.system.files import read_bytes
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """`run` is the default command, so its help is pylit's own, and lists the other commands too."""
     other_commands = "".join(f"\n  {name:12}{purpose}" for name, purpose in COMMANDS.items() if name != "run")
-    parser.usage = "pylit [run] [flags] PATH...\n       pylit COMMAND --help"
+    parser.usage = (
+        "pylit [run] [flags] PATH...\n       pylit --launcher SCRIPT [flags] PATH...\n       pylit COMMAND --help"
+    )
     parser.description = f"{parser.description}\ncommands:{other_commands}"
     parser.add_argument(
         "paths", nargs="*", metavar="PATH", help="a test or a directory of tests; @FILE reads arguments from FILE"

@@ -12,7 +12,7 @@ from pylit.model.options import RunOptions
 from pylit.model.outcome import EXCLUDED, PASS, UNSUPPORTED, Attempt
 from pylit.model.plan import Plan
 from pylit.model.project import Project
-from pylit.model.test import Format, Limits, ListSources, Rerun, Test, Variant
+from pylit.model.test import Format, Limits, ListSources, Part, Rerun, Test, Variant
 from pylit.script.eligibility import default_retries
 from pylit.shell import load_grammar, run_plan
 from pylit.system.files import read_bytes
@@ -22,6 +22,9 @@ class BaseFormat:
     changing_content_advice = "It writes to a file that counts as its input: have it write to %t."
 
     def cases(self, test: Test) -> Sequence[Variant]:
+        return ()
+
+    def parts(self, test: Test) -> Sequence[Part]:
         return ()
 
     def limits(self, path: str) -> Limits:

@@ -27,6 +27,7 @@ class RunOptions(NamedTuple):
     exclude_xfail: bool = False
     valgrind: tuple[str, ...] = ()  # the command that goes in front of each program
     per_test_coverage: bool = False
+    bash: str | None = None  # the one that a lit suite has chosen; None is the one on PATH
     detail: bool = False  # keep the commands and output of steps that pass
     # Record each FileCheck's input and all that is printed, and fill in `Outcome.digest`. This is on for `compare` and
     # `update`, and in a run that writes a result file or HTML.
@@ -44,6 +45,14 @@ class RunOptions(NamedTuple):
         return "all" if self.observe else "failed"
 
 
+class Launch(NamedTuple):
+    """What a launcher such as `llvm-lit` had set up when it called `main`."""
+
+    script: str = ""  # as the user typed it; empty if there is no launcher
+    params: Mapping[str, object] = {}  # --param and a lane's parameters override these
+    python_path: tuple[str, ...] = ()  # what it added to `sys.path`
+
+
 class Request(NamedTuple):
     """Which tests to find, and what their configurations are told."""
 
@@ -51,6 +60,7 @@ class Request(NamedTuple):
     lanes: tuple[str, ...] = ()  # if empty, the default lane
     all_lanes: bool = False
     params: Mapping[str, object] = {}  # --param
+    launch: Launch = Launch()
     extra_path: tuple[str, ...] = ()  # --path
     config_prefix: str = "lit"
     gtest_sharding: bool = True

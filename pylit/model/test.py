@@ -42,6 +42,15 @@ class Rerun(NamedTuple):
     flags: tuple[str, ...] = ()  # needed where the path alone would find other tests too
 
 
+class Part(NamedTuple):
+    """A test that runs inside another and is reported in its place, as a GoogleTest case is for its shard."""
+
+    path: str
+    leaf: str = ""  # see `Test.leaf`
+    xfail: bool | None = None  # --xfail and --xfail-not, if they name this part
+    blocking: bool = True  # False if it is not to block, though its test does
+
+
 class Format(Protocol):
     """All that is particular to one kind of test. Other code asks these questions, and never which kind a test is.
 
@@ -53,6 +62,9 @@ class Format(Protocol):
 
     def cases(self, test: "Test") -> Sequence[Variant]:
         """Returns the cases that a test expands into, if any. It never raises: `run` reports a bad test."""
+
+    def parts(self, test: "Test") -> Sequence[Part]:
+        """Returns the tests that would run inside this one, if any. `run` must then keep to `Test.parts`."""
 
     def limits(self, path: str) -> Limits:
         """Returns the groups that the test at that path is in because of its format."""
@@ -170,6 +182,21 @@ class Test(NamedTuple):
     leaf: str = ""
     switched_off: bool = False  # a `[[skip]]` or a time-boxed `UNSUPPORTED:` covers it, and it runs all the same
     line: int | None = None  # under `pylit FILE:LINE`: where the only RUN line that is to run starts
+    parts: tuple[Part, ...] = ()  # the parts to run, if selection has chosen among them; otherwise all run
+    whole: "Test | None" = None  # the test that this is a part of
+
+    def as_part(self, part: Part) -> "Test":
+        """Returns one of this test's parts as a test of its own, to select or to report."""
+        tier_prefix = self.path.removesuffix(self.base_id) if self.path.endswith(self.base_id) else ""
+        return self._replace(
+            path=part.path,
+            base_id=part.path.removeprefix(tier_prefix),
+            leaf=part.leaf,
+            xfail=part.xfail,
+            blocking=self.blocking and part.blocking,
+            parts=(),
+            whole=self,
+        )
 
     @property
     def format(self) -> Format:

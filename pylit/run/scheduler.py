@@ -24,7 +24,7 @@ from pylit.model.events import (
 )
 from pylit.model.options import Pace
 from pylit.model.outcome import FAIL, FLAKYPASS, PASS, SKIPPED, TIMEOUT, Attempt, Outcome
-from pylit.model.test import Limits, Test
+from pylit.model.test import Limits, Part, Test
 from pylit.run.backend import Backend, Finished, Machines
 from pylit.run.interrupts import Interrupts
 from pylit.run.queue import Queue
@@ -251,9 +251,9 @@ def _reported_as(record: Record) -> list[Record]:
     test, outcome, repeat = record
     if not outcome.attempts or not outcome.attempts[-1].parts:
         return [record]
-    tier_prefix = test.path.removesuffix(test.base_id)
+    chosen = {part.path: part for part in test.parts}
     parts = [
-        Record(test._replace(path=path, base_id=path.removeprefix(tier_prefix), leaf=leaf), part_outcome, repeat)
+        Record(test.as_part(chosen.get(path, Part(path, leaf))), part_outcome, repeat)
         for path, leaf, part_outcome in outcome.attempts[-1].parts
     ]
     hides_failure = outcome.code.is_failure and not any(part.outcome.code.is_failure for part in parts)

@@ -8,11 +8,13 @@ The errors that are raised here name no file and no line. The caller knows those
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 
 from pylit.model.errors import PylitError
 from pylit.system.grammar import ParseError, Parser
+
+Evaluate = Callable[[str, Collection[str]], bool]  # a lit suite may put its own in the place of `evaluate`
 
 _NOT = "!"
 _AND = "&&"
@@ -110,7 +112,7 @@ def _advice(condition: str, error: ParseError) -> str:
     return "Join features with '&&', '||' and '!', as in 'linux && !(asan || msan)', and put remarks on another line."
 
 
-def choose_branches(text: str, features: Collection[str]) -> str:
+def choose_branches(text: str, features: Collection[str], evaluate: Evaluate = evaluate) -> str:
     """Returns the text with each `%if` replaced by the branch that the features choose. Branches may nest.
 
     With the feature `gpu`,  cc %if gpu %{-x hip%} %else %{-x c%} a.c  becomes  cc -x hip a.c.

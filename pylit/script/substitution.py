@@ -13,7 +13,7 @@ from typing import NamedTuple
 from pylit.model.errors import PylitError, did_you_mean
 from pylit.model.project import Substitution
 from pylit.model.test import Test
-from pylit.script.conditions import choose_branches
+from pylit.script.conditions import Evaluate, choose_branches, evaluate
 from pylit.script.defaults import DEFAULTS, TEST_DIRECTORY, TOOLS, apply_defaults
 from pylit.script.directives import DEFINE, Script, split_definition
 from pylit.script.protect import protect
@@ -70,7 +70,15 @@ class _Replacer:
 class Expander:
     """Holds the substitutions that are in force at one point of a test. Its errors name no file and no line."""
 
-    __slots__ = ("_case_replacers", "_features", "_paths", "_recursion_limit", "_redefined_defaults", "_replacers")
+    __slots__ = (
+        "_case_replacers",
+        "_evaluate",
+        "_features",
+        "_paths",
+        "_recursion_limit",
+        "_redefined_defaults",
+        "_replacers",
+    )
 
     def __init__(
         self,
@@ -79,6 +87,7 @@ class Expander:
         recursion_limit: int | None = None,
         paths: tuple[str, str] | None = None,
         case: Sequence[tuple[str, str]] = (),
+        evaluate: Evaluate = evaluate,
     ) -> None:
         """`paths` are the test's file and its `temp_base`. Without them, `%s` and the other defaults stay as they are.
 
@@ -86,6 +95,7 @@ class Expander:
         """
         self._replacers: Sequence[_Replacer] = _compile_all(substitutions)
         self._features = features
+        self._evaluate = evaluate
         self._recursion_limit = recursion_limit
         self._paths = paths
         self._redefined_defaults: tuple[str, ...] = ()
@@ -154,7 +164,7 @@ class Expander:
     def _one_pass(self, text: str) -> str:
         text = text.replace("%%", _PERCENT)
         if "%if " in text:
-            text = choose_branches(text, self._features).replace("%%", _PERCENT)
+            text = choose_branches(text, self._features, self._evaluate).replace("%%", _PERCENT)
         for replacer in self._replacers:
             if replacer.required_text in text:
                 text = replacer.apply(text).replace("%%", _PERCENT)

@@ -94,6 +94,10 @@ def run_in_bash(plan: Plan, test: Test, context: Context) -> Attempt:
 
 
 def _find_bash(context: Context) -> str:
+    if context.options.bash == "":
+        raise PylitError("the suite has cleared lit_config.bashPath, and pylit needs bash", hint="Set it to a bash.")
+    if context.options.bash:
+        return context.options.bash
     bash = find_executable("bash", "/", os.environ) or find_executable("bash", "/", context.env)
     if bash is None:
         raise PylitError("the suite asks for bash, which is not on PATH", hint="Install it.")

@@ -29,7 +29,7 @@ def run_internally(plan: Plan, test: Test, context: Context) -> Attempt:
     for planned in plan.steps:
         if planned.syntax_error:  # as in lit, no line runs unless all can be parsed
             return Attempt(UNRESOLVED, message=planned.syntax_error)
-    shell = _Shell(plan.cwd, test, context)
+    shell = Shell(plan.cwd, test, context)
     steps: list[Step] = []  # those that passed
     code = FAIL  # if a step fails
     command_error = ""
@@ -55,17 +55,17 @@ def run_internally(plan: Plan, test: Test, context: Context) -> Attempt:
     return Attempt(code, (*steps, failed._replace(note=note)), message)
 
 
-class _Shell:
+class Shell:
     """The shell for one attempt at one test."""
 
-    __slots__ = ("_began", "_context", "_first_cwd", "_log", "_pipefail", "_state", "stages")
+    __slots__ = ("_began", "_context", "_first_cwd", "_log", "_pipefail", "stages", "state")
 
     def __init__(self, cwd: str, test: Test, context: Context) -> None:
         self._context = context
         self._pipefail = test.settings.pipefail
         self._log = CallLog.for_run(context.scratch, context.options.kept_calls)
         self._first_cwd = cwd
-        self._state = ShellState(cwd, {**context.env, "LIT_CURRENT_TESTCASE": test.plain_name, **self._log.env})
+        self.state = ShellState(cwd, {**context.env, "LIT_CURRENT_TESTCASE": test.plain_name, **self._log.env})
         self._began = 0.0  # when the current step began
         self.stages: list[Stage] = []  # those of the current step
 
@@ -77,7 +77,7 @@ class _Shell:
             raise PylitError("the internal shell cannot run a command in the background")
         reads_files = READFILE_START in step.protected_text  # it has a `%{readfile:NAME}`
         if reads_files:
-            require_files(step.protected_text, self._state.cwd)
+            require_files(step.protected_text, self.state.cwd)
         status = 0
         for number, (joiner, commands) in enumerate(step.pipelines, 1):
             is_skipped = (joiner == "&&" and status != 0) or (joiner == "||" and status == 0)
@@ -105,11 +105,11 @@ class _Shell:
         try:
             for command in commands:
                 if reads_files:
-                    command = with_files_read(command, self._state.cwd)
+                    command = with_files_read(command, self.state.cwd)
                 stages.append(self._prepare(command, len(commands) > 1, pipes))
             has_run = stages[-1].status is not None  # `_prepare` itself runs a builtin such as `cd`
             if not has_run:
-                PipelineRun(stages, pipes, self._context, self._state.umask, self._log).run(ends_test)
+                PipelineRun(stages, pipes, self._context, self.state.umask, self._log).run(ends_test)
         except Stopped:
             raise  # the worker ends the processes, with less grace than a timeout gives
         except BaseException as error:
@@ -126,7 +126,7 @@ class _Shell:
 
     def _prepare(self, command: PlannedCommand, piped: bool, pipes: Pipes) -> Stage:
         """Returns a stage that is ready to start. One of the shell's own builtins, such as `cd`, has already run."""
-        state = self._state
+        state = self.state
         stage = Stage(command, state.cwd, state.env, KEEP_OBSERVED if self._context.options.observe else KEEP_SHOWN)
         try:
             if command.wrappers:

@@ -256,7 +256,7 @@ def _completed(tests: Iterable[Test], lane: Lane) -> Iterator[Test]:
 
 def _in_tier(test: Test, tier: Tier, path_in_tier: str, lane: Lane) -> Test:
     # A format may find several tests in one file, such as `unit/0/4`. What follows the file's name is part of the id.
-    full_path = os.path.join(test.suite.source_root, test.path)
+    full_path = os.path.normpath(os.path.join(test.suite.source_root, test.path))
     inside_file = full_path.removeprefix(test.file) if full_path.startswith(test.file) else ""
     must_pass_on_lane = tier.lanes is None or lane.name in tier.lanes
     blocking = tier.blocking and must_pass_on_lane

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from pylit.model.errors import PylitError
 from pylit.model.events import Record
 from pylit.model.options import Selection
-from pylit.model.outcome import EXCLUDED, Outcome, Reason
+from pylit.model.outcome import EXCLUDED, UNSUPPORTED, Outcome, Reason
 from pylit.model.test import Test
 
 # How many seconds a test's last run took and whether it failed, or None if the history has no run of it.
@@ -43,7 +43,12 @@ def choose(
 
     tests = with_expectations(found, selection)
     if selection.filter or selection.filter_out:
-        tests = keep(tests, _pass_filters(tests, selection), "filtered")
+        from pylit.suite.parts import narrow
+
+        passes_filters = _filters(selection)
+        tests = keep(tests, [passes_filters(test) for test in tests], "filtered")
+        # `keep` records the parts that it leaves out.
+        tests, _ = narrow(tests, lambda parts: (keep(parts, list(map(passes_filters, parts)), "filtered"), []))
     matched = bool(tests)
     # Every machine must cut the shards alike, so this comes before anything that depends on the history or the date.
     if selection.shard:
@@ -52,6 +57,11 @@ def choose(
         tests = keep(tests, [_failed(last_run) for last_run in last_runs(tests)], "passed last time")
         matched = bool(tests) or selection.shard is not None
     tests, skipped = without_skipped(tests, run_skipped)
+    if selection.xfail or selection.xfail_not or selection.unsupported:
+        from pylit.suite.parts import narrow
+
+        tests, unsupported = narrow(tests, lambda parts: _parts_with_expectations(parts, selection))
+        excluded += unsupported
     tests = _ordered(tests, order, last_runs)
     if selection.max_tests is not None:
         tests = keep(tests, [index < selection.max_tests for index in range(len(tests))], "over max tests")
@@ -63,8 +73,11 @@ def without_skipped(tests: Sequence[Test], run_skipped: bool = False) -> tuple[l
     if not run_skipped and not any(test.suite.project and test.suite.project.skips for test in tests):
         return list(tests), []
     from pylit.suite import skips
+    from pylit.suite.parts import narrow
 
-    return skips.apply(tests, run_skipped)
+    kept, skipped = skips.apply(tests, run_skipped)
+    kept, skipped_parts = narrow(kept, lambda parts: skips.apply(parts, run_skipped))
+    return kept, skipped + skipped_parts
 
 
 def with_expectations(tests: Sequence[Test], selection: Selection) -> list[Test]:
@@ -87,6 +100,13 @@ def with_expectations(tests: Sequence[Test], selection: Selection) -> list[Test]
     return [with_flags(test) for test in tests]
 
 
+def _parts_with_expectations(parts: list[Test], selection: Selection) -> tuple[list[Test], list[Record]]:
+    flagged = with_expectations(parts, selection)
+    outcome = Outcome(UNSUPPORTED, reason="unsupported flag")
+    unsupported = [Record(part, outcome) for part in flagged if part.unsupported]
+    return [part for part in flagged if not part.unsupported], unsupported
+
+
 def _override(names: set[str], turn_on: set[str], turn_off: set[str]) -> bool | None:
     """Returns None if neither flag has one of the test's names, which leaves the matter to the test."""
     if names & turn_off:
@@ -99,10 +119,19 @@ def _name_of_file(test: Test) -> str:
     return f"{test.suite.name} :: {test.path}"
 
 
-def _pass_filters(tests: Sequence[Test], selection: Selection) -> list[bool]:
+def _filters(selection: Selection) -> Callable[[Test], bool]:
+    """--filter takes a test if it names one of its parts, and a part if it names its test."""
+    from pylit.suite.parts import parts_of
+
     is_wanted = _name_matcher("--filter", selection.filter or "")
     is_unwanted = _name_matcher("--filter-out", selection.filter_out or "^$")
-    return [is_wanted(test) and not is_unwanted(test) for test in tests]
+
+    def passes(test: Test) -> bool:
+        if is_unwanted(test):
+            return False
+        return is_wanted(test) or any(map(is_wanted, [test.whole] if test.whole else parts_of(test)))
+
+    return passes
 
 
 def _name_matcher(flag: str, pattern: str) -> Callable[[Test], bool]:
@@ -135,7 +164,8 @@ def shard_pool(tests: Sequence[Test], excluded: Sequence[Record]) -> str:
     """Returns a digest of the ids that the shards were cut from. Shards add up to one run only if theirs are equal."""
     from hashlib import blake2b
 
-    dealt = [*tests, *(record.test for record in excluded if record.outcome.reason != "filtered")]
+    left_out = [record.test for record in excluded if record.outcome.reason != "filtered"]
+    dealt = [*tests, *(test.whole or test for test in left_out)]
     without_lanes = {(test.suite.name, test.path, test.id) for test in dealt}
     ids = sorted(test_id for _, _, test_id in without_lanes)
     return blake2b(b"\0".join(map(os.fsencode, ids)), digest_size=8).hexdigest()

@@ -234,8 +234,8 @@ def _run_setup(request: Request, tests: Sequence[Test]) -> RunSetup:
     umask = os.umask(0o077)  # the only way to read the umask is to set it
     os.umask(umask)
     expectations = {
-        TestKey.of(test): (test.xfail, test.unsupported)
+        TestKey.of(test): (test.xfail, test.unsupported, test.parts)
         for test in tests
-        if test.xfail is not None or test.unsupported is not None
+        if test.xfail is not None or test.unsupported is not None or test.parts
     }
     return RunSetup(request, os.getcwd(), dict(os.environ), umask, expectations)

@@ -107,10 +107,10 @@ class Host:
                 cause = f"cannot see the suite as this machine does: {problem}"
                 raise PylitError(cause, hint=_SHARED_FILES_HINT) from None
         self._jobs = {TestKey.of(test): job for job, test in enumerate(tests)}
-        for key, (xfail, unsupported) in setup.expectations.items():
+        for key, (xfail, unsupported, parts) in setup.expectations.items():
             job = self._jobs.get(key)
             if job is not None:
-                tests[job] = tests[job]._replace(xfail=xfail, unsupported=unsupported)
+                tests[job] = tests[job]._replace(xfail=xfail, unsupported=unsupported, parts=parts)
         self._pool = Pool(tests, 1, setup.request.options)
         return self._pool.scratch
 

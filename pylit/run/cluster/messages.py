@@ -11,7 +11,7 @@ from pylit.model.errors import PylitError
 from pylit.model.options import Request
 from pylit.model.outcome import Outcome
 from pylit.model.project import Lane, Project
-from pylit.model.test import Test
+from pylit.model.test import Part, Test
 
 # Workers publish progress as Dask events. The scheduler never forgets a topic, so all runs share this one.
 PROGRESS_TOPIC = "pylit"
@@ -40,7 +40,8 @@ class RunSetup(NamedTuple):
     cwd: str
     env: Mapping[str, str]
     umask: int
-    expectations: Mapping[TestKey, tuple[bool | None, bool | None]]  # `Test.xfail` and `unsupported`, where set
+    # `Test.xfail`, `unsupported` and `parts`, where set.
+    expectations: Mapping[TestKey, tuple[bool | None, bool | None, tuple[Part, ...]]]
 
 
 class ProjectLane(NamedTuple):

@@ -1,0 +1,106 @@
+"""Words the cause of a line that nearly matched: the first change in it, without what is particular to the test.
+
+A line may have several changes. Only the first counts, so that one change is one cause, whatever it comes with:
+
+    the check               the line                                    the cause
+    define void @f()        define dso_local void @f()                  `dso_local` is new
+    define i8* @g(i32)      define dso_local ptr @g(i32 noundef)        `dso_local` is new
+    call void @h(i8* %p)    call void @h(ptr noundef %p)                typed pointers became `ptr`
+    %5 = add i32 %4, 1      %6 = add i32 %5, 1                          values have other names or numbers
+"""
+
+import re
+
+from filecheck.render.mismatch import Edit, Mismatch
+from pylit.causes.masks import BLOCK, make_cause, mask_code, mask_numbers
+from pylit.model.cause import Cause
+from pylit.model.test import Test
+
+TYPED_POINTERS = "typed pointers became `ptr`"
+_VALUE_NAMES = "values have other names or numbers"
+# `%ar` of `%array`, `!` of `!12`, `.` of `.LBB0_1`, `#` of `@f() #2`; but not the `#` of Arm's `add x0, x0, #4`.
+_NAME_SO_FAR = re.compile(r"(?:[%!^]|(?<!, )#|(?<!\w)\.(?=L))[\w.]*$")
+_REGISTER = re.compile(r"([abdqrstvwxz]|[xyz]mm)\d+")
+_PLACE_SO_FAR = re.compile(r"(?:\.\w+:|\b(?:line|col|column)(?:: ?| ))(?:\d+:)?$")  # `a.c:`, `a.c:3:`, `line: `
+_VARIABLE = re.compile(r"\[\[#?[$@]?\w+(?: ?[+-] ?\d+)?\]\]")
+_BOUND = re.compile(r"\[\[#[^\]]*[<>][^\]]*\]\]")
+_TYPED_POINTER = re.compile(r"(?:\bi\d+|%[\w.]+|[\])>}])\*+(?:[ ,)]|$)")
+_OPAQUE_POINTER = re.compile(r"(?<![\w%@.])ptr\b")
+_MOST_WORDS = 4  # of each side of a replacement
+
+
+def first_change(mismatch: Mismatch, test: Test) -> Cause:
+    """New value numbers and line numbers mostly follow from another change, so they count only if there is no other."""
+    edit = next((edit for edit in mismatch.edits if not _incidental(edit)), mismatch.edits[0])
+    headline = _worded(edit.wanted.strip(), edit.found.strip())
+    return make_cause("check", _incidental(edit) or _summary(edit, mismatch, test), headline)
+
+
+def _worded(wanted: str, found: str) -> str:
+    if wanted and found:
+        return f"`{wanted}` became `{found}`"
+    if wanted or found:
+        return f"`{wanted}` is gone" if wanted else f"`{found}` is new"
+    return "white space differs"
+
+
+def _incidental(edit: Edit) -> str:
+    """Returns the summary of a change that is only in a value's name or in a line number, and "" for any other."""
+    before, wanted, found, _ = edit
+    if "@LINE" in wanted or (wanted.isdecimal() and found.isdecimal() and _PLACE_SO_FAR.search(before)):
+        return "line or column numbers differ"
+    is_one_word = re.fullmatch(r"[%!#^]?[\w.]+", found) and re.fullmatch(r"[\w.]+", BLOCK.sub("x", wanted))
+    if is_one_word and (_NAME_SO_FAR.search(before + found[:1]) or _VARIABLE.fullmatch(wanted)):
+        return _VALUE_NAMES
+    old, new = _REGISTER.fullmatch(wanted), _REGISTER.fullmatch(found)
+    return _VALUE_NAMES if old and new and old[1] == new[1] else ""
+
+
+def _summary(edit: Edit, mismatch: Mismatch, test: Test) -> str:
+    wanted, found = edit.wanted.strip(), edit.found.strip()
+    word_before = mask_numbers(mask_code("".join(edit.before.split()[-1:]), test))
+    if _BOUND.fullmatch(wanted):
+        return f"the number after `{word_before}` is out of bounds"
+    if re.fullmatch(r"p\d\w+(?:\.p\d\w+)*", wanted) and re.fullmatch(r"p\d(?:\.p\d)*", found):
+        return TYPED_POINTERS  # as the name of an intrinsic spells them: `llvm.memset.p0i8`
+    if _is_about_pointers(edit, mismatch):
+        attributes = re.match(r"((?:[a-z_]+ )+)ptr\b", found)  # as in `dso_local ptr`; those come first
+        if not attributes or not re.fullmatch(r"\S+\*", wanted):
+            return TYPED_POINTERS
+        wanted, found = "", attributes[1]
+
+    wanted, found = mask_code(wanted, test), mask_code(found, test)
+    if wanted and wanted == found:
+        return "a name or a path differs"
+    is_only_signs = not re.search(r"\w", wanted + found)
+    if is_only_signs and word_before.startswith(("-", '"-')):  # a flag is spelled in a new way
+        return f"{_worded(wanted, found)} after `{word_before}`"
+    if wanted and found:
+        return _worded(_first_words(wanted), _first_words(found))
+    return _worded(_keyword(wanted), _keyword(found))
+
+
+def has_outdated_pointer(pattern: str, checked_input: bytes) -> bool:
+    """Whether a pattern with `i8*` or `%struct.S*` was searched for in IR that has `ptr`, where it can never match."""
+    return bool(_TYPED_POINTER.search(BLOCK.sub("", pattern))) and b" ptr " in checked_input
+
+
+def _is_about_pointers(edit: Edit, mismatch: Mismatch) -> bool:
+    """LLVM's IR now has `ptr` for every `T*`. The types are as particular to a test as its names are."""
+    has_typed_pointer = "*" in BLOCK.sub("", mismatch.pattern) and _OPAQUE_POINTER.search(mismatch.text)
+    return bool(has_typed_pointer and ("*" in BLOCK.sub("", edit.wanted) or _OPAQUE_POINTER.match(edit.found.strip())))
+
+
+def _first_words(text: str) -> str:
+    return " ".join(text.split()[:_MOST_WORDS])
+
+
+def _keyword(text: str) -> str:
+    """Of several words that came or went together, the first is the change: `align` of `, align 8, !tbaa !3`."""
+    words = text.replace(",", " ").split()
+    start = next((index for index, word in enumerate(words) if re.search("[A-Za-z]", word)), None)
+    if start is None:
+        return _first_words(text)
+    if re.fullmatch(r"i\d+", words[start]):  # a type says little without its value
+        return " ".join(words[start : start + 2])
+    return words[start].strip(";()").partition("(")[0]

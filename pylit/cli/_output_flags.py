@@ -6,15 +6,18 @@ was given, so that a plain run pays for none of them.
 
 import argparse
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from pylit.cli._parser import SLOWEST_FLAG, positive, seconds
-from pylit.model.events import Consumer, RunEnded
+from pylit.model.events import Consumer
 from pylit.model.outcome import CODES
 from pylit.report.console import LEVELS, Console, Verbosity
 from pylit.report.summary import SummaryStyle
 from pylit.session import Session
+
+if TYPE_CHECKING:
+    from pylit.report.files import Render
 
 _SLOWEST_BY_DEFAULT = 20
 
@@ -174,7 +177,7 @@ def _verbosity(args: argparse.Namespace) -> Verbosity:
     )
 
 
-def _lit_reports(args: argparse.Namespace) -> Iterator[tuple[str, Callable[[RunEnded], str]]]:
+def _lit_reports(args: argparse.Namespace) -> Iterator[tuple[str, "Render"]]:
     """Yields the path and the rendering function of each of lit's reports that was asked for."""
     if args.result_file:
         from pylit.report import result_file
@@ -206,7 +209,7 @@ def _reports_with_tiers(args: argparse.Namespace, session: Session) -> Iterator[
 
 
 def _report_file(
-    path: str, render: Callable[[RunEnded], str], args: argparse.Namespace, session: Session, failures_only: bool
+    path: str, render: "Render", args: argparse.Namespace, session: Session, failures_only: bool
 ) -> Consumer:
     from pylit.report.files import ReportFile
 

@@ -1,12 +1,14 @@
 """Writes a report to its file when the run ends. The report's own module gives the function that renders its text."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from pylit.model.errors import PylitError
 from pylit.model.events import Event, Record, RunEnded
 from pylit.model.protocols import Notes
 from pylit.system.files import write_atomically
+
+Render = Callable[[RunEnded], str | Iterator[str]]  # gives the whole text, or yields it in pieces
 
 
 class ReportFile:
@@ -16,7 +18,7 @@ class ReportFile:
     """
 
     def __init__(
-        self, path: str, render: Callable[[RunEnded], str], notes: Notes, *, failures_only: bool, unique_name: bool
+        self, path: str, render: Render, notes: Notes, *, failures_only: bool, unique_name: bool
     ) -> None:
         if unique_name:
             stem, suffix = os.path.splitext(path)
@@ -37,7 +39,8 @@ class ReportFile:
             return
         run = event._replace(records=tuple(filter(self._is_reported, event.records)))
         try:
-            write_atomically(self._path, self._render(run).encode())
+            text = self._render(run)
+            write_atomically(self._path, text.encode() if isinstance(text, str) else map(str.encode, text))
         except OSError as error:  # the other reports must still be written
             self._notes.error(str(self._cannot_write(error)))
 

@@ -6,7 +6,9 @@ their commands.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from operator import call
 from typing import Any, TypeVar, get_args
 
 from pylit.model.cause import Cause, CauseKind, Novelty, Status
@@ -46,15 +48,16 @@ _LONGEST_TIME = 1e8  # seconds, or about three years
 _LARGEST_COUNT = 2**32
 
 
-def render(run: RunEnded) -> str:
-    tests: list[_JsonObject] = []
-    excluded: list[_JsonObject] = []
+def render(run: RunEnded) -> Iterator[str]:
+    """Yields the text in pieces. Each test's entry is made only as it is written, since there may be 100,000."""
+    tests: list[_JsonObject | Callable[[], _JsonObject]] = []
+    excluded: list[Callable[[], _JsonObject]] = []
     for record in add_excerpts(run).records:
         if record.outcome.code in _EXCLUDED_CODES:
-            excluded.append(_test_entry(record, run.info))
+            excluded.append(partial(_test_entry, record, run.info))
         else:
             tests += _micro_entries(record, run.info)
-            tests.append(_test_entry(record, run.info))
+            tests.append(partial(_test_entry, record, run.info))
     document = {
         "__version__": LIT_VERSION,
         "version": FORMAT_VERSION,
@@ -63,7 +66,8 @@ def render(run: RunEnded) -> str:
         "tests": tests,
         "excluded": excluded,
     }
-    return json.dumps(document, indent=2, sort_keys=True) + "\n"
+    yield from json.JSONEncoder(indent=2, sort_keys=True, default=call).iterencode(document)
+    yield "\n"
 
 
 def _run_entry(run: RunEnded) -> _JsonObject:

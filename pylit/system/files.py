@@ -4,8 +4,14 @@ Every run imports this module, and so does FileCheck as a program. So it does wi
 slow to import.
 """
 
+from __future__ import annotations
+
 import os
 import stat
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 _OWN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")  # these may lead to a regular file, as after `> log`
 _TEMP_VARIABLES = ("TMPDIR", "TEMP", "TMP")
@@ -22,11 +28,12 @@ def write_all(fd: int, data: bytes) -> None:
         written += os.write(fd, memoryview(data)[written:])
 
 
-def write_atomically(path: str, data: bytes) -> None:
+def write_atomically(path: str, data: bytes | Iterable[bytes]) -> None:
     """Replaces a file in one step, so that neither a reader nor a crash finds it half written.
 
     A symbolic link is followed, and the file keeps its mode. A device or a pipe is written to, and never replaced.
     """
+    pieces = [data] if isinstance(data, bytes) else data
     try:
         mode = os.stat(path).st_mode
     except FileNotFoundError:
@@ -34,7 +41,7 @@ def write_atomically(path: str, data: bytes) -> None:
     is_special_file = mode is not None and not stat.S_ISREG(mode)
     if is_special_file or path.startswith(_OWN_STREAMS):
         with open(path, "ab") as stream:
-            stream.write(data)
+            stream.writelines(pieces)
         return
     path = os.path.realpath(path)
     temporary = os.path.join(os.path.dirname(path), f".{os.urandom(6).hex()}.draft")
@@ -42,7 +49,7 @@ def write_atomically(path: str, data: bytes) -> None:
         with open(temporary, "xb") as file:
             if mode is not None:
                 os.fchmod(file.fileno(), stat.S_IMODE(mode))
-            file.write(data)
+            file.writelines(pieces)
         os.replace(temporary, path)
     except BaseException:
         if os.path.lexists(temporary):

@@ -101,7 +101,7 @@ def test_a_result_file_holds_what_evidence_needs_and_reads_back(tmp_path):
     assert "%t" in entry["transcript"]
     assert [(step["line"], step["ok"]) for step in entry["steps"]] == [(3, True), (4, False)]
     assert entry["check"]["line"] == 5
-    assert result_file.render(result_file.read(str(tmp_path / "r.json"))) == text
+    assert "".join(result_file.render(result_file.read(str(tmp_path / "r.json")))) == text
 
 
 @pytest.mark.parametrize(

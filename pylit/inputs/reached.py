@@ -54,7 +54,7 @@ def _plans_on_any_machine(test: Test, lane: Lane) -> list[Plan]:
     for feature_set in {without_probed, features.union(lane.probes)}:
         settings = test.settings._replace(features=feature_set)
         try:
-            plans += test.format.possible_plans(test._replace(settings=settings))
+            plans += test.format.possible_plans(test._replace(settings=settings), every_case=False)
         except (PylitError, OSError):
             continue  # the test cannot run there, so it reads nothing
     return plans

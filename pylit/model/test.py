@@ -72,10 +72,11 @@ class Format(Protocol):
     def plan(self, test: "Test") -> Plan:
         """Returns what the test will run. Raises `PylitError` if the test cannot be understood."""
 
-    def possible_plans(self, test: "Test", moved: "Test | None" = None) -> Iterable[Plan]:
+    def possible_plans(self, test: "Test", moved: "Test | None" = None, every_case: bool = True) -> Iterable[Plan]:
         """Returns the plans that the test's file has on its lane: for every case, and for both sides of each `%if`.
 
         `moved` is the same test at a path where it is not. If that is given, these are the plans it would have there.
+        Without `every_case`, they are those of the test's own case.
         """
 
     def prepare(self) -> None:

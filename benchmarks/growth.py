@@ -59,11 +59,12 @@ def commit() -> None:
 
 def pylit(*args: str) -> tuple[float, float]:
     """Runs pylit, and returns the CPU seconds of all its processes and the megabytes of the largest."""
-    child = subprocess.Popen([PYLIT, *args], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    child = subprocess.Popen([PYLIT, *args], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    errors = child.stderr.read()
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode not in (0, 1):
-        sys.exit(f"pylit {' '.join(args)} ended with {child.returncode}")
+    if child.returncode not in (0, 1) or "Traceback" in errors:
+        sys.exit(f"pylit {args[0]} ended with {child.returncode}:\n{errors}")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 

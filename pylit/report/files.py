@@ -17,9 +17,7 @@ class ReportFile:
     It checks its path when it is made, which is before the run, so that a mistake there does not waste a whole run.
     """
 
-    def __init__(
-        self, path: str, render: Render, notes: Notes, *, failures_only: bool, unique_name: bool
-    ) -> None:
+    def __init__(self, path: str, render: Render, notes: Notes, *, failures_only: bool, unique_name: bool) -> None:
         if unique_name:
             stem, suffix = os.path.splitext(path)
             path = f"{stem}.{os.urandom(4).hex()}{suffix}"

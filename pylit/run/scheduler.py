@@ -206,7 +206,7 @@ class Scheduler:
             self._emit(TestEnded(record, rerun=earlier is not None))
 
     def _compact(self, outcome: Outcome) -> Outcome:
-        """Each outcome arrives with its own copy of values that most have in common. To share them saves much memory."""
+        """Each outcome arrives with its own copy of values that most have in common. Sharing saves memory."""
 
         def shared(value: T) -> T:
             return cast("T", self._common_values.setdefault(value, value))

@@ -41,7 +41,7 @@ LISTINGS = {
         f:                 # @f
         \t.cfi_def_cfa_offset «16»
         \taddsd .LCPI§_0(%rip), %xmm0 # xmm«0»
-        \tnop; addl $1, %eax
+        \t.cfi_remember_state; addl $1, %eax
         \tmovb $'#', 4(%rdi)
         \tcallq g2@PLT
         \t.size f, .-f

@@ -18,6 +18,7 @@ from collections.abc import Iterator, Sequence
 from filecheck.functions import Function
 from pylit.authoring.compare.code_lines import CodeLine
 
+# Comments.
 _QUOTED = r"""("(?:[^"\\]|\\.)*"|'\\?.')"""
 # LLVM's own comments show which sign its target uses.
 _LLVM_COMMENT = re.compile(r"(?:^|\s)(;|#|//|@|!)#? (?:-- Begin function |%bb\.\d+:)|^\S+:\s+(;|#|//|@|!)#? @\S+$")
@@ -25,25 +26,28 @@ _AMDGPU_SIGN = re.compile(r"\s*(?:\.amdgcn_target|s_endpgm|s_setpc_b64|s_waitcnt
 _ANY_COMMENT = r"^\s*(?:#|//)|(?<=[^,\s])\s+(?:#|//)\s"  # `#4` may be a number, and `;` may start an instruction
 _ENCODING = re.compile(r"encoding: \[.*|fixup [A-Z] - .*")  # what llvm-mc's -show-encoding puts in comments
 
+# Names.
 _LABEL = re.compile(r"\s*([\w.$]+):\s*$")
 _SYMBOL = re.compile(_QUOTED + r"|(?:\$(?=BB|tmp|CPI|JTI))?[A-Za-z_.][\w.$]*")  # a `$` also starts x86's immediates
-_LOCAL = re.compile(r"\.L|[Ll$]?(?:BB\d|tmp\d|loh\d|func_|CPI\d|JTI\d)")
+_LOCAL = re.compile(r"\.L|[Ll$]?(?:BB\d|tmp\d|loh\d|func_|CPI\d|JTI\d)")  # `.LBB0_1`, `Ltmp3`, `$BB0_1`
 _POOL_OR_TABLE = re.compile(r"(?:\.L|[Ll$])(?:CPI|JTI)[\d_]+|\.LC?\d+|L[\d_]+set_\d+")  # LLVM's, GCC's and Darwin's
 _TABLE_ENTRY = re.compile(r"\s*(?:\.set\s+)?(L[\d_]+set_\d+)\s*[,=]")  # Darwin gives each case of a switch a name
-_DEBUG = re.compile(r"\s*\.(?:loc|file|cfi_\w+|cv_\w+)\b")
+
+# Kinds of line.
+_DEBUG = re.compile(r"\s*\.(?:loc|file|cfi_\w+|cv_\w+)\b[^;]*$")  # an instruction may follow a `;`
 _DATA = re.compile(
     r"\s*\.(?:[248]?byte|short|[hx]?word|dword|half|value|int|long|quad|octa|inst(?:\.[nw])?|insn|gp[d]?word"
     r"|float|single|double|zero|space|fill|ascii|asciz|string)\b"
 )
 _INSTRUCTION = re.compile(r"\s+([A-Za-z][\w.]*)")
 _ENCODED_INSTRUCTION = re.compile(r"\s*(\.inst|\.insn)\b")
-_DIRECTIVE_OR_NOTE = re.compile(r'\s*\.\w+(?:\s|$)|\[|".*":$|\S+ = ')
+_DIRECTIVE_OR_NOTE = re.compile(r'\s*\.\w+(?:\s|$)|\[|".*":$|\S+ = ')  # `.size`, `[no line end]`, `"f":`, `a = b`
 _ALIGNMENT = re.compile(r"\s*\.(?:p2align|align|balign)\b")
 _ASSEMBLY_SIGN = re.compile(r"\s*(?:\.text|\.Lfunc_end\d+:|s_endpgm|s_setpc_b64 .*|ret[lq]?|bx\s+lr|blr)\s*$")
 
 
 def has_assembly(lines: Sequence[str]) -> bool:
-    """Also true of a function that a test has cut out of its listing, with no directive left around it."""
+    """Whether there is a sign of assembly, even in a function that a test has cut out of its listing."""
     return any(map(_ASSEMBLY_SIGN.match, lines))
 
 
@@ -53,7 +57,8 @@ class Assembly:
     def __init__(self, lines: Sequence[str]) -> None:
         comment = re.compile(f"{_QUOTED}|(?:{_comment_start(lines)}).*")
         self._printed = lines
-        self._code = ["" if _DEBUG.match(line) else comment.sub(_without_comment, line).rstrip() for line in lines]
+        uncommented = (comment.sub(_without_comment, line).rstrip() for line in lines)
+        self._code = ["" if _DEBUG.match(line) else line for line in uncommented]
         self._labels: dict[str, list[int]] = {}  # where each is defined; several modules may use one name
         for index, line in enumerate(self._code):
             if label := _LABEL.match(line) or _TABLE_ENTRY.match(line):
@@ -140,7 +145,7 @@ class Assembly:
 
 
 def _ends_function(line: str) -> bool:
-    """A label that is not local does, and so does a directive that is not data, or a note of the transcript's."""
+    """A function ends at another symbol, at a directive that is not data, or at a note in the transcript."""
     if label := _LABEL.match(line):
         return not _LOCAL.match(label[1]) or "func_end" in label[1]
     if _DATA.match(line) or _ALIGNMENT.match(line):

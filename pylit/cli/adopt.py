@@ -9,6 +9,7 @@ import os
 from datetime import date
 
 from pylit.cli._tier_commands import add_dry_run_flag, id_or_count, offer_commit_message, open_tiers, say
+from pylit.cli._untiered_tests import untiered_tests
 from pylit.model.errors import PylitError
 from pylit.model.project import Project
 from pylit.session import Session
@@ -20,7 +21,6 @@ from pylit.tiers.adoption import boxes_from_history
 from pylit.tiers.file_changes import ChangeSet
 from pylit.tiers.inventory import Inventory, TieredTest, find_project
 from pylit.tiers.marker_adoption import adoptions
-from pylit.tiers.switched_off import tests_in_tiers, tests_outside_tiers
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -73,7 +73,7 @@ def _adopt_markers(args: argparse.Namespace, today: date, days: int | None) -> i
     journal.recover(project, session.notes)
     inventory = Inventory(session, project, build_tree)
     scope = inventory.scope(args.path)
-    tests = tests_in_tiers(inventory, scope) + tests_outside_tiers(inventory, scope)
+    tests = [test.first_case for test in inventory.under(scope)] + untiered_tests(session, inventory, scope)
     if not tests:
         raise PylitError("holds no tests", shown(scope), hint="Give the path of a suite, as you do to run it.")
 

@@ -10,6 +10,7 @@ import glob
 import os
 from collections.abc import Sequence
 from datetime import date
+from pathlib import PurePath
 from typing import NamedTuple
 
 from pylit.cli import _tier_commands as common
@@ -21,6 +22,7 @@ from pylit.model.skip import Skip
 from pylit.model.test import Test, split_case
 from pylit.session import Session
 from pylit.suite import lanes, skips
+from pylit.suite.parts import parts_of
 from pylit.suite.project import CONFIG_FILE
 from pylit.system import clock, git
 from pylit.system.files import is_within, read_bytes, shown, write_atomically
@@ -33,7 +35,7 @@ class _Named(NamedTuple):
 
     test: Test
     pattern: str | None = None  # the glob that the user typed for it
-    only_this_case: bool = False
+    is_whole_file: bool = True  # False if only this case of its file is meant
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -74,7 +76,7 @@ def main(args: argparse.Namespace) -> int:
 
     path = project.file or os.path.join(project.root, CONFIG_FILE)
     _add_to_file(skip, path, project, session, args.dry_run)
-    count = counted(len({each.test.file for each in wanted}), "test")
+    count = counted(len({each.test.file if each.is_whole_file else each.test.name for each in wanted}), "test")
     common.say(f"{'Would skip' if args.dry_run else 'Skipped'} {count} until {until}, with this in {shown(path)}:\n")
     for line in skip_entry.entry_lines(skip, path):
         common.say(f"    {line}")
@@ -105,16 +107,28 @@ def _add_to_file(skip: Skip, path: str, project: Project, session: Session, dry_
 def _named_tests(session: Session, args: argparse.Namespace) -> list[_Named]:
     if not args.tests and args.slower_than is None:
         raise PylitError("no tests were named", hint="Give a path or an id, or choose them with --slower-than.")
-    named = []
+    named: list[_Named] = []
     everything: list[Test] = []
     for name in args.tests or [os.curdir]:
-        path, case = (name, "") if os.path.lexists(name) else split_case(name)
-        if os.path.lexists(path):
-            named += [_Named(test, only_this_case=bool(case)) for test in _tests_at(session, name)]
+        if os.path.lexists(name):
+            named += map(_Named, _tests_at(session, name))
+        elif _is_inside_a_file(name):
+            named += [_Named(case, is_whole_file=False) for test in _tests_at(session, name) for case in _cases(test)]
         else:
             everything = everything or session.find([session.project(os.curdir).root])
             named += _with_id(name, everything)
     return named
+
+
+def _is_inside_a_file(name: str) -> bool:
+    """Whether it names a case, as `wave.c[gpu=gfx90a]` and `unit/MathTests/Fold/Bad` do."""
+    path = PurePath(split_case(name)[0])
+    return any(map(os.path.isfile, (path, *path.parents)))
+
+
+def _cases(test: Test) -> list[Test]:
+    """A GoogleTest shard stands for its cases, since its own id differs from run to run."""
+    return parts_of(test) or [test]
 
 
 def _tests_at(session: Session, path: str) -> list[Test]:
@@ -125,24 +139,26 @@ def _tests_at(session: Session, path: str) -> list[Test]:
 
 
 def _with_id(name: str, tests: Sequence[Test]) -> list[_Named]:
-    file_id, case = split_case(name)
-    matching = [test for test in tests if skips.matching_patterns((name,), test.id)]
+    cases = [case for test in tests for case in _cases(test)]
+    matching = [case for case in cases if skips.matching_patterns((name,), case.id)]
     if not matching:
         usual_hint = "Give a path, or an id or a glob of ids, which leave out the tier, as in 'hip/*.c'."
-        hint = did_you_mean(name, [spelling for test in tests for spelling in (test.id, shown(test.file))])
+        hint = did_you_mean(name, [spelling for case in cases for spelling in (case.id, shown(case.file))])
         raise PylitError(f"'{name}' matches no test", hint=hint or usual_hint)
-    is_glob = glob.has_magic(file_id) and all(test.base_id != file_id for test in matching)
-    return [_Named(test, name if is_glob else None, bool(case)) for test in matching]
+    base_id, variant = split_case(name)
+    is_glob = glob.has_magic(base_id) and all(case.base_id != base_id for case in matching)
+    return [_Named(case, name if is_glob else None, not variant and not case.whole) for case in matching]
 
 
 def _slower_than(limit: float, named: Sequence[_Named], lane_names: Sequence[str], session: Session) -> list[_Named]:
     """Returns the cases whose last run, on any of those lanes, took longer than the limit."""
-    on_each_lane = [last_runs([each.test._replace(lane=name) for each in named], session.notes) for name in lane_names]
+    cases = [case for each in named for case in _cases(each.test)]
+    on_each_lane = [last_runs([case._replace(lane=name) for case in cases], session.notes) for name in lane_names]
     times = [[run[0] for run in runs if run] for runs in zip(*on_each_lane, strict=True)]
     if not any(times):
         raise PylitError("the history has no run of these tests", hint="Run them once, so that it knows their times.")
-    slow = [each for each, of_test in zip(named, times, strict=True) if max(of_test, default=0) > limit]
-    return [_Named(each.test, only_this_case=True) for each in slow]
+    slow = [case for case, of_case in zip(cases, times, strict=True) if max(of_case, default=0) > limit]
+    return [_Named(case, is_whole_file=False) for case in slow]
 
 
 def _is_skipped_already(test: Test, lane_names: Sequence[str], project: Project, until: date) -> bool:
@@ -178,14 +194,14 @@ def _pattern(named: _Named, project: Project) -> str:
     if named.pattern:
         return named.pattern
     test = named.test
-    if place := project.locate(test.file):
-        _, file_id = place
-    else:
-        file_id = os.path.relpath(test.file, test.suite.source_root if test.suite.has_lit_config else project.root)
-    # The id of a GoogleTest shard, `unit/0/4`, starts with its program's. A suite's own format may make up any id.
-    is_made_up = test.suite.has_lit_config and not is_within(test.base_id, file_id)
-    case = test.case.replace("*", "[*]").replace("?", "[?]") if named.only_this_case else ""
-    return glob.escape(test.base_id if is_made_up else file_id) + case
+    base_id = test.base_id
+    if not test.suite.has_lit_config and not test.tier:
+        base_id = os.path.relpath(test.file, project.root)  # a project with no file may get a new root
+    if not named.is_whole_file:
+        return glob.escape(base_id) + test.case.replace("*", "[*]").replace("?", "[?]")
+    # The id of a shard, such as `unit/MathTests/0/4`, goes on after the name of its file.
+    after_file = os.path.normpath(os.path.join(test.suite.source_root, test.path)).removeprefix(test.file)
+    return glob.escape(base_id.removesuffix(after_file))
 
 
 def _namesakes(tests: Sequence[Test], project: Project) -> list[str]:

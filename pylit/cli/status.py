@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
+from pylit.cli._untiered_tests import untiered_tests
 from pylit.model.errors import PylitError
 from pylit.model.options import Request
 from pylit.model.project import LOCAL_FILE
@@ -21,10 +22,10 @@ from pylit.system.wording import counted, shell_word
 from pylit.tiers.evidence import LaneEvidence, LaneStatus
 from pylit.tiers.inventory import Inventory, argument_for, find_project, require_tiers
 from pylit.tiers.journal import recover
-from pylit.tiers.nearby import is_in_lit_suite, may_lack_tiers, suite_below
+from pylit.tiers.nearby import has_lit_suite, may_lack_tiers, suite_below
 from pylit.tiers.policy import BoxState
 from pylit.tiers.status import BoxedTest, ProblemKind, TierProblem, TierStatus
-from pylit.tiers.switched_off import MarkedTest
+from pylit.tiers.switched_off import MarkedTest, may_have_markers_outside_tiers
 
 JSON_VERSION = 1
 
@@ -51,9 +52,9 @@ def main(args: argparse.Namespace) -> int:
     recover(project, session.notes)
     inventory = Inventory(session, project, build_tree)
     scope = inventory.scope(args.path)
-    status = TierStatus(inventory, scope, today, session.notes)
-    status.find_markers()
-    is_a_suite = may_lack_tiers(project) or is_in_lit_suite(scope) or status.marked_tests or status.problems
+    others = untiered_tests(session, inventory, scope) if may_have_markers_outside_tiers(project, scope) else []
+    status = TierStatus(inventory, scope, today, session.notes, others)
+    is_a_suite = may_lack_tiers(project) or has_lit_suite(scope) or status.marked_tests or status.problems
     if not is_a_suite:
         require_tiers(project)
 

@@ -92,10 +92,18 @@ def _digest(values: object) -> str:
 
 
 def _flags(test: Test, options: RunOptions, project: Project) -> list[object]:
-    flags = [_with_places_named(flag, _places(test, project)) for flag in options.flags]
+    flags = [_portable_flag(flag, test, project) for flag in options.flags]
     if RUN_SKIPPED in flags and not _is_skipped(test):  # `test.unsupported` shows that it ignored an UNSUPPORTED:
         flags.remove(RUN_SKIPPED)
-    return [flags, options.per_test_coverage, test.xfail, test.unsupported]
+    chosen_parts = [(part.path, part.xfail) for part in test.parts]  # if there are any, the test does not run whole
+    return [flags, options.per_test_coverage, test.xfail, test.unsupported, *chosen_parts]
+
+
+def _portable_flag(flag: str, test: Test, project: Project) -> str:
+    name, _, value = flag.partition("=")
+    if name == "--launcher":
+        return f"{name}={os.path.basename(value)}"
+    return _with_places_named(flag, _places(test, project))
 
 
 def _is_skipped(test: Test) -> bool:

@@ -7,7 +7,7 @@ runs no test. It only runs the lanes' `version` commands and probes.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from enum import StrEnum
 from functools import cached_property
@@ -21,6 +21,7 @@ from pylit.model.protocols import Notes
 from pylit.model.skip import Skip
 from pylit.model.test import Test
 from pylit.suite import lanes, skips
+from pylit.suite.parts import parts_of
 from pylit.suite.project import CONFIG_FILE
 from pylit.system.files import is_within, shown
 from pylit.system.terminal import printable
@@ -29,7 +30,6 @@ from pylit.tiers.evidence import Criteria, LaneEvidence, LaneStatus, evidence_on
 from pylit.tiers.inventory import Inventory, TieredTest
 from pylit.tiers.policy import BoxState
 from pylit.tiers.present_setups import present_setups
-from pylit.tiers.switched_off import MarkedTest
 from pylit.tiers.timebox import Timebox
 
 # More results are read than a lane needs, since some may be of another content hash, toolchain or setup.
@@ -59,7 +59,6 @@ class ProblemKind(StrEnum):
     EXPIRED_SKIP = "expired-skip"
     SKIP_MATCHES_NOTHING = "stale-skip"
     BAD_MARKER = "bad-marker"  # a `TIMEBOX:` that cannot be read, or has nothing to time
-    MARKERS_UNKNOWN = "markers-unknown"  # the tests that may have one cannot be listed
     MAKE_RULES_MATCH_NOTHING = "stale-make-test"  # a `[make.test.ID]` whose ID is that of no Makefile test
 
 
@@ -76,7 +75,10 @@ class TierProblem(NamedTuple):
 class TierStatus:
     """The state of the tests at or under the path `scope`. Problems with settings are those of the whole project."""
 
-    def __init__(self, inventory: Inventory, scope: str, today: date, notes: Notes) -> None:
+    def __init__(
+        self, inventory: Inventory, scope: str, today: date, notes: Notes, untiered_tests: Sequence[Test] = ()
+    ) -> None:
+        """Markers are looked for in the tiers, and in `untiered_tests`."""
         self._inventory = inventory
         self._scope = scope
         self._notes = notes
@@ -85,7 +87,6 @@ class TierStatus:
         self.project = inventory.project
         self.today = today
         self.tests = inventory.under(scope)
-        self.marked_tests: list[MarkedTest] = []  # the earliest due first; see `find_markers`
         self.problems: list[TierProblem] = []
         self.unrunnable_lanes: set[str] = set()
 
@@ -93,6 +94,9 @@ class TierStatus:
         boxes = self._read_boxes(box_files)
         self._check_boxes_have_tests(box_files)
         self.boxed_tests = self._with_evidence(boxes)  # the earliest due first
+        all_tests = [*(test.first_case for test in self.tests), *untiered_tests]
+        self.marked_tests, bad_markers = switched_off.marked_tests(all_tests, today)
+        self.problems += [TierProblem(ProblemKind.BAD_MARKER, error) for error in bad_markers]
         self._check_ids_are_unique()
         for skip in self.project.skips:
             self._check_skip(skip)
@@ -104,18 +108,6 @@ class TierStatus:
     ) -> None:
         file = shown(path) if path else None
         self.problems.append(TierProblem(kind, PylitError(cause, file, line, hint)))
-
-    def find_markers(self) -> None:
-        """Fills in `marked_tests`. It may have to list the tests outside the tiers, which a report has already."""
-        tests = switched_off.tests_in_tiers(self._inventory, self._scope)
-        if switched_off.may_have_markers_outside_tiers(self.project, self._scope):
-            try:
-                tests += switched_off.tests_outside_tiers(self._inventory, self._scope)
-            except PylitError as error:
-                cause = f"{error.cause}, so the TIMEBOX: lines outside the tiers are not known"
-                self._add_problem(ProblemKind.MARKERS_UNKNOWN, error.file, cause, error.hint, error.line)
-        self.marked_tests, errors = switched_off.marked_tests(tests, self.today)
-        self.problems += [TierProblem(ProblemKind.BAD_MARKER, error) for error in errors]
 
     # Time boxes.
 
@@ -274,6 +266,8 @@ class TierStatus:
             for case in test.cases:
                 yield case.id
         yield from (test.id for test in self._tests_outside_tiers)
+        in_tiers = [case for test in self._inventory.by_file.values() for case in test.cases]
+        yield from (part.id for test in in_tiers + self._tests_outside_tiers for part in parts_of(test))
 
     @cached_property
     def _tests_outside_tiers(self) -> list[Test]:

@@ -15,7 +15,6 @@ from pylit.script.markers import Marker, Switch, may_have_marker, read_markers
 from pylit.script.scan import read_test, read_text
 from pylit.system.files import shown
 from pylit.tiers import policy
-from pylit.tiers.inventory import Inventory
 from pylit.tiers.policy import BoxState
 
 _SIGNS_OF_A_BUILD = ("CMakeCache.txt", "pyvenv.cfg")
@@ -63,20 +62,6 @@ def texts_of(tests: Iterable[Test]) -> Iterator[tuple[Test, bytes]]:
                 yield test, read_test(test.file)
             except PylitError:
                 continue
-
-
-# Finding the tests to look in.
-
-
-def tests_in_tiers(inventory: Inventory, scope: str) -> list[Test]:
-    return [test.first_case for test in inventory.under(scope)]
-
-
-def tests_outside_tiers(inventory: Inventory, scope: str) -> list[Test]:
-    """Raises `PylitError` if a lit configuration there cannot be loaded."""
-    if inventory.project.locate(scope):
-        return []
-    return [test for test in inventory.harness.find([scope]) if not test.tier]
 
 
 def may_have_markers_outside_tiers(project: Project, scope: str) -> bool:

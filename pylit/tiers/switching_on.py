@@ -1,6 +1,6 @@
 """Writes the lines that end a run in which a test that is switched off has passed. Each says how to switch it on:
 
-    Of the tests that are switched off, 2 of 3 pass. To switch them on:
+    Of the tests that are switched off, 2 of 3 passed. To switch them on:
       slow/a.c: take it out of the [[skip]] at pylit.toml:12
       wide.c: delete `UNSUPPORTED: true` (line 1) and TIMEBOX: (line 9)
 
@@ -23,41 +23,46 @@ from pylit.suite import skips
 from pylit.system.files import shown
 from pylit.system.terminal import one_line
 
+_NONE_RAN = "--run-skipped added no test. It adds those that have a [[skip]], or an UNSUPPORTED: with a TIMEBOX:."
+
 
 def advice(run: RunEnded, asked_for: bool) -> list[str]:
     """`asked_for` is whether the run had --run-skipped. Without it, there are lines only if a test passes."""
     if not run.info.executed:
         return []
-    by_file: dict[str, list[Record]] = {}
+    by_test: dict[str, list[Record]] = {}
     for record in run.records:
         if record.outcome.code not in (EXCLUDED, UNSUPPORTED) and _is_switched_off(record):
-            by_file.setdefault(record.test.file, []).append(record)
-    for record in run.records:  # an XFAIL: that is still needed on another lane, or in another case
-        if record.test.file in by_file and record.outcome.code == XFAIL and not record.test.switched_off:
-            by_file[record.test.file].append(record)
+            by_test.setdefault(_name(record.test), []).append(record)
+    for record in run.records:  # an XFAIL: may still be needed on another lane, or in another case
+        if record.outcome.code == XFAIL and not record.test.switched_off and _name(record.test) in by_test:
+            by_test[_name(record.test)].append(record)
 
     passing = []
     partly_passing = []
-    for file, records in sorted(by_file.items()):
+    for name, records in sorted(by_test.items()):
         if all(map(_passed, records)):
-            passing.append(f"  {shown(file)}: {'; '.join(_steps(records))}")
+            passing.append(f"  {name}: {'; '.join(_steps(records))}")
         elif where := _where_it_passes(records):
-            partly_passing.append(f"{shown(file)} is switched off, and passes only for {where}")
+            partly_passing.append(f"{name} is switched off, and passes only for {where}")
 
+    tally = f"Of the tests that are switched off, {len(passing)} of {len(by_test)} passed."
     lines = []
     if passing:
-        verb = "passes. To switch it on:" if len(passing) == 1 else "pass. To switch them on:"
-        lines = [f"Of the tests that are switched off, {len(passing)} of {len(by_file)} {verb}", *passing]
-    elif asked_for and by_file:
-        lines = [f"Of the tests that are switched off, 0 of {len(by_file)} pass."]
+        lines = [f"{tally} To switch {'it' if len(passing) == 1 else 'them'} on:", *passing]
     elif asked_for:
-        lines = ["--run-skipped ran no further test: it takes those of a [[skip]], or an UNSUPPORTED: with a TIMEBOX:."]
+        lines = [tally if by_test else _NONE_RAN]
     return [one_line(line) for line in lines + partly_passing]
+
+
+def _name(test: Test) -> str:
+    """A part, such as a case of a GoogleTest program, has no file of its own."""
+    return test.id if test.whole else shown(test.file)
 
 
 def _is_switched_off(record: Record) -> bool:
     test = record.test
-    if test.switched_off:
+    if test.switched_off or (test.whole and skips.covering(test)):
         return True
     has_own_xfail = record.outcome.code == XPASS and test.xfail is None
     return has_own_xfail and bool(read_markers(read_text(test.file), test.file).markers)
@@ -72,7 +77,7 @@ def _where_it_passes(records: list[Record]) -> str:
     """Returns the cases and lanes on which every repeat passed, as in `[gpu=gfx90a] @next`."""
 
     def label(test: Test) -> str:
-        return f"{test.case} @{test.lane}".strip() if test.show_lane else test.case or test.id
+        return f"{test.case} @{test.lane}".strip() if test.show_lane else test.case
 
     failing = {label(record.test) for record in records if not _passed(record)}
     return ", ".join(sorted({label(record.test) for record in records} - failing))
@@ -89,7 +94,7 @@ def _steps(records: list[Record]) -> Iterator[str]:
 
 def _lines_to_delete(records: list[Record]) -> list[str]:
     file = records[0].test.file
-    data = read_text(file)
+    data = read_text(file)  # none for a program
     conditions: list[directives.ScriptDirective] = []
     try:
         script = directives.parse(data, file, need_run=False)

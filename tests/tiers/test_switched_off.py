@@ -136,6 +136,15 @@ def test_adopt_dates_a_lit_suite_from_git_and_no_verdict_changes(tmp_path):
     assert "Overdue (2)" in suite("status", "--check", code=1, today=LATE)
 
 
+def test_markers_work_in_a_checkout_whose_configuration_needs_a_build(tmp_path):
+    files = {"test/lit.cfg.py": "config.tools_dir", "test/a.s": "# XFAIL: *\n# RUN: x\n", "test/Inputs/b.s": "XFAIL: *"}
+    suite = without_tiers(tmp_path, files)
+    assert "There are no tiers." in suite("status", "--check")
+    assert "cannot be loaded" in suite("adopt", "--markers", "--for=1w", "--owner=me")
+    (marker,) = suite.json("status", "test")["markers"]
+    assert (marker["id"], marker["until"], marker["owner"]) == ("a.s", "2027-03-26", "me")
+
+
 def test_status_and_the_reports_list_markers_beside_the_boxes_and_a_bad_one_stops_no_run(tmp_path):
     marked = "XFAIL: *\nRUN: false\nTIMEBOX: {} <b>|x (owner: me)\n"
     files = {"smoke/a.test": marked.format(START), "other/b.test": marked.format(LATE), "smoke/bad.test": marked}
@@ -218,7 +227,7 @@ def test_run_skipped_says_which_pass_and_how_to_switch_them_on(tmp_path):
     }
     suite = without_tiers(tmp_path, files)
     said = suite(".", "--run-skipped", "--strict", "-o", "run.json")
-    assert "Of the tests that are switched off, 2 of 5 pass. To switch them on:" in said
+    assert "Of the tests that are switched off, 2 of 5 passed. To switch them on:" in said
     assert "good.test: delete `UNSUPPORTED: true` (line 1) and TIMEBOX: (line 3)" in said
     assert "skipped-good.test: take it out of the [[skip]] at pylit.toml:1" in said
     assert "partly.test is switched off, and passes only for [tool=true]" in said

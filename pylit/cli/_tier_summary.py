@@ -54,8 +54,8 @@ class TierSummariser:
             for inventory in _inventories(projects, self._session)
         ]
         boxes = [_timebox(boxed, status.project) for status in statuses for boxed in status.boxed_tests]
-        in_tiers = [test.first_case for status in statuses for test in status.tests]
-        marked, bad_markers = marked_tests([*in_tiers, *(test for test in tests if not test.tier)], today)
+        marked, bad_markers = marked_tests((test for test in tests if not test.tier), today)
+        marked += [each for status in statuses for each in status.marked_tests]
         skips = [_skip(skip, today) for project in all_projects.values() for skip in project.skips]
         errors = [*(problem.error for status in statuses for problem in status.problems), *bad_markers]
         blocking_by_tier = {tier.name: tier.blocking for project in projects for tier in project.tiers}

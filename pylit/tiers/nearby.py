@@ -22,8 +22,9 @@ def may_lack_tiers(project: Project) -> bool:
     return bool(project.file) or os.path.isdir(os.path.join(project.root, DEFAULT_TIERS[0].name))
 
 
-def is_in_lit_suite(path: str) -> bool:
-    folders = (path, *map(str, PurePath(path).parents))
+def has_lit_suite(path: str) -> bool:
+    """Whether there is a lit configuration at or above a path, or in one of the usual folders for tests below it."""
+    folders = [path, *PurePath(path).parents, *(PurePath(path, name) for name in _USUAL_PLACES[0])]
     return any(os.path.isfile(f"{folder}/{name}") for folder in folders for name in LIT_CONFIGS + LIT_SITE_CONFIGS)
 
 

@@ -17,7 +17,8 @@ _ID_BYTES = 4
 _LONGEST_SUMMARY = 200  # characters
 
 _PLACE = re.compile(r"""[^\s:'"`(]*[./<][^\s:'"`]*(?::\d+)+:?|[\w./-]+\.\w+\(\d+(?:,\d+)?\):""")  # a.c:1:2: or a.c(1):
-_PATH = re.compile(r"(?<![\w<])(?:~|\.{1,2}|[\w.+-]+)?(?:/[\w.+@%=-]+)+/?")
+# A word with one slash, as in `and/or`, is a path only if it starts with a dot or has an extension.
+_PATH = re.compile(r"(?<![\w<.+/-])(?:[~.]{0,2}|[\w.+-]+(?=/[\w+-]*[./]\w))(?:/[\w.+@%=-]+)+/?")
 _FILE_NAME = re.compile(
     r"(?<![\w.@%$-])[\w+-]+(?:\.[\w+-]+)*\.(?:[chsSoaf]|cc|cpp|hpp|cu|hip|cl|ll|bc|mlir|f90|so|py|rs)\b(?!\.\w)"
 )

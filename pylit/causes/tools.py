@@ -169,7 +169,8 @@ def error_in(text: str, test: Test, check: CheckCall | None = None) -> Cause | N
         # One warning has many wordings: "incompatible pointer types passing ...", "... assigning to ...".
         if "[-W" in message and (flag := _WARNING_FLAG.search(message)):
             return make_cause("tool", f"-W{flag[1]} is an error", f"error: {message}")
-        return make_cause("tool", f"error: {mask_message(message, test)}", f"error: {message}")
+        statement = mask_message(message, test).partition("; ")[0]  # advice follows, as in "; did you mean"
+        return make_cause("tool", f"error: {statement}", f"error: {message}")
     return None
 
 

@@ -13,6 +13,7 @@ from pylit.cli import _output_flags
 from pylit.model.events import Event, RunEnded, RunStarted, TestEnded
 from pylit.model.outcome import NOT_RUN
 from pylit.report import result_file
+from pylit.report.baseline import Baseline
 from pylit.report.merge import merged
 from pylit.report.notes import StderrNotes
 from pylit.session import Session
@@ -21,6 +22,7 @@ from pylit.session import Session
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="a result file")
     parser.add_argument("--all-lanes", action="store_true", help="fail unless every lane of the project has reported")
+    _output_flags.add_baseline_flag(parser)
     _output_flags.add_printing_flags(parser)
     _output_flags.add_report_flags(parser, runs_tests=False)
     parser.set_defaults(results="failed")
@@ -33,6 +35,8 @@ def main(args: argparse.Namespace) -> int:
     runs = [result_file.read(path) for path in args.files]
     required_lanes = _all_lanes(runs, session) if args.all_lanes else set()
     run = merged(runs, required_lanes)
+    if args.baseline is not None:
+        run = Baseline(args.baseline).judge_run(run)
     events = _events_of(run)
     # The console goes last, so that the files are written even if a closed pipe ends the command.
     for consumer in reversed(_output_flags.consumers(args, session)):

@@ -97,10 +97,10 @@ def changes_since(last_pass: PastResult, failure: PastResult, test: Test) -> tup
     changes = []
     if _test_has_changed(last_pass, failure, test):
         changes.append("the test")
-    if parts := [PARTS[part] for part in changed_parts(last_pass.setup, failure.setup) if part in PARTS]:
-        changes.append(f"the setup: {', '.join(parts)}")
     if last_pass.toolchain != failure.toolchain:
         changes.append(f"the toolchain: {_difference(last_pass.toolchain, failure.toolchain)}")
+    if parts := [PARTS[part] for part in changed_parts(last_pass.setup, failure.setup) if part in PARTS]:
+        changes.append(f"the setup: {', '.join(parts)}")
     if last_pass.commit and failure.commit and last_pass.commit != failure.commit:
         changes.append(_commits(test.suite.source_root or os.curdir, last_pass.commit, failure.commit))
     return tuple(changes) or ("nothing that pylit keeps track of",)

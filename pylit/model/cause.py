@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+LAST_RUN = "last-run.json"  # in the state directory; see `report/last_run.py`
+
 CauseKind = Literal["check", "tool", "crash", "timeout", "other"]
 Status = Literal["new", "known", "flaky", "unknown"]
 
@@ -20,3 +22,4 @@ class Novelty(NamedTuple):
 
     status: Status = "unknown"
     changes: tuple[str, ...] = ()  # for a new failure, what has changed since the test last passed, in words
+    excused: bool = False  # it would block, but the baseline has it too

@@ -34,14 +34,13 @@ class Baseline:
         test, outcome, _ = record
         if not outcome.code.is_failure:
             return record
+        would_block = test.blocking or outcome.novelty.excused  # a result file may have met another baseline
         earlier = self._results_of(test)
         if any(_fails_alike(before.outcome, record) for before in earlier):
-            return record._replace(
-                test=test._replace(blocking=False), outcome=outcome._replace(novelty=Novelty("known"))
-            )
+            return _judged(record, Novelty("known", excused=would_block), blocking=False)
         passes = [before for before in earlier if before.outcome.code in (PASS, FLAKYPASS) and self._info.executed]
         changes = changes_since(of_record(passes[-1], self._info), of_record(record, info), test) if passes else ()
-        return record._replace(outcome=outcome._replace(novelty=Novelty("new", changes)))
+        return _judged(record, Novelty("new", changes), blocking=would_block)
 
     def judge_run(self, run: RunEnded) -> RunEnded:
         return run._replace(records=tuple(self.judge(record, run.info) for record in run.records))
@@ -56,6 +55,11 @@ class Baseline:
         if suite in self._suites:
             results = [record for record in results if record.test.suite.name == suite]
         return [record for record in results if record.test.tier == test.tier] or results
+
+
+def _judged(record: Record, novelty: Novelty, blocking: bool) -> Record:
+    test, outcome, repeat = record
+    return Record(test._replace(blocking=blocking), outcome._replace(novelty=novelty), repeat)
 
 
 def _key(test: Test) -> tuple[str, str]:

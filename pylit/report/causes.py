@@ -58,7 +58,7 @@ def group_by_cause(records: Iterable[Record]) -> list[CauseGroup]:
         causes.setdefault(cause.id, cause)
         members.setdefault(cause.id, {}).setdefault((record.test.plain_name, record.test.lane), record)
     groups = [CauseGroup(cause, list(members[cause.id].values())) for cause in causes.values()]
-    return sorted(groups, key=lambda group: (-len(group.failures), not group.blocks, group.cause.id))
+    return sorted(groups, key=lambda group: (-len(group.failures), _rank(group.example), group.cause.id))
 
 
 def _rank(record: Record) -> tuple[bool, int, str, str]:

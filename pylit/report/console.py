@@ -4,6 +4,9 @@
 
 `Console` receives the scheduler's events. It collects lines and writes them in one batch whenever the scheduler waits,
 so that thousands of quick tests do not cost a write each. When the run ends, it prints what `summary.py` makes.
+
+By default only the first failure is explained as it happens. The others are left for the end, where `triage.py` shows
+one for each cause.
 """
 
 import os
@@ -26,6 +29,7 @@ _ERASE_LINE = "\r\x1b[K"
 _BAR_WIDTH = 24
 _LEAST_REDRAW_INTERVAL = 0.05  # seconds
 _DEFAULT_COLUMNS = 80
+_NEARBY = 100  # a failure that is at most this many results up is not shown again among the causes
 
 
 class Verbosity(NamedTuple):
@@ -35,6 +39,10 @@ class Verbosity(NamedTuple):
     progress: bool = True  # show the bar, if the stream is a terminal
     progress_interval: float = 0.0  # seconds between redraws of the bar
     summary: SummaryStyle = SummaryStyle()
+
+    @property
+    def explains_each_failure(self) -> bool:
+        return self.whole or self.explanations != "failed"
 
 
 class Console:
@@ -53,6 +61,9 @@ class Console:
         self._done = 0
         self._failed = 0
         self._pending_lines: list[str] = []
+        self._first_failure: Record | None = None
+        self._results_since_first_failure = 0
+        self._causes_seen: set[str] = set()
 
     def __call__(self, event: Event) -> None:
         match event:
@@ -74,7 +85,7 @@ class Console:
             case RunStarted():
                 self._start(event)
             case RunEnded():
-                self._pending_lines += summary(event, self._verbosity.summary, self._palette)
+                self._pending_lines += self._closing_lines(event)
                 self._flush()
 
     def _start(self, event: RunStarted) -> None:
@@ -90,6 +101,7 @@ class Console:
         test, outcome, _ = record
         verbosity = self._verbosity
         name = one_line(test.name)
+        is_explained = _level_includes(verbosity.explanations, outcome) and not self._waits_for_the_end(record, rerun)
         if _level_includes(verbosity.results, outcome):
             if rerun:
                 yield f"-- Ran again, alone: {name}"
@@ -99,18 +111,62 @@ class Console:
                 allowed = max(attempts, outcome.attempts[-1].retries + 1)
                 count += f", {attempts} of {allowed} attempts"
             yield f"{self._coloured_code(record)}: {name} ({count})"
-            details = [*self._explanation(record), *_metric_lines(name, outcome)]
+            if self._first_failure:
+                self._results_since_first_failure += 1
+            yield from self._news_of_cause(record, is_explained)
+            details = [*(self._explanation(record) if is_explained else ()), *_metric_lines(name, outcome)]
             if details:
                 yield from details
                 yield _RULE
         # An explanation mentions the leak itself.
-        if outcome.leaked and verbosity.results != "off" and not _level_includes(verbosity.explanations, outcome):
+        if outcome.leaked and verbosity.results != "off" and not is_explained:
             yield self._palette.yellow(f"-- Leak: {name}: {one_line(outcome.message)}")
+
+    def _waits_for_the_end(self, record: Record, rerun: bool) -> bool:
+        first = self._first_failure
+        if first is None or self._verbosity.explains_each_failure or record.test.line:
+            return False
+        return not (rerun and record.test.name == first.test.name)
+
+    def _news_of_cause(self, record: Record, is_explained: bool) -> Iterator[str]:
+        """Notes a failure. The first with each cause gets a line at once, so that a long run need not be waited out."""
+        cause = record.outcome.cause
+        if cause and self._verbosity.explanations != "off" and cause.id not in self._causes_seen:
+            from pylit.report.explain import cause_line
+
+            self._causes_seen.add(cause.id)
+            self._first_failure = self._first_failure or record
+            if not is_explained:
+                yield f"  {cause_line(cause.id, cause.headline)}"
+
+    def _closing_lines(self, run: RunEnded) -> list[str]:
+        lits_summary = list(summary(run, self._verbosity.summary, self._palette))
+        if self._first_failure is None or self._first_failure.test.line:
+            return lits_summary
+        from pylit.report import triage
+        from pylit.report.causes import group_by_cause
+        from pylit.report.explain import Style
+
+        groups = group_by_cause(run.records)
+        failures = [record for group in groups for record in group.failures]
+        above = self._causes_above(self._first_failure, is_only_one=len(failures) == 1)
+        if len(failures) < 2 and all(group.cause.id in above for group in groups):
+            return [*lits_summary, *(line for record in failures for line in triage.only_failure(record))]
+        style = Style(self._palette, flags=self._rerun_flags)
+        is_merge = self._first_failure.outcome.explanation is not None
+        remarks = [triage.RUN_HERE_FIRST] if is_merge else []
+        sections = triage.sections(groups, style, above)
+        return [*sections, "", *lits_summary, *triage.overview(groups, self._palette), *remarks]
+
+    def _causes_above(self, first_failure: Record, is_only_one: bool) -> set[str]:
+        """Returns the causes of which the reader has a failure in full at hand."""
+        if self._verbosity.explains_each_failure:
+            return self._causes_seen
+        is_at_hand = self._results_since_first_failure <= _NEARBY or is_only_one
+        return {first_failure.outcome.cause.id} if first_failure.outcome.cause and is_at_hand else set()
 
     def _explanation(self, record: Record) -> Iterator[str]:
         level = self._verbosity.explanations
-        if not _level_includes(level, record.outcome):
-            return
         from pylit.report.explain import Style, explain
 
         if record.outcome.code.is_failure:

@@ -6,7 +6,7 @@ The HTML page draws them. A result file keeps them in place of the whole input, 
     ok        a check that matched, or the input that it matched
     bad       a check that failed, or input that it wrongly matched
     searched  the input line where the search for a failed check began
-    guess     FileCheck's "possible intended match"
+    guess     the nearest miss, which is the line that the `help:` of the failure names
 
 An outcome records only the first error, so the marks come from matching the input again, with a trace. FileCheck's
 modules are imported only then, since most runs that write a report have no failed check.
@@ -19,11 +19,14 @@ from typing import TYPE_CHECKING
 
 from pylit.model.events import Record, RunEnded
 from pylit.model.outcome import CheckCall, ExcerptLine, Excerpts
+from pylit.report.causes import group_by_cause
 from pylit.system.files import read_bytes
 from pylit.system.terminal import printable
 
 if TYPE_CHECKING:
+    from filecheck.match.trace import Verdict
     from filecheck.render.dump import Annotation
+    from filecheck.render.mismatch import Mismatch
 
 _MOST_FAILURES = 200  # that get excerpts in one run; each costs a second match and some kilobytes
 _MOST_FOCUS_LINES = 4
@@ -34,12 +37,18 @@ _MARKS = ("", "searched", "ok", "guess", "bad")  # a line that gets two marks ke
 
 
 def add_excerpts(run: RunEnded) -> RunEnded:
-    """Returns the run with `CheckCall.excerpts` filled in. If too many failed, those that block get them first."""
+    """Returns the run with `CheckCall.excerpts` filled in.
+
+    If too many failed, one failure of each cause gets them first, and then those that block.
+    """
     records = list(run.records)
     failures = [
-        index for index, (_, outcome, _) in enumerate(records) if outcome.code.is_failure and outcome.failed_check
+        index
+        for index, (_, outcome, _) in enumerate(records)
+        if outcome.code.is_failure and outcome.failed_check and not outcome.tool_leads
     ]
-    failures.sort(key=lambda index: not records[index].blocks)
+    examples = {id(group.example) for group in group_by_cause(records)} if len(failures) > _MOST_FAILURES else set()
+    failures.sort(key=lambda index: (id(records[index]) not in examples, not records[index].blocks))
     for index in failures[:_MOST_FAILURES]:
         records[index] = _with_excerpts(records[index])
     return run._replace(records=tuple(records))
@@ -71,8 +80,11 @@ def excerpts_of(call: CheckCall) -> Excerpts | None:
     checked_input = _MarkedText(call.input)
     if call.line:
         checks.mark(call.line, "bad", call.line, call.message)
-    for annotation, input_lines in _trace(call, check_text):
-        _mark_both(annotation, input_lines, checks, checked_input)
+    if verdict := _match_again(call, check_text):
+        for annotation, input_lines in _annotations(verdict):
+            _mark_both(annotation, input_lines, checks, checked_input)
+        for miss in _nearest_misses(verdict):
+            checked_input.mark(miss.input_line, "guess", miss.check_line, "the nearest miss")
     return Excerpts(checks.excerpt(), checked_input.excerpt())
 
 
@@ -113,29 +125,41 @@ class _MarkedText:
         return self._marked.get(number, ExcerptLine(number, ""))._replace(text=text)
 
 
-def _trace(call: CheckCall, check_text: bytes) -> Sequence[tuple[Annotation, range]]:
-    """Matches again, and returns the annotations that `--dump-input -v` would draw, each with its input lines.
-
-    It returns none if the call no longer fails on the same line, as when the check file has changed since the test.
-    """
+def _match_again(call: CheckCall, check_text: bytes) -> Verdict | None:
+    """Returns None if the call no longer fails on the same line, as when the check file has changed since the test."""
     from filecheck.match.engine import match
-    from filecheck.render.diagnostics import Diagnostics
-    from filecheck.render.printer import Lines, Printer
     from filecheck.syntax.checkfile import read_checks
-    from filecheck.syntax.source import CannotCheck, Source
+    from filecheck.syntax.source import CannotCheck
     from pylit.builtins.file_check import options_of
 
     options = options_of(call)
     is_mismatch = call.status == 1  # 2 is a bad flag or check file
     if not options or not is_mismatch or len(call.input) > _LARGEST_TRACED_INPUT:
-        return ()
+        return None
     try:
         verdict = match(read_checks("", check_text, options), call.input, trace=True)
     except CannotCheck:
-        return ()
+        return None
     failed_lines = {step.directive.line for step in verdict.failures}
     if verdict.passed or (call.line and call.line not in failed_lines):
-        return ()
+        return None
+    return verdict
+
+
+def _nearest_misses(verdict: Verdict) -> list[Mismatch]:
+    from filecheck.render.printer import PrintOptions
+    from filecheck.render.report import report_verdict
+
+    return [
+        mismatch for mismatch in report_verdict(verdict, "", PrintOptions("", brief=True)).mismatches if mismatch.edits
+    ]
+
+
+def _annotations(verdict: Verdict) -> Sequence[tuple[Annotation, range]]:
+    """Returns the annotations that `--dump-input -v` would draw, each with its input lines."""
+    from filecheck.render.diagnostics import Diagnostics
+    from filecheck.render.printer import Lines, Printer
+    from filecheck.syntax.source import Source
 
     printer = Printer(color=False, clip=True)
     diagnostics = Diagnostics(printer, Source("", verdict.text), verbosity=1, annotate_only=True)
@@ -164,12 +188,10 @@ def _mark_both(annotation: Annotation, input_lines: range, checks: _MarkedText, 
         checks.mark(check_line, "ok", check_line)
         for number in input_lines:
             checked_input.mark(number, "ok", check_line)
-    elif marker == dump.GUESS:
-        checked_input.mark(first_line, "guess", check_line, note)
     elif marker in (dump.NOT_FOUND, dump.NOT_TRIED):
         checks.mark(check_line, "bad", check_line, annotation.note)
         if not annotation.note:
             checked_input.mark(first_line, "searched", check_line, f"the search for {check_name} starts here")
-    else:  # a match that is forbidden, on the wrong line, or out of bounds
+    elif marker != dump.GUESS:  # a match that is forbidden, on the wrong line, or out of bounds
         checks.mark(check_line, "bad", check_line)
         checked_input.mark(first_line, "bad", check_line, note if annotation.note else f"{check_name}: {note}")

@@ -1,11 +1,13 @@
 """Turns an outcome into the text that says why a test ended as it did. Every report shows this same text.
 
-A RUN line that passed takes one line. The one that failed is shown with each of its commands:
+The cause leads. A RUN line that passed takes one line, and the one that failed is shown with each of its commands:
 
+    Cause 3fa9c1d2: `257` became `288`
     ok   smoke/a.c:1: cc smoke/a.c -o a.out
     FAIL smoke/a.c:2: RUN: ./a.out | FileCheck smoke/a.c
       $ ./a.out
         ...
+    Rerun that line: pylit smoke/a.c:2
     Rerun: pylit smoke/a.c
 
 Long output is cut so that the whole fits on about one screen, unless the `Style` asks for all of it.
@@ -27,8 +29,14 @@ from pylit.system.wording import elided, shell_word
 
 # Long text keeps its start and its end.
 _FIRST_LINES, _LAST_LINES = 20, 25  # of a command's stdout or stderr
+_SHORT_ENDS = (12, 6)  # the same, under `Style.short`
+_SHORT_ENDS_OF_CHECK = (20, 0)  # there, the start of what FileCheck or diff prints is the first failure
+_MOST_PASSED_STEPS = 3  # under `Style.short`
 _OUTPUT_LINE_ENDS = (267, 133)  # characters of one line of that output
 _PASSED_STEP_ENDS = (67, 33)  # characters of a RUN line that passed
+
+_REFUSED = 2  # FileCheck's exit code for bad flags, bad checks or an empty input
+_OTHER_TOOLS = "--builtin-tools=never"
 
 # The reasons that an outcome's steps and message do not already explain.
 _REASONS: dict[Reason | None, str] = {
@@ -47,6 +55,7 @@ class Style(NamedTuple):
     whole: bool = False  # show all the output that was kept, and not one screen of it
     every_attempt: bool = False  # show the steps of each attempt, and not only of the last
     flags: Sequence[str] = ()  # `RunInfo.flags`, for the command that reruns the test
+    short: bool = False  # leave room for other failures: show less output, and only the last steps that passed
 
 
 def explain(record: Record, style: Style | None = None) -> str:
@@ -56,7 +65,7 @@ def explain(record: Record, style: Style | None = None) -> str:
         return printable(outcome.explanation)
     style = style or Style()
     palette = style.palette
-    lines: list[str] = []
+    lines = [cause_line(outcome.cause.id, outcome.cause.headline)] if outcome.cause else []
     attempts = len(outcome.attempts)
     for number, attempt in enumerate(outcome.attempts, 1):
         if attempts > 1:
@@ -70,10 +79,37 @@ def explain(record: Record, style: Style | None = None) -> str:
     if outcome.code == XPASS:
         lines.append("The test passed, but is expected to fail. If it is mended, remove its XFAIL.")
     if outcome.code.is_failure:
-        if not test.blocking:
-            lines.append(palette.yellow("This failure does not block the run."))
-        lines.append(rerun_line(palette.cyan(rerun_hint(record, style.flags))))
+        lines += _closing_lines(record, style)
     return "\n".join(lines)
+
+
+def explain_without_cause(record: Record, style: Style) -> str:
+    """Returns the explanation for a report that has a heading with the cause."""
+    cause = record.outcome.cause
+    text = explain(record, style)
+    return text.removeprefix(cause_line(cause.id, cause.headline) + "\n") if cause else text
+
+
+def cause_line(cause_id: str, text: str) -> str:
+    return f"Cause {cause_id}: {text}"
+
+
+def _closing_lines(record: Record, style: Style) -> Iterator[str]:
+    test, outcome, _ = record
+    palette = style.palette
+    check = outcome.failed_check
+    if check and check.saved_as:
+        yield f"FileCheck's input is in {printable(shown(check.saved_as))}"
+    refused_checks_or_flags = check and check.status == _REFUSED and (check.options is None or check.line is not None)
+    if refused_checks_or_flags and _OTHER_TOOLS not in style.flags:
+        yield f"This was pylit's own FileCheck. If the suite is written for another, run it with {_OTHER_TOOLS}."
+    if not test.blocking:
+        why = ": the baseline has it too" if outcome.novelty.excused else ""
+        yield palette.yellow(f"This failure does not block the run{why}.")
+    line = outcome.failed_step.line if outcome.failed_step else None
+    if line and not test.line and not test.rerun.flags and test.format.has_directives(test):
+        yield f"Rerun that line: {palette.cyan(printable(rerun_command(test._replace(line=line), style.flags)))}"
+    yield rerun_line(palette.cyan(rerun_hint(record, style.flags)))
 
 
 def rerun_hint(record: Record, flags: Sequence[str]) -> str:
@@ -108,11 +144,17 @@ def rerun_command(test: Test, flags: Sequence[str] = ()) -> str:
     if looks_like_flag or looks_like_command:
         path = os.path.join(os.curdir, path)
     lane = ["--lane", test.lane] if test.own_lane else []
-    return " ".join(map(shell_word, ["pylit", path + test.case, *lane, *rerun.flags, *flags]))
+    line = f":{test.line}" if test.line else ""
+    return " ".join(map(shell_word, ["pylit", path + test.case + line, *lane, *rerun.flags, *flags]))
 
 
 def _attempt_lines(attempt: Attempt, test: Test, style: Style) -> Iterator[str]:
-    for step in attempt.steps:
+    steps = attempt.steps
+    left_out = len(steps) - 1 - _MOST_PASSED_STEPS
+    if style.short and left_out > 1 and all(step.ok for step in steps[:left_out]):
+        yield style.palette.dim(f"ok   {left_out} earlier steps")
+        steps = steps[left_out:]
+    for step in steps:
         yield from _step_lines(step, test, style)
     if attempt.message:
         yield printable(attempt.message.rstrip("\n"))
@@ -134,8 +176,15 @@ def _step_lines(step: Step, test: Test, style: Style) -> Iterator[str]:
         return
     keyword = " RUN:" if step.line else ""
     yield f"{mark} {palette.bold(place)}:{keyword} {text}"
+    tool = step.failed_tool
+    follows_failed_tool = False
     for command in step.commands:
-        yield from _command_lines(command, test, style)
+        if follows_failed_tool and command.compares and command.status and not style.whole:
+            yield f"  $ {printable(shlex.join(command.argv))}"
+            yield palette.dim("    failed too, on what the failed command left; -v shows how")
+        else:
+            yield from _command_lines(command, test, style)
+        follows_failed_tool = follows_failed_tool or command is tool
     if step.note:
         label = "  note: "
         yield palette.yellow(label) + printable(step.note).replace("\n", "\n" + " " * len(label))
@@ -168,15 +217,18 @@ def _command_lines(command: Command, test: Test, style: Style) -> Iterator[str]:
         if data:
             yield palette.dim(f"    {name}:")
             gutter = palette.dim("    | ")
-            for line in _output_lines(data, style.whole):
+            for line in _output_lines(data, style, command.compares):
                 yield gutter + line
 
 
-def _output_lines(data: bytes, whole: bool) -> list[str]:
+def _output_lines(data: bytes, style: Style, is_comparison: bool) -> list[str]:
     lines = printable(data).removesuffix("\n").split("\n")
-    if whole:
+    if style.whole:
         return lines
-    left_out = len(lines) - _FIRST_LINES - _LAST_LINES
+    first, last = _FIRST_LINES, _LAST_LINES
+    if style.short:
+        first, last = _SHORT_ENDS_OF_CHECK if is_comparison else _SHORT_ENDS
+    left_out = len(lines) - first - last
     if left_out > 1:  # a notice in place of a single line would save nothing
-        lines[_FIRST_LINES:-_LAST_LINES] = [f"[... {left_out} lines left out; -v shows more ...]"]
+        lines[first : first + left_out] = [f"[... {left_out} lines left out; -v shows more ...]"]
     return [elided(line, *_OUTPUT_LINE_ENDS) for line in lines]

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from pylit.causes import cause_of
 from pylit.model.events import Record, RunEnded, RunInfo
 from pylit.model.outcome import EXCLUDED, PASS, SKIPPED, XPASS, Outcome
 
@@ -77,6 +78,8 @@ def _merged_records(runs: Sequence[RunEnded], mixed_lanes: Collection[str], show
             if key in reported:
                 continue
             reported.add(key)
+        if outcome.code.is_failure:
+            outcome = outcome._replace(cause=cause_of(test, outcome))  # a file from before causes has none
         if test.lane in mixed_lanes:
             outcome = outcome._replace(content="")  # a result with no content hash never counts towards a promotion
         yield Record(test._replace(show_lane=show_lane), outcome, repeat)

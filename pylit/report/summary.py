@@ -110,12 +110,13 @@ def _counts(groups: list[_CodeGroup], total: int, palette: Palette) -> Iterator[
 
 
 def _remarks(run: RunEnded, groups: list[_CodeGroup]) -> Iterator[str]:
-    not_blocking = [record.test for group in groups if group.not_blocking for record in group.records]
-    if not_blocking:
-        subject = f"{len(not_blocking)} failures do" if len(not_blocking) > 1 else "1 failure does"
-        tiers = ", ".join(sorted({test.tier for test in not_blocking if test.tier}))
+    not_blocking = [record for group in groups if group.not_blocking for record in group.records]
+    if by_tier := [test for test, outcome, _ in not_blocking if not outcome.novelty.excused]:
+        tiers = ", ".join(sorted({test.tier for test in by_tier if test.tier}))
         where = f" (in {tiers})" if tiers else ""
-        yield f"{subject} not block the run{where}."
+        yield f"{_failures_do(len(by_tier))} not block the run{where}."
+    if excused := len(not_blocking) - len(by_tier):
+        yield f"{_failures_do(excused)} not block the run (known from the baseline)."
     leaks = sum(record.outcome.leaked for record in run.records)
     if leaks:
         from pylit.system.wording import counted
@@ -123,6 +124,10 @@ def _remarks(run: RunEnded, groups: list[_CodeGroup]) -> Iterator[str]:
         yield f"{counted(leaks, 'test')} leaked processes, which were ended."
     if run.cut_short:
         yield f"The run was cut short: {run.cut_short}."
+
+
+def _failures_do(count: int) -> str:
+    return f"{count} failures do" if count > 1 else "1 failure does"
 
 
 def _test_times(records: Sequence[Record], most: int) -> Iterator[str]:

@@ -24,7 +24,7 @@ if sys.platform == "linux":  # macOS refuses a name that is not UTF-8
 def test_any_bytes_in_a_name_survive_the_shell(tmp_path):
     suite = write(tmp_path / "suite", {name: f"RUN: false {number}\n" for number, name in enumerate(NAMES)})
     write(suite, {"pylit.toml": ""})
-    printed = pylit(suite, *(f"./{name}" for name in NAMES), "-o", "../all.json").stdout
+    printed = pylit(suite, *(f"./{name}" for name in NAMES), "-v", "-o", "../all.json").stdout
     failures = json.loads((tmp_path / "all.json").read_text())["tests"]
     assert len(failures) == len(NAMES)
     for failure in failures:

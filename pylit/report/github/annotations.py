@@ -2,26 +2,30 @@
 
     ::error file=smoke/a.c,line=7,title=FAIL%3A demo %3A%3A smoke/a.c::the explanation
 
-A failure that blocks is an error, and one that does not is a warning.
+A failure that blocks is an error, and one that does not is a warning. GitHub keeps only the first few of each, so
+every cause gets one before any gets two.
 """
 
 import os
 from collections.abc import Iterator
+from itertools import zip_longest
 
+from pylit.causes import cause_of
 from pylit.formats.registry import main_file
 from pylit.model.events import Record, RunEnded
-from pylit.model.outcome import CheckCall
+from pylit.model.outcome import CheckCall, Outcome
 from pylit.model.project import STATE_DIR
+from pylit.report.causes import CauseGroup, group_by_cause
 from pylit.report.excerpts import excerpts_of
-from pylit.report.explain import Style, explain
+from pylit.report.explain import Style, explain_without_cause
 from pylit.report.github.log import defuse_commands
 from pylit.report.kinds import Kind, kind_of
 from pylit.system.files import read_bytes
 from pylit.system.git import work_tree
 from pylit.system.terminal import one_line, printable
-from pylit.system.wording import elided
+from pylit.system.wording import counted, elided
 
-_MOST_PER_LEVEL = 50  # GitHub shows no more than this for a job
+_MOST_PER_LEVEL = 10  # GitHub keeps no more than this for a step
 _MESSAGE_ENDS = (1000, 3000)  # characters kept from each end, since GitHub cuts a message off at 4096
 _TEMP_FOLDERS = {STATE_DIR, "Output"}  # a test's `%t` is under one of these
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -32,16 +36,17 @@ def annotations(run: RunEnded) -> Iterator[str]:
     if run.cut_short:
         yield _command("error", f"The run was cut short: {run.cut_short}.", title="pylit: not every test ran")
     for kind, level in ((Kind.FAILED, "error"), (Kind.EXCUSED, "warning")):
-        # Under --repeat, a test that fails many times gets one annotation.
-        failures = {record.test.name: record for record in run.records if kind_of(record) == kind}
-        for name in sorted(failures)[:_MOST_PER_LEVEL]:
-            yield _annotation(level, failures[name], run.info.flags)
-        left_out = len(failures) - _MOST_PER_LEVEL
-        if left_out > 0:
-            yield _command("notice", f"{left_out} more {level}s are in the log.", title="pylit")
+        groups = group_by_cause(record for record in run.records if kind_of(record) == kind)
+        rounds = zip_longest(*([(group, record) for record in group.failures] for group in groups))
+        in_turn = [failure for one_of_each in rounds for failure in one_of_each if failure]
+        room = _MOST_PER_LEVEL - 1 if run.cut_short and level == "error" else _MOST_PER_LEVEL
+        for group, record in in_turn[:room]:
+            yield _annotation(level, record, group, run.info.flags)
+        if len(in_turn) > room:
+            yield _command("notice", f"{counted(len(in_turn) - room, f'more {level}')}: see the log.", title="pylit")
 
 
-def _annotation(level: str, record: Record, flags: tuple[str, ...]) -> str:
+def _annotation(level: str, record: Record, group: CauseGroup, flags: tuple[str, ...]) -> str:
     test, outcome, _ = record
     not_blocking = "" if test.blocking else ", not blocking"
     title = f"{outcome.code.name}{not_blocking}: {test.name}"
@@ -49,11 +54,20 @@ def _annotation(level: str, record: Record, flags: tuple[str, ...]) -> str:
     if test.own_lane and not test.show_lane:
         title += f" @{test.lane}"
 
-    check = outcome.failed_check
-    paragraphs = [check.message if check else "", explain(record, Style(flags=flags))]
+    check = _leading_check(outcome)
+    cause = cause_of(test, outcome)
+    lead = [check.message if check else "", cause.headline]
+    if others := len(group.failures) - 1:
+        lead.append(f"The same cause has {counted(others, 'other failure')}.")
+    explanation = explain_without_cause(record, Style(flags=flags))
+    paragraphs = ["\n".join(dict.fromkeys(filter(None, lead))), explanation]
     message = elided("\n\n".join(filter(None, paragraphs)), *_MESSAGE_ENDS, gap="\n[...]\n")
     file, line = _place_of_failure(record)
     return _command(level, message, file=_path_in_repository(file), line=str(line or ""), title=title)
+
+
+def _leading_check(outcome: Outcome) -> CheckCall | None:
+    return None if outcome.tool_leads else outcome.failed_check
 
 
 def _place_of_failure(record: Record) -> tuple[str, int | None]:
@@ -64,7 +78,7 @@ def _place_of_failure(record: Record) -> tuple[str, int | None]:
     """
     test, outcome, _ = record
     test_file = main_file(test)
-    check = outcome.failed_check
+    check = _leading_check(outcome)
     if check and check.check_file and check.line:
         if check.check_file == test.file or not _is_generated(check.check_file):
             return check.check_file, check.line

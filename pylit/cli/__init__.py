@@ -50,16 +50,14 @@ def main(argv: Sequence[str] | None = None, launch: Launch | None = None) -> int
 def _run_subcommand(words: list[str], launch: Launch | None) -> int:
     from importlib import import_module
 
-    from pylit.cli._parser import COMMANDS, CommandParser
+    from pylit.cli._parser import CommandParser
 
     flags = [word.partition("=")[0] for word in takewhile(lambda word: word != "--", words)]
     if "--launcher" in flags and not launch:
         from pylit.cli import _launcher
 
         return _launcher.run(words, flags.index("--launcher"), main)
-    name = "run"
-    if words and words[0] in COMMANDS:
-        name = words.pop(0)
+    name = _take_command(words)
     module = import_module(f"pylit.cli.{name}")
     parser = CommandParser(name, module.__doc__)
     module.add_arguments(parser)
@@ -72,6 +70,22 @@ def _run_subcommand(words: list[str], launch: Launch | None) -> int:
 
         _launcher.refuse_if_ignored(launch, name, args)
     return int(module.main(args))
+
+
+def _take_command(words: list[str]) -> str:
+    """Removes the subcommand from the front of the words, if there is one, and returns it."""
+    from pylit.cli._parser import COMMAND_FLAG, COMMANDS, LATER_COMMANDS
+
+    if len(words) > 1 and words[0] == COMMAND_FLAG and words[1] in COMMANDS:
+        words.pop(0)
+    elif not words or words[0] not in COMMANDS:
+        return "run"
+    elif words[0] in LATER_COMMANDS and os.path.exists(words[0]):
+        from pylit.cli._later_commands import means_path
+
+        if means_path(words[0]):
+            return "run"
+    return words.pop(0)
 
 
 def _reserve_standard_descriptors() -> None:

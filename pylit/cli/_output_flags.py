@@ -138,6 +138,14 @@ def add_report_flags(parser: argparse.ArgumentParser, *, runs_tests: bool) -> No
         )
 
 
+def add_baseline_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--baseline",
+        metavar="FILE",
+        help="a result file; a failure that it has too, with the same cause, does not block",
+    )
+
+
 def guard_streams(args: argparse.Namespace) -> None:
     """Keeps stdout and stderr safe for GitHub's log. Call it before any configuration is loaded or anything printed."""
     if args.github or args.github_log:

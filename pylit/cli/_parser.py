@@ -21,6 +21,7 @@ COMMANDS = {
     "skip": "leave tests out for a set time, without moving them",
     "adopt": "give time boxes to tests that have none",
     "history": "show past results, and the flaky and slow tests",
+    "triage": "show the causes of the failures, the largest first",
     "update": "rewrite check lines to match what the tools print now",
     "lint": "find checks that can never fire",
     "compare": "show how two lanes or two result files differ",
@@ -29,11 +30,15 @@ COMMANDS = {
     "completion": "print a tab-completion script for bash, zsh or fish",
 }
 
+# These came after the first release, so they give way to tests at a path of the same name, unless that flag is first.
+LATER_COMMANDS = ("skip", "triage")
+COMMAND_FLAG = "--command"
+
 # A flag may be shortened to any start that no other flag has. These came after the first release, so they give way:
 # `--bu` meant `--builtin-tools` before there was a `--budgets`, and it still does.
 _LATER_FLAGS = {
     "run": (
-        *("--baseline", "--budgets", "--cause", "--launcher", "--run-skipped"),
+        *("--baseline", "--budgets", "--cause", "--failed", "--launcher", "--run-skipped"),
         *("--script", "--shell", "--tool", "--under"),
     ),
     "status": ("--by-owner", "--short"),

@@ -2,6 +2,7 @@
 
 import argparse
 
+from pylit.cli import _last_run_flags
 from pylit.cli import _tier_commands as common
 from pylit.model.project import Project, Tier
 from pylit.system import clock, git
@@ -14,13 +15,14 @@ from pylit.tiers.timebox import Timebox
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("tests", nargs="+", metavar="TEST", help="a test's path or id, or a folder of tests")
+    add("tests", nargs="*", metavar="TEST", help="a test's path or id, or a folder of tests")
     add("--reason", required=True, metavar="TEXT", help="why the tests cannot stay in their tier")
     add("--to", metavar="TIER", help="the tier to move them to; by default the first that does not block")
     common.add_due_date_flags(parser, "how long until they are due back, as in 12w or 10d; by default [timebox] length")
     add("--owner", metavar="NAME", help="who brings them back; by default git's user.name")
     add("--link", metavar="URL", help="the change or the bug behind this demotion")
     common.add_dry_run_flag(parser)
+    _last_run_flags.add_flags(parser)
 
 
 def main(args: argparse.Namespace) -> int:
@@ -28,11 +30,14 @@ def main(args: argparse.Namespace) -> int:
     reason = common.required_reason(args)
     end = common.future_due_date_or_days(args, today)
 
-    with common.open_tiers(args.tests, args.dry_run) as (inventory, _):
+    names = _last_run_flags.paths_of(args, args.tests)
+    with common.open_tiers(names, args.dry_run) as (inventory, _):
         project = inventory.project
         requested = common.requested_tier(args, project)
         due_date = common.due_date(end, today, project)
-        tests = inventory.select(args.tests)
+        tests = inventory.select(names)
+        if _last_run_flags.is_asked(args):  # some tests of a cause may be down there already
+            tests = [test for test in tests if test.tier != requested and (requested or test.tier.blocking)] or tests
         default_owner = git.user_name(project.root)
         moves = []
         for test in tests:

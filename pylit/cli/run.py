@@ -15,7 +15,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 
 from pylit import __version__
-from pylit.cli import _output_flags, _run_flags
+from pylit.cli import _last_run_flags, _output_flags, _run_flags
 from pylit.cli._parser import COMMANDS, SLOWEST_FLAG
 from pylit.cli._suite_flags import add_suite_flags
 from pylit.model.errors import PylitError, did_you_mean
@@ -38,8 +38,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "paths", nargs="*", metavar="PATH", help="a test or a directory of tests; @FILE reads arguments from FILE"
     )
     parser.add_argument("--version", action="version", version=f"pylit {__version__}")
+    _output_flags.add_baseline_flag(parser)
     add_suite_flags(parser)
     _run_flags.add_selection_flags(parser)
+    _last_run_flags.add_flags(parser)
     _run_flags.add_execution_flags(parser)
     _run_flags.add_debugging_flags(parser)
     _output_flags.add_printing_flags(parser)
@@ -100,6 +102,11 @@ def main(args: argparse.Namespace) -> int:
     _output_flags.guard_streams(args)
     if any(args.paths):  # a blank line in an @FILE must not add the current directory to the run
         args.paths = [path for path in args.paths if path]
+    args.rerun = None
+    if _last_run_flags.is_asked(args):
+        from pylit.cli._last_run_tests import prepare_run
+
+        args.rerun = prepare_run(args)
     interrupts = RaisingInterrupts()
     try:
         with interrupts:
@@ -124,7 +131,14 @@ def _run_once(args: argparse.Namespace, pick_changed: Callable[[Sequence[Test]],
     pace = _run_flags.pace(args)
     session = Session(request, notes)
 
+    if args.baseline is not None:
+        from pylit.report.baseline import Baseline
+
+        session.judge = Baseline(args.baseline).judge
+
     found = _discover_with_lines(session, notes)
+    if args.rerun:
+        found = args.rerun.narrow(found)
     if _only_lists(args):
         from pylit.report import listing
 
@@ -164,6 +178,7 @@ def _run_once(args: argparse.Namespace, pick_changed: Callable[[Sequence[Test]],
         run = updating.finish(run)
     else:
         run = session.run_chosen(chosen.tests, chosen.excluded, options, pace, consumers, selection.shard)
+    _last_run_flags.remember(run, args, args.rerun.last if args.rerun else None)
     return _exit_code(run, notes, args.ignore_fail)
 
 

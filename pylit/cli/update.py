@@ -16,6 +16,7 @@ from pylit.authoring.update.messages import describe_update
 from pylit.authoring.update.proposal import propose
 from pylit.authoring.update.trial import Interrupted, Trial
 from pylit.authoring.update.writing import write_edits
+from pylit.cli import _last_run_flags
 from pylit.cli._suite_flags import add_suite_flags, suite_request
 from pylit.cli.run import discover
 from pylit.report.notes import StderrNotes
@@ -25,16 +26,18 @@ from pylit.system.terminal import Palette
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", metavar="PATH", help="a test, or a directory of tests")
+    add("paths", nargs="*", metavar="PATH", help="a test, or a directory of tests")
     add("--write", action="store_true", help="write the edit to the files")
     add("--widen", action="store_true", help="keep each old value beside the new one, as in {{257|288}}")
     add("--dry-run", action="store_true", help="change no file, even with --write")
+    _last_run_flags.add_flags(parser)
     add_suite_flags(parser)
 
 
 def main(args: argparse.Namespace) -> int:
     notes = StderrNotes()
-    request = suite_request(args, args.paths)
+    paths = _last_run_flags.paths_of(args, args.paths)
+    request = suite_request(args, paths)
     session = Session(request, notes)
     tests = discover(session, notes)
     should_write = args.write and not args.dry_run

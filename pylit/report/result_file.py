@@ -29,7 +29,6 @@ from pylit.model.outcome import (
 )
 from pylit.model.setup import Setup
 from pylit.model.test import Suite, Test
-from pylit.report.excerpts import add_excerpts
 from pylit.report.explain import explain_in_full, outcome_message, rerun_hint
 from pylit.system.files import read_bytes, shown
 from pylit.system.git_head import is_commit_id
@@ -49,16 +48,24 @@ _LARGEST_COUNT = 2**32
 
 
 def render(run: RunEnded) -> Iterator[str]:
-    """Yields the text in pieces. Each test's entry is made only as it is written, since there may be 100,000."""
+    """Yields the text in pieces."""
+    from pylit.report.excerpts import add_excerpts
+
+    yield from json.JSONEncoder(indent=2, sort_keys=True, default=call).iterencode(document(add_excerpts(run)))
+    yield "\n"
+
+
+def document(run: RunEnded) -> _JsonObject:
+    """Each test's entry is a function, to be called only as it is written, since there may be 100,000."""
     tests: list[_JsonObject | Callable[[], _JsonObject]] = []
     excluded: list[Callable[[], _JsonObject]] = []
-    for record in add_excerpts(run).records:
+    for record in run.records:
         if record.outcome.code in _EXCLUDED_CODES:
             excluded.append(partial(_test_entry, record, run.info))
         else:
             tests += _micro_entries(record, run.info)
             tests.append(partial(_test_entry, record, run.info))
-    document = {
+    return {
         "__version__": LIT_VERSION,
         "version": FORMAT_VERSION,
         "elapsed": run.elapsed,
@@ -66,8 +73,6 @@ def render(run: RunEnded) -> Iterator[str]:
         "tests": tests,
         "excluded": excluded,
     }
-    yield from json.JSONEncoder(indent=2, sort_keys=True, default=call).iterencode(document)
-    yield "\n"
 
 
 def _run_entry(run: RunEnded) -> _JsonObject:
@@ -164,6 +169,7 @@ def _optional_keys(record: Record, info: RunInfo) -> _JsonObject:
             "headline": cause.headline,
             "status": outcome.novelty.status,
             "changes": [printable(change) for change in outcome.novelty.changes],
+            "excused": outcome.novelty.excused,
         }
     if check := outcome.failed_check:
         keys["check"] = {
@@ -171,6 +177,7 @@ def _optional_keys(record: Record, info: RunInfo) -> _JsonObject:
             "line": check.line,
             "message": printable(check.message),
             "hints": [printable(hint) for hint in check.hints],
+            "input": _shown_path(check.saved_as),
         }
         if check.excerpts:
             keys["exhibit"] = check.excerpts._asdict()  # the file format's name for the excerpts
@@ -351,7 +358,8 @@ def _read_cause(entry: _JsonObject) -> Cause | None:
 def _read_novelty(details: _JsonObject) -> Novelty:
     if not details:
         return Novelty()
-    return Novelty(_choice(details, "status", Status), tuple(map(str, _field(details, "changes", list))))
+    changes = tuple(map(str, _field(details, "changes", list)))
+    return Novelty(_choice(details, "status", Status), changes, _field(details, "excused", bool, False))
 
 
 def _choice(values: _JsonObject, key: str, literal: object) -> Any:
@@ -399,6 +407,7 @@ def _read_failed_check(entry: _JsonObject) -> CheckCall | None:
         line=_field(check, "line", int, 0) or None,
         message=_field(check, "message", str, ""),
         hints=tuple(map(str, _field(check, "hints", list, []))),
+        saved_as=printable(_field(check, "input", str, "")),
         excerpts=_read_excerpts(_field(entry, "exhibit", dict, {})),
     )
 

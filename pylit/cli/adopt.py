@@ -78,7 +78,8 @@ def _adopt_markers(args: argparse.Namespace, today: date, days: int | None) -> i
         raise PylitError("holds no tests", shown(scope), hint="Give the path of a suite, as you do to run it.")
 
     count = 0
-    for adoption in adoptions(tests, today, project.timebox.length if days is None else days, args.owner):
+    days = project.timebox.length if days is None else days
+    for adoption in adoptions(tests, today, days, args.owner, session.notes):
         file, switch, until = adoption.test.file, adoption.switch, adoption.marker.until
         if not args.dry_run:
             if read_bytes(file) != adoption.old_content:

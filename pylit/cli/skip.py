@@ -140,7 +140,7 @@ def _tests_at(session: Session, path: str) -> list[Test]:
 
 def _with_id(name: str, tests: Sequence[Test]) -> list[_Named]:
     cases = [case for test in tests for case in _cases(test)]
-    matching = [case for case in cases if skips.matching_patterns((name,), case.id)]
+    matching = [case for case in cases if name == case.plain_name or skips.matching_patterns((name,), case.id)]
     if not matching:
         usual_hint = "Give a path, or an id or a glob of ids, which leave out the tier, as in 'hip/*.c'."
         hint = did_you_mean(name, [spelling for case in cases for spelling in (case.id, shown(case.file))])

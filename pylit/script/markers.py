@@ -7,6 +7,7 @@ It is no directive: lit does not know it, and it changes no verdict. So a plain 
 `lint` and `--run-skipped` do, and `tiers/marker_adoption.py` writes them.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from datetime import date
@@ -16,9 +17,11 @@ from pylit.model.errors import PylitError
 from pylit.script.directives import END, KEYWORDS, UNSUPPORTED, XFAIL
 from pylit.script.scan import scan
 from pylit.system.clock import parse_date
+from pylit.system.files import read_bytes
 
 TIMEBOX = "TIMEBOX:"
 _SWITCHES = (XFAIL, UNSUPPORTED)
+_LARGEST_FILE = 64 * 1024 * 1024  # in bytes
 _EXAMPLE = f"Write it as in '{TIMEBOX} 2027-03-19 the scheduler drops a wait'."
 
 # The keyword as a word of its own, or a slip such as `Timebox:` or `TIME-BOX :` in front of a year.
@@ -54,10 +57,21 @@ class Markers(NamedTuple):
     errors: tuple[PylitError, ...] = ()  # one for each `TIMEBOX:` that cannot be read, or has nothing to time
 
 
+def content_of(path: str) -> bytes:
+    """Returns a file to look for markers in, or no bytes if it is unreadable or huge. A test may hold a NUL."""
+    try:
+        return read_bytes(path) if os.path.isfile(path) and os.path.getsize(path) < _LARGEST_FILE else b""
+    except OSError:
+        return b""
+
+
 def read_markers(data: bytes, file: str) -> Markers:
     """Returns the markers in a test's content. It never raises. `file` is the name for the errors."""
     if not may_have_marker(data):
         return Markers()
+    if b"\n" not in data and b"\r" in data.strip():
+        error = PylitError("the lines end in CR alone, so they read as one", file, 1, "Save it with LF or CRLF ends.")
+        return Markers(errors=(error,))
     switches = tuple(_switches(data))
     markers = []
     errors = []

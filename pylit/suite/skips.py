@@ -12,7 +12,6 @@ from pylit.model.skip import Skip
 from pylit.model.test import Test, split_case
 from pylit.script.directives import UNSUPPORTED, parse
 from pylit.script.eligibility import conditions_that_hold
-from pylit.script.scan import read_text
 from pylit.system.clock import today
 from pylit.system.files import shown
 
@@ -43,10 +42,10 @@ def apply(tests: Sequence[Test], run_skipped: bool) -> tuple[list[Test], list[Re
 
 
 def covering(test: Test) -> list[Skip]:
-    """Returns the skips that name a test on its lane, also those that have ended."""
+    """Returns the skips that name a test on its lane, also those that have ended. They may give its id or its name."""
     project = test.suite.project
     on_lane = [skip for skip in (project.skips if project else ()) if skip.lanes is None or test.lane in skip.lanes]
-    return [skip for skip in on_lane if matches(skip, test.id)]
+    return [skip for skip in on_lane if matches(skip, test.id) or test.plain_name in skip.tests]
 
 
 def place(skip: Skip) -> str:
@@ -56,10 +55,10 @@ def place(skip: Skip) -> str:
 
 def _is_unsupported_for_a_time(test: Test) -> bool:
     """Whether the test has a `TIMEBOX:`, and an `UNSUPPORTED:` that holds here. If none holds, it must still block."""
-    from pylit.script.markers import read_markers
+    from pylit.script.markers import content_of, read_markers
 
     is_decided_by_flag = test.unsupported is not None
-    data = b"" if is_decided_by_flag or not test.format.has_directives(test) else read_text(test.file)
+    data = b"" if is_decided_by_flag or not test.format.has_directives(test) else content_of(test.file)
     if not read_markers(data, test.file).markers:
         return False
     try:

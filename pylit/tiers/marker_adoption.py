@@ -14,12 +14,13 @@ from datetime import date
 from typing import NamedTuple
 
 from pylit.model.errors import PylitError
+from pylit.model.protocols import Notes
 from pylit.model.test import Test
 from pylit.script import directives
 from pylit.script.directives import UNSUPPORTED, XFAIL, ScriptDirective
 from pylit.script.markers import TIMEBOX, Marker, read_markers
 from pylit.system import git
-from pylit.system.files import with_lines_added
+from pylit.system.files import shown, with_lines_added
 from pylit.tiers import policy
 from pylit.tiers.switched_off import texts_of
 
@@ -37,7 +38,7 @@ class Adoption(NamedTuple):
     new_content: bytes
 
 
-def adoptions(tests: Iterable[Test], today: date, days: int, owner: str | None) -> Iterator[Adoption]:
+def adoptions(tests: Iterable[Test], today: date, days: int, owner: str | None, notes: Notes) -> Iterator[Adoption]:
     """Yields what to write for each test that needs a marker. It starts today if git does not know the line."""
     seen = set()
     for test, data in texts_of(tests):
@@ -55,8 +56,10 @@ def adoptions(tests: Iterable[Test], today: date, days: int, owner: str | None) 
             reason = "it was switched off with no time box"
             marker_owner = owner or git.user_name(os.path.dirname(real_path)) or ""
         new_content = with_marker(data, switch, _marker_text(policy.add_days(since, days), reason, marker_owner))
-        (marker,) = read_markers(new_content, test.file).markers
-        yield Adoption(test, switch, since, marker, data, new_content)
+        if markers := read_markers(new_content, test.file).markers:
+            yield Adoption(test, switch, since, markers[0], data, new_content)
+        else:  # as in `CHECK: XFAIL: *`, where it would become a part of the check
+            notes.warning(f"{shown(test.file)}:{switch.line}: no {TIMEBOX} fits here, so add one by hand")
 
 
 def _unmarked_switch(data: bytes, file: str) -> ScriptDirective | None:

@@ -233,8 +233,8 @@ class TierStatus:
             hint = "Its tests run again, without blocking. Delete the skip, or give it a later 'until'."
             self._add_problem(ProblemKind.EXPIRED_SKIP, skip.file, cause, hint, skip.line)
         unmatched = dict.fromkeys(skip.tests)
-        for test_id in self._all_test_ids():
-            for pattern in skips.matching_patterns(skip.tests, test_id):
+        for test in self._all_tests():
+            for pattern in (test.plain_name, *skips.matching_patterns(skip.tests, test.id)):
                 unmatched.pop(pattern, None)
             if not unmatched:
                 return
@@ -254,20 +254,19 @@ class TierStatus:
         self._add_problem(ProblemKind.MAKE_RULES_MATCH_NOTHING, self.project.file, cause, hint, line)
 
     def _directory_test_ids(self) -> Iterator[str]:
-        """Yields the ids in the tiers first, as `_all_test_ids` does."""
+        """Yields the ids in the tiers first, as `_all_tests` does."""
         yield from (test.id for test in self._inventory.by_file.values() if os.path.isdir(test.file))
         for test in self._tests_outside_tiers:
             if os.path.isdir(test.file):
                 yield os.path.relpath(test.file, self.project.root)
 
-    def _all_test_ids(self) -> Iterator[str]:
-        """Yields the ids in the tiers first. The rest of the project is searched only if the caller reads on."""
-        for test in self._inventory.by_file.values():
-            for case in test.cases:
-                yield case.id
-        yield from (test.id for test in self._tests_outside_tiers)
+    def _all_tests(self) -> Iterator[Test]:
+        """Yields the tests in the tiers first. The rest of the project is searched only if the caller reads on."""
         in_tiers = [case for test in self._inventory.by_file.values() for case in test.cases]
-        yield from (part.id for test in in_tiers + self._tests_outside_tiers for part in parts_of(test))
+        yield from in_tiers
+        yield from self._tests_outside_tiers
+        for test in in_tiers + self._tests_outside_tiers:
+            yield from parts_of(test)
 
     @cached_property
     def _tests_outside_tiers(self) -> list[Test]:

@@ -11,8 +11,7 @@ from pylit.model.errors import PylitError
 from pylit.model.project import Project, TimeboxRules
 from pylit.model.test import Test
 from pylit.script.directives import UNSUPPORTED, XFAIL
-from pylit.script.markers import Marker, Switch, may_have_marker, read_markers
-from pylit.script.scan import read_test, read_text
+from pylit.script.markers import Marker, Switch, content_of, may_have_marker, read_markers
 from pylit.system.files import shown
 from pylit.tiers import policy
 from pylit.tiers.policy import BoxState
@@ -54,14 +53,11 @@ def marked_tests(tests: Iterable[Test], today: date) -> tuple[list[MarkedTest], 
 
 
 def texts_of(tests: Iterable[Test]) -> Iterator[tuple[Test, bytes]]:
-    """Yields each file that may hold directives once, with its content. A run reports one that cannot be read."""
+    """Yields each file that may hold directives once, with its content."""
     for test in {test.file: test for test in tests}.values():
         is_from_result_file = test.settings.format is None
-        if os.path.isfile(test.file) and (is_from_result_file or test.format.has_directives(test)):
-            try:
-                yield test, read_test(test.file)
-            except PylitError:
-                continue
+        if is_from_result_file or test.format.has_directives(test):
+            yield test, content_of(test.file)
 
 
 def may_have_markers_outside_tiers(project: Project, scope: str) -> bool:
@@ -72,10 +68,10 @@ def may_have_markers_outside_tiers(project: Project, scope: str) -> bool:
         if any(sign in names for sign in _SIGNS_OF_A_BUILD) and parent != scope:
             folders.clear()
             continue
-        if any(may_have_marker(read_text(os.path.join(parent, name))) for name in names):
+        if any(may_have_marker(content_of(os.path.join(parent, name))) for name in names):
             return True
         paths = {name: os.path.join(parent, name) for name in folders if name[0] != "." and name != "Output"}
         folders[:] = [name for name, path in paths.items() if not project.locate(path)]
         if project.file and any(os.path.islink(paths[name]) for name in folders):
             return True  # discovery follows links, and this search does not
-    return may_have_marker(read_text(scope))
+    return may_have_marker(content_of(scope))

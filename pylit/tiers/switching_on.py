@@ -17,8 +17,7 @@ from pylit.model.outcome import EXCLUDED, PASS, UNSUPPORTED, XFAIL, XPASS
 from pylit.model.test import Test
 from pylit.script import directives
 from pylit.script.eligibility import conditions_that_hold
-from pylit.script.markers import read_markers
-from pylit.script.scan import read_text
+from pylit.script.markers import content_of, read_markers
 from pylit.suite import skips
 from pylit.system.files import shown
 from pylit.system.terminal import one_line
@@ -65,7 +64,7 @@ def _is_switched_off(record: Record) -> bool:
     if test.switched_off or (test.whole and skips.covering(test)):
         return True
     has_own_xfail = record.outcome.code == XPASS and test.xfail is None
-    return has_own_xfail and bool(read_markers(read_text(test.file), test.file).markers)
+    return has_own_xfail and bool(read_markers(content_of(test.file), test.file).markers)
 
 
 def _passed(record: Record) -> bool:
@@ -94,7 +93,9 @@ def _steps(records: list[Record]) -> Iterator[str]:
 
 def _lines_to_delete(records: list[Record]) -> list[str]:
     file = records[0].test.file
-    data = read_text(file)  # none for a program
+    if not records[0].test.format.has_directives(records[0].test):
+        return []
+    data = content_of(file)
     conditions: list[directives.ScriptDirective] = []
     try:
         script = directives.parse(data, file, need_run=False)

@@ -56,6 +56,7 @@ def test_a_marker_as_people_write_it(line, reason, owner):
         ("XFAIL: *\nTimebox : 2027-03-19", "a:2: 'Timebox :' is not spelled TIMEBOX:"),
         ("XFAIL: * TIMEBOX: 2027-03-19", "a:1: lit takes this TIMEBOX: for a part of the condition"),
         ("XFAIL: *\nTIMEBOX: 2027-03-19 add REQUIRES: gpu", "a:2: lit takes the 'REQUIRES:' in this reason"),
+        ("XFAIL: *\rTIMEBOX: 2027-03-19 x\r", "a:1: the lines end in CR alone"),
         ("REQUIRES: gpu\nTIMEBOX: 2027-03-19 x", "a:2: TIMEBOX: has nothing to time"),
         ("TIMEBOX: 2027-03-19 x\nEND.\nXFAIL: *", "a:1: TIMEBOX: has nothing to time"),
     ],
@@ -137,10 +138,15 @@ def test_adopt_dates_a_lit_suite_from_git_and_no_verdict_changes(tmp_path):
 
 
 def test_markers_work_in_a_checkout_whose_configuration_needs_a_build(tmp_path):
-    files = {"test/lit.cfg.py": "config.tools_dir", "test/a.s": "# XFAIL: *\n# RUN: x\n", "test/Inputs/b.s": "XFAIL: *"}
-    suite = without_tiers(tmp_path, files)
+    files = {
+        "test/lit.cfg.py": "config.tools_dir",
+        "test/a.s": "# XFAIL: *\n# RUN: x\n\0",
+        "test/Inputs/b.s": "XFAIL: *",
+    }
+    suite = without_tiers(tmp_path, files | {"test/check.s": "# RUN: x\n# CHECK: XFAIL: *\n"})
     assert "There are no tiers." in suite("status", "--check")
-    assert "cannot be loaded" in suite("adopt", "--markers", "--for=1w", "--owner=me")
+    said = suite("adopt", "--markers", "--for=1w", "--owner=me")
+    assert "cannot be loaded" in said and "test/check.s:2: no TIMEBOX: fits here" in said
     (marker,) = suite.json("status", "test")["markers"]
     assert (marker["id"], marker["until"], marker["owner"]) == ("a.s", "2027-03-26", "me")
 
@@ -243,11 +249,11 @@ def test_run_skipped_says_which_pass_and_how_to_switch_them_on(tmp_path):
 
 
 def test_a_pass_under_run_skipped_is_no_evidence_for_a_test_that_is_switched_off(tmp_path):
-    config = '[lane.a]\nversion = "echo 1"\n[[skip]]\ntests = "skipped.test"\n'
+    config = 'name = "s"\n[lane.a]\nversion = "echo 1"\n[[skip]]\ntests = "s :: smoke-dev/skipped.test"\n'
     tests = {"skipped": PASSING, "marked": f"UNSUPPORTED: true\nTIMEBOX: {DUE}\n{PASSING}", "on": PASSING}
     files = {f"smoke-dev/{name}.test": text for name, text in tests.items()}
     suite = Suite(tmp_path, {"pylit.toml": config, **files, **{f"{path}.timebox": box() for path in files}})
     said = suite("smoke-dev", "--run-skipped", "--repeat=3", "-o", "run.json")
-    assert said.count("pylit promote") == 1
+    assert said.count("pylit promote") == 1 and suite.json("status")["problems"] == []
     suite("promote", "--due", "--no-run", "--evidence", "run.json", code=1)
     assert sorted(path.name for path in (tmp_path / "smoke").iterdir()) == ["on.test"]

@@ -14,7 +14,7 @@ from pylit.builtins.call import DRAFTS_VARIABLE
 from pylit.compat.api import results
 from pylit.compat.api import tests as lit
 from pylit.compat.api.config import LitConfig
-from pylit.compat.api.current_test import CURRENT_TEST, CurrentTest, as_lit_output
+from pylit.compat.api.current_test import CURRENT_TEST, CurrentTest, as_lit_output, printed_text
 from pylit.compat.api.formats import ShTest
 from pylit.compat.isolation import Isolation
 from pylit.compat.replacements import ReplacementRefused, is_stock_method, refuse_changed_classes
@@ -191,14 +191,23 @@ def _attempt_with_steps(result: results.Result, current: CurrentTest) -> Attempt
     attempt = _as_attempt(result)
     message = attempt.message
     for recorded in current.attempts:
-        # A format usually passes on the text that it was given. The steps say the same, so only its own words stay.
-        message = message.replace(as_lit_output(recorded), recorded.message)
+        message = _without_repeated_output(message, recorded)
     return attempt._replace(
         steps=_recorded_steps(current),
         message=message.strip(),
         retries=current.attempts[-1].retries if current.attempts else 0,
         parts=tuple(part for recorded in current.attempts for part in recorded.parts),
     )
+
+
+def _without_repeated_output(message: str, recorded: Attempt) -> str:
+    """A format usually passes on the text that it was given. The steps say the same, so only its own words stay."""
+    message = message.replace(as_lit_output(recorded), recorded.message)
+    failed_steps = tuple(step for step in recorded.steps if not step.ok)
+    for printed in printed_text(recorded._replace(steps=failed_steps)):
+        if printed.endswith("\n"):  # only whole lines, so that no sentence of the format's is cut
+            message = message.replace(f"\n{printed}", "\n", 1)
+    return message
 
 
 def _as_attempt(result: results.Result) -> Attempt:

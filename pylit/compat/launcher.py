@@ -11,7 +11,7 @@ import runpy
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NoReturn
+from functools import partial
 
 from pylit.compat.lit_modules import LitImporter, is_lit_module
 from pylit.compat.replacements import refuse_changed_classes
@@ -46,7 +46,7 @@ def run_launcher(script: str, arguments: Sequence[str], command: Command) -> int
     sys.argv = [script, *arguments]
     sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
     try:
-        with _only_pylits_lit():
+        with _only_pylits_lit(), _without_exec(launcher):
             runpy.run_path(path, run_name="__main__")
     except SystemExit as stop:
         is_plain_exit = type(stop) is SystemExit
@@ -108,27 +108,31 @@ def _count_lines(script: str) -> int:
 
 @contextmanager
 def _only_pylits_lit() -> Iterator[None]:
-    """Keeps the script from any other lit: one on `sys.path`, one that is imported already, or one that it execs."""
     import filecheck  # noqa: F401  (the script may put a directory with another `filecheck` first on `sys.path`)
 
     for name in [name for name in sys.modules if is_lit_module(name)]:
         del sys.modules[name]
     importer = LitImporter()
     sys.meta_path.insert(0, importer)
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(importer)
+
+
+@contextmanager
+def _without_exec(launcher: _RunningLauncher) -> Iterator[None]:
+    """Stops a script that would `exec` an installed lit, since the user would take that run for pylit's."""
     launcher_pid = os.getpid()
     real_functions = {name: getattr(os, name) for name in ("execv", "execve")}  # the other `exec`s call these
 
-    def guarded(real_exec: Callable[..., NoReturn]) -> Callable[..., NoReturn]:
-        def exec_in_child_only(program: str, *arguments: object) -> NoReturn:
-            if os.getpid() != launcher_pid:
-                real_exec(program, *arguments)
+    def checked_exec(real_exec: Callable[..., None], program: str, *arguments: object) -> None:
+        if os.getpid() == launcher_pid and not launcher.is_in_main:
             raise RuntimeError(f"the launcher would start {os.fsdecode(program)} in pylit's place. {_CALL_MAIN}")
+        real_exec(program, *arguments)
 
-        return exec_in_child_only
-
-    vars(os).update({name: guarded(function) for name, function in real_functions.items()})
+    vars(os).update({name: partial(checked_exec, function) for name, function in real_functions.items()})
     try:
         yield
     finally:
         vars(os).update(real_functions)
-        sys.meta_path.remove(importer)

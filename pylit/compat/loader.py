@@ -67,7 +67,7 @@ class Loader:
         self._walker = SuiteWalker(self._loaded, self._lit_config, self._has_plain_tests)
         self._formats_of_plain_tests: list[_PlainFormat] = []
         # These three are caches.
-        self._is_valid_shtest: dict[TestingConfig, bool] = {}
+        self._is_valid: dict[TestingConfig, bool] = {}
         self._suites: dict[lit.TestSuite, Suite] = {}
         self._settings: dict[tuple[TestingConfig, bool], Settings] = {}
 
@@ -105,10 +105,11 @@ class Loader:
 
     def _has_plain_tests(self, config: TestingConfig) -> bool:
         """Whether the tests under a configuration can run without any of the suite's Python code."""
-        if config not in self._is_valid_shtest:
-            self._is_valid_shtest[config] = is_plain_shtest(config.test_format) and _has_valid_values(config)
-        is_plain = self._is_valid_shtest[config] and not callable(config.parallelism_group)
-        return is_plain and not self._has_changed_running()
+        if not is_plain_shtest(config.test_format) or callable(config.parallelism_group):
+            return False
+        if config not in self._is_valid:
+            self._is_valid[config] = _has_valid_values(config)
+        return self._is_valid[config] and not self._has_changed_running()
 
     def _has_changed_running(self) -> bool:
         """Whether a configuration has changed how lit runs every test, and not only its own."""

@@ -137,7 +137,9 @@ def test_a_replacement_holds_for_tests_that_were_found_before_it(tmp_path, name)
     script = "RUN: %if true %{ true %} %else %{ false %}"
     write(tmp_path, {"lit.cfg": SHTEST, "a/x.test": script, "b/lit.local.cfg": patch, "b/y.test": script})
     code = "XPASS" if name == "expected" else "FAIL"
-    assert verdicts(pylit(tmp_path, "a", "b").stdout) == {"a/x.test": code, "b/y.test": code}
+    done = pylit(tmp_path, "a", "b")
+    assert verdicts(done.stdout) == {"a/x.test": code, "b/y.test": code}
+    assert ("no board" in done.stdout) == (name == "tuple")
 
 
 def test_a_replaced_script_runner_is_retried_and_a_chosen_bash_is_used(tmp_path):

@@ -50,7 +50,7 @@ def test_a_script_has_the_lanes_environment_but_not_the_callers_and_runs_nothing
     next(root.rglob("*.ran")).unlink()
     assert run(["bash", "-c", line], "/").returncode == 0
     assert not list(root.rglob("*.ran"))
-    assert not (root / ".pylit/history.db").exists()
+    assert sorted(path.name for path in (root / ".pylit").iterdir()) == [".gitignore", "tmp"]  # and no history
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ _OWN_DIRECTORY = "\0"
 _DECIDING = frozenset(("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "FILECHECK_OPTS"))
 
 
-def tool_lines() -> list[str]:
+def tool_lines(test: Test) -> list[str]:
     """Returns the lines that set `$pylit` to a directory with pylit's tools."""
     package_root = os.path.dirname(os.path.dirname(os.path.abspath(pylit.__file__)))
     python = f"PYTHONPATH={shell_word(package_root)} {shell_word(sys.executable)} -P"
@@ -28,7 +28,7 @@ def tool_lines() -> list[str]:
         "# pylit's own FileCheck and its other tools, as programs.",
         'pylit=$(command -p mktemp -d "${TMPDIR:-/tmp}/pylit-XXXXXX") || exit 2',
         """trap 'command -p rm -rf "$pylit"' EXIT""",
-        f'{python} -m pylit.authoring.debug.tools "$pylit" || exit 2',
+        f'{python} -m pylit.authoring.debug.tools "$pylit" {shell_word(test.suite.state_dir)} || exit 2',
     ]
 
 

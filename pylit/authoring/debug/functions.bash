@@ -1,5 +1,5 @@
 # The functions with which bash does as the internal shell does. A script holds only those that it calls.
-# They must work in macOS's bash 3.2, and whatever the test does to PATH.
+# They keep to what macOS's bash 3.2 has, and must work whatever the test does to PATH.
 
 # Ends the test as FAIL.
 fail() { echo "FAIL: $1" >&2; exit 1; }
@@ -32,7 +32,7 @@ writable() { [[ -p $1 ]] || : >>"$1" || unresolved "cannot write $1"; }
 
 # Succeeds if the command fails, but not if a signal kills it.
 not() {
-    [[ $(type -t -- "$1") = @(function|builtin) ]] || need "$1"
+    case $(type -t -- "$1") in function | builtin) ;; *) need "$1" ;; esac
     "$@"
     (($? > 0 && ($? <= 128 || $? > 192)))
 }

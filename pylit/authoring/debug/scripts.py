@@ -194,7 +194,7 @@ class _Frame:
         paragraphs = [
             "\n".join(["#!/usr/bin/env bash", *(f"# {line}" for line in heading)]),
             *functions.definitions_of(called),
-            "\n".join(environment.tool_lines()),
+            "\n".join(environment.tool_lines(test)),
             "\n".join(run_test),
             ending,
         ]

@@ -6,11 +6,15 @@ programs, such as `diff`, are kept off PATH: a process that the test starts gets
 
 import os
 import sys
+from contextlib import suppress
 
 from pylit.builtins.programs import install
+from pylit.system.files import ensure_state_dir
 
 if __name__ == "__main__":
-    folder = sys.argv[1]
+    folder, state_dir = sys.argv[1:]
     install(os.path.join(folder, "bin"))
     install(folder, {name: name for name in ("cat", "diff", "echo", "env")})
     os.mkdir(os.path.join(folder, "tmp"))
+    with suppress(OSError):  # `%t` may be in there, and git should not see it; a read-only suite needs no such care
+        ensure_state_dir(state_dir)

@@ -126,7 +126,8 @@ class CommandWriter:
         if name in _BASH_BUILTINS:
             self.disabled.add(name)
         program = self.word(name, matches="0")
-        return program if "PATH" in stage.env else f'"$(type -P {program})"'  # as after `env -i`
+        has_lost_path = "PATH" not in stage.env and "/" not in name  # as after `env -i`
+        return f'"$(type -P {program})"' if has_lost_path else program
 
     def _require(self, program: str, name: str, stage: Stage, must_start: bool) -> None:
         """Bash gives a program that cannot start a mere exit code, and runs a text file with no `#!` as a script."""

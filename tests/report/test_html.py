@@ -1,5 +1,8 @@
 """`--html`, in Chromium."""
 
+import json
+from itertools import count
+
 import pytest
 
 from pylit.model import test as model
@@ -40,7 +43,14 @@ def show(tab):
     }
     for event, listener in listeners.items():
         tab.on(event, listener)
-    yield lambda path: tab.goto(path.as_uri()) and tab
+
+    def open_page(path, fragment="", width=1280):
+        tab.goto("about:blank")  # so that an address that differs only after the # is loaded anew
+        tab.set_viewport_size({"width": width, "height": 720})
+        tab.goto(path.as_uri() + fragment)
+        return tab
+
+    yield open_page
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
     assert faults == []
@@ -58,6 +68,25 @@ def reports(tmp_path_factory):
     (root / "smoke/size.test").write_text("RUN: true\n")
     assert pylit(root, "merge", "run.json", "--html=merged.html", env=TODAY).returncode == 1
     return root
+
+
+@pytest.fixture(scope="module")
+def bump(tmp_path_factory):
+    """The page of a run with four causes: a changed number in three tests, a crash, a timeout and a bound."""
+    check = "CHECK: block size 257 " + "with a long tail " * 6
+    sized = f"RUN: sh -c 'echo start; echo block size $SIZE {'with a long tail ' * 6}' | FileCheck %s\n{check}"
+    extra = {
+        "smoke/a/size.test": sized,
+        "smoke/a/size.test.too.test": sized,
+        "smoke/crash.test": "RUN: sh Inputs/crash | FileCheck %s\nCHECK: whole",
+        "smoke/Inputs/crash": "test $SIZE = 257 && exec echo whole; echo hole; echo stack smashed >&2; kill -SEGV $$",
+        "smoke/hang.test": "RUN: sh -c 'test $SIZE = 257 || sleep 20'",
+        "smoke/regs.test": "RUN: sh -c 'echo vgprs: $SIZE' | FileCheck %s\nCHECK: vgprs: [[#<=270]]",
+        "smoke/off.test": "XFAIL: *\nTIMEBOX: 2027-05-01 waits for the new pass\nRUN: false",
+    }
+    root = tiered_suite(tmp_path_factory.mktemp("bump"), extra)
+    pylit(root, "smoke", "--all-lanes", "--timeout=3", "--html=run.html", env=TODAY)
+    return root / "run.html"
 
 
 def texts(page, selector):
@@ -137,9 +166,139 @@ def test_it_follows_the_systems_theme_until_told_otherwise(reports, show):
     page.emulate_media(color_scheme="light")
 
 
-def made_up(path, results, **info):
-    suite = model.Suite("large")
-    records = [Record(model.Test(suite, f"t{n:05}.s", f"/t{n:05}.s"), result) for n, result in enumerate(results)]
+def test_it_leads_with_the_causes_the_largest_first(bump, show):
+    page = show(bump)
+    assert page.eval_on_selector("section:not([hidden])", "first => first.id") == "causes"
+    assert texts(page, ".cause .size") == ["3", "1", "1", "1"]
+    assert texts(page, ".cause:first-child .lead code") == ["257", "288"]
+    page.click(".cause .name")
+    assert texts(page, ".cause-body .line[data-mark=bad] .at") == ["2"]
+    page.click(".cause > .plain")
+    assert list(rows(page)) == ["smoke/a/size.test", "smoke/a/size.test.too.test", "smoke/size.test"]
+    page.click(".chip.limit")
+    assert len(rows(page)) > 3
+
+
+def test_the_address_keeps_the_view(bump, show):
+    page = show(bump)
+
+    def view():
+        controls = [page.input_value("#search"), page.input_value("#lane"), texts(page, "[aria-pressed=true]")]
+        return controls, rows(page), texts(page, "[aria-expanded=true]"), texts(page, "details[open] summary")
+
+    views = [view()]
+    for act in (
+        lambda: page.locator("#search").press_sequentially("size.t"),  # one step back, and not one for each letter
+        lambda: page.select_option("#lane", "next"),
+        lambda: page.click(".chip.failed"),
+        lambda: page.click(".test .name"),  # shuts the failure that opened by itself
+        lambda: page.click(".test:last-child .name"),
+        lambda: page.click("summary"),
+        lambda: page.click(".cause:last-child .name"),
+    ):
+        act()
+        assert view() not in views
+        views.append(view())
+    page.click("nav [href='#slowest']")
+    address = page.url
+    page.reload()
+    for expected in reversed([*views, views[-1]]):
+        assert view() == expected
+        page.go_back()
+    page = show(bump, "#" + address.partition("#")[2])
+    assert (view(), page.evaluate("document.activeElement.closest('section').id")) == (views[-1], "slowest")
+
+
+def test_a_link_with_names_that_the_run_lacks_still_opens(bump, show):
+    page = show(bump, "#lane=gone&cause=%22%5D&open=nothing&at=%22%5D&rows=many")
+    assert page.is_visible("#nothing")
+    page.click(".chip.limit")
+    assert rows(page)
+
+
+CUT_OFF = """() => [...document.querySelectorAll("header *, main *")].filter((element) => {
+    const hidesText = element.clientWidth && element.scrollWidth > element.clientWidth + 1;
+    return hidesText || element.getBoundingClientRect().right > innerWidth;
+}).map((element) => element.className || element.tagName)"""
+
+
+def test_nothing_is_cut_off_on_a_phone(bump, show):
+    page = show(bump, width=390)
+    page.click(".cause .name")
+    page.click("summary")
+    assert page.evaluate(CUT_OFF) == []
+    assert page.locator(".test:first-child .badge:visible").all_inner_texts() == ["PASS", "FAIL"]
+
+
+@pytest.mark.parametrize(
+    ("search", "found"),
+    [
+        ("SIGSEGV", ["smoke/crash.test"]),
+        ("timeout", ["smoke/hang.test"]),
+        ('"stack smashed"', ["smoke/crash.test"]),
+        ("regs.test @next", ["smoke/regs.test"]),
+        ("SIGSEGV @field", []),
+        ("FAIL: demo :: smoke/crash.test @next (3 of 20)", ["smoke/crash.test"]),
+    ],
+)
+def test_search(bump, show, search, found):
+    page = show(bump)
+    page.fill("#search", search)
+    assert list(rows(page)) == found
+
+
+def test_a_crash_is_shown_as_one_and_not_as_a_missed_check(bump, show):
+    page = show(bump, "#search=crash.test")
+    assert "SIGSEGV" in page.inner_text(".gist")
+    assert texts(page, ".detail .cause-kind") == ["crash"]
+    assert page.locator(".detail :is(.panes, .hint)").count() == 0
+
+
+def test_a_link_leads_to_its_own_result_and_takes_the_focus_there(bump, show):
+    page = show(bump)
+
+    def focused():
+        return page.evaluate("document.activeElement.closest('#matrix .test')?.querySelector('.path').textContent")
+
+    for lane in ("field", "next"):
+        entry = page.locator(".slow button", has_text=f"@{lane}").first
+        name = entry.locator(".path").text_content()
+        entry.press("Enter")
+        assert (list(rows(page)), texts(page, "#matrix th.lane"), focused()) == ([name], [lane], name)
+    page.locator("#overview button.expected").first.press("Enter")
+    assert focused() == "smoke/known.test"
+
+
+def test_the_timeline_has_a_legend_and_what_is_switched_off(bump, show):
+    page = show(bump)
+    assert {"grace period", "today", "start not known", "overdue"} <= set(texts(page, ".legend li"))
+    marker = page.locator(".box", has_text="waits for the new pass")
+    assert "XFAIL at smoke/off.test:2 · Due on 2027-05-01, in 42 days" in marker.inner_text()
+    assert texts(page, ".aside p") == ["slow.test takes a day pylit.toml:9"]
+    marker.locator("button").click()
+    assert rows(page) == {"smoke/off.test": "XFAIL"}
+
+
+def test_budgets(bump, show):
+    assert texts(show(bump), "#budgets tr.failed .number") == ["257", "288", "<= 270", "over by 18"]
+
+
+def test_a_result_file_of_the_first_release_gives_hints_and_a_command_to_copy(reports, tmp_path, show):
+    run = json.loads((reports / "run.json").read_text())
+    for entry in run["tests"]:
+        if entry["failure"]:
+            entry["output"] = "    | help: `288` in place of `257`\nRerun: pylit old.test"
+            entry.get("check", {}).pop("hints", None)
+            del entry["rerun"], entry["cause"], entry["cause_details"]
+    (tmp_path / "old.json").write_text(json.dumps(run))
+    pylit(tmp_path, "merge", "old.json", "--html=old.html")
+    page = show(tmp_path / "old.html")
+    assert (texts(page, ".hint code"), texts(page, ".rerun code")) == (["288", "257"], ["pylit old.test"])
+
+
+def made_up(path, results, blocking=True, **info):
+    tests = (model.Test(model.Suite("large"), f"t{n:05}.s", f"/t{n:05}.s", blocking=blocking) for n in count())
+    records = list(map(Record, tests, results))
     run = RunEnded(RunInfo("id", 0.0, **info), tuple(records), 1.0)
     path.write_text(html.render(run, lambda _: TierSummary()))
     return path
@@ -166,3 +325,12 @@ def test_a_test_that_did_not_run_is_never_shown_as_passed(tmp_path, show):
     assert texts(page, ".chip:not([hidden])") == ["1 never ran", "1 passed"]
     page = show(made_up(tmp_path / "dry.html", [Outcome(PASS)], executed=False))
     assert (page.title(), rows(page)) == ("large: no test ran", {"t00000.s": "NOT RUN"})
+
+
+@pytest.mark.parametrize(
+    ("blocking", "words", "counts"),
+    [(True, "this run blocks", "2 failed"), (False, "this run does not block", "2 failed, not blocking")],
+)
+def test_the_header_says_in_words_whether_the_run_blocks(tmp_path, show, blocking, words, counts):
+    page = show(made_up(tmp_path / "run.html", [Outcome(FAIL)] * 2, blocking))
+    assert (texts(page, "#headline, #counts"), page.title()) == ([words, counts], f"large: {counts}")

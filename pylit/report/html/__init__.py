@@ -16,8 +16,11 @@ from pylit.report.html.data import page_data
 from pylit.report.tier_summary import SummariseTiers
 from pylit.system.files import read_bytes
 
-_STYLES = ("page.css", "tests.css", "failure.css", "timeline.css")
-_SCRIPTS = ("data.js", "elements.js", "failure.js", "tests.js", "timeline.js", "overview.js", "page.js")
+_STYLES = ("page.css", "tables.css", "causes.css", "tests.css", "failure.css", "timeline.css")
+_SCRIPTS = (
+    *("data.js", "elements.js", "view.js", "search.js"),
+    *("failure.js", "causes.js", "tests.js", "budgets.js", "timeline.js", "overview.js", "page.js"),
+)
 
 
 def render(run: RunEnded, summarise_tiers: SummariseTiers) -> str:

@@ -3,37 +3,74 @@
 
 const run = JSON.parse(document.getElementById("data").textContent);
 
-// A kind, a lane or a tier is referred to by its index in one of these. The worst kind comes first.
-const kinds = run.kinds.map(([name, label]) => ({ name, label }));
+// The name of a kind is also its CSS class. The worst kind comes first, and "excused" is a failure that does not block.
+const kinds = run.kinds.map(([name, label], rank) => ({ name, label, rank }));
 const lanes = run.lanes.map(([name, toolchain]) => ({ name, toolchain }));
 const tiers = run.tiers.map(([name, blocks]) => ({ name, blocks }));
 const hasSeveralLanes = lanes.length > 1;
 
-// A test has a cell for each lane, which is null if that lane has no result for it. Its tier is -1 if it has none.
-const tests = run.tests.map(([name, tier, cells, file]) => ({ name, tier, file, cells: cells.map(readCell) }));
+const tests = run.tests.map(readTest);
+const results = tests.flatMap((test) => test.results);
+const causes = run.causes.map(readCause);
 
-const boxes = run.boxes.map((box) => ({
-  ...box,
-  extensions: box.extensions.map(([on, until, reason]) => ({ on, until, reason })),
-  streaks: box.passes.map(([laneName, passes, needed]) => ({ laneName, passes, needed })),
-}));
+// The time boxes of demoted tests, and those on skips and markers, the earliest due first.
+const switchedOff = run.switchedOff.map(readSwitchedOff);
+const endlessSkips = switchedOff.filter((entry) => !entry.due);
+const boxes = [...run.boxes.map(readDemotion), ...switchedOff.filter((entry) => entry.due)];
+boxes.sort((a, b) => a.due.localeCompare(b.due));
 
-function readCell(cell, lane) {
-  if (!cell) return null;
-  const [kind, code, seconds, detail, share] = cell;
-  return { kind, code, seconds, detail: run.details[detail], share, lane };
+// A test has at most one result on each lane. Its tier is undefined if it has none.
+function readTest([name, tier, cells, file]) {
+  const test = { name, tier: tiers[tier], file };
+  test.results = cells.flatMap((cell, lane) => (cell ? readResult(cell, test, lanes[lane]) : []));
+  return test;
 }
 
-// The name of a kind is also its CSS class. "excused" is a failure that does not block.
-function kindName(kind) {
-  return kinds[kind].name;
+// Under --repeat, a result may have failed for several causes.
+function readResult([kind, code, seconds, detail, share], test, lane) {
+  return { test, lane, kind: kinds[kind], code, seconds, detail: run.details[detail], share, causes: [] };
 }
 
-function isFailure(cell) {
-  return ["failed", "excused"].includes(kindName(cell.kind));
+function readCause({ places, detail, ...fields }) {
+  const failures = places.map(([row, lane]) => resultOn(tests[row], lanes[lane]));
+  const cause = { ...fields, failures, detail: run.details[detail] };
+  for (const failure of failures) failure.causes.push(cause);
+  return cause;
 }
 
-// Returns the cell of the worst kind, or undefined if there is none.
-function worstCell(cells) {
-  return cells.filter(Boolean).sort((a, b) => a.kind - b.kind)[0];
+function readDemotion(box) {
+  return {
+    ...box,
+    extensions: box.extensions.map(([on, until, reason]) => ({ on, until, reason })),
+    streaks: box.passes.map(([laneName, passes, needed]) => ({ laneName, passes, needed })),
+  };
+}
+
+// For a skip, `file` holds its patterns.
+function readSwitchedOff([marker, file, place, state, due, overdue, reason, owner, link]) {
+  return { marker, file, place, state, due, overdue, reason, owner, link, extensions: [], streaks: [] };
+}
+
+function resultOn(test, lane) {
+  return test.results.find((result) => result.lane === lane);
+}
+
+// A result's name, as the log has it: `smoke/a.c @next`.
+function resultName(result) {
+  return hasSeveralLanes ? `${result.test.name} @${result.lane.name}` : result.test.name;
+}
+
+function isFailure(result) {
+  return ["failed", "excused"].includes(result.kind.name);
+}
+
+// Returns the result of the worst kind, or undefined if there is none.
+function worstResult(someResults) {
+  return someResults.toSorted((a, b) => a.kind.rank - b.kind.rank)[0];
+}
+
+// Returns a kind with its count, for each kind that those results have, the worst first.
+function countByKind(someResults) {
+  const groups = Map.groupBy(someResults, (result) => result.kind);
+  return kinds.filter((kind) => groups.has(kind)).map((kind) => ({ kind, count: groups.get(kind).length }));
 }

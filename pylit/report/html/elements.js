@@ -1,10 +1,6 @@
 // Makes elements and formats numbers, for the other scripts.
 // All of the run's text reaches the page as text nodes or attributes, and is never parsed as HTML.
 
-// The widths, in pixels, below which a table of lanes scrolls sideways.
-const NAME_COLUMN_WIDTH = 380;
-const LANE_COLUMN_WIDTH = 132;
-
 function find(selector) {
   return document.querySelector(selector);
 }
@@ -44,14 +40,43 @@ function showSection(id, isShown) {
   find(`nav [href='${id}']`).hidden = !isShown;
 }
 
-function fitColumns(table, laneCount) {
-  return styled(table, { minWidth: `${NAME_COLUMN_WIDTH + LANE_COLUMN_WIDTH * laneCount}px` });
+// Moves the focus to an element, which need not be a control, and brings it into view.
+function moveFocusTo(element) {
+  if (!element.matches("button, input")) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+  element.scrollIntoView({ block: "nearest" });
 }
 
-// A cell's verdict, such as PASS, or FAIL 2/5 under --repeat.
-function badge(cell) {
-  const element = make(`span.badge.${kindName(cell.kind)}`, cell.code, cell.share && ` ${cell.share}`);
-  return withTooltip(element, kinds[cell.kind].label);
+// A table that needs that many pixels is stacked in less: each row becomes a block, and each cell names its column.
+// So the page never scrolls sideways, on a phone or with a dozen lanes.
+function stackWhenNarrow(table, neededWidth) {
+  table.dataset.neededWidth = neededWidth;
+  restack(table);
+  return table;
+}
+
+function restack(table) {
+  table.classList.toggle("stacked", find("main").clientWidth < Number(table.dataset.neededWidth));
+}
+
+// A cell that says which column it is in, for when its table is stacked.
+function labelledCell(selector, label, ...children) {
+  const cell = make(`td${selector}`, ...children);
+  if (label) cell.dataset.label = label;
+  return cell;
+}
+
+// A result's verdict, such as PASS, or FAIL 2/5 under --repeat.
+function badge(result) {
+  const element = make(`span.badge.${result.kind.name}`, result.code, result.share && ` ${result.share}`);
+  return withTooltip(element, result.kind.label);
+}
+
+// pylit's messages quote text between backticks, so every second part of one is code.
+function withCode(message) {
+  const parts = message.split("`");
+  const isBalanced = parts.length % 2 === 1;
+  return isBalanced ? parts.map((part, index) => (index % 2 === 1 ? make("code", part) : part)) : [message];
 }
 
 // A path, with its folders in a quieter colour. A slash inside a case, as in a.c[dir=x/y], does not end a folder.

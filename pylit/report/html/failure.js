@@ -1,23 +1,37 @@
-// Draws what opens under a test's row: its checks beside its input, and the text that the terminal would have shown.
+// Draws what opens under a result: what went wrong first, its checks beside its input, and the terminal's text.
 
-function explanation(cell) {
-  const { text, rerun: command, hints, file, checks, input } = cell.detail;
+const CAUSE_LABELS = { check: "check", tool: "tool error", crash: "crash", timeout: "timed out", other: "other" };
+
+// `key` names the explanation in the page's address.
+function explanation(detail, key) {
+  const { text, rerun, hints = [], changes = [], file, checks, input } = detail;
+  const lead = detail.kind && make("p.lead", causeLabel(detail.kind), withCode(detail.gist));
+  const news = changes.length > 0 && make("p.quiet", `Since it last passed: ${changes.join("; ")}`);
   const steps = make("pre.steps", text.split("\n").map(stepsLine));
-  const rerun = command ? rerunLine(command) : null;
-  if (!input) return make(".explanation", steps, rerun);
+  const rerunLine = rerun && commandLine("Rerun", rerun);
+  if (!input) return make(".explanation", lead, news, hints.map(hintLine), steps, rerunLine);
 
   const panes = make(".panes", pane("Checks", file, checks), pane("Input", "what FileCheck was given", input));
   panes.onmouseover = (event) => highlightCheck(panes, event.target.closest(".line")?.dataset.check);
   panes.onmouseleave = () => highlightCheck(panes, undefined);
-  const commands = make("details", make("summary", "Commands and their output"), steps);
-  return make(".explanation", hints.map(hintLine), panes, commands, rerun);
+  const commands = foldedPart(`commands of ${key}`, "Commands and their output", steps);
+  return make(".explanation", lead, news, hints.map(hintLine), panes, commands, rerunLine);
 }
 
-// A hint quotes text between backticks, so every second part of it is code.
+function causeLabel(kind) {
+  return make(`span.cause-kind.${kind}`, CAUSE_LABELS[kind]);
+}
+
 function hintLine(hint) {
-  const sentence = hint[0].toUpperCase() + hint.slice(1);
-  const parts = sentence.split("`").map((part, index) => (index % 2 === 1 ? make("code", part) : part));
-  return make("p.hint", parts);
+  return make("p.hint", withCode(hint.charAt(0).toUpperCase() + hint.slice(1)));
+}
+
+function foldedPart(key, title, content) {
+  const summary = make("summary", title);
+  const part = make("details", summary, content);
+  part.open = isOpen(key);
+  summary.onclick = () => noteOpen(key, !part.open);
+  return part;
 }
 
 // Colours a line as the terminal would have.
@@ -27,7 +41,8 @@ function stepsLine(line) {
   return `${line}\n`;
 }
 
-function rerunLine(command) {
+// A command to type, with a button that copies it.
+function commandLine(label, command) {
   const code = make("code", command);
   const copyButton = button(".plain", copy, "Copy");
 
@@ -41,7 +56,7 @@ function rerunLine(command) {
     }
   }
 
-  return make("p.rerun", make("span.quiet", "Rerun"), code, copyButton);
+  return make("p.rerun", make("span.quiet", label), code, copyButton);
 }
 
 // Draws one excerpt. Each of its lines has the fields of `ExcerptLine`, and excerpts.py describes the marks.

@@ -1,41 +1,51 @@
 // Draws the parts that sum the run up: the header's verdict, the table of tiers by lanes, and the slowest tests.
 
 const SLOWEST_SHOWN = 15;
-const VERDICT_SYMBOLS = { passed: "✓", failed: "✕", skipped: "–" };
+const VERDICT_SYMBOLS = { passed: "✓", excused: "!", failed: "✕", skipped: "–" };
+// The widths, in pixels, that the overview's columns need.
+const TIER_WIDTH = 170;
+const TALLY_WIDTH = 170;
 
 function showVerdict() {
-  const verdict = runVerdict();
-  document.title = `${run.title}: ${run.headline}`;
+  const counts = countByKind(results);
+  const phrases = counts.map(({ kind, count }) => `${formatNumber(count)} ${kind.label}`);
+  const verdict = runVerdict(counts.map(({ kind }) => kind.name));
+  document.title = `${run.title}: ${verdict === "excused" ? phrases[0] : run.headline}`;
   find("header").classList.add(verdict);
   find("#mark").textContent = VERDICT_SYMBOLS[verdict];
-  find("#title").textContent = run.title;
-  find("#headline").textContent = run.headline;
+  find("#title").textContent = `${run.title}:`;
+  find("#headline").textContent = verdictInWords(verdict);
+  find("#counts").textContent = phrases.join(" · ");
   const size = counted(tests.length, "test") + (hasSeveralLanes ? ` on ${lanes.length} lanes` : "");
   find("#facts").textContent = [size, formatDuration(run.elapsed), run.started].join(" · ");
-  find("#remarks").append(...run.remarks.map((remark) => make("p.remark", remark)));
+  find("#remarks").append(...run.remarks.map((remark) => make("p.remark", withCode(remark))));
   find("footer").textContent = `Written by pylit ${run.pylit}`;
 }
 
-// A run in which every test was skipped is not shown as a pass.
-function runVerdict() {
+// Returns the kind that stands for the whole run. One in which every test was skipped is not shown as a pass.
+function runVerdict(kindNames) {
   if (!run.ok) return "failed";
-  const ran = (cell) => cell && kindName(cell.kind) !== "skipped";
-  return tests.some((test) => test.cells.some(ran)) ? "passed" : "skipped";
+  if (kindNames.includes("excused")) return "excused";
+  return kindNames.some((name) => name !== "skipped") ? "passed" : "skipped";
+}
+
+function verdictInWords(verdict) {
+  if (verdict === "skipped") return "no test ran, so this run does not block";
+  if (verdict !== "failed") return "this run does not block";
+  const hasBlockingFailure = results.some((result) => result.kind.name === "failed");
+  return hasBlockingFailure ? "this run blocks" : "this run blocks, since it is incomplete";
 }
 
 function showOverview() {
-  const rows = tiers.map((tier, index) => {
-    const tierTests = tests.filter((test) => test.tier === index);
-    return overviewRow(tier, tierTests, index);
-  });
-  const testsWithNoTier = tests.filter((test) => test.tier < 0);
-  if (testsWithNoTier.length) {
-    const name = tiers.length ? "No tier" : "All tests";
-    rows.push(overviewRow({ name, blocks: true }, testsWithNoTier, ANY));
+  const resultsByTier = Map.groupBy(results, (result) => result.test.tier);
+  const rows = tiers.map((tier) => overviewRow(tier, resultsByTier.get(tier) ?? [], tier.name));
+  if (resultsByTier.has(undefined)) {
+    const name = tiers.length ? NO_TIER : "All tests";
+    rows.push(overviewRow({ name, blocks: true }, resultsByTier.get(undefined), tiers.length ? NO_TIER : ""));
   }
   const head = make("thead", make("tr", make("th", "Tier"), lanes.map(laneHeading)));
   const table = make("table", head, make("tbody", rows));
-  find("#overview .card").append(fitColumns(table, lanes.length));
+  find("#overview .card").append(stackWhenNarrow(table, TIER_WIDTH + TALLY_WIDTH * lanes.length));
 }
 
 function laneHeading({ name, toolchain }) {
@@ -43,58 +53,48 @@ function laneHeading({ name, toolchain }) {
   return withTooltip(make("th", `Lane ${name}`, make("span.toolchain", firstLine)), toolchain);
 }
 
-function overviewRow(tier, tierTests, tierFilter) {
+function overviewRow(tier, tierResults, tierFilter) {
   const label = make("td", make("b", tier.name), !tier.blocks && make("span.toolchain", "does not block"));
-  const columns = lanes.map((_, lane) => {
-    const counts = countByKind(tierTests, [lane]);
-    const filters = { tier: tierFilter, lane: hasSeveralLanes ? lane : ANY };
-    return make("td", tally(counts, filters));
+  const columns = lanes.map((lane) => {
+    const counts = countByKind(tierResults.filter((result) => result.lane === lane));
+    const laneName = hasSeveralLanes ? lane.name : "";
+    return labelledCell("", laneName, tally(counts, { tier: tierFilter, lane: laneName }));
   });
   return make("tr", label, columns);
 }
 
 // A bar with a coloured part for each kind, and under it a link to the tests of each kind.
 function tally(counts, filters) {
-  const parts = [];
-  const links = [];
-  counts.forEach((count, kind) => {
-    if (!count) return;
-    const { name, label } = kinds[kind];
-    const showThoseTests = () => goToTests({ ...filters, kind });
-    parts.push(styled(make(`i.${name}`), { flexGrow: count }));
-    links.push(button(`.opener.${name}`, showThoseTests, make("b", formatNumber(count)), ` ${label}`));
+  if (!counts.length) return make("span.quiet", "no results");
+  const parts = counts.map(({ kind, count }) => styled(make(`i.${kind.name}`), { flexGrow: count }));
+  const links = counts.map(({ kind, count }) => {
+    const showThoseTests = () => goToTests({ ...filters, result: [kind.name] });
+    return button(`.opener.${kind.name}`, showThoseTests, make("b", formatNumber(count)), ` ${kind.label}`);
   });
-  if (!parts.length) return make("span.quiet", "no results");
   return [make(".meter", parts), make(".tally", links)];
 }
 
 function showSlowest() {
-  const timed = [];
-  for (const test of tests) {
-    for (const cell of test.cells) {
-      if (cell?.seconds > 0) timed.push({ test, cell });
-    }
-  }
+  const timed = results.filter((result) => result.seconds > 0).sort((a, b) => b.seconds - a.seconds);
   showSection("#slowest", timed.length > 0);
   if (!timed.length) return;
 
-  timed.sort((a, b) => b.cell.seconds - a.cell.seconds);
   const slowest = timed.slice(0, SLOWEST_SHOWN);
   const total = totalSeconds(timed);
   const percent = Math.round((totalSeconds(slowest) / total) * 100);
   find("#slowest h2 span").textContent = `${percent}% of the ${formatDuration(total)} spent in tests`;
-  const longest = slowest[0].cell.seconds;
-  find("#slowest .card").append(...slowest.map(({ test, cell }) => slowRow(test, cell, longest)));
+  find("#slowest .card").append(...slowest.map((result) => slowRow(result, slowest[0].seconds)));
 }
 
 function totalSeconds(timed) {
-  return timed.reduce((total, { cell }) => total + cell.seconds, 0);
+  return timed.reduce((total, result) => total + result.seconds, 0);
 }
 
-function slowRow(test, cell, longest) {
-  const lane = hasSeveralLanes && make("span.quiet", ` @${lanes[cell.lane].name}`);
-  const name = button(".opener", () => goToTests({ search: test.name }), pathName(test.name), lane);
-  const bar = make(isFailure(cell) ? `i.${kindName(cell.kind)}` : "i");
-  bar.style.width = `${(cell.seconds / longest) * 100}%`;
-  return make(".slow", name, make("div", bar), make("span.time", formatDuration(cell.seconds)));
+function slowRow(result, longest) {
+  const laneName = hasSeveralLanes ? result.lane.name : "";
+  const showResult = () => goToTests({ test: result.test.name, lane: laneName });
+  const name = button(".opener", showResult, pathName(result.test.name), laneName && make("span.quiet", ` @${laneName}`));
+  const bar = make(isFailure(result) ? `i.${result.kind.name}` : "i");
+  bar.style.width = `${(result.seconds / longest) * 100}%`;
+  return make(".slow", name, make("div", bar), make("span.time", formatDuration(result.seconds)));
 }

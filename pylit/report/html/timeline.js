@@ -1,9 +1,13 @@
 // Draws the time boxes on one axis of time. Each is a bar from the day of its demotion to the day that it is due,
 // followed by its grace period, and then by the days that it is overdue. Days are numbers, counted from 1970.
+// A box on a skip or a marker has no first day, so its bar comes in from the left edge.
 
 const MILLISECONDS_PER_DAY = 24 * 60 * 60 * 1000;
+const NARROW_SCREEN = matchMedia("(max-width: 760px)"); // as in the styles
+const STATES = ["overdue", "due", "waiting"];
 const FIRST_BOXES = 30;
 const MOST_TICKS = 8;
+const MOST_TICKS_WHEN_NARROW = 4;
 
 function dayOf(isoDate) {
   return Date.parse(isoDate) / MILLISECONDS_PER_DAY;
@@ -14,21 +18,30 @@ function dateOf(day) {
 }
 
 function showTimeline() {
-  showSection("#boxes", boxes.length > 0 || run.problems.length > 0);
+  showSection("#boxes", boxes.length + endlessSkips.length + run.problems.length > 0);
   const card = find("#boxes .card");
+  card.replaceChildren();
   if (boxes.length) {
-    find("#boxes h2 span").textContent = `${countsByState()} on ${run.today}`;
+    find("#boxes h2 span").textContent = `on ${run.today}: ${countsByState()}`;
     showBoxes(card);
   }
-  if (run.problems.length) {
-    card.append(make(".problems", make("h3", "To put right"), make("pre", run.problems.join("\n"))));
+  if (endlessSkips.length) {
+    card.append(make(".aside", make("h3", "Skips with no end"), endlessSkips.map(endlessSkipLine)));
   }
+  if (run.problems.length) {
+    card.append(make(".aside", make("h3", "To put right"), make("pre", run.problems.join("\n"))));
+  }
+}
+
+function endlessSkipLine({ file, reason, place, owner, link }) {
+  const facts = [place, owner].filter(Boolean).join(" · ");
+  return make("p", pathName(file), ` ${reason} `, make("span.quiet", facts, boxLink(link)));
 }
 
 // Returns text such as "1 overdue, 3 waiting".
 function countsByState() {
   const phrases = [];
-  for (const state of ["overdue", "due", "waiting"]) {
+  for (const state of STATES) {
     const count = boxes.filter((box) => box.state === state).length;
     if (count) phrases.push(`${formatNumber(count)} ${state}`);
   }
@@ -39,34 +52,44 @@ function showBoxes(card) {
   const axis = makeAxis();
   const testsByFile = Map.groupBy(tests, (test) => test.file);
   const rowOf = (box) => boxRow(box, axis, testsByFile.get(box.file) ?? []);
-  card.append(make(".box.axis", make("div"), track(axis, axisLabels(axis))));
-  card.append(...boxes.slice(0, FIRST_BOXES).map(rowOf));
+  card.append(legend(), make(".box.axis", make("div"), track(axis, axisLabels(axis))));
+  appendFirstAndRest(card, "all time boxes", boxes, FIRST_BOXES, rowOf);
+}
 
-  const rest = boxes.slice(FIRST_BOXES);
-  if (rest.length) {
-    const showRest = () => more.replaceWith(make("div", rest.map(rowOf)));
-    const more = button(".foot", showRest, `Show ${formatNumber(rest.length)} more`);
-    card.append(more);
-  }
+// Names each mark that the chart has.
+function legend() {
+  const entry = (sample, label) => make("li", make(`span.sample.${sample}`), label);
+  const list = make(
+    "ul.legend",
+    entry("given", "time given"),
+    boxes.some((box) => !box.since) && entry("faded", "start not known"),
+    entry("graced", "grace period"),
+    entry("dotted", "time overdue"),
+    boxes.some((box) => box.extensions.length) && entry("extended", "extended"),
+    entry("upright", "today"),
+    STATES.map((state) => entry(`dot.${state}`, state)),
+  );
+  list.ariaLabel = "Legend";
+  return list;
 }
 
 // Returns an axis that takes in today and every box, with a margin at each end.
 // Its `percent` gives a day's place from the left, and its `ticks` are the days that get a label.
 function makeAxis() {
-  const dates = [run.today, ...boxes.flatMap((box) => [box.since, box.overdue])];
+  const dates = [run.today, ...boxes.flatMap((box) => [box.since ?? box.due, box.overdue])];
   const days = dates.map(dayOf).sort((a, b) => a - b);
   const earliest = days[0];
   const latest = days.at(-1);
   const margin = (latest - earliest) * 0.04 + 2;
   const firstDay = earliest - margin;
   const length = latest + margin - firstDay;
-  return { ticks: tickDays(firstDay, length), percent: (day) => ((day - firstDay) / length) * 100 };
+  return { firstDay, ticks: tickDays(firstDay, length), percent: (day) => ((day - firstDay) / length) * 100 };
 }
 
 // Returns the first days of evenly spaced months, counted from January.
 function tickDays(firstDay, length) {
   const firstYear = dateOf(firstDay).getUTCFullYear();
-  const limit = firstDay + length * 0.9; // a label further right would run off the end
+  const limit = firstDay + length * (NARROW_SCREEN.matches ? 0.82 : 0.9); // a label further right would run off the end
   const step = monthsPerTick(length);
   const startOf = (month) => Date.UTC(firstYear, month) / MILLISECONDS_PER_DAY;
   const ticks = [];
@@ -77,10 +100,11 @@ function tickDays(firstDay, length) {
 }
 
 function monthsPerTick(days) {
+  const mostTicks = NARROW_SCREEN.matches ? MOST_TICKS_WHEN_NARROW : MOST_TICKS;
   for (const months of [1, 2, 3, 6]) {
-    if (days / (30 * months) <= MOST_TICKS) return months;
+    if (days / (30 * months) <= mostTicks) return months;
   }
-  const years = Math.ceil(days / (365 * MOST_TICKS));
+  const years = Math.ceil(days / (365 * mostTicks));
   return 12 * years;
 }
 
@@ -115,9 +139,10 @@ function boxRow(box, axis, boxTests) {
 }
 
 function boxBars(box, axis) {
-  const [since, due, overdue, today] = [box.since, box.due, box.overdue, run.today].map(dayOf);
-  const waiting = placeBetween(make("i.span"), axis, since, due);
-  waiting.title = `${box.since} to ${box.due}; overdue from ${box.overdue}`;
+  const [due, overdue, today] = [box.due, box.overdue, run.today].map(dayOf);
+  const since = box.since ? dayOf(box.since) : axis.firstDay;
+  const waiting = placeBetween(make(box.since ? "i.span" : "i.span.no-start"), axis, since, due);
+  waiting.title = `${box.since ? `${box.since} to` : "Until"} ${box.due}; overdue from ${box.overdue}`;
   const grace = placeBetween(make("i.grace"), axis, due, overdue);
   const late = today > overdue && placeBetween(make("i.late"), axis, overdue, today);
   const extensions = box.extensions.map(({ on, until, reason }) => {
@@ -129,9 +154,8 @@ function boxBars(box, axis) {
 
 function boxDescription(box, boxTests) {
   let name = pathName(box.file);
-  if (boxTests.length) name = button(".opener", () => goToTests({ search: box.file }), name);
-  let facts = `Due in ${box.home} on ${box.due}, ${relativeDay(box.due)}`;
-  if (box.owner) facts += ` · ${box.owner}`;
+  if (boxTests.length) name = button(".opener", () => goToTests({ file: box.file }), name);
+  const facts = [box.marker && `${box.marker} at ${box.place}`, dueText(box), box.owner].filter(Boolean).join(" · ");
   return make(
     ".about",
     make("div", name, make("span.badge", box.state)),
@@ -140,6 +164,10 @@ function boxDescription(box, boxTests) {
     make("p.quiet", facts, boxLink(box.link)),
     make("p.standing", standingOnEachLane(box, boxTests)),
   );
+}
+
+function dueText(box) {
+  return `Due ${box.home ? `in ${box.home} ` : ""}on ${box.due}, ${relativeDay(box.due)}`;
 }
 
 // Returns "today", "in 3 days" or "3 days ago".
@@ -167,11 +195,11 @@ function standingOnEachLane(box, boxTests) {
     for (const lane of lanes) laneNames.add(lane.name);
   }
   return [...laneNames].map((name) => {
-    const lane = lanes.findIndex((each) => each.name === name);
-    const cell = worstCell(boxTests.map((test) => test.cells[lane]));
+    const onLane = boxTests.flatMap((test) => test.results).filter((result) => result.lane.name === name);
+    const worst = worstResult(onLane);
     const streak = box.streaks.find((each) => each.laneName === name);
     const standing = [];
-    if (cell) standing.push(badge(cell));
+    if (worst) standing.push(badge(worst));
     if (streak?.passes > 0) standing.push(make("span.quiet", `${streak.passes} of ${streak.needed} passes`));
     if (!standing.length) standing.push(make("span.quiet", "not in this run"));
     return make("span", name, standing);

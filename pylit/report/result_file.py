@@ -6,6 +6,7 @@ their commands.
 """
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from operator import call
@@ -45,6 +46,8 @@ _MOST_ATTEMPTS = 1000  # so that a damaged count cannot fill the memory
 _LATEST_START = 1e11  # seconds since the epoch; with the next, it keeps the end of a test within the calendar
 _LONGEST_TIME = 1e8  # seconds, or about three years
 _LARGEST_COUNT = 2**32
+_RERUN_LINE = r"(?m)^Rerun: (pylit .+)\Z"
+_HINT_LINE = r"(?m)^    \| help: (.+)$"
 
 
 def render(run: RunEnded) -> Iterator[str]:
@@ -337,11 +340,17 @@ def _read_outcome(entry: _JsonObject, micro_results: tuple[tuple[str, Outcome], 
         digest=_field(entry, "digest", str, ""),
         transcript=_field(entry, "transcript", str, "") or None,
         explanation=_field(entry, "output", str),
-        rerun_command=_field(entry, "rerun", str, ""),
+        rerun_command=_field(entry, "rerun", str, "") or "".join(_in_first_release(entry, _RERUN_LINE)),
         cause=_read_cause(entry),
         novelty=_read_novelty(_field(entry, "cause_details", dict, {})),
         measures=tuple(map(Measure.from_json, _field(entry, "measures", list, []))),
     )
+
+
+def _in_first_release(entry: _JsonObject, line: str) -> list[str]:
+    """The first release wrote no "rerun" and no "hints". Its files have both only as lines of a failure's "output"."""
+    is_older = entry.get("failure") and "rerun" not in entry
+    return re.findall(line, _field(entry, "output", str)) if is_older else []
 
 
 def _read_cause(entry: _JsonObject) -> Cause | None:
@@ -406,8 +415,8 @@ def _read_failed_check(entry: _JsonObject) -> CheckCall | None:
         status=1,
         line=_field(check, "line", int, 0) or None,
         message=_field(check, "message", str, ""),
-        hints=tuple(map(str, _field(check, "hints", list, []))),
         saved_as=printable(_field(check, "input", str, "")),
+        hints=tuple(map(str, _field(check, "hints", list, []) or _in_first_release(entry, _HINT_LINE))),
         excerpts=_read_excerpts(_field(entry, "exhibit", dict, {})),
     )
 

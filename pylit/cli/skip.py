@@ -3,6 +3,7 @@
 pylit skip smoke/a.c --reason "hangs on gfx90a" --for 4w
 pylit skip 'gfx1250/*' --reason "no such GPU in CI yet"
 pylit skip --slower-than 5m --reason "too slow for every commit"
+pylit skip --failed --reason "broken by the new scheduler"
 """
 
 import argparse
@@ -13,6 +14,7 @@ from datetime import date
 from pathlib import PurePath
 from typing import NamedTuple
 
+from pylit.cli import _last_run_flags
 from pylit.cli import _tier_commands as common
 from pylit.cli._parser import seconds
 from pylit.history.timings import last_runs
@@ -48,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--lane", action="append", default=[], metavar="NAME", help="skip them only on this lane; may be repeated")
     add("--slower-than", type=seconds, metavar="TIME", help="take only the tests whose last run here took longer")
     common.add_dry_run_flag(parser)
+    _last_run_flags.add_flags(parser)
 
 
 def main(args: argparse.Namespace) -> int:
@@ -105,18 +108,19 @@ def _add_to_file(skip: Skip, path: str, project: Project, session: Session, dry_
 
 
 def _named_tests(session: Session, args: argparse.Namespace) -> list[_Named]:
-    if not args.tests and args.slower_than is None:
-        raise PylitError("no tests were named", hint="Give a path or an id, or choose them with --slower-than.")
-    named: list[_Named] = []
-    everything: list[Test] = []
-    for name in args.tests or [os.curdir]:
-        if os.path.lexists(name):
-            named += map(_Named, _tests_at(session, name))
-        elif _is_inside_a_file(name):
-            named += [_Named(case, is_whole_file=False) for test in _tests_at(session, name) for case in _cases(test)]
-        else:
-            everything = everything or session.find([session.project(os.curdir).root])
-            named += _with_id(name, everything)
+    typed = args.tests
+    if not typed and args.slower_than is not None and not _last_run_flags.is_asked(args):
+        typed = [os.curdir]
+    names = _last_run_flags.paths_of(args, typed)
+    paths = [name for name in names if os.path.lexists(name)]
+    cases = [name for name in names if not os.path.lexists(name) and _is_inside_a_file(name)]
+    ids = [name for name in names if not os.path.lexists(name) and not _is_inside_a_file(name)]
+
+    named = [_Named(test) for test in _tests_at(session, paths)]
+    named += [_Named(case, is_whole_file=False) for test in _tests_at(session, cases) for case in _cases(test)]
+    if ids:
+        everything = [case for test in session.find([session.project(os.curdir).root]) for case in _cases(test)]
+        named += [each for name in ids for each in _with_id(name, everything)]
     return named
 
 
@@ -131,15 +135,14 @@ def _cases(test: Test) -> list[Test]:
     return parts_of(test) or [test]
 
 
-def _tests_at(session: Session, path: str) -> list[Test]:
-    tests = session.find([path])
-    if not tests:
-        raise PylitError("holds no tests", path, hint="`pylit PATH --show-tests` lists the tests at a path.")
+def _tests_at(session: Session, paths: Sequence[str]) -> list[Test]:
+    tests = session.find(paths)
+    if paths and not tests:
+        raise PylitError("holds no tests", paths[0], hint="`pylit PATH --show-tests` lists the tests at a path.")
     return tests
 
 
-def _with_id(name: str, tests: Sequence[Test]) -> list[_Named]:
-    cases = [case for test in tests for case in _cases(test)]
+def _with_id(name: str, cases: Sequence[Test]) -> list[_Named]:
     matching = [case for case in cases if name == case.plain_name or skips.matching_patterns((name,), case.id)]
     if not matching:
         usual_hint = "Give a path, or an id or a glob of ids, which leave out the tier, as in 'hip/*.c'."

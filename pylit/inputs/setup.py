@@ -72,9 +72,12 @@ def setup_of(test: Test, options: RunOptions, lane_runs_here: bool = True) -> Se
 
 def _as_committed(test: Test, project: Project, lane: Lane, lane_here: Lane) -> Test:
     """Returns the test with the committed settings, in which no path is this machine's."""
+    from pylit.script.variables import with_defaults
+
+    of_lane = [each._replace(replacement=with_defaults(each.replacement)) for each in lane.substitutions]
     others = [each for each in test.settings.substitutions if each not in lane_here.substitutions]
     settings = test.settings._replace(
-        format=test.format.configured_by(test, project), substitutions=(*lane.substitutions, *others)
+        format=test.format.configured_by(test, project), substitutions=(*of_lane, *others)
     )
     return test._replace(settings=settings)
 

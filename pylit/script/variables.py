@@ -96,3 +96,8 @@ def needed_references(text: str) -> list[Reference]:
 
     replace_references(text, note)
     return needed
+
+
+def with_defaults(text: str) -> str:
+    """Returns the text as it is on a machine that sets none of its variables."""
+    return replace_references(text, lambda each: each.text if each.default is None else with_defaults(each.default))

@@ -187,6 +187,15 @@ def test_only_paths_leave_the_setup_as_it_is(tmp_path, env, variables, local, pa
     assert list(map(changed_parts, there, elsewhere)) == [expected] * 3
 
 
+def test_a_file_that_a_default_names_is_in_the_setup(tmp_path, env):
+    config = 'substitutions = { "%data" = "%{env:ROCM:-%S/../data}" }'
+    suite = Suite(tmp_path, {"pylit.toml": config, "smoke/a.test": "RUN: cat %data/x", "data/x": "1"})
+    (test,) = Session().find([str(tmp_path / "smoke")])
+    before = setup_of(test, RunOptions())
+    suite.write({"data/x": "22"})
+    assert changed_parts(before, setup_of(test, RunOptions())) == ["files"]
+
+
 def machine(root):
     """A checkout with its own copy of a compiler, which says where it is as clang does, and takes one flag."""
     compiler = '#!/bin/sh\n[ "$1" = --version ] && echo "cc 1\nInstalledDir: ${0%/*}" || [ "$1" = "$(cat %s)" ]\n'

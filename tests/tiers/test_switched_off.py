@@ -204,12 +204,14 @@ def test_skip_takes_paths_ids_cases_and_globs_and_no_other_test(tmp_path):
     assert "Did you mean 'id.test'?" in suite("skip", "idd.test", "--reason=x", code=2)
 
 
-def test_skip_takes_the_slow_tests_of_a_lane_from_the_history(tmp_path):
+def test_skip_takes_the_failed_tests_or_the_slow_ones_of_a_lane(tmp_path):
     files = {"pylit.toml": "[lane.a]\n[lane.b]", "fast.test": PASSING, "slow.test": "RUN: %if lane=b %{ sleep 1 %}"}
+    files["bad.test"] = "RUN: false"
     suite = without_tiers(tmp_path, files)
     command = ("skip", "--slower-than=0.9s", "--reason=slow")
     assert "the history has no run" in suite(*command, code=2)
-    suite(".", "--all-lanes")
+    suite(".", "--all-lanes", code=1)
+    assert 'tests = ["bad.test"]' in suite("skip", "--failed", "--reason=broken", "--dry-run")
     assert "nothing to skip" in suite(*command, "--lane=a")
     suite(*command, "--lane=b")
     (entry,) = tomllib.loads((tmp_path / "pylit.toml").read_text())["skip"]

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import DAG, EMPTY, END, LABEL, NEXT, SAME, Directive
-from filecheck.update.atoms import has_bound, variables_used
+from filecheck.update.atoms import has_blocks, has_bound, variables_used
 from filecheck.update.edits import AMBIGUOUS, NO_LINE, Edit, NoEdit, all_directives
 from filecheck.update.placing import MAX_FIT_COST, Place, Placer, Variables
 
@@ -38,6 +38,7 @@ _RESERVE_MARGIN = 25.0
 _CHANGED_LINE = 1.0  # and half the cost of the fit
 _GAINED_LINE = 1.1
 _DELETED_LINE = 2.2
+_REPLACED_BLOCK = 4.0  # added for a gained line in the place of a deleted directive that had a block
 _TIE = 0.1  # hypotheses that are closer than this are equally good
 
 _SMALL_FIT = 4.0  # the most that a fit may cost if an exact match lies further down, or if it follows a gained line
@@ -299,6 +300,8 @@ class _BeamSearch:
             cost += _CHANGED_LINE + edit.cost / 2
         if edit and edit.gained:
             cost += _GAINED_LINE * len(edit.gained) ** 0.7  # lines that come together are cheaper
+            if hypothesis.pending_deletions and hypothesis.latest and has_blocks(hypothesis.latest.directive):
+                cost += _REPLACED_BLOCK
         if hypothesis.pos and directive.kind != DAG:
             distance = self.lines.at(place.span[0]) - self.lines.at(hypothesis.pos)
             cost += 0.1 * log2(max(distance, 1))  # a near line is a little likelier than a far one

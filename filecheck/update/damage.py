@@ -210,12 +210,10 @@ def _damaged_texts(text: bytes) -> Iterator[bytes]:
     found = [each for each in TOKEN.finditer(text) if kind_of(each[0]) in TERMS]
     if len(found) > _MOST_TERMS:
         found = found[: _MOST_TERMS // 2] + found[-_MOST_TERMS // 2 :]
-    for each in found:
-        before, term, after = text[: each.start()], each[0], text[each.end() :]
-        yield before + _another(term) + after
-        yield before + term + b"5" + after
-        if term.isdigit():
-            yield before + b"5" + term + after
+    cuts = [(text[: each.start()], each[0], text[each.end() :]) for each in found]
+    yield from (before + _another(term) + after for before, term, after in cuts)
+    yield from (before + term + b"5" + after for before, term, after in cuts)
+    yield from (before + b"5" + term + after for before, term, after in cuts if term[:1].isdigit())
 
 
 def _damaged_changes(old: bytes, new: bytes) -> Iterator[_Stretch]:
@@ -263,17 +261,22 @@ def _pins(edit: Edit, line: bytes, start: int, end: int) -> Iterator[tuple[list[
             at_start = pin(directive.start, b"\n" + line[:start], b"{{^ *}}" if start else b"{{^}}")
         elif kind_of(line[start - 1 : start]) == PUNCTUATION:
             at_start = pin(directive.start, line[start - 1 : start])
-    last = edit.changes[-1]
-    loses_a_value = bool(terms(last.old)) and not terms(last.new)  # the output may have been cut short
-    if last.end == directive.end and not loses_a_value:
+    if edit.changes[-1].end == directive.end:
         following = line[end : end + 1]
         if not following:
-            at_end = pin(directive.end, b"\n", b"{{$}}")
+            at_end = [] if _may_be_cut_short(edit, line) else pin(directive.end, b"\n", b"{{$}}")
         elif kind_of(following) == SPACE:
             at_end = pin(directive.end, following, b"{{ }}")
         elif kind_of(following) == PUNCTUATION:
             at_end = pin(directive.end, following)
     yield from [([], at_end), (at_start, []), (at_start, at_end)]
+
+
+def _may_be_cut_short(edit: Edit, line: bytes) -> bool:
+    """Whether the line has lost its value, as in `result:`. A row in a run of -NEXTs may just have lost a column."""
+    last = edit.changes[-1]
+    is_a_row = edit.directive.kind == NEXT and len(terms(line)) > 1 and not line.endswith((b":", b"="))
+    return bool(terms(last.old)) and not terms(last.new) and not is_a_row
 
 
 # Deleted directives.

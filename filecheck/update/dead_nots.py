@@ -9,7 +9,8 @@ Such a -NOT passes whatever the tool prints. It is never edited, since no line o
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -73,8 +74,9 @@ class Drift:
             input:  row 12 0 0 on / row 13 0 0 on
             result: refused, since each row has gained a column
         """
+        is_printed = cache(text.__contains__)
         nots = dict.fromkeys(each for each in all_directives(checks) if each.kind == NOT)
-        edits = {each: Edit(each, changes) for each in nots if (changes := self._changes_for(each, text))}
+        edits = {each: Edit(each, changes) for each in nots if (changes := self._changes_for(each, is_printed))}
         if not edits:
             return []
         respelled = {directive: with_changes(directive, edit.changes) for directive, edit in edits.items()}
@@ -91,14 +93,14 @@ class Drift:
             cautions.append(Caution(directive.line, message))
         return cautions
 
-    def _changes_for(self, directive: Directive, text: bytes) -> tuple[Change, ...]:
+    def _changes_for(self, directive: Directive, is_printed: Callable[[bytes], bool]) -> tuple[Change, ...]:
         """Returns the changes that would bring a -NOT up to date. Of two that overlap, the better attested is taken."""
         tokens = _tokens_of(directive)
         offers = []
         for index, token in enumerate(tokens):
             for first in dict.fromkeys((token.text, token.shape)):
                 for each in self._by_first_token.get(first, ()):
-                    if evidence := _evidence(each, tokens, index, text):
+                    if evidence := _evidence(each, tokens, index, is_printed):
                         end = tokens[index + len(each.old) - 1].end if each.old else token.start
                         offers.append((-evidence, Change(token.start, end, b"".join(each.old), each.new)))
         chosen: list[Change] = []
@@ -110,7 +112,9 @@ class Drift:
         return tuple(sorted(chosen))
 
 
-def _evidence(respelling: _Respelling, tokens: Sequence[_Token], index: int, text: bytes) -> int:
+def _evidence(
+    respelling: _Respelling, tokens: Sequence[_Token], index: int, is_printed: Callable[[bytes], bool]
+) -> int:
     """Returns how many tokens show that the respelling applies at tokens[index], or 0 if it does not.
 
     It applies if the input no longer has the old spelling. For a word such as `i32*` that is enough. A number or an
@@ -123,13 +127,13 @@ def _evidence(respelling: _Respelling, tokens: Sequence[_Token], index: int, tex
     before = _agreeing(tokens[:index][::-1], respelling.before)
     after = _agreeing(tokens[stop:], respelling.after)
     phrase = [*before[::-1], *old, *after]
-    if _has_word(old) and b"".join(respelling.old) not in text:
+    if _has_word(old) and not is_printed(b"".join(respelling.old)):
         return len(phrase)
     starts_pattern = bool(old) and (len(before) == index or len(before) == len(respelling.before))
     ends_pattern = bool(old) and (stop + len(after) == len(tokens) or len(after) == len(respelling.after))
     has_same_neighbours = (starts_pattern or _has_text(before)) and (ends_pattern or _has_text(after))
     plain = [*_up_to_a_block(before)[::-1], *old, *_up_to_a_block(after)]
-    is_still_printed = b"".join(token.text for token in plain).strip() in text
+    is_still_printed = is_printed(b"".join(token.text for token in plain).strip())
     has_blocks = len(plain) < len(phrase)
     is_outdated = not is_still_printed or (has_blocks and not old)
     return len(phrase) if has_same_neighbours and _has_word(phrase) and is_outdated else 0

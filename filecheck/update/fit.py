@@ -182,8 +182,8 @@ class InputLine:
     def _is_delimiter(self, atoms: Sequence[Atom], index: int, following: Atom | None) -> bool:
         """Whether the atom holds the match in place, so that it is better to insert text than to lose it.
 
-        That is so for a first word that the line still has, a last bracket, the quote that closes a wildcard, and
-        the sigil before a block.
+        That is so for a first word that the line still has, a last bracket, the quote that closes a wildcard, the
+        blank that ends a word before a wildcard, and the sigil before a block.
 
             check:  CHECK: call @f(a, b)
             input:  call @f(a, b, c)
@@ -196,6 +196,8 @@ class InputLine:
             return atom.text in b")]}"
         if atom.text == b'"':
             return atoms[index - 1].kind == WILDCARD
+        if atom.kind == SPACE:
+            return following.kind == WILDCARD and atoms[index - 1].kind == WORD
         return atom.text in SIGILS and following.kind in BLOCKS
 
     def _steps_over_block(self, atom: Atom, following: Atom | None, pos: int, reached: set[int]) -> Iterator[_FitStep]:

@@ -85,6 +85,8 @@ def _is_just_a_new_number(parts: Sequence[Part], line: InputLine, lost: float, a
     covers_line = parts[0].start <= line.content_start and parts[-1].end >= line.content_end
     kept = {part.old_text for part in parts if part.kept and part.atoms[0].kind == NUMBER}
     keeps_most = len(kept) > sum(len(terms(part.old_text)) for part in parts if not part.kept)
+    if covers_line and not any(part.atoms for part in parts if not part.kept):
+        return lost < _WORTH[NUMBER]  # it loses nothing, as when the rule under a table's heading gains a column
     return lost < _WORTH[NUMBER] and has_content and (anchored or covers_line or keeps_most)
 
 

@@ -16,12 +16,12 @@ from filecheck.match.state import MatchState
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import Directive
 from filecheck.syntax.source import Fault
-from filecheck.update.atoms import BLOCKS, Atom, atoms_of, has_bound, with_changes
+from filecheck.update.atoms import BLOCKS, WILDCARD, Atom, atoms_of, has_bound, with_changes
 from filecheck.update.edits import OUT_OF_BOUNDS, Change, Edit, NoEdit
 from filecheck.update.fit import Fit, InputLine, Part
 from filecheck.update.fit_guards import is_credible, loses_too_much
 from filecheck.update.input_index import InputIndex
-from filecheck.update.tokens import drop_cost
+from filecheck.update.tokens import PUNCTUATION, drop_cost
 
 if TYPE_CHECKING:
     from filecheck.match.trace import Span
@@ -188,12 +188,27 @@ def _changes(parts: Sequence[Part], line: InputLine) -> list[Change]:
     """Returns a change to the check file for each part that is replaced."""
     changes = []
     pos = next(part.atoms[0].start for part in parts if part.atoms)
-    for part in parts:
+    for previous, part in zip([None, *parts], parts, strict=False):
         end = part.atoms[-1].end if part.atoms else pos
         if not part.kept:
-            changes.append(Change(pos, end, part.old_text, line.text[part.start : part.end], part.start))
+            start = part.start + _taken_from_wildcard(previous, part, line)
+            changes.append(Change(pos, end, part.old_text, line.text[start : part.end], start))
         pos = end
     return changes
+
+
+def _taken_from_wildcard(previous: Part | None, part: Part, line: InputLine) -> int:
+    """Returns how much of a part's new text belongs to the wildcard before it. A fit takes that if it is cheaper.
+
+    check:  CHECK: store {{%.*}}, <4 x float>* %p
+    input:  store %3, ptr %p
+    result: CHECK: store {{%.*}}, ptr %p
+    """
+    follows_wildcard = previous is not None and previous.kept and previous.atoms[0].kind == WILDCARD
+    if not follows_wildcard or not part.atoms or part.atoms[0].kind != PUNCTUATION:
+        return 0
+    stray, found, _ = line.text[part.start : part.end].partition(part.atoms[0].text)
+    return len(stray) if found and stray.isalnum() else 0
 
 
 def _with_partner_brackets(changes: list[Change], parts: Sequence[Part], line: InputLine) -> tuple[Change, ...]:

@@ -11,8 +11,8 @@ WORD, NUMBER, PUNCTUATION, SPACE = "word", "number", "punctuation", "space"
 TERMS = (WORD, NUMBER)
 SIGILS = b"%@!$"
 
-# A token is a number with a point in it, a run of letters and digits, a run of blanks, or any other one byte.
-TOKEN = re.compile(rb"[0-9]+(?:\.[0-9]+)+(?:[eE][-+]?[0-9]+)?(?!\w)|[\w\x80-\xff]+|[ \t]+|.", re.DOTALL)
+# A token is a number with a point in it, a run of letters and digits, a run of blanks or dashes, or any other byte.
+TOKEN = re.compile(rb"[0-9]+(?:\.[0-9]+)+(?:[eE][-+]?[0-9]+)?(?!\w)|[\w\x80-\xff]+|[ \t]+|-{3,}|.", re.DOTALL)
 # A number is such as `0x1f`, `42` or `1f`, `1.5e3`, or `10ms`.
 _NUMBER = re.compile(rb"0[xX][0-9a-fA-F]+|(?=[a-fA-F]*[0-9])[0-9a-fA-F]+|[0-9]+\.[0-9].*|[0-9]+[A-Za-z]{1,3}")
 _HEX_BYTES = re.compile(rb"(?:[0-9a-f]{2})+|(?:[0-9A-F]{2})+")

@@ -92,6 +92,42 @@ EDITS = {
     ),
     "a sigil": ("CHECK: f(i32 %{{.*}})", "f(i32 noundef %a)", "CHECK: f(i32 noundef %{{.*}})"),
     "a last bracket": ("CHECK: call @f(a, b)", "call @f(a, b, c)", "CHECK: call @f(a, b, c)"),
+    "a closing bracket": ("CHECK: soname (a.so)", "soname: [a.so]", "CHECK: soname: [a.so]"),
+    "a number that a bracket ended": ("CHECK: at offset(4)", "at offset 4 more", "CHECK: at offset 4{{ }}"),
+    "a number that a comma ends now": ("CHECK: the type is (4)", "the type is 8, 2", "CHECK: the type is 8,"),
+    "a lost first word": ("CHECK: .set gap, end-base", "gap = end-base", "CHECK: {{^}}gap = end-base"),
+    "a lost column": (
+        "CHECK: rows / CHECK-NEXT: 10 SLOT bar 0x0",
+        "rows / 10 SLOT bar",
+        "CHECK: rows / CHECK-NEXT: 10 SLOT bar{{$}}",
+    ),
+    "a name before a wildcard": ("CHECK: used @a {{.*}} @b", "used @a, ptr @b", "CHECK: used @a, {{.*}} @b"),
+    "one type among similar lines": (
+        "CHECK: insert double %k, i32 0 / CHECK: shuffle double %k, i32 zero",
+        "insert double %k, i64 0 / shuffle double %k, i32 zero",
+        "CHECK: insert double %k, i64 0 / CHECK: shuffle double %k, i32 zero",
+    ),
+    "a type that a header has too": ("CHECK: ret i64 1", "layout e-i64:64 / ret i32 1", "CHECK: ret i32 1"),
+    "a type before a colon": ("CHECK: sizes = array<i64: 1>", "sizes = array<i32: 1>", "CHECK: sizes = array<i32: 1>"),
+    "a row of a hex dump": ("CHECK: 2000 0020 0100", "3000 0020 0100 .@..", "CHECK: 3000 0020 0100"),
+    "a rule under a heading": ("CHECK: ---- --- -----", "---- --- ---- -----", "CHECK: ---- --- ---- -----"),
+    "an opening bracket": ("CHECK: [0x3, 0x4): reg", "(0x3, 0x4): reg", "CHECK: (0x3, 0x4): reg"),
+    "new lines in MLIR": (
+        "CHECK: %[[X:.*]] = load / CHECK-NEXT: return %[[X]]",
+        "%0 = load / %c1 = constant / br %0, %c1, %7, %arg / return %0",
+        "CHECK: %[[X:.*]] = load / CHECK-NEXT: %[[C1:.*]] = constant / "
+        "CHECK-NEXT: br %[[X]], %[[C1]], %{{[0-9]+}}, %arg / CHECK-NEXT: return %[[X]]",
+    ),
+    "a new line in another function": (
+        "CHECK: [[TMP1:%.*]] = load / CHECK: @g / CHECK-NEXT: ret",
+        "%1 = load / } / @g / %2 = add %1 / ret",
+        "CHECK: [[TMP1:%.*]] = load / CHECK: @g / CHECK-NEXT: [[TMP2:%.*]] = add %{{[0-9]+}} / CHECK-NEXT: ret",
+    ),
+    "a new line where values are spelled out": (
+        "CHECK: %1 = load / CHECK-NEXT: ret",
+        "%1 = load / %2 = add %1 / ret",
+        "CHECK: %1 = load / CHECK-NEXT: %2 = add %1 / CHECK-NEXT: ret",
+    ),
     "literal": ("CHECK{LITERAL}: m = [[1, 2]]", "m = [[1, 3]]", "CHECK{LITERAL}: m = [[1, 3]]"),
     "one prefix of two": ("A: n 1 / B: n 1", "n 2", "A: n 1 / B: n 2", "--check-prefix=B"),
     "a definition": ("CHECK: [[T]] n 1", "x86 n 2", "CHECK: [[T]] n 2", "-DT=x86"),
@@ -121,6 +157,26 @@ REFUSALS = {
         "CHECK: def [[X:r[0-9]]] / CHECK-NEXT: use [[X]] / CHECK-NEXT: ret",
         "def r1 / use r2 / ret",
         "variables or expressions",
+    ),
+    "variables that a looser neighbour outlives": (
+        "CHECK: top / CHECK-NEXT: .long / CHECK-NEXT: nop / CHECK-NEXT: set [[GAP:L.*]] / CHECK-NEXT: .long [[GAP]] / "
+        "CHECK-NEXT: end / CHECK-NEXT: x / CHECK-NEXT: y",
+        "top / .long L1 / nop / end / x / y",
+        "would accept '.long L2'",
+    ),
+    "a variable that moves into plain text": (
+        "CHECK: def [[X:r.]] / CHECK-NEXT: aa / CHECK-NEXT: bb / CHECK-NEXT: dd / CHECK-NEXT: use [[X]] / "
+        "CHECK-NEXT: c",
+        "def r1 / use r1 / aa / bb / dd / c",
+        "variables or expressions",
+    ),
+    "an ending that cannot be pinned": ("CHECK{LITERAL}: at offset(4)", "at offset 4", "accept 'at offset 45'"),
+    "a path behind an expression": ("CHECK: no '{{(C:)?}}/opts'", "no '/build/a/b/opts'", "path"),
+    "an implicit not in a new spelling": (
+        "CHECK: load i8* %p",
+        "load ptr %p / store ptr %q",
+        "new spelling",
+        "--implicit-check-not=i8*",
     ),
     "an expression that fails": ("CHECK: size {{[0-9]+}} bytes", "size big bytes", "close enough"),
     "an expression for other text": ("CHECK: sel %{{[0-9]+}}, <8 x i8> 0", "sel %pop, <8 x i8> 0", "close enough"),
@@ -231,6 +287,12 @@ def test_the_python_dialect_keeps_its_expressions():
         ("CHECK: t = 1.5", ["t = 2.5", "t = 3.25"], r"CHECK: t = {{2\.5|3\.25}}"),
         ("CHECK: v = {1, 2}", ["v = {3, 2}", "v = {4, 2}"], r"CHECK: v = {{\{3|\{4}}, 2}"),
         ("CHECK: define i32 @f", ["define i32 @f", "define weak i32 @f"], "CHECK: define {{(weak )?}}i32 @f"),
+        ("CHECK: at offset(4)", ["at offset(4)", "at offset 4"], r"CHECK: at offset{{\(| }}4{{\)|$}}"),
+        (
+            "CHECK: [[A:%.*]] = load / CHECK-NEXT: ret",
+            ["%1 = load / use %1, 4 / ret", "%x = load / use %x, 8 / ret"],
+            "CHECK: [[A:%.*]] = load / CHECK-NEXT: use [[A]], {{4|8}} / CHECK-NEXT: ret",
+        ),
         ("CHECK: size {{288|320}}", ["size 288", "size 352"], "CHECK: size {{288|320|352}}"),
         (
             "CHECK: a / CHECK-NEXT: b",
@@ -241,6 +303,35 @@ def test_the_python_dialect_keeps_its_expressions():
 )
 def test_inputs_that_differ_get_alternatives(checks, inputs, expected):
     assert updated(lines(checks), *map(lines, inputs)) == lines(expected)
+
+
+def test_inputs_that_use_different_values_in_a_new_line_are_refused():
+    checks = lines("CHECK: [[A:%.*]] = one / CHECK-NEXT: [[B:%.*]] = two / CHECK-NEXT: ret")
+    with pytest.raises(NoEdit, match="different values"):
+        updated(checks, *(lines(f"%1 = one / %2 = two / use %{n} / ret") for n in (1, 2)))
+
+
+@pytest.mark.parametrize(
+    ("checks", "text", "respelled"),
+    [
+        ("CHECK: load i32* %p / CHECK-NOT: store i32* {{.*}}", "load ptr %p", "store ptr {{.*}}"),
+        ("CHECK: call i32 @f / CHECK-NOT: call i32 @g", "call noundef i32 @f", "call noundef i32 @g"),
+        ("CHECK: size 257 / CHECK-NOT: size 257", "size 288", "size 288"),
+        ("CHECK: align 4 / CHECK-NOT: size 4", "align 8 / size 8", None),
+        ("CHECK: add i32 %a / CHECK-NOT: mul i32 %b", "add i64 %a / sub i32 %c / mul i64 %b", None),
+        ("CHECK: call i32 @f / CHECK-NOT: spill", "call noundef i32 @f", None),
+    ],
+)
+def test_a_not_with_the_old_spelling_gets_a_warning_and_stays(checks, text, respelled):
+    edited = update(lines(checks).encode(), [sample(lines(text))])
+    assert edited.text.decode().endswith(lines(checks).partition("\n")[2])
+    expected = [(2, f"'{respelled}'?")] if respelled else []
+    assert [(line, message.rpartition("now ")[2]) for line, message in edited.cautions] == expected
+
+
+def test_a_not_of_another_prefix_is_killed_by_the_same_drift():
+    samples = [sample("call ptr @f\n", "--check-prefix=ON"), sample("ret\n", "--check-prefix=OFF")]
+    assert [each.line for each in update(b"ON: call i8* @f\nOFF-NOT: call i8* @f\n", samples).cautions] == [2]
 
 
 def test_each_value_has_its_source():

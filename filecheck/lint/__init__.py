@@ -6,7 +6,14 @@ reports lines that look like directives but that FileCheck never reads, using `l
 
 from filecheck.lint.dead import dead_lines
 from filecheck.lint.finding import Finding
-from filecheck.lint.live import ParsedChecks, mistaken_patterns, parse, parse_without_calls, unportable_directives
+from filecheck.lint.live import (
+    ParsedChecks,
+    mistaken_patterns,
+    parse,
+    parse_without_calls,
+    undefined_variables,
+    unportable_directives,
+)
 
 __all__ = [
     "Finding",
@@ -15,5 +22,6 @@ __all__ = [
     "mistaken_patterns",
     "parse",
     "parse_without_calls",
+    "undefined_variables",
     "unportable_directives",
 ]

@@ -9,18 +9,19 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from filecheck.lint.finding import Finding
-from filecheck.lint.leading_words import LeadingWord, is_prose, leading_words, one_typo_apart
+from filecheck.lint.leading_words import LeadingWord, is_prose, leading_words, one_typo_apart, slip_across_words
 from filecheck.lint.live import ParsedChecks
 from filecheck.syntax.checkfile import DEFAULT_COMMENT_PREFIXES, DEFAULT_PREFIXES
 from filecheck.syntax.source import decode
 
 _SUFFIXES = ("NEXT", "SAME", "EMPTY", "LABEL", "NOT", "DAG")
 _DIRECTIVE = re.compile(rf"(.+?)(-(?:{'|'.join(_SUFFIXES)}|COUNT-\d+))?")
+_LONGEST_HEAD = 60
 _DASHES = re.compile(r"[_\u2010-\u2015-]+")
 # A leading word with one of these in it is a remark, or a check that was switched off on purpose.
 _REMARK = re.compile(
     r"FIXME|TODO|XXX|DISABLED|^(?:NOTES?|Note|NB|BROKEN|IMPORTANT|HACK|BUG|SEE|NOLINT\w*|SPDX)(?:$|-)|"
-    r"^(?:RUN|XFAIL|REQUIRE|UNSUPPORTED|(?:RE)?DEFINE$|ALLOW_RETRIES|AWAIT$|SEND$|COM$)|RUN$"
+    r"^(?:RUN|XFAIL|REQUIRE|UNSUPPORTED|(?:RE)?DEFINE$|ALLOW_RETRIES|TIME[-_]?BOX$|AWAIT$|SEND$|COM$)|RUN$"
 )
 # What follows the name of a directive in a sentence about it, such as "CHECK lines are generated".
 _ABOUT_A_DIRECTIVE = re.compile(
@@ -56,7 +57,8 @@ def dead_lines(
             continue
         if leading.has_colon and prefix not in prefixes and read_elsewhere(prefix):
             continue
-        if finding := _near_miss(leading, prefixes, leading.lead in leads):
+        usual_lead = leading.lead in leads
+        if finding := _near_miss(leading, prefixes, usual_lead) or (usual_lead and _broken_head(leading, prefixes)):
             settled.add(leading.line)
             yield finding
         elif complete and leading.has_colon and prefix not in prefixes:
@@ -98,6 +100,22 @@ def _near_miss(leading: LeadingWord, prefixes: Collection[str], usual_lead: bool
     return None
 
 
+def _broken_head(leading: LeadingWord, prefixes: Collection[str]) -> Finding | None:
+    """Returns the finding for a directive that a slip has cut in two, or has left with something else for a colon."""
+    starts_alike = [each for each in sorted(prefixes) if leading.word[0] == each[0] and leading.word.isupper()]
+    endings = [*(f"-{suffix}" for suffix in _SUFFIXES), "{LITERAL}", ""]
+    if starts_alike and (count := re.search(r"(\d+):", leading.rest[:_LONGEST_HEAD])):
+        endings.insert(0, f"-COUNT-{count[1]}")
+    slip = slip_across_words(leading, (f"{prefix}{ending}:" for prefix in starts_alike for ending in endings))
+    if not slip or is_prose(slip.text) or not (slip.text or slip.meant.endswith("-EMPTY:")):
+        return None
+    # `ARM. bx lr` and `ARM7 bx lr` may as well be remarks or code.
+    is_bare = slip.meant.removesuffix(":") in prefixes
+    if is_bare and not (leading.in_comment and ("CHECK" in slip.meant or slip.written.endswith(":"))):
+        return None
+    return Finding(leading.line, "misspelled", f"'{slip.written}' is not a directive; write '{slip.meant}'")
+
+
 def _lacks_colon(leading: LeadingWord, prefix: str, suffix: str, plausible: bool) -> bool:
     """Whether a known prefix with no colon was meant as a directive, and is not a word in a sentence."""
     # The colon is there but misplaced or full-width, as in `CHECK :` or `CHECK NEXT:`.
@@ -120,7 +138,8 @@ def _directive_meant(leading: LeadingWord, prefixes: Collection[str], plausible:
     for prefix in sorted(prefixes, key=lambda each: (-len(each), each)):
         start = _DASHES.sub("-", prefix).upper()
         if word == start:
-            unlike_an_asm_label = leading.in_comment and (leading.word[:2].isupper() or leading.has_blocks)
+            is_mostly_capitals = leading.word[:2].isupper() or leading.word[2:].isupper()
+            unlike_an_asm_label = leading.in_comment and (is_mostly_capitals or leading.has_blocks)
             if plausible and (start == "CHECK" or unlike_an_asm_label):
                 return prefix
         elif word.startswith(start) and (suffix := _suffix_meant(word[len(start) :])):

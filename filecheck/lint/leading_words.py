@@ -5,7 +5,7 @@ In `f(); // CHEK: call`, both `f` and `CHEK` are leading words. Most are not dir
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _WORD = r"(?P<word>[A-Za-z][\w\u2010-\u2015-]*)(?P<modifiers>\{[^{}]*\})?"
@@ -63,6 +63,29 @@ def leading_words(text: str) -> Iterator[LeadingWord]:
                 after_code=found.start() > 0,
                 gap=len(found["lead"]) - len(found["lead"].rstrip()),
             )
+
+
+class Slip(NamedTuple):
+    written: str
+    meant: str
+    text: str  # what follows it
+
+
+def slip_across_words(leading: LeadingWord, heads: Iterable[str]) -> Slip | None:
+    """Finds a head such as `CHECK-NEXT:` with one slip that has cut it in two or hit its colon, so that it is no word.
+
+    CHECK- NEXT: ret        CHECK=NEXT: ret        CHECK-NEXT" ret        XFAI:: *
+    """
+    line = leading.word + leading.modifiers + leading.rest
+    for head in heads:
+        for size in (len(head), len(head) + 1, len(head) - 1):
+            written, text = line[:size], line[size:]
+            is_one_word = written.rstrip(": ") == leading.word and written.count(":") == 1
+            has_only_lost_its_colon = written.rstrip() == head[:-1]
+            ends_here = len(written) == size and not text[:1].strip() and not written.endswith(" ")
+            if ends_here and not is_one_word and not has_only_lost_its_colon and one_typo_apart(written, head):
+                return Slip(written, head, text.strip())
+    return None
 
 
 def is_prose(text: str) -> bool:

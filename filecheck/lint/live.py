@@ -5,15 +5,15 @@
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from filecheck.lint.finding import Finding
 from filecheck.lint.leading_words import one_typo_apart
 from filecheck.syntax.checkfile import DEFAULT_PREFIXES, check_options, read_checks
 from filecheck.syntax.directives import EACH, END, EXCEPT, NOT, Directive
-from filecheck.syntax.pattern import BOUND, LITERAL, REGEX
-from filecheck.syntax.source import CannotCheck, Fault, Options, decode
+from filecheck.syntax.pattern import BOUND, LITERAL, REGEX, USE
+from filecheck.syntax.source import CannotCheck, Fault, Options, decode, encode
 
 _MAX_REFUSALS = 20
 _PERL_CLASSES = {
@@ -29,6 +29,7 @@ _PERL_ESCAPES = {**_PERL_CLASSES, "b": "[[:<:]] or [[:>:]]", "n": "[[:space:]]",
 _SET_OR_ESCAPE = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|\\.")
 # Text such as `.*`, `\d+` or `[0-9]`, which was surely meant as an expression.
 _REGEX_AS_TEXT = re.compile(r"\.\*(?![\w(])|(?<=\w)\.\*|\\[dsw][*+]|\[(?:0-9|a-z|A-Z)[-\w]*\][*+]?")
+_HALF_A_BLOCK = re.compile(r"[\[{]*\{[^{}|]+\|[^{}]*\}\}|[\[{]+(?P<name>\w+)\]\]")
 
 
 class ParsedChecks(NamedTuple):
@@ -102,26 +103,59 @@ def _describe(fault: Fault) -> str:
 
 def mistaken_patterns(parsed: ParsedChecks) -> Iterator[Finding]:
     """Reports patterns that FileCheck accepts, but that do not mean what they seem to."""
+    variables = {piece.defines for each in parsed.directives if each.pattern for piece in each.pattern.outputs}
     for directive in parsed.directives:
         if not parsed.options.python_dialect and (problem := _perl_escape_in(directive)):
             yield Finding(directive.line, "escape", problem)
-        if problem := _regex_without_braces(directive):
+        if problem := _regex_without_braces(directive) or _half_a_block(directive, variables):
             yield Finding(directive.line, "braces", problem)
         if problem := _useless_bound(directive):
             yield Finding(directive.line, "bound", problem)
 
 
+def undefined_variables(parsed: ParsedChecks) -> Iterator[Finding]:
+    """Reports the first use of each variable that no -D and no directive above it defines. Such a check must fail."""
+    known = {re.sub(rb"^#(?:%[^,]*,)?|\s|=.*", b"", define) for define in parsed.options.defines} | {b"@LINE"}
+    for directive in parsed.directives if not parsed.refused else ():
+        for piece in directive.pattern.pieces if directive.pattern else ():
+            used = piece.number.variables() if piece.number else [piece.text] if piece.kind == USE else []
+            for name in (name for name in used if name not in known):
+                advice = next(
+                    (f"did you mean '{decode(each)}'?" for each in sorted(known) if _is_close(name, each)), ""
+                )
+                message = f"nothing defines the variable '{decode(name)}' before this use; {advice or 'define it'}"
+                yield Finding(directive.line, "variable", message)
+                known.add(name)
+            known.add(piece.defines)
+
+
+def _is_close(name: bytes, other: bytes) -> bool:
+    return one_typo_apart(decode(name), decode(other)) or name.upper() == other.upper()
+
+
 def _regex_without_braces(directive: Directive) -> str | None:
     """Finds a -NOT such as `CHECK-NOT: call.*free`. Any other directive would show the mistake by failing."""
-    if directive.kind != NOT or directive.literal:
-        return None
-    pieces = directive.pattern.pieces if directive.pattern else []
-    texts = [piece.text for piece in pieces if piece.kind == LITERAL]
-    for text in texts or [directive.fixed]:
-        if found := _REGEX_AS_TEXT.search(decode(text)):
+    for text in _plain_texts_of_a_not(directive):
+        if found := _REGEX_AS_TEXT.search(text):
             message = f"'{found[0]}' is plain text outside {{{{ }}}}, so this {directive.name}: finds nothing"
             return f"{message}; put the expression in double braces"
     return None
+
+
+def _half_a_block(directive: Directive, variables: Collection[bytes]) -> str | None:
+    """Finds a -NOT in which a block has lost one of its opening brackets: `{a|b}}`, or `[REG]]` for a variable REG."""
+    for text in _plain_texts_of_a_not(directive):
+        for found in _HALF_A_BLOCK.finditer(text):
+            if found["name"] is None or encode(found["name"]) in variables:
+                return f"'{found[0]}' is plain text, so this {directive.name}: finds nothing; mend its brackets"
+    return None
+
+
+def _plain_texts_of_a_not(directive: Directive) -> list[str]:
+    if directive.kind != NOT or directive.literal:
+        return []
+    pieces = directive.pattern.pieces if directive.pattern else []
+    return [decode(piece.text) for piece in pieces if piece.kind == LITERAL] or [decode(directive.fixed)]
 
 
 def _useless_bound(directive: Directive) -> str | None:

@@ -71,6 +71,60 @@ SAMPLES = {
     >keyword // This is the BACKEND.
     // XFAIL: *
     """,
+    "a slip that cuts the word or hits the colon": RUN
+    + """
+    >misspelled // CHECK- NEXT: a
+    >misspelled // CH ECK: a
+    >misspelled // CHECK=NOT: a
+    >misspelled // CHECK-NEXT" a
+    >misspelled // CHECK-COUNT 2: a
+    >misspelled // CHECK[LITERAL}: a
+    >misspelled // cHECK: a
+    >misspelled // X FAIL: *
+    >misspelled // RUN" other %s
+    // CHECK. The result is the same.
+    // CHECKS for the slow path
+    // RUNS twice
+    """,
+    "variables": """
+    // RUN: tool | FileCheck %s -DGIVEN=a -D#%x,NUMBER=1
+    // CHECK: [[REG:r.]] [[REG]] [[GIVEN]] [[#NUMBER+1]] [[@LINE]] [[#N:]]
+    >variable // CHECK-NOT: [[RGE]] [[#N]]
+    // CHECK: [[RGE]]
+    >variable // CHECK: [[#M+1]]
+    >braces // CHECK-NOT: mov [REG]]
+    >braces // CHECK-NOT: {call|jmp}}
+    // CHECK-NOT: a[b[i]] {x, {y}}
+    """,
+    "the shell": """
+    >refused // RUN: tool "a
+    >refused // RUN: tool & other
+    >refused // RUN: cd %t | tool
+    >refused // RUN: cd a b
+    >refused // RUN: tool | not
+    >refused // RUN: tool 3>&1
+    // RUN: pushd %t && tool 2>&1 | cat
+    // RUN: popd
+    """,
+    "the shell of a test that does not run here": "// REQUIRES: !linux\n// RUN: tool & other",
+    "a star": "// RUN: true\n>refused // REQUIRES: linux, *",
+    "retries": "// RUN: true\n>refused // ALLOW_RETRIES: -1",
+    "a time box": "// XFAIL: *\n>timebox // TIMEBOX: soon\n// TIMEBOX: 2027-03-19 slow_path\n" + RUN,
+    "substitutions": """
+    >substitution // RUN: tool > %out.txt
+    // RUN: other %out.txt
+    >substitution // RUN: tool -o %obj
+    >substitution // RUN: tool --map=%dir/a.map
+    >substitution // RUN: %clagn a.c
+    >substitution // RUN: tool %{flgas}
+    // RUN: tool %version/a %%kept/a %d.%d --value %call -e 'ret %x.addr' | grep %x.addr
+    """,
+    "a feature that nothing defines": """
+    >feature // REQUIRES: new-frontend && !asan
+    // REQUIRES: linux || elsewhere, !nowhere, disabled, PR1234
+    // UNSUPPORTED: unheard-of
+    // RUN: true
+    """,
     "remarks": RUN
     + """
     // Check that the result is the same.
@@ -153,7 +207,7 @@ SAMPLES = {
     >bound // CHECK: [[@EACH]] scratch=[[#0]]
     // CHECK: [[@EACH]] scratch=[[#==0]]
     >bound // CHECK-NOT: offset [[#<0]]
-    // CHECK-NOT: offset [[#%d,<0]] [[#<1]] [[#<N]]
+    // CHECK-NOT: offset [[#%d,<0]] [[#<1]] [[#<@LINE]]
     """,
     "dialogue": """
     // RUN: with-tty --dialogue %s tool
@@ -169,6 +223,13 @@ SAMPLES = {
     >input // RUN: tool || %FileCheck %s --allow-empty
     >input // RUN: tool > %t | not FileCheck %s
     >input // RUN: tool > %t 2>&1 | /usr/bin/FileCheck-22 %s
+    >input // RUN: tool > /dev/stdout | FileCheck %s
+    >input // RUN: tool %s FileCheck %s
+    >input // RUN: tool -S < %s FileCheck %s
+    >input // RUN: tool | sort FileCheck %s
+    // RUN: tool | timeout 5 FileCheck %s
+    // RUN: tool | valgrind -q FileCheck %s
+    // RUN: reduce --test FileCheck --test-arg %s %s
     // RUN: tool 2>&1 > %t | FileCheck %s
     // RUN: tool 2> %t | FileCheck %s
     // RUN: FileCheck %s < %t
@@ -181,6 +242,8 @@ SAMPLES = {
     // RUN: tool -O2 | FileCheck %s --check-prefixes=CHECK,GONE
     // RUN: tool | not FileCheck %s --check-prefix=ALSO-GONE
     >refused // RUN: tool | FileCheck %s --check-prefx=A
+    >refused // RUN: tool | FileCheck %S/gone.txt
+    // RUN: tool -o %S/made.txt | FileCheck %S/made.txt
     // CHECK: a
     """,
     "a bad directive": "// RUN: true\n>refused // XFAIL: a b",
@@ -249,6 +312,37 @@ def test_a_bom_or_crlf_changes_nothing(tmp_path, encode):
     data, marks = unmark(str(tmp_path / "t.c"), ">colon // XFAIL *\n" + SAMPLES["colon"])
     write(tmp_path, {"t.c": encode(data)})
     assert [finding[:3] for finding in findings(tmp_path, ".")] == marks
+
+
+def test_bash_has_brace_lists_and_its_own_dev_stdout(tmp_path):
+    sample = """
+    // RUN: tool > /dev/stdout | FileCheck %s --check-prefix={AA,BB} & wait
+    // AA: a
+    // BB: b
+    >prefix // CC-NEXT: c
+    """
+    check(tmp_path, {"t.c": sample}, extra={"pylit.toml": 'shell = "bash"'})
+
+
+def test_a_name_that_another_machine_may_define_is_no_mistake(tmp_path):
+    config = """
+    import lit.formats
+    config.suffixes = [".c"]
+    config.test_format = lit.formats.ShTest()
+    for arch in []:
+        config.available_features |= {"gpu", arch + "-backend", f"cuda{arch}"}
+        config.substitutions.append(("%libdir", arch))
+    """
+    samples = {
+        "a.c": "// REQUIRES: gpu, arm-backend, cuda12, system-aix, shared\n// RUN: cp %libdir_x/a %short-name",
+        "b.c": "// REQUIRES: shared, lib_has_mul\n>feature // REQUIRES: alone\n// RUN: true",
+        "c.c": "".join(f"// XFAIL: lib_has_op{number}\n" for number in range(10)) + "// RUN: true",
+    }
+    check(tmp_path, samples, extra={"lit.cfg.py": config})
+
+
+def test_a_substitution_that_starts_like_a_default_one_hides_the_prefixes(tmp_path):
+    check(tmp_path, {"t.c": "// RUN: tool | FileCheck %s --check-prefix=CHECK-%short\n// CHECK-SHORT: a"})
 
 
 def test_a_mistake_that_was_copied_down_the_file_is_one_finding(tmp_path):

@@ -16,18 +16,20 @@ from pylit.builtins import FILECHECK, tool_named
 from pylit.model.plan import Plan, PlannedCommand, PlannedStep
 from pylit.model.test import Test
 from pylit.script.protect import restore
-from pylit.shell.plan_queries import PlacedCommand, placed_commands
-from pylit.system.files import is_within
+from pylit.shell.plan_queries import PlacedCommand, launched, mentions, placed_commands, runs_filecheck
+from pylit.system.files import is_within, shown
 
 # The programs that may run FileCheck themselves, or read check lines, if they are given the test's file.
 _INTERPRETER = re.compile(r"(?i)(?:ba|z|da)?sh|python[\d.]*|perl|make|.*\.(?:sh|py|pl)|%python")
+_FILTERS = ("cat", "sort", "uniq", "grep", "sed", "awk", "cut", "tr", "head", "tail", "tee")  # these start nothing
 # An argument that the shell, or a substitution that is not known here, has yet to fill in.
 _UNEXPANDED = re.compile(
     r"%"  # %flags
-    r"|[)}]$"  # the end of a group
+    r"|.*\)$|}$"  # the end of a group
     r"|.*[$`]"  # $FLAGS
     r"|-+(?:check|comment)-prefix.*%"  # --check-prefix=%arch
 )
+_BRACE_LIST = re.compile(r"(?<!\{)\{([-\w]*(?:,[-\w]*)+)\}")
 
 
 class PlannedCheck(NamedTuple):
@@ -60,14 +62,16 @@ class PlannedChecks:
         for step in new_steps.values():
             self.add_words(step.text.replace(test.file, "").replace(plan.cwd, ""))
             self.incomplete |= bool(step.syntax_error) and "filecheck" in step.text.lower()
+        # The commands of a Makefile go to a real shell, and a test whose configuration did not load may use one.
+        may_be_bash = plan.bash or plan.inner_steps is not None or not test.suite.name
         for placed in placed_commands(steps, plan.cwd):  # of all the steps, since any may have a `cd`
             if new_steps.get((placed.step.text, placed.step.line)) is placed.step:
-                self._add_command(placed, test)
+                self._add_command(placed, test, may_be_bash)
 
     def add_words(self, text: str) -> None:
         self.words.update(re.findall(r"[-\w]+", text))
 
-    def _add_command(self, placed: PlacedCommand, test: Test) -> None:
+    def _add_command(self, placed: PlacedCommand, test: Test, may_be_bash: bool) -> None:
         command = placed.command
         argv = [restore(word) for word in command.argv]
         start = next((index for index, word in enumerate(argv) if tool_named(word) in FILECHECK), None)
@@ -75,7 +79,9 @@ class PlannedChecks:
             self.incomplete |= _may_run_filecheck(command, test.file)
             return
         args = argv[start + 1 :]
-        if any(_UNEXPANDED.match(arg) for arg in _without_patterns(args)):
+        if may_be_bash:
+            args = _with_braces_expanded(args)
+        if any(_is_unexpanded(arg, test.file) for arg in _without_patterns(args)):
             self.incomplete = True
             return
         # As in `timeout 5 FileCheck` or `if FileCheck`, something else may give it its input and judge its verdict.
@@ -92,11 +98,28 @@ class PlannedChecks:
             return
         if arguments.request or not arguments.check_file:  # a request is a flag such as --help
             return
-        if is_direct and line and arguments.input_file == "-" and (why := _why_no_input(placed)):
-            self.findings.append(Finding(line, "input", why))
         file = _source_file(arguments.check_file, placed.cwd, test)
+        why = ""
+        if is_direct and arguments.input_file == "-":
+            why = _why_no_input(placed, may_be_bash)
+        elif start and file and _has_lost_its_pipe(placed, argv[:start], arguments.input_file, test.file):
+            why = f"this FileCheck is only an argument of '{os.path.basename(argv[0])}'; put '|' before it"
+        if why and line:
+            self.findings.append(Finding(line, "input", why))
+        if file is None and must_pass and line and self._is_missing(arguments.check_file, test):
+            message = f"FileCheck refuses this: there is no check file {shown(arguments.check_file)}"
+            self.findings.append(Finding(line, "refused", message))
         self.incomplete |= file is None and not test.format.has_directives(test)
         self.found.append(PlannedCheck(line, file, arguments.options, must_pass))
+
+    def _is_missing(self, path: str, test: Test) -> bool:
+        """Whether a check file such as `%S/a.txt` does not exist, and no other command could make it."""
+        is_in_sources = is_within(path, os.path.dirname(test.file)) and not is_within(path, test.output_root)
+        if not is_in_sources or os.path.lexists(path) or "*" in path:
+            return False
+        others = [command for step in self.steps for command in step.commands if not runs_filecheck(command)]
+        names = {restore(mention.text) for command in others for mention in mentions(command)}
+        return names.isdisjoint({path, os.path.dirname(path)})
 
 
 def _refusal_message(refusal: CannotCheck) -> str:
@@ -111,6 +134,11 @@ def _source_file(name: str, cwd: str, test: Test) -> str | None:
     return os.path.realpath(path) if os.path.isfile(path) and not is_made else None
 
 
+def _is_unexpanded(arg: str, test_file: str) -> bool:
+    """Without the suite's substitutions, `%some_flags` has become the test's path and `ome_flags`."""
+    return bool(_UNEXPANDED.match(arg)) or arg.partition(test_file)[2][:1].isalpha()
+
+
 def _without_patterns(args: Sequence[str]) -> list[str]:
     """Drops the arguments that are text to match, in which `$` and `%` are ordinary."""
     kept = []
@@ -122,6 +150,18 @@ def _without_patterns(args: Sequence[str]) -> list[str]:
     return kept
 
 
+def _with_braces_expanded(args: Sequence[str]) -> list[str]:
+    """As bash does, makes two arguments of `--check-prefix={A,B}`."""
+    expanded = []
+    for arg in args:
+        found = _BRACE_LIST.search(arg) if "prefix" in arg or arg.startswith("{") else None
+        if found:
+            expanded += _with_braces_expanded([arg.replace(found[0], each, 1) for each in found[1].split(",")])
+        else:
+            expanded.append(arg)
+    return expanded
+
+
 def _may_run_filecheck(command: PlannedCommand, test_file: str) -> bool:
     """Whether a command that is not FileCheck might run it, as `sh -c` may, or a script that is given the test."""
     words = [restore(word) for word in command.words]  # with the wrappers, as in `env FC=FileCheck driver`
@@ -131,18 +171,38 @@ def _may_run_filecheck(command: PlannedCommand, test_file: str) -> bool:
     return "check" in program.lower() or (bool(_INTERPRETER.fullmatch(program)) and test_file in words)
 
 
-def _why_no_input(check: PlacedCommand) -> str:
+def _has_lost_its_pipe(placed: PlacedCommand, before: Sequence[str], input_file: str, test_file: str) -> bool:
+    """Whether the words before a FileCheck are a command of their own, and not a program that starts FileCheck.
+
+    tool %s FileCheck %s             yes: a FileCheck that `tool` started would have no input
+    tool - < %s FileCheck %s         yes: `tool` has a file to work on
+    tool | valgrind FileCheck %s     no
+    """
+    command = placed.command
+    if launched(command) or _INTERPRETER.fullmatch(os.path.basename(before[0])) or before[0] in ("echo", "xargs"):
+        return False
+    has_input = bool(placed.upstream) or input_file != "-" or _reads_a_file(command)
+    operands = [*before[1:], *(restore(target) for operator, target in command.redirects if "<" in operator)]
+    has_operand = "-" in operands or test_file in operands
+    return not has_input or has_operand or os.path.basename(before[0]) in _FILTERS
+
+
+def _reads_a_file(command: PlannedCommand) -> bool:
+    return any(operator.lstrip("0").startswith("<") for operator, _ in command.redirects)
+
+
+def _why_no_input(check: PlacedCommand, may_be_bash: bool) -> str:
     """Returns the message for a FileCheck whose stdin is sure to be empty, or else ""."""
-    if any(operator.lstrip("0").startswith("<") for operator, _ in check.command.redirects):
+    if _reads_a_file(check.command):
         return ""
     if not check.upstream:
         return "nothing is piped into this FileCheck; put '|' before it, or give it --input-file"
-    if not _writes_to_pipe(check.upstream[-1]):
+    if not _writes_to_pipe(check.upstream[-1], may_be_bash):
         return "the command before this FileCheck sends its output elsewhere, so the pipe is empty"
     return ""
 
 
-def _writes_to_pipe(command: PlannedCommand) -> bool:
+def _writes_to_pipe(command: PlannedCommand, may_be_bash: bool) -> bool:
     """Follows the redirects in order. After `2>&1 > log` stderr still leads to the pipe, and after `> log 2>&1` not."""
     piped = {"1"}  # the descriptors that lead to the pipe
     for operator, target in command.redirects:
@@ -151,7 +211,7 @@ def _writes_to_pipe(command: PlannedCommand) -> bool:
         descriptors = {"1", "2"} if operator.startswith("&") else {operator.rstrip(">&|") or "1"}
         if operator.endswith("&"):  # as in `2>&1`
             copied = target
-        elif target == "/dev/stdout":
+        elif target == "/dev/stdout" and may_be_bash:  # in the internal shell, as in lit's, that is the report
             copied = "1"
         else:
             copied = None

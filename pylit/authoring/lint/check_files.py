@@ -16,6 +16,7 @@ from filecheck.lint import (
     mistaken_patterns,
     parse,
     parse_without_calls,
+    undefined_variables,
     unportable_directives,
 )
 from filecheck.syntax.source import encode
@@ -115,7 +116,7 @@ def _refusals(file: str, uses: _Uses, parsed_for_each_call: list[ParsedChecks]) 
     for (test_file, call), parsed in zip(uses.calls, parsed_for_each_call, strict=True):
         if not call.must_pass:
             continue
-        for finding in parsed.refused:
+        for finding in (*parsed.refused, *undefined_variables(parsed)):
             yield file, finding
         if parsed.fault and call.line and (test_file, parsed.fault) not in reported:
             reported.add((test_file, parsed.fault))

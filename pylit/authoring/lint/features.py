@@ -1,27 +1,35 @@
 """Finds mistyped features in `REQUIRES:`, `UNSUPPORTED:`, `XFAIL:` and `%if`.
 
-A feature that no lane defines is usually no mistake, since another machine may have it. So one is reported only in two
-cases. With the feature `linux` and the lanes `old` and `next`:
+A feature that no lane defines is usually no mistake, since another machine may have it. So one is reported only in
+three cases. With the feature `linux` and the lanes `old` and `next`:
 
-    REQUIRES: linxu        it is one typo away from a feature that is defined
-    XFAIL: lane=newest     no machine can have it, since pylit.toml lists every lane
+    REQUIRES: linxu           it is one typo away from a feature that is defined
+    XFAIL: lane=newest        no machine can have it, since pylit.toml lists every lane
+    REQUIRES: new-frontend    no configuration and no other test spells it, so the test runs nowhere
 
 The second case also covers `gpu=c` in a test with `RUN-EACH: gpu = a, b`, since that line lists every value.
 """
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Iterator
+from itertools import combinations
 
 from filecheck.lint import Finding
 from filecheck.lint.leading_words import difference, one_typo_apart
+from pylit.authoring.lint.spellings import Spellings
 from pylit.model.errors import did_you_mean
-from pylit.script.conditions import branch_features
-from pylit.script.directives import Script, condition_features
+from pylit.script.conditions import branch_features, evaluate
+from pylit.script.directives import REQUIRES, Script, condition_features
 
 _SHORTEST_NAME = 3  # names shorter than this are too much alike to tell a typo
 _LONGEST_SIBLING = 4  # names up to this length, such as `asan` and `msan`, often differ by one letter on purpose
+_MOST_COMBINED = 8  # features of one condition whose combinations are tried
+_OF_ANOTHER_SYSTEM = re.compile(r"system-(?:windows|cygwin|aix|zos)")  # lit defines these where pylit does not run
+# A feature that is meant never to hold, as in `REQUIRES: disabled` or `REQUIRES: PR1234`.
+_SWITCHED_OFF = re.compile(r"(?i)disable|fixme|todo|broken|never|^false$|^(?:pr|gh|bug|issue|rdar)[-_]?[0-9]")
 
 
-def feature_findings(script: Script, defined: Collection[str]) -> Iterator[Finding]:
+def feature_findings(script: Script, defined: set[str], spellings: Spellings) -> Iterator[Finding]:
     """`defined` are the features of every lane and of every case."""
     # Every feature that starts with one of these is in `defined`. The axes are the names that `RUN-EACH:` gives.
     closed_prefixes = [f"{name}=" for name in script.axes]
@@ -37,6 +45,28 @@ def feature_findings(script: Script, defined: Collection[str]) -> Iterator[Findi
             values = sorted(feature for feature in defined if feature.startswith(prefix))
             advice = did_you_mean(name, values) or f"There are only {', '.join(values)}."
             yield Finding(line, "feature", f"the feature '{name}' never holds. {advice}")
+        elif _is_required(name, script) and not _may_be_defined(name, script.file, spellings):
+            message = f"no configuration defines the feature '{name}', so this test never runs; define it, or remove it"
+            yield Finding(line, "feature", message)
+
+
+def _is_required(name: str, script: Script) -> bool:
+    """Whether a `REQUIRES:` can hold only with this feature, whichever others a machine has."""
+    for condition in script.conditions.get(REQUIRES, ()):
+        named = set(condition_features(condition))
+        if name not in named or len(named) > _MOST_COMBINED:
+            continue
+        machines = [each for size in range(len(named) + 1) for each in combinations(named, size)]
+        able = [features for features in machines if evaluate(condition.text, features)]
+        if able and all(name in features for features in able):
+            return True
+    return False
+
+
+def _may_be_defined(name: str, file: str, spellings: Spellings) -> bool:
+    if _SWITCHED_OFF.search(name) or _OF_ANOTHER_SYSTEM.fullmatch(name):
+        return True
+    return spellings.in_configuration(name, file) or spellings.in_other_tests(name, file)
 
 
 def _named_features(script: Script) -> Iterator[tuple[int, str]]:

@@ -15,7 +15,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from filecheck.lint import Finding
-from filecheck.lint.leading_words import LeadingWord, is_prose, leading_words, one_typo_apart
+from filecheck.lint.leading_words import LeadingWord, is_prose, leading_words, one_typo_apart, slip_across_words
 from pylit.model.errors import PylitError
 from pylit.script.conditions import features_in
 from pylit.script.directives import ALLOW_RETRIES, CONDITIONS, DEFINE, END, KEYWORDS, REDEFINE
@@ -52,7 +52,7 @@ def keyword_findings(data: bytes) -> Iterator[KeywordFinding]:
         is_above_end = end_line is None or leading.line < end_line
         finding = None
         if is_above_end and leading.line not in keyword_by_line:
-            finding = _near_miss(leading)
+            finding = _near_miss(leading) or _broken_keyword(leading)
         if finding is None and has_dialogue:
             finding = _dialogue_near_miss(leading)
         if finding:
@@ -90,6 +90,19 @@ def _near_miss(leading: LeadingWord) -> KeywordFinding | None:
         if is_whole_word and _can_follow(f"{leading.word}:", text, leading, in_capitals=True):
             return _lacks_colon(leading)
     return None
+
+
+def _broken_keyword(leading: LeadingWord) -> KeywordFinding | None:
+    """Returns the finding for a keyword that is cut in two or has something else for a colon: `X FAIL:`, `RUN"`."""
+    if not leading.in_comment or not leading.word.isupper():
+        return None
+    slip = slip_across_words(leading, (f"{name}:" for name in _KEYWORD_NAMES if name[0] == leading.word[0]))
+    if not slip or not slip.text or slip.written.endswith("X"):
+        return None
+    if not _can_follow(slip.meant, slip.text, leading, in_capitals=slip.meant != RUN):
+        return None
+    message = f"'{slip.written}' is not a directive; write '{slip.meant}'"
+    return KeywordFinding(slip.meant, Finding(leading.line, "misspelled", message))
 
 
 def _dialogue_near_miss(leading: LeadingWord) -> KeywordFinding | None:

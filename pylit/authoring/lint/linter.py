@@ -13,16 +13,22 @@ from fnmatch import fnmatchcase
 from filecheck.lint import Finding
 from pylit.authoring.lint.calls import PlannedChecks
 from pylit.authoring.lint.check_files import CheckFiles
+from pylit.authoring.lint.commands import shell_findings, substitution_findings
 from pylit.authoring.lint.features import feature_findings
 from pylit.authoring.lint.findings import FileFinding, findings_to_show
 from pylit.authoring.lint.keywords import keyword_findings
 from pylit.authoring.lint.portable import portable_findings
+from pylit.authoring.lint.spellings import Spellings
 from pylit.formats.run_lines import RunLines
 from pylit.model.errors import PylitError
+from pylit.model.options import RunOptions
 from pylit.model.plan import Plan
 from pylit.model.protocols import Harness, Notes
 from pylit.model.test import Settings, Suite, Test
-from pylit.script.directives import Script, has_run_line, no_run_line_error, parse, variants
+from pylit.script.conditions import evaluate
+from pylit.script.directives import REQUIRES, UNSUPPORTED, Script, has_run_line, no_run_line_error, parse, variants
+from pylit.script.eligibility import allowed_retries, unsupported_attempt
+from pylit.script.markers import read_markers
 from pylit.script.scan import RUN, RUN_EACH, read_test, read_text
 
 _NEVER_TESTS = ("Inputs", "Output", "__pycache__", "node_modules", ".*", "*.timebox", "*.md", "*.rst")
@@ -36,11 +42,12 @@ def lint(paths: Sequence[str], harness: Harness, notes: Notes, portable: bool = 
     tests_by_file = _one_for_each_lane(tests)
     findings: dict[str, list[Finding]] = defaultdict(list)
     check_files = CheckFiles()
+    spellings = Spellings()
     for file, on_each_lane in tests_by_file.items():
         test = on_each_lane[0]
         calls = PlannedChecks()
         if test.format.has_directives(test):
-            findings[file] += _lint_directives(file, on_each_lane, calls, portable)
+            findings[file] += _lint_directives(file, on_each_lane, calls, spellings, portable)
         else:
             _gather_calls(on_each_lane, calls)
         own_check_files = map(os.path.realpath, test.format.check_files(test))
@@ -62,29 +69,54 @@ def _one_for_each_lane(tests: Iterable[Test]) -> dict[str, list[Test]]:
     return {file: list(by_lane.values()) for file, by_lane in by_file.items()}
 
 
-def _lint_directives(file: str, tests: list[Test], calls: PlannedChecks, portable: bool) -> Iterator[Finding]:
+def _lint_directives(
+    file: str, tests: list[Test], calls: PlannedChecks, spellings: Spellings, portable: bool
+) -> Iterator[Finding]:
     """Lints one test file, and adds its calls of FileCheck to `calls`. `tests` are that file under each lane."""
     data = read_test(file)
     keyword_mistakes = [found.finding for found in keyword_findings(data)]
     yield from keyword_mistakes
+    yield from (_finding_of(error, "timebox") for error in read_markers(data, file).errors)
     try:
         script = parse(data, file, need_run=False)
-        yield from feature_findings(script, _defined_features(script, tests))
-        plan = _gather_calls(tests, calls)
+        _ask_what_a_run_would(script, tests[0])
+        yield from feature_findings(script, _defined_features(script, tests), spellings)
+        plans = _gather_calls(tests, calls)
+        _, plan = plans[-1]
         runs_nothing = plan.complete and not plan.steps
         is_meant_as_test = bool(tests[0].suite.name) or has_run_line(data)  # the user may have named a check file
         if runs_nothing and is_meant_as_test and not keyword_mistakes:
             raise no_run_line_error(script, data)
     except PylitError as error:
-        message = f"{error.cause}. {error.hint}" if error.hint else error.cause
-        yield Finding(error.line or 1, "refused", message)
+        yield _finding_of(error, "refused")
         calls.incomplete = True
         return
     for step in script.steps:  # a prefix may be named in a branch or a definition that no plan uses
         calls.add_words(step.text)
     yield from calls.findings
+    is_configured = bool(tests[0].suite.name)
+    yield from substitution_findings(calls.steps, file, data, spellings, is_configured)
+    for test, each in plans:
+        # Where a test does not run, the suite may have left its substitutions undefined, or have chosen another shell.
+        if is_configured and not test.settings.unsupported and not unsupported_attempt(script, test):
+            yield from shell_findings(each, test.file)
     if portable:
         yield from portable_findings(data, script, calls, tests[0].settings, plan.bash)
+
+
+def _finding_of(error: PylitError, rule: str) -> Finding:
+    return Finding(error.line or 1, rule, f"{error.cause}. {error.hint}" if error.hint else error.cause)
+
+
+def _ask_what_a_run_would(script: Script, test: Test) -> None:
+    """Raises `PylitError` for a directive that a run refuses only when it needs the answer, as `UNSUPPORTED: *`."""
+    allowed_retries(script, test, RunOptions())
+    for keyword in (REQUIRES, UNSUPPORTED):
+        for condition in script.conditions.get(keyword, ()):
+            try:
+                evaluate(condition.text, ())
+            except PylitError as error:
+                raise script.error_at(condition.line, error) from None
 
 
 def _defined_features(script: Script, tests: list[Test]) -> set[str]:
@@ -97,12 +129,12 @@ def _defined_features(script: Script, tests: list[Test]) -> set[str]:
     return features
 
 
-def _gather_calls(tests: list[Test], calls: PlannedChecks) -> Plan:
-    """Adds the calls of every plan that the tests can have. Returns the last of those plans."""
-    for test in tests:
-        for plan in test.format.possible_plans(test):
-            calls.add_plan(plan, test)
-    return plan
+def _gather_calls(tests: list[Test], calls: PlannedChecks) -> list[tuple[Test, Plan]]:
+    """Adds the calls of every plan that the tests can have, and returns those plans."""
+    plans = [(test, plan) for test in tests for plan in test.format.possible_plans(test)]
+    for test, plan in plans:
+        calls.add_plan(plan, test)
+    return plans
 
 
 def _lint_would_be_test(file: str) -> list[Finding]:

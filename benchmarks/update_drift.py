@@ -2,7 +2,8 @@
 
     python benchmarks/update_drift.py --filecheck FileCheck-22 --diffs DIR RECORDS.jsonl.gz...
 
-A record is a JSON object on one line: `id`, `args`, `check`, `input` (both as Latin-1), and LLVM's `exit`.
+A record is a JSON object on one line: `id`, `args`, `check`, `input` (both as Latin-1), and LLVM's `exit`. One from
+`update_history.py` also has `wanted`, the checks as the project's maintainers edited them.
 """
 
 import argparse
@@ -29,7 +30,9 @@ def outcome(record: dict[str, Any], folder: Path, oracle: str) -> tuple[str, byt
     streams: dict[str, Any] = {"read_stdin": lambda: text, "write_stdout": said.extend, "write_stderr": said.extend}
     if cli.run(["--update", "--dump-input=never", *args], cwd=str(folder), env={}, **streams).code == 0:
         judged = subprocess.run([oracle, *args], cwd=folder, input=text, capture_output=True)
-        return "LLVM REJECTS THE EDIT" if judged.returncode else "edited", bytes(said)
+        is_as_wanted = checks.read_bytes().split() == record.get("wanted", "").encode("latin-1").split()
+        result = "edited as the maintainers did" if is_as_wanted else "edited"
+        return "LLVM REJECTS THE EDIT" if judged.returncode else result, bytes(said)
     if checks.read_bytes() != old:
         return "CHANGED WITHOUT SUCCESS", b""
     reason = re.search(rb"no confident edit: ([^(']*)", said)
@@ -56,7 +59,8 @@ def main() -> int:
                     if diff and args.diffs:
                         args.diffs.mkdir(exist_ok=True)
                         (args.diffs / record["id"].replace("/", "_")).write_bytes(diff)
-            print(f"{path.name}: {(counts - before)['edited']} of {(counts - before).total()} edited", flush=True)
+            edited = sum(count for result, count in (counts - before).items() if result.startswith("edited"))
+            print(f"{path.name}: {edited} of {(counts - before).total()} edited", flush=True)
     for result, count in counts.most_common():
         print(f"{count:6} {result}")
     print(f"CPU seconds for one file: median {median(seconds):.3f}, most {max(seconds):.1f}")

@@ -55,6 +55,11 @@ def run_internally(plan: Plan, test: Test, context: Context) -> Attempt:
     return Attempt(code, (*steps, failed._replace(note=note)), message)
 
 
+def refuse_background(step: PlannedStep) -> None:
+    if len(step.pipelines) > 1 and any(pipeline.joiner == "&" for pipeline in step.pipelines):
+        raise PylitError("the internal shell cannot run a command in the background")
+
+
 class Shell:
     """The shell for one attempt at one test."""
 
@@ -73,8 +78,7 @@ class Shell:
         """Returns the step's status. Raises `CommandError`, `PylitError` or `TimedOut`, with its processes ended."""
         self.stages = []
         self._began = monotonic()
-        if len(step.pipelines) > 1 and any(pipeline.joiner == "&" for pipeline in step.pipelines):
-            raise PylitError("the internal shell cannot run a command in the background")
+        refuse_background(step)
         reads_files = READFILE_START in step.protected_text  # it has a `%{readfile:NAME}`
         if reads_files:
             require_files(step.protected_text, self.state.cwd)

@@ -7,7 +7,7 @@
    `input_index` to pick likely lines, `fit` to find the tokens that differ, and `fit_guards` to drop far-fetched fits.
 3. `edit_guards` refuses edits that a person would not agree to.
 4. `value_names` puts variables into the lines that the input has gained.
-5. `damage` mends or refuses an edit that would check less than the old line did.
+5. `deletion_guards` and `damage` refuse an edit that would check less than before. `damage` mends one if it can.
 
 Then `merge` joins what the inputs ask for, `rewrite` writes that into the file's text, the matcher confirms that every
 input passes, and `dead_nots` looks for a -NOT that passes only by its old spelling. `edits`, `tokens` and `atoms`
@@ -33,6 +33,7 @@ from filecheck.update.atoms import has_bound
 from filecheck.update.bad_output import check_input
 from filecheck.update.damage import keep_strength
 from filecheck.update.dead_nots import Caution, Drift
+from filecheck.update.deletion_guards import check_deletions
 from filecheck.update.edit_guards import check_edits
 from filecheck.update.edits import OUT_OF_BOUNDS, NoEdit
 from filecheck.update.merge import Choice, SampleEdits, merge
@@ -110,7 +111,9 @@ def _edits_for(text: bytes, sample: Sample) -> SampleEdits:
     if not alignment.edits:
         raise NoEdit(_why_not(verdict), verdict.failures[0].directive.line)
     check_edits(checks, alignment)
-    alignment = keep_strength(checks, with_named_values(checks, alignment))
+    alignment = with_named_values(checks, alignment)
+    check_deletions(checks, alignment)
+    alignment = keep_strength(checks, alignment)
     return SampleEdits(sample.label, checks, alignment.edits)
 
 

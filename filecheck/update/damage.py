@@ -15,22 +15,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import NEXT, Directive
-from filecheck.syntax.pattern import USE, Pattern, Piece
 from filecheck.syntax.source import decode
 from filecheck.update.align import Alignment, Placement
-from filecheck.update.atoms import has_blocks, pieces_of, plain_words, variables_used, with_changes
-from filecheck.update.edits import BLOCK_MARK, Change, Edit, NoEdit, as_block
+from filecheck.update.atoms import with_changes
+from filecheck.update.edits import Change, Edit, NoEdit, as_block
 from filecheck.update.input_index import InputIndex
 from filecheck.update.placing import Placer, Variables
-from filecheck.update.tokens import PUNCTUATION, SPACE, TERMS, TOKEN, common_start, kind_of, terms, words
+from filecheck.update.tokens import PUNCTUATION, SPACE, TERMS, TOKEN, WORD, common_start, kind_of, terms
 
 _MOST_TERMS = 40  # of a longer line, only this many terms are damaged between two changes
-_NEIGHBOURS = 4  # the line of a deleted directive may have gone to one of this many directives on either side
+_SHORTEST_NAME = 5  # a shorter word, such as `i32` or `ptr`, recurs in a line by chance
 _SHOWN = 80  # bytes of a damaged line that a message quotes
 # Each letter and digit becomes the next of its kind, so that an expression such as `[0-9a-f]+` still takes it.
 _NEXT_OF_ITS_KIND = bytes.maketrans(
@@ -53,121 +51,109 @@ class _Damage(NamedTuple):
     new: bytes
 
 
-class _Reader(NamedTuple):
+class BoundDirective(NamedTuple):
     """A directive, with the values that its variables have."""
 
     directive: Directive
     variables: Variables
 
 
+class _MatchedLine(NamedTuple):
+    """The line on which a match starts, and the columns of the match."""
+
+    text: bytes
+    start: int
+    end: int
+
+
 def keep_strength(checks: Checks, alignment: Alignment) -> Alignment:
     """Returns the alignment, with the ends of a pattern pinned where that is needed. Raises `NoEdit`."""
-    trial = _DamageTrial(checks, alignment.placer)
-    placements = [
-        trial.as_strong_as_before(each) if each.edit and each.edit.changes else each for each in alignment.placements
-    ]
-    trial.check_deletions(placements)
+    placements = []
+    for placement in alignment.placements:
+        if placement.edit and placement.edit.changes:
+            placement = _as_strong_as_before(checks, placement, _line_of(placement, alignment.placer.lines))
+        placements.append(placement)
     return alignment._replace(placements=placements)
 
 
-class _DamageTrial:
-    def __init__(self, checks: Checks, placer: Placer) -> None:
-        self.checks = checks
-        self.placer = placer
-        self.lines = placer.lines
+def check_successor(checks: Checks, line: bytes, old: BoundDirective, new: BoundDirective) -> None:
+    """Raises `NoEdit` unless the new directive catches all the damage to a line that the old one does."""
+    if damage := _first_missed(checks, list(_damages([_Stretch(line, line)])), old, new):
+        raise _weaker(damage, line, old.directive)
 
-    def as_strong_as_before(self, placement: Placement) -> Placement:
-        """A changed directive must catch all the damage that it caught before.
 
-        check:  CHECK: offset(4)
-        input:  offset 4
-        result: CHECK: offset 4{{$}}
+def _as_strong_as_before(checks: Checks, placement: Placement, matched: _MatchedLine) -> Placement:
+    """A changed directive must catch all the damage that it caught before.
 
-        check:  CHECK: the result: 42
-        input:  the result:
-        result: refused, since the check would pass whatever the result is
-        """
-        assert placement.edit
-        edit = placement.edit
-        damage = self._first_let_through(placement, edit.changes)
-        if damage is None:
-            return placement
-        for start, end in _pins(edit, *self._line_of(placement)):
-            tried = (*(pin.literal for pin in start), *edit.changes, *(pin.literal for pin in end))
-            if self._first_let_through(placement, tried) is None:
-                written = (*(pin.written for pin in start), *edit.changes, *(pin.written for pin in end))
-                return placement._replace(edit=edit._replace(changes=written))
-        raise _weaker(damage, self._line_of(placement)[0], placement.directive)
+    check:  CHECK: offset(4)
+    input:  offset 4
+    result: CHECK: offset 4{{$}}
 
-    def _first_let_through(self, placement: Placement, tried: Sequence[Change]) -> _Damage | None:
-        """`tried` are the changes of the placement's edit, with any pins."""
-        assert placement.edit
-        directive, changes = placement.directive, placement.edit.changes
-        # A list such as `{{288|320}}` only ever gains a value, so both sides have that change.
-        new_values = [each for each in changes if directive.source.text.startswith(b"{{", each.start, each.end)]
-        old = _Reader(with_changes(directive, new_values), placement.variables)
-        new = _Reader(with_changes(directive, tried), placement.variables)
-        line, _, _ = self._line_of(placement)
-        stretches = _stretches(line, [change for change in changes if change not in new_values])
-        return self._first_missed(list(_damages(stretches)), old, new)
+    check:  CHECK: the result: 42
+    input:  the result:
+    result: refused, since the check would pass whatever the result is
+    """
+    assert placement.edit
+    edit = placement.edit
+    damage = _first_let_through(checks, placement, matched, edit.changes)
+    if damage is None:
+        return placement
+    for start, end in _pins(edit, *matched):
+        tried = (*(pin.literal for pin in start), *edit.changes, *(pin.literal for pin in end))
+        if _first_let_through(checks, placement, matched, tried) is None:
+            written = (*(pin.written for pin in start), *edit.changes, *(pin.written for pin in end))
+            return placement._replace(edit=edit._replace(changes=written))
+    raise _weaker(damage, matched.text, placement.directive)
 
-    def check_deletions(self, placements: Sequence[Placement]) -> None:
-        """A deleted directive's line must really have gone, and not have passed to a neighbour that checks less.
 
-        check:  CHECK: a / CHECK-NEXT: .set x, / CHECK-NEXT: .long / CHECK-NEXT: .long 8 / CHECK-NEXT: b
-        input:  a / .set x, / .long 8 / b
-        result: refused, since `.long` alone would stand for `.long 8`
-        """
-        lost: dict[bytes, Piece] = {}  # the definitions that have gone with their directives
-        for index, placement in enumerate(placements):
-            if not _is_deleted(placement):
-                continue
-            directive = _defining_what_it_uses(placement.directive, lost)
-            lost |= {piece.defines: piece for piece in pieces_of(directive) if piece.defines}
-            for neighbour in _neighbours(placements, index):
-                self._check_heir(placement, directive, neighbour)
-                _check_gained_lines(placement, neighbour, self.lines)
+def _first_let_through(
+    checks: Checks, placement: Placement, matched: _MatchedLine, tried: Sequence[Change]
+) -> _Damage | None:
+    """`tried` are the changes of the placement's edit, with any pins."""
+    assert placement.edit
+    directive, changes = placement.directive, placement.edit.changes
+    # A list such as `{{288|320}}` only ever gains a value, so both sides have that change.
+    new_values = [each for each in changes if directive.source.text.startswith(b"{{", each.start, each.end)]
+    old = BoundDirective(with_changes(directive, new_values), placement.variables)
+    new = BoundDirective(with_changes(directive, tried), placement.variables)
+    line, _, end = matched
+    stretches = _stretches(line, [change for change in changes if change not in new_values])
+    damages = list(_damages(stretches))
+    if changes[-1].end == directive.end:
+        damages += _damages_beyond(line, end, changes[-1].old)
+    return _first_missed(checks, damages, old, new)
 
-    def _check_heir(self, deleted: Placement, loosened: Directive, heir: Placement) -> None:
-        """If the deleted directive fits a neighbour's line, the neighbour must catch all that it would catch there."""
-        number = self.lines.at(heir.span[0])
-        is_next = deleted.directive.kind == heir.directive.kind == NEXT
-        place = self.placer.if_similar(loosened, deleted.variables, number) if is_next else None
-        if not place:
+
+def _line_of(placement: Placement, lines: InputIndex) -> _MatchedLine:
+    number = lines.at(placement.span[0])
+    start, end = (offset - lines.starts[number] for offset in placement.span)
+    return _MatchedLine(lines.texts[number], start, end)
+
+
+def _first_missed(
+    checks: Checks, damages: Sequence[_Damage], old: BoundDirective, new: BoundDirective
+) -> _Damage | None:
+    missed = [damages[index] for index in _accepted(checks, new, [damage.new for damage in damages])]
+    missed_before = set(_accepted(checks, old, [damage.old for damage in missed]))
+    return next((damage for index, damage in enumerate(missed) if index not in missed_before), None)
+
+
+def _accepted(checks: Checks, reader: BoundDirective, lines: Sequence[bytes]) -> Iterator[int]:
+    """Yields the index of each line that the directive matches."""
+    once = copy(reader.directive)
+    once.count = 1
+    # One search of all the lines together is much faster than a search of each.
+    placer = Placer(checks, b"\n".join([b"", *lines, b""]))
+    index = placer.lines
+    lo = 0
+    while place := placer.exact(once, reader.variables, lo, len(placer.text)):
+        number = index.at(place.span[0] + 1)  # a pinned start matches the line break above
+        if number > len(lines):
             return
-        line = self.lines.texts[number]
-        old = _Reader(with_changes(deleted.directive, place.edit.changes if place.edit else ()), place.variables)
-        new = _Reader(with_changes(heir.directive, heir.edit.changes if heir.edit else ()), heir.variables)
-        if damage := self._first_missed(list(_damages([_Stretch(line, line)])), old, new):
-            raise _weaker(damage, line, deleted.directive)
-
-    def _line_of(self, placement: Placement) -> tuple[bytes, int, int]:
-        """Returns the line on which a match starts, and the columns of the match."""
-        number = self.lines.at(placement.span[0])
-        start, end = (offset - self.lines.starts[number] for offset in placement.span)
-        return self.lines.texts[number], start, end
-
-    def _first_missed(self, damages: Sequence[_Damage], old: _Reader, new: _Reader) -> _Damage | None:
-        missed = [damages[index] for index in self._accepted(new, [damage.new for damage in damages])]
-        missed_before = set(self._accepted(old, [damage.old for damage in missed]))
-        return next((damage for index, damage in enumerate(missed) if index not in missed_before), None)
-
-    def _accepted(self, reader: _Reader, lines: Sequence[bytes]) -> Iterator[int]:
-        """Yields the index of each line that the directive matches."""
-        once = copy(reader.directive)
-        once.count = 1
-        # One search of all the lines together is much faster than a search of each.
-        placer = Placer(self.checks, b"\n".join([b"", *lines, b""]))
-        index = placer.lines
-        lo = 0
-        while place := placer.exact(once, reader.variables, lo, len(placer.text)):
-            number = index.at(place.span[0] + 1)  # a pinned start matches the line break above
-            if number > len(lines):
-                return
-            lo = index.end(number)
-            stays_in_line = place.span[1] <= lo + 1
-            if stays_in_line or placer.exact(once, reader.variables, index.starts[number] - 1, lo + 1):
-                yield number - 1
+        lo = index.end(number)
+        stays_in_line = place.span[1] <= lo + 1
+        if stays_in_line or placer.exact(once, reader.variables, index.starts[number] - 1, lo + 1):
+            yield number - 1
 
 
 def _weaker(damage: _Damage, line: bytes, directive: Directive) -> NoEdit:
@@ -230,6 +216,18 @@ def _damaged_changes(old: bytes, new: bytes) -> Iterator[_Stretch]:
         yield _Stretch(old + b"5" if old[-1:].isalnum() else wrong, new + b"5")
 
 
+def _damages_beyond(line: bytes, end: int, lost: bytes) -> Iterator[_Damage]:
+    """Yields damage to a name that the pattern has lost at its end, and that the line still has after the match.
+
+    check:  CHECK: error: undefined symbol: __imp_start
+    input:  error: undefined symbol: __declspec(dllimport) start
+    result: refused, and not changed to `__declspec`
+    """
+    for found in TOKEN.finditer(line, end):
+        if kind_of(found[0]) == WORD and len(found[0]) >= _SHORTEST_NAME and found[0] in lost:
+            yield _Damage(b"", line[: found.start()] + _another(found[0]) + line[found.end() :])
+
+
 def _another(term: bytes) -> bytes:
     return term[:-1] + term[-1:].translate(_NEXT_OF_ITS_KIND) if term.isascii() else b"x"
 
@@ -277,51 +275,3 @@ def _may_be_cut_short(edit: Edit, line: bytes) -> bool:
     last = edit.changes[-1]
     is_a_row = edit.directive.kind == NEXT and len(terms(line)) > 1 and not line.endswith((b":", b"="))
     return bool(terms(last.old)) and not terms(last.new) and not is_a_row
-
-
-# Deleted directives.
-
-
-def _is_deleted(placement: Placement) -> bool:
-    return placement.edit is not None and placement.edit.deleted
-
-
-def _neighbours(placements: Sequence[Placement], index: int) -> list[Placement]:
-    """Returns the nearest directives that stay, above and below."""
-    above = (placements[at] for at in range(index - 1, -1, -1))
-    below = (placements[at] for at in range(index + 1, len(placements)))
-    return [each for side in (above, below) for each in islice(filterfalse(_is_deleted, side), _NEIGHBOURS)]
-
-
-def _check_gained_lines(deleted: Placement, neighbour: Placement, lines: InputIndex) -> None:
-    """A directive with a block must not come back as plain text: in its own place, or nearby with half of its words.
-
-    check:  CHECK: def [[X:r[0-9]]] / CHECK-NEXT: use [[X]] / CHECK-NEXT: ret
-    input:  def r1 / use r2 / ret
-    result: refused, though a new line with `use r2` would pass
-    """
-    directive = deleted.directive
-    gained = neighbour.edit.gained if neighbour.edit and has_blocks(directive) else ()
-    own_line, own_words = lines.at(deleted.span[0]) + 1, set(plain_words(directive))
-    uses = [b"[[%s]]" % name for name in variables_used(directive)]
-    for number, pattern in enumerate(gained, lines.at(neighbour.span[0]) - len(gained)):
-        is_similar = 2 * len(own_words & set(words(pattern))) >= len(own_words)
-        keeps_blocks = BLOCK_MARK in pattern and all(use in pattern for use in uses)
-        if (number == own_line or is_similar) and not keeps_blocks:
-            reason = f"line {number + 1} of the input fits only without this directive's variables or expressions"
-            raise NoEdit(reason, directive.line)
-
-
-def _defining_what_it_uses(directive: Directive, definitions: dict[bytes, Piece]) -> Directive:
-    """Returns the directive with each of these variables defined where it was used, so that any value will do."""
-    if not directive.pattern or not any(piece.text in definitions for piece in directive.pattern.inputs):
-        return directive
-    changed = copy(directive)
-    changed.pattern = Pattern(directive.pattern.margin)
-    for piece in directive.pattern.pieces:
-        if piece.kind == USE and piece.text in definitions:
-            definition = copy(definitions[piece.text])
-            definition.start, definition.end = piece.start, piece.end
-            piece = definition
-        changed.pattern.add(piece)
-    return changed

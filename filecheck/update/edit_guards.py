@@ -16,11 +16,10 @@ from typing import TYPE_CHECKING
 from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import DAG, EACH, EMPTY, NEXT, NOT, SAME, Directive
 from filecheck.syntax.pattern import REUSE, USE
-from filecheck.syntax.source import decode
 from filecheck.update.align import Alignment, Placement
-from filecheck.update.atoms import pieces_of, plain_words, variables_used
+from filecheck.update.atoms import pieces_of, plain_words
 from filecheck.update.bad_output import objection
-from filecheck.update.edits import AMBIGUOUS, NO_LINE, Edit, NoEdit, all_directives, pattern_text
+from filecheck.update.edits import AMBIGUOUS, NO_LINE, Edit, NoEdit, pattern_text
 from filecheck.update.fit_guards import is_credible
 from filecheck.update.tokens import are_unrelated, may_be_number, words
 
@@ -38,7 +37,6 @@ _OPTION_SIGN = re.compile(rb"""(?<![^ "',])[-+](?=-?[A-Za-z])""")  # the first c
 def check_edits(checks: Checks, alignment: Alignment) -> None:
     """Raises `NoEdit` unless every edit passes every guard."""
     _check_extent(alignment)
-    _check_lost_definitions(checks, alignment)
     context = _EditContext(checks, alignment)
     for index, placement in enumerate(alignment.placements):
         edit = placement.edit
@@ -74,30 +72,6 @@ def _check_extent(alignment: Alignment) -> None:
     additions = [edit for edit in alignment.edits if edit.gained]
     if sum(len(edit.gained) for edit in additions) > max(_FEW_GAINED, count):
         raise NoEdit("the input has gained more lines than the checks describe", additions[0].directive.line)
-
-
-def _check_lost_definitions(checks: Checks, alignment: Alignment) -> None:
-    """A definition is not deleted while its variable is in use, since an older value of it may match by chance.
-
-    check:  CHECK: def [[X:r.]] / CHECK: f: / CHECK-NEXT: ld [[X:r.]] / CHECK-NEXT: use [[X]]
-    input:  def r1 / f: / use r1
-    result: refused
-    """
-    deleted = {edit.directive for edit in alignment.edits if edit.deleted}
-    lost: dict[bytes, Directive] = {}
-    for directive in all_directives(checks) if deleted else ():
-        if not directive.pattern:
-            continue
-        defined = [piece.defines for piece in directive.pattern.outputs]
-        if directive in deleted:
-            lost |= dict.fromkeys(defined, directive)
-            continue
-        for name in variables_used(directive):
-            if name in lost:
-                reason = f"the input has lost this line, and line {directive.line} needs its variable {decode(name)}"
-                raise NoEdit(reason, lost[name].line)
-        for name in defined:
-            lost.pop(name, None)
 
 
 def _check_new_text(edit: Edit) -> None:

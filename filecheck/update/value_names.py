@@ -54,9 +54,11 @@ def _captures(placement: Placement, alignment: Alignment) -> Iterator[tuple[byte
         return
     directive = with_changes(edit.directive, edit.changes)
     place = alignment.placer.exact(directive, placement.variables, *placement.span)
+    if not place:
+        return
     before = b""
-    for piece in pieces_of(directive) if place else ():
-        if place and piece.defines and not piece.number:
+    for piece in pieces_of(directive):
+        if piece.defines and not piece.number:
             yield piece.defines, before, place.variables.strings[piece.defines]
         before = piece.text[-1:] if piece.kind == LITERAL else b""
 

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    session = Session(Request(all_lanes=True, params=parse_params(args.param)))
+    session = Session(Request(all_lanes=True, params=parse_params(args.param), launch=args.launch))
     findings, file_count = lint(args.paths, session, session.notes, args.portable)
     if not file_count and not findings:
         raise PylitError(f"no tests under {', '.join(args.paths)}", hint="Give the path of a test or of a suite.")

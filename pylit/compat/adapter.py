@@ -17,7 +17,8 @@ from pylit.compat.api.config import LitConfig
 from pylit.compat.api.current_test import CURRENT_TEST, CurrentTest, as_lit_output, printed_text
 from pylit.compat.api.formats import ShTest
 from pylit.compat.isolation import Isolation
-from pylit.compat.replacements import ReplacementRefused, is_stock_method, refuse_changed_classes
+from pylit.compat.lit_modules import refuse_fixed_parts
+from pylit.compat.replacements import ReplacementRefused, is_stock_method
 from pylit.compat.settings import not_overridden
 from pylit.compat.suite_errors import as_pylit_error
 from pylit.formats.run_lines import RunLines
@@ -76,7 +77,7 @@ class FormatAdapter(SuiteDefinedFormat):
                 hint = "Set it to a format, such as `lit.formats.ShTest()`."
                 raise PylitError(f"config.test_format is {test_format!r}", test.file, hint=hint)
             returned = test_format.execute(lit_test, self._lit_config)
-            refuse_changed_classes()
+            refuse_fixed_parts()
             result = _checked_result(returned, test)
             if _has_own_verdict(lit_test):
                 return _attempt_with_steps(_own_verdict(lit_test, result), current)

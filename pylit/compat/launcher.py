@@ -13,8 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from pylit.compat.lit_modules import LitImporter, is_lit_module
-from pylit.compat.replacements import refuse_changed_classes
+from pylit.compat.lit_modules import LitImporter, is_lit_module, refuse_fixed_parts
 from pylit.compat.suite_errors import as_pylit_error
 from pylit.model.errors import PylitError
 from pylit.model.options import Launch
@@ -46,7 +45,7 @@ def run_launcher(script: str, arguments: Sequence[str], command: Command) -> int
     sys.argv = [script, *arguments]
     sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
     try:
-        with _only_pylits_lit(), _without_exec(launcher):
+        with _only_pylits_lit(), _keeping_the_process(launcher):
             runpy.run_path(path, run_name="__main__")
     except SystemExit as stop:
         is_plain_exit = type(stop) is SystemExit
@@ -82,7 +81,7 @@ def call_command(command: Command, builtin_params: Mapping[str, object] | None) 
         raise TypeError(f"main() takes a dictionary of parameters, not {params!r}")
     if not isinstance(params.get("config_map") or {}, Mapping):
         raise TypeError(f"'config_map' must be a dictionary from one path to another, not {params['config_map']!r}")
-    refuse_changed_classes()
+    refuse_fixed_parts()
     launcher = _running or _RunningLauncher(sys.argv[0] if os.path.isfile(sys.argv[0]) else "", command, ())
     added_path = tuple(str(folder) for folder in sys.path if folder not in launcher.first_path)
     launcher.has_called_main = launcher.is_in_main = True
@@ -121,17 +120,19 @@ def _only_pylits_lit() -> Iterator[None]:
 
 
 @contextmanager
-def _without_exec(launcher: _RunningLauncher) -> Iterator[None]:
-    """Stops a script that would `exec` an installed lit, since the user would take that run for pylit's."""
+def _keeping_the_process(launcher: _RunningLauncher) -> Iterator[None]:
+    """Until the script calls `main`, it may not end this process unseen, or `exec` an installed lit in it."""
     launcher_pid = os.getpid()
-    real_functions = {name: getattr(os, name) for name in ("execv", "execve")}  # the other `exec`s call these
+    real_functions = {name: getattr(os, name) for name in ("_exit", "execv", "execve")}  # other `exec`s call these
 
-    def checked_exec(real_exec: Callable[..., None], program: str, *arguments: object) -> None:
-        if os.getpid() == launcher_pid and not launcher.is_in_main:
-            raise RuntimeError(f"the launcher would start {os.fsdecode(program)} in pylit's place. {_CALL_MAIN}")
-        real_exec(program, *arguments)
+    def call_if_harmless(name: str, target: object, *arguments: object) -> None:
+        if os.getpid() != launcher_pid or launcher.has_called_main:
+            real_functions[name](target, *arguments)
+        if name == "_exit":
+            raise SystemExit(target)
+        raise RuntimeError(f"the launcher would start {target} in pylit's place. {_CALL_MAIN}")
 
-    vars(os).update({name: partial(checked_exec, function) for name, function in real_functions.items()})
+    vars(os).update({name: partial(call_if_harmless, name) for name in real_functions})
     try:
         yield
     finally:

@@ -13,7 +13,13 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from pylit.compat.replacements import ORIGINAL_MEMBERS, ReplacementRefused, changed_classes, may_replace
+from pylit.compat.replacements import (
+    ORIGINAL_MEMBERS,
+    ReplacementRefused,
+    changed_classes,
+    may_replace,
+    refuse_changed_classes,
+)
 from pylit.model.errors import did_you_mean
 
 # Names that are in more than one of lit's modules.
@@ -109,11 +115,7 @@ class LitModule(ModuleType):
         return value
 
     def __setattr__(self, name: str, value: object) -> None:
-        module = self.__name__
-        is_served = name in _known_names(module)
-        is_allowed = name.startswith("__") or may_replace(module, name, is_served)
-        if not is_allowed and not (is_served and value is _stock_value(module, name)):
-            raise ReplacementRefused(f"{module}.{name}")
+        _check_assignment(self.__name__, name, value)
         self.__dict__[name] = value
 
     def __dir__(self) -> list[str]:
@@ -162,6 +164,22 @@ def replaced_parts() -> list[str]:
         if vars(module)[name] is not _stock_value(module_name, name)
     ]
     return [*in_modules, *changed_classes()]
+
+
+def refuse_fixed_parts() -> None:
+    """Raises `ReplacementRefused` for a change that no `__setattr__` saw: to a class, or through `vars(module)`."""
+    refuse_changed_classes()
+    for module_name, module in list(_MODULES.items()):
+        for name, value in list(vars(module).items()):
+            if not isinstance(value, LitModule):
+                _check_assignment(module_name, name, value)
+
+
+def _check_assignment(module: str, name: str, value: object) -> None:
+    is_served = name in _known_names(module)
+    is_allowed = name.startswith("__") or may_replace(module, name, is_served)
+    if not is_allowed and not (is_served and value is _stock_value(module, name)):
+        raise ReplacementRefused(f"{module}.{name}")
 
 
 def is_lit_module(name: str) -> bool:

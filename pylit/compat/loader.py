@@ -14,8 +14,8 @@ from pylit.compat.api import tests as lit
 from pylit.compat.api.config import LitConfig, TestingConfig, environment_of, substitutions_of, with_suite_options
 from pylit.compat.api.formats import is_plain_shtest
 from pylit.compat.isolation import Isolation
-from pylit.compat.lit_modules import replaced_parts
-from pylit.compat.replacements import ReplacementRefused, refuse_changed_classes
+from pylit.compat.lit_modules import refuse_fixed_parts, replaced_parts
+from pylit.compat.replacements import ReplacementRefused
 from pylit.compat.settings import not_overridden, settings_of, with_lane_variables
 from pylit.compat.suite_errors import as_pylit_error
 from pylit.compat.walk import LoadedSuites, PlainTests, SuiteWalker
@@ -75,7 +75,7 @@ class Loader:
         with self._isolation:
             try:
                 tests = self._find(os.path.normpath(path))
-                refuse_changed_classes()
+                refuse_fixed_parts()
                 if self._has_changed_running():
                     for plain_format in self._formats_of_plain_tests:
                         plain_format.adapter = self._adapter_format()

@@ -5,7 +5,7 @@
     lit.util.my_helper = mine                harmless: lit has no such name
 
 The tables here are for modules, and `lit_modules.py` asks them at each assignment. A class says which of its methods
-are fixed where it is defined, with `@served`, and `refuse_changed_classes` is called after the suite's code has run.
+are fixed where it is defined, with `@served`. Classes are checked after the suite's code has run.
 """
 
 import sys

@@ -118,7 +118,7 @@ class Shard(NamedTuple):
     number: tuple[int, int] | None  # which shard, from 0, and of how many; None for the whole program
     folder: str  # the path in the suite under which the cases are named
     shuffle: bool = False
-    only_cases: Sequence[str] = ()  # if not empty, these run in place of its share
+    case_filter: str = ""  # if given, this value of GTEST_FILTER chooses the cases in place of `number`
 
     def run(self, test: Test, context: Context) -> Attempt:
         if context.options.no_execute:
@@ -152,8 +152,8 @@ class Shard(NamedTuple):
     def _variables(self) -> dict[str, str]:
         """Returns the variables that choose this shard. As in lit, the user's own values for them win."""
         variables = {}
-        if self.only_cases:
-            variables["GTEST_FILTER"] = ":".join(self.only_cases)
+        if self.case_filter:
+            variables["GTEST_FILTER"] = self.case_filter
         elif self.number:
             index, total = self.number
             variables["GTEST_SHARD_INDEX"] = os.environ.get("GTEST_SHARD_INDEX", str(index))

@@ -86,6 +86,7 @@ def test_an_edited_script_calls_pylit_main(root):
     [
         ("import os\nos.environ['NO_SUCH']", "script:2: KeyError: 'NO_SUCH'"),
         ("import sys\nsys.exit(0)", "script:2: the launcher exited with 0 before it called main"),
+        ("import os\nos._exit(0)", "script:2: the launcher exited with 0 before it called main"),
         ("import lit.main\nlit.main.main\n", "script:2: the launcher ended without calling main"),
         ("pass\nprint 'hello'", "script:2: SyntaxError"),
         ("import os\nos.execvp('true', ['true'])", "script:2: RuntimeError: the launcher would start"),

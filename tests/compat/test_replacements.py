@@ -175,6 +175,12 @@ def test_any_other_is_an_error_with_its_name_and_line(tmp_path, line, name):
         find(tmp_path)
 
 
+def test_an_assignment_behind_the_modules_back_is_an_error_too(tmp_path):
+    write(tmp_path, {"lit.cfg": SHTEST + "vars(lit.util).update(which=print)", "a.test": ""})
+    with pytest.raises(PylitError, match=r"cannot honour a replacement for 'lit\.util\.which'"):
+        find(tmp_path)
+
+
 def test_an_assignment_that_changes_nothing_is_allowed(tmp_path):
     lines = "lit.util.mine = 1\nlit.util.which = lit.util.which\nlit.TestRunner.kIsWindows = False"
     write(tmp_path, {"lit.cfg": SHTEST + lines, "a.test": ""})

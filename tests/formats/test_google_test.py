@@ -162,10 +162,10 @@ def test_shard_counts():
     ]
 
 
-def all_codes(root, *arguments, **options):
-    """The exit code, and the code of each case that did not simply pass."""
-    done, entries = report(root, *arguments, "-Dmode=fail", **options)
-    found = {name.removeprefix("sub/./MyTests/"): code for name, code in codes(entries).items()}
+def all_codes(root, *arguments):
+    """The exit code, and the code of each case."""
+    done, entries = report(root, *arguments, "-Dmode=fail")
+    found = {re.sub(r"^sub/(\./MyTests/)?", "", name): code for name, code in codes(entries).items()}
     return done.returncode, found
 
 
@@ -177,6 +177,8 @@ DIVIDES = "sub/./MyTests/Math/Divides"
     ("arguments", "expected"),
     [
         ([".", f"--filter-out=unit :: {DIVIDES}"], (0, PASSING)),
+        ([".", "--no-gtest-sharding", "--filter-out=sub/Math/Divides"], (0, PASSING)),
+        ([".", "--no-gtest-sharding", "--xfail=sub/Math/Divides"], (0, PASSING | {"Math/Divides": "XFAIL"})),
         ([".", "--filter=Fit/1$|Divides", "--filter-out=Math"], (0, {"Small/Sizes/Fit/1": "PASS"})),
         ([".", f"--xfail=unit :: {DIVIDES}"], (0, PASSING | {"Math/Divides": "XFAIL"})),
         ([".", "--filter=Adds", "--xfail=sub/./MyTests/Math/Adds"], (1, {"Math/Adds": "XPASS"})),

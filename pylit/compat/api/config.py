@@ -14,8 +14,8 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
-from pylit.compat.lit_modules import import_module
-from pylit.compat.replacements import ReplacementRefused, is_stock_method, refuse_changed_classes, served
+from pylit.compat.lit_modules import import_module, refuse_fixed_parts
+from pylit.compat.replacements import ReplacementRefused, is_stock_method, served
 from pylit.compat.suite_errors import FatalSuiteError, as_pylit_error, error_at_caller
 from pylit.model.errors import PylitError
 from pylit.model.options import RunOptions
@@ -145,7 +145,7 @@ class TestingConfig:
             if not is_bare_exit:
                 raise FatalSuiteError(as_pylit_error(error, path)) from None
         try:
-            refuse_changed_classes()
+            refuse_fixed_parts()
             self.finish(litConfig)
         except (Exception, SystemExit) as error:
             raise FatalSuiteError(as_pylit_error(error, path)) from None

@@ -22,6 +22,7 @@ from pylit.formats import google_test
 from pylit.model.context import Context
 from pylit.model.errors import PylitError
 from pylit.model.outcome import Attempt
+from pylit.model.test import Part
 from pylit.model.test import Test as PylitTest
 from pylit.system.processes import usable_cores
 
@@ -105,17 +106,13 @@ class GoogleTest(TestFormat):
         xfail = test.isExpectedToFail()
 
         def run(pylit_test: PylitTest, context: Context) -> Attempt:
-            only_cases = [share.case] if share.case else []
-            if pylit_test.parts:  # selection has chosen among the cases
-                chosen = {part.path for part in pylit_test.parts}
-                only_cases = [case for case in self._cases(test) if google_test.case_path(share.folder, case) in chosen]
             shard = google_test.Shard(
                 command=tuple(self.prepareCmd([test.getFilePath()])),
                 cwd=os.getcwd(),
                 number=share.number,
                 folder=share.folder,
                 shuffle=litConfig.order == "random",
-                only_cases=only_cases,
+                case_filter=self._filter_for(test, pylit_test.parts) if pylit_test.parts else share.case,
             )
             return shard.run(pylit_test._replace(xfail=xfail), context)
 
@@ -147,6 +144,18 @@ class GoogleTest(TestFormat):
             path = (*shard.path_in_suite[:-2], *case.split(".", 1))
             tests.append(_make_test(shard.suite, path, shard.config, shard.getFilePath(), _Share(folder, case=case)))
         return tests
+
+    def _filter_for(self, shard: Test, parts: Sequence[Part]) -> str:
+        """Returns the GTEST_FILTER that runs only the cases that selection has kept."""
+        share = _share_of(shard)
+        paths = {part.path for part in parts}
+        cases = self._cases(shard)
+        chosen = [case for case in cases if google_test.case_path(share.folder, case) in paths]
+        # A whole program may have more cases than a variable can hold, so it is told the few to leave out instead.
+        has_all_cases = share.number is None and "GTEST_FILTER" not in shard.config.environment
+        if has_all_cases and len(chosen) > len(cases) / 2:
+            return "*-" + ":".join(sorted(set(cases).difference(chosen)))
+        return ":".join(chosen)
 
     def _cases(self, shard: Test) -> list[str]:
         """Returns the cases that a shard would run. GoogleTest deals them out to the shards in turn."""

@@ -174,15 +174,22 @@ def _runShTest(test: Test, litConfig: LitConfig, useExternalSh: bool, script: Se
     if execute in (executeScript, executeScriptInternal):
         return as_lit_result(_run_commands(test, litConfig, script, cwd, bash=execute is executeScript))
     try:
-        returned = execute(test, litConfig, tmpBase, list(script), cwd)
+        return _as_result(execute(test, litConfig, tmpBase, list(script), cwd), test)
     except ScriptFatal as error:
         return Result(results.UNRESOLVED, str(error))
+
+
+def _as_result(returned: object, test: Test) -> Result:
+    """Judges what the suite's own `executeScript` or `executeScriptInternal` has returned."""
     if isinstance(returned, Result):
         return returned
+    if not isinstance(returned, tuple | list) or len(returned) < 4:
+        hint = "It must return what lit's does: stdout, stderr, the exit code and a message about a timeout."
+        raise PylitError(f"the suite's function for running a script returned {returned!r}", hint=hint)
     stdout, stderr, status, timeout_message = returned[:4]
     if status == 0:
         return Result(PASS)
-    if current := CURRENT_TEST.get():
+    if current := CURRENT_TEST.get():  # the worker retries by the last attempt, and pylit may have run none
         current.attempts.append(Attempt(FAIL, retries=test.allowed_retries))
     output = f"The script ended with exit code {status}.\n{stdout}{stderr}"
     return Result(results.TIMEOUT if timeout_message else results.FAIL, output)

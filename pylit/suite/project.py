@@ -102,7 +102,9 @@ def _read(table: "TomlTable", path: str) -> Project:
     project = read_project(table, path)
     local_path = os.path.join(project.root, LOCAL_FILE)
     has_local_file = os.path.lexists(local_path)
-    if not has_local_file and not any(sign in str(table.values) for sign in ("%{env:", "$", "~")):
+    env_and_path = "".join(text for lane in project.lanes for text in (*lane.env.values(), *lane.written_path))
+    may_need_warning = "$" in env_and_path or "~" in env_and_path
+    if not (has_local_file or "%{env:" in table.source or may_need_warning):
         return project
     from pylit.suite.machine import on_this_machine
 

@@ -1,6 +1,7 @@
 """`%{env:NAME}` and pylit.local.toml, and the evidence that they leave."""
 
 import os
+from functools import partial
 
 import pytest
 
@@ -16,18 +17,18 @@ from tests.support import write
 from tests.tiers.suites import Suite, box
 
 
+def set_variables(monkeypatch, **values):
+    """Sets some of the variables that these tests use, and unsets the rest."""
+    for name in ("ROCM", "OPT", "GPU", "EMPTY"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in values.items():
+        monkeypatch.setenv(name, str(value))
+
+
 @pytest.fixture
 def env(monkeypatch):
-    """Sets the variables that the tests name, and unsets the rest of them."""
-
-    def set_only(**values):
-        for name in ("ROCM", "OPT", "GPU", "EMPTY"):
-            monkeypatch.delenv(name, raising=False)
-        for name, value in values.items():
-            monkeypatch.setenv(name, str(value))
-
-    set_only()
-    return set_only
+    set_variables(monkeypatch)
+    return partial(set_variables, monkeypatch)
 
 
 def project(root, committed, local=None):
@@ -140,6 +141,7 @@ import os, lit.formats
 config.name, config.suffixes, config.test_format = "s", [".test"], lit.formats.ShTest()
 config.substitutions.append(("%libs", "-L" + os.environ["AOMP"] + "/lib"))
 """
+USUAL = {"ROCM": "/rocm", "GPU": "gfx90a"}
 TESTS = {
     "smoke/a.test": "RUN: %cc %s && %ld",
     "smoke/m/Makefile": "TESTNAME = m",
@@ -151,6 +153,16 @@ TESTS = {
 def setups(root, local=None, runs_here=True):
     Suite(root, {"pylit.toml": COMMITTED, **TESTS} | ({"pylit.local.toml": local} if local else {}))
     return [setup_of(test, RunOptions(), runs_here) for test in Session().find([str(root / "smoke")])]
+
+
+@pytest.fixture(scope="module")
+def committed_setups(tmp_path_factory):
+    """On a machine that has the usual variables, and on one that has none."""
+    with pytest.MonkeyPatch.context() as patch:
+        set_variables(patch, **USUAL)
+        where_it_runs = setups(tmp_path_factory.mktemp("usual"))
+        set_variables(patch)
+        return where_it_runs, setups(tmp_path_factory.mktemp("none"), runs_here=False)
 
 
 @pytest.mark.parametrize(
@@ -174,17 +186,14 @@ def setups(root, local=None, runs_here=True):
         ({}, 'make.steps = ["clean"]', ["lane"]),
     ],
 )
-def test_only_paths_leave_the_setup_as_it_is(tmp_path, env, variables, local, parts):
-    env(ROCM="/rocm", GPU="gfx90a")
-    here = setups(tmp_path / "here")
-    env(**{"ROCM": "/rocm", "GPU": "gfx90a"} | variables)
-    there = setups(tmp_path / "there", local)
-    assert list(map(changed_parts, there, here)) == [parts] * 3
-
-    env()  # a machine that cannot run the lane still tells the committed lane from another
-    elsewhere = setups(tmp_path / "elsewhere", runs_here=False)
+def test_only_paths_leave_the_setup_as_it_is(tmp_path, env, committed_setups, variables, local, parts):
+    env(**USUAL | variables)
+    there = setups(tmp_path, local)
+    where_it_runs, where_it_cannot = committed_setups
+    assert list(map(changed_parts, there, where_it_runs)) == [parts] * 3
+    # A machine that cannot run the lane still tells the committed lane from another.
     expected = [part for part in parts if part != "lane variables"]
-    assert list(map(changed_parts, there, elsewhere)) == [expected] * 3
+    assert list(map(changed_parts, there, where_it_cannot)) == [expected] * 3
 
 
 def test_a_file_that_a_default_names_is_in_the_setup(tmp_path, env):

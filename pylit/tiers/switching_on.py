@@ -49,6 +49,8 @@ def advice(run: RunEnded, asked_for: bool) -> list[str]:
     lines = []
     if passing:
         lines = [f"{tally} To switch {'it' if len(passing) == 1 else 'them'} on:", *passing]
+        if other_lanes := [lane for lane in run.info.project_lanes if lane not in run.info.toolchains]:
+            lines.append(f"First try the lanes that were not in this run: {', '.join(other_lanes)}.")
     elif asked_for:
         lines = [tally if by_test else _NONE_RAN]
     return [one_line(line) for line in lines + partly_passing]

@@ -225,7 +225,7 @@ def test_run_skipped_says_which_pass_and_how_to_switch_them_on(tmp_path):
     marker = f"TIMEBOX: {DUE} why\n"
     files = {
         "lit.cfg.py": LIT_CONFIG,
-        "pylit.toml": f'[[skip]]\ntests = ["skipped-*"]\nuntil = {DUE}\n',
+        "pylit.toml": f'[[skip]]\ntests = ["skipped-*"]\nuntil = {DUE}\n[lane.a]\n[lane.b]\n',
         "skipped-good.test": PASSING,
         "skipped-bad.test": "RUN: false\n",
         "good.test": "UNSUPPORTED: true\nRUN: true\n" + marker,
@@ -238,6 +238,7 @@ def test_run_skipped_says_which_pass_and_how_to_switch_them_on(tmp_path):
     assert "Of the tests that are switched off, 2 of 5 passed. To switch them on:" in said
     assert "good.test: delete `UNSUPPORTED: true` (line 1) and TIMEBOX: (line 3)" in said
     assert "skipped-good.test: take it out of the [[skip]] at pylit.toml:1" in said
+    assert "First try the lanes that were not in this run: b." in said
     assert "partly.test is switched off, and passes only for [tool=true]" in said
     results = {test["id"]: test for test in json.loads((tmp_path / "run.json").read_text())["tests"]}
     assert results["unmarked.test"]["code"] == "UNSUPPORTED" and "--run-skipped" in results["bad.test"]["rerun"]

@@ -11,6 +11,7 @@ those searches, so a check file with no bound pays nothing.
 from __future__ import annotations
 
 from bisect import bisect_right
+from itertools import islice
 
 from filecheck.match.bounds import Bound, holds
 from filecheck.match.finder import finder_for
@@ -60,11 +61,12 @@ class Reading:
         return holds(self.value, self.comparison, self.limit)
 
 
-def readings_of(verdict: Verdict) -> list[Reading]:
-    """Returns the numbers in the order of the searches."""
-    reader = _Reader(verdict)
+def readings_of(verdict: Verdict, most_matches: int | None = None) -> list[Reading]:
+    """Returns the numbers in the order of the searches. Of each directive, only the first `most_matches` are read."""
+    reader = _Reader(verdict, most_matches)
     searches = verdict.bounded_searches
     latest = {search[0]: search for search in searches}
+    counts = dict.fromkeys(latest, 0)  # of the searches read so far; a COUNT has one for each match
     readings: list[Reading] = []
     for search in searches:
         directive = search[0]
@@ -75,7 +77,8 @@ def readings_of(verdict: Verdict) -> list[Reading]:
             readings += reader.read_excluded(search)
         elif directive.kind in (DAG, LABEL) and search is not latest[directive]:
             continue  # a DAG whose match overlapped another's is searched for again, and so is every LABEL
-        elif directive.kind != EXCEPT:
+        elif directive.kind != EXCEPT and counts[directive] != most_matches:
+            counts[directive] += 1
             readings += reader.read_first(search)
     return readings
 
@@ -83,8 +86,9 @@ def readings_of(verdict: Verdict) -> list[Reading]:
 class _Reader:
     """Repeats the searches of one verdict."""
 
-    def __init__(self, verdict: Verdict) -> None:
+    def __init__(self, verdict: Verdict, most_matches: int | None) -> None:
         self.text = verdict.text
+        self.most_matches = most_matches
         self.finder = finder_for(verdict.text, verdict.checks.options)
         self.on_wrong_line = {(step.directive, step.lo) for step in verdict.steps if step.outcome == WRONG_LINE}
         self.labels = _label_spans(verdict)
@@ -102,7 +106,9 @@ class _Reader:
         if len(_bounds(search)) > 1:
             return []
         worst: dict[str, Reading] = {}
-        for found in self.matches_of_any_number(search):
+        for count, found in enumerate(self.matches_of_any_number(search)):
+            if count == self.most_matches:
+                return []  # the worst may be yet to come
             for reading in self.read_match(search, found):
                 excluded = reading.comparison
                 reading.comparison = _OPPOSITES[excluded]
@@ -116,16 +122,18 @@ class _Reader:
         readings: list[Reading] = []
         excused_lines: set[int] = set()
         for search in exceptions:
-            for found in self.matches(search):
+            for count, found in enumerate(self.matches(search)):
+                if count == self.most_matches:
+                    return readings  # without all the excused lines, the EACH cannot be read
                 excused_lines.update(self.line_starts(found))
                 readings += self.read_match(search, found)
 
         over_exception: dict[int, list[Reading]] = {}
         for search in exceptions:
-            for found in self.matches_of_any_number(search):
+            for found in islice(self.matches_of_any_number(search), self.most_matches):
                 over_exception[self.line_starts(found)[-1]] = self.read_match(search, found)
 
-        for found in self.matches_of_any_number(each):
+        for found in islice(self.matches_of_any_number(each), self.most_matches):
             line = self.line_starts(found)[-1]
             if line in excused_lines:
                 continue

@@ -17,10 +17,11 @@ from pylit.system.files import read_bytes
 from pylit.system.terminal import printable
 from pylit.system.wording import elided
 
+_MOST_MATCHES = 1000  # of one directive, if only the history will see them; these take about 50 ms to read
 _TEXT_ENDS = (100, 100)  # characters kept from each end of a subject
 
 
-def log_measures(path: str, verdict: Verdict, check_file: str) -> None:
+def log_measures(path: str, verdict: Verdict, check_file: str, read_all: bool) -> None:
     """If the file cannot be written, the numbers are lost, but the verdict is the same."""
     measures = [
         Measure(
@@ -32,7 +33,7 @@ def log_measures(path: str, verdict: Verdict, check_file: str) -> None:
             name=_shown(reading.name),
             file=printable(os.path.basename(check_file)),
         )
-        for reading in readings_of(verdict)
+        for reading in readings_of(verdict, None if read_all else _MOST_MATCHES)
     ]
     try:
         with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "w") as file:

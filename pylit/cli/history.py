@@ -159,7 +159,7 @@ def _latest_moves(histories: Sequence[TestHistory]) -> Iterator[str]:
     moves = [(past, *move) for past in histories for number in past.numbers.values() if (move := number.last_move)]
     if not moves:
         return
-    moves.sort(key=lambda move: (move[2].day, -move[2].measure.share_left), reverse=True)
+    moves.sort(key=lambda move: (move[2].day, -move[2].measure.slack), reverse=True)
     yield f"\nNumbers that moved ({len(moves)})"
     for past, before, after in moves[:_MOVES_SHOWN]:
         yield f"  {after.day}  {_name(past)}: {after.measure.name} {_move(before, after)}"

@@ -5,6 +5,7 @@ A test's numbers seldom change, so each list of measures is stored once, under i
 
 from __future__ import annotations
 
+import heapq
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _FIRST_VERSION = 3  # of the schema that has measures
+_MOST_STORED = 200  # measures of one result, which take about 25 KB
 
 
 class Period(NamedTuple):
@@ -56,7 +58,9 @@ def _what_counts(period: Period) -> tuple[str, int, str]:
 
 
 def store(db: Connection, measures: Sequence[Measure]) -> int:
-    """Returns the id of the list, which is stored if it is new."""
+    """Returns the id of the list, which is stored if it is new. Of a long list, only the tightest are kept."""
+    if len(measures) > _MOST_STORED:
+        measures = heapq.nsmallest(_MOST_STORED, measures, key=lambda measure: measure.slack)
     text = json.dumps([measure._asdict() for measure in measures], separators=(",", ":"))
     list_id = database.hashed_id(text)
     db.execute("INSERT OR IGNORE INTO measures VALUES (?,?)", (list_id, text))

@@ -4,6 +4,7 @@ FileCheck reads the numbers (`filecheck/measures.py`), and the worker puts them 
 as JSON, in result files and in the history.
 """
 
+import math
 from typing import Any, NamedTuple
 
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
@@ -44,6 +45,15 @@ class Measure(NamedTuple):
     def share_left(self) -> float:
         """The room as a share of the limit, so that registers can be ranked beside bytes."""
         return self.room / max(abs(self.limit), 1)
+
+    @property
+    def slack(self) -> float:
+        """What measures are ranked by, the least first: the share left.
+
+        But 0 of 0, or a number that must equal its limit, has not used up any room. It never had any, and comes last.
+        """
+        never_had_room = self.room == 0 and (self.value == 0 or self.comparison == "==")
+        return math.inf if never_had_room else self.share_left
 
     @classmethod
     def from_json(cls, values: object) -> "Measure":

@@ -18,10 +18,7 @@ class BudgetRow(NamedTuple):
     test: str  # its id or, if two tests share that, its full name
     place: str  # the test and the line of the bound, as in `tiles.cl:12`
     measures: Mapping[str, Measure]  # by lane; of several results on a lane, the one with the least room
-
-    @property
-    def tightest(self) -> Measure:
-        return min(self.measures.values(), key=lambda measure: measure.share_left)
+    tightest: Measure  # of those
 
     @property
     def name(self) -> str:
@@ -73,10 +70,15 @@ def budget_table(records: Iterable[Record]) -> BudgetTable:
             if test.lane not in on_lanes or measure.room < on_lanes[test.lane].room:
                 on_lanes[test.lane] = measure
 
-    rows = [BudgetRow(test, "", dict(sorted(measures.items()))) for (test, _), measures in by_lane.items()]
-    rows = [row._replace(place=_place(row.test, files[row.test], row.tightest)) for row in rows]
-    rows.sort(key=lambda row: (row.tightest.share_left, row.test, row.tightest.line or 0, row.name))
+    rows = [_row(test_name, files[test_name], measures) for (test_name, _), measures in by_lane.items()]
+    rows.sort(key=lambda row: (row.tightest.slack, row.test, row.tightest.line or 0, row.name))
     return BudgetTable(sorted({record.test.lane for record in measured}), rows)
+
+
+def _row(test_name: str, test_file: str, by_lane: Mapping[str, Measure]) -> BudgetRow:
+    measures = dict(sorted(by_lane.items()))
+    tightest = min(measures.values(), key=lambda measure: measure.slack)
+    return BudgetRow(test_name, _place(test_name, test_file, tightest), measures, tightest)
 
 
 def _place(test_name: str, test_file: str, measure: Measure) -> str:

@@ -57,6 +57,21 @@ def test_what_is_measured(checks, text, expected):
     assert measured(checks, text) == expected
 
 
+@pytest.mark.parametrize(
+    ("checks", "values"),
+    [
+        ("CHECK: [[@EACH]] s=[[#<=9]]\nCHECK: end [[#<9]]", [1, 2, 4]),
+        ("CHECK-COUNT-3: s=[[#<=9]]\nCHECK: end [[#<9]]", [1, 2, 4]),
+        ("CHECK-NOT: s=[[#>9]]", []),  # 2 is not the worst
+        ("CHECK-NOT: b s=[[#>9]]", [3]),
+        ("CHECK: [[@EACH]] b s=[[#<=0]]\nCHECK: [[@EXCEPT]] s=[[#<=9]]", [1, 2]),  # 3 is not over budget
+    ],
+)
+def test_a_sample_has_the_first_matches_of_each_directive_and_no_wrong_number(checks, values):
+    readings = readings_of(check(checks, "a s=1\nb s=2\nb s=3\nend 4"), most_matches=2)
+    assert sorted(reading.value for reading in readings) == values
+
+
 def test_the_subject_is_the_string_variables_or_else_the_match():
     checks = "CHECK: k [[K:[a-z]+]] on [[GPU:gfx[0-9]+]] s=[[#S:<=9]]\nCHECK: k {{.*}} s=[[#<=9]]"
     readings = readings_of(check(checks, "k a on gfx90 s=1\nthe k   b s=2 too"))

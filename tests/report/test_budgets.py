@@ -145,6 +145,29 @@ def test_a_row_has_the_worst_repeat_and_each_lane_its_own_limit():
     assert table.cells(table.rows[0])[1:5] == ["12", "30 (<= 64)", "<= 16", "4 (25%)"]
 
 
+def test_numbers_that_never_had_room_come_last():
+    in_order = [(16, "<=", 0), (3, "==", 4), (64, "<=", 64), (404, "<=", 512), (0, "<=", 8), (0, "<=", 0), (4, "==", 4)]
+    measures = [measure(*numbers)._replace(name=str(index)) for index, numbers in enumerate(in_order)]
+    test = model.Test(model.Suite("s"), "a.test", "/a.test")
+    table = budget_table([Record(test, Outcome(PASS, measures=tuple(reversed(measures))))])
+    assert [row.tightest for row in table.rows] == measures
+
+
+def test_a_plain_run_samples_a_long_budget_and_a_report_has_all_of_it(tmp_path):
+    test = "RUN: seq 1100 | FileCheck %s\nCHECK: [[@EACH]] [[#<=2000]]\n"
+    write(tmp_path, {"pylit.toml": "", "smoke/a.test": test, "smoke-dev/b": ""})
+
+    def latest_stored():
+        with sqlite3.connect(tmp_path / ".pylit/history.db") as db:
+            query = "SELECT list FROM results JOIN measures ON measures.id = measures ORDER BY results.id DESC"
+            return sorted(each["value"] for each in json.loads(db.execute(query).fetchone()[0]))
+
+    pylit(tmp_path, "smoke")
+    assert latest_stored() == list(range(801, 1001))
+    assert len(table_in(pylit(tmp_path, "smoke", "--budgets").stdout)[1:]) == 1100
+    assert latest_stored() == list(range(901, 1101))
+
+
 def test_a_run_with_no_bound_says_so_and_the_old_abbreviation_still_works(suite):
     assert "No budgets" in pylit(suite, "none.test", "--lane", "old", "--budgets", "--bu", "always").stdout
 

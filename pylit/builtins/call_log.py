@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 PATH_VARIABLE = "PYLIT_CALL_LOG"
 KEPT_VARIABLE = "PYLIT_KEPT_CALLS"
 FILE_PREFIX = "calls-"
-_INPUT_KEPT = {"failed": 32 << 10, "all": 4 << 20}  # bytes from each end of an input; otherwise it is kept whole
+# Bytes from each end of an input. Otherwise it is kept whole.
+_INPUT_KEPT = {"failed": 32 << 10, "measures": 32 << 10, "all": 4 << 20}
 
 
 def measures_path(scratch: str) -> str:
@@ -52,9 +53,13 @@ class CallLog:
     def measures_path(self) -> str:
         return self._path.rpartition("_")[0]
 
+    @property
+    def wants_all_measures(self) -> bool:
+        return self._kept != "failed"
+
     def wants(self, status: int) -> bool:
         """Whether a call that ended with that status should be recorded."""
-        return bool(self._path) and (status != 0 or self._kept != "failed")
+        return bool(self._path) and (status != 0 or self._kept in ("all", "whole"))
 
     def clipped(self, text: bytes) -> bytes:
         """Returns as much of an input as a record keeps."""

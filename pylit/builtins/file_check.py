@@ -36,7 +36,7 @@ def run(call: Call) -> int:
     if verdict and verdict.bounded_searches and call.log.measures_path:
         from pylit.builtins.measure_log import log_measures
 
-        log_measures(call.log.measures_path, verdict, invocation.check_path or "")
+        log_measures(call.log.measures_path, verdict, invocation.check_path or "", call.log.wants_all_measures)
     return invocation.code
 
 

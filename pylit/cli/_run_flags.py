@@ -125,6 +125,7 @@ def request(args: argparse.Namespace) -> Request:
         detail=explains_passes or args.whole,
         observe=bool(args.result_file or args.html),
         keep_output=args.keep_output,
+        all_measures=args.budgets or args.github,
         fingerprint=bool(args.result_file),
     )
     return suite._replace(

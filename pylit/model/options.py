@@ -14,7 +14,8 @@ from typing import Literal, NamedTuple
 RUN_SKIPPED = "--run-skipped"
 
 # Which calls of FileCheck an outcome keeps: those that failed, all of them, or all with their input uncut.
-KeptCalls = Literal["failed", "all", "whole"]
+# "measures" is "failed", but with every number that a bound measured, however many. "all" and "whole" have those too.
+KeptCalls = Literal["failed", "measures", "all", "whole"]
 
 
 class RunOptions(NamedTuple):
@@ -35,6 +36,7 @@ class RunOptions(NamedTuple):
     keep_output: bool = False  # with `observe`: fill in `Outcome.transcript`
     keep_checks: bool = False  # with `observe`: keep every `CheckCall` uncut, and have make use pylit's FileCheck
     keep_files: tuple[str, ...] = ()  # with `observe`: globs of the files at `%t` that the transcript should have too
+    all_measures: bool = False  # a report will list the measures, so read them all, and not a sample for the history
     fingerprint: bool = False  # take the content hash of every test, and not only of those in a tier
     flags: tuple[str, ...] = ()  # `RunInfo.flags`, which the session fills in for the setup of each test in a tier
 
@@ -42,7 +44,9 @@ class RunOptions(NamedTuple):
     def kept_calls(self) -> KeptCalls:
         if self.keep_checks:
             return "whole"
-        return "all" if self.observe else "failed"
+        if self.observe:
+            return "all"
+        return "measures" if self.all_measures else "failed"
 
 
 class Launch(NamedTuple):

@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
+    from filecheck.functions import Style
+
 # If one of these flags is given twice, the value that comes later in its list wins.
 DUMP_WHEN = ("never", "fail", "always", "help")
 DUMP_FILTERS = ("error", "annotation", "annotation-full", "all")
@@ -27,7 +29,7 @@ _MATCH_SWITCHES = {
     "reject-empty-vars": "reject_empty_vars",
     "strict-whitespace": "strict_whitespace",
 }
-_COMMAND_SWITCHES = {"color": "color", "update": "update", "v": "verbose", "vv": "very_verbose"}
+_COMMAND_SWITCHES = {"color": "color", "generate": "generate", "update": "update", "v": "verbose", "vv": "very_verbose"}
 _LISTS = {
     "check-prefix": "prefixes",
     "check-prefixes": "prefixes",
@@ -43,7 +45,8 @@ _IGNORED_SWITCHES = (
     *("print-debug-counter-queries", "print-options", "sort-timers", "stats", "stats-json", "track-memory"),
 )
 _IGNORED_VALUED = ("crash-diagnostics-dir", "debug-counter", "info-output-file", "rng-seed")
-_VALUED = {*_LISTS, *_IGNORED_VALUED, "dialect", "dump-input", "dump-input-context", "dump-input-filter", "input-file"}
+_DUMP_FLAGS = ("dump-input", "dump-input-context", "dump-input-filter")
+_VALUED = {*_LISTS, *_IGNORED_VALUED, *_DUMP_FLAGS, "dialect", "function", "input-file", "style"}
 _KNOWN = {*_VALUED, *_MATCH_SWITCHES, *_COMMAND_SWITCHES, *_REQUESTS, *_IGNORED_SWITCHES}
 
 
@@ -60,6 +63,9 @@ class Arguments:
     very_verbose = False
     color: bool | None = None
     update = False
+    generate = False
+    functions: Sequence[str] = ()  # these two say what to generate
+    style: Style | None = None
 
     def __init__(self) -> None:
         self.options = Options()
@@ -85,6 +91,8 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
         raise _usage_error("Too many positional arguments specified!", hint)
     if arguments.options.reject_empty_vars and not arguments.options.python_dialect:
         raise _bad_flag("reject-empty-vars", "needs --dialect=python")
+    if (arguments.functions or arguments.style) and not arguments.generate:
+        raise _bad_flag("function" if arguments.functions else "style", "needs --generate")
     arguments.check_file = files[0] if files else ""
     return arguments
 
@@ -149,6 +157,13 @@ def _set_value(arguments: Arguments, name: str, value: str) -> None:
     elif name == "dialect":
         _check_choice(name, value, ("llvm", "python"))
         arguments.options.python_dialect = value == "python"
+    elif name == "function":
+        arguments.functions = [*arguments.functions, value]
+    elif name == "style":
+        from filecheck.functions import STYLES
+
+        _check_choice(name, value, STYLES)
+        arguments.style = STYLES[STYLES.index(value)]
 
 
 def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:

@@ -1,7 +1,7 @@
 """The `filecheck` command: it reads the arguments and the files, runs the matcher, and prints the report.
 
 `main` is the entry point of the executable. pylit's shell calls `run` instead, to check an input without starting a
-process. All of the package's reading and printing happens here; only `--update` writes its file elsewhere.
+process. All of the package's reading and printing happens here; only `rewriting` writes a file.
 """
 
 from __future__ import annotations
@@ -153,6 +153,12 @@ class _FileCheckRun:
         if only_read:
             invocation.input = self.read(arguments.input_file, "input")
             return None
+        if arguments.generate:
+            from filecheck.render.printer import Printer
+            from filecheck.render.report import Printout
+
+            empty_report = Printout(Printer(color=False, clip=False), self.style())
+            return self.rewrite(self.read(arguments.input_file, "input"), empty_report)
         check_text = self.read(arguments.check_file, "check")
         checks = read_checks(_display_name(arguments.check_file), check_text, arguments.options)
         try:
@@ -169,10 +175,12 @@ class _FileCheckRun:
 
         invocation.code = 0 if verdict.passed else 1
         report = report_verdict(verdict, _display_name(arguments.input_file), self.style())
-        if arguments.update and not verdict.passed:
-            from filecheck.update.command import update_file
+        return self.rewrite(text, report) if arguments.update and not verdict.passed else report
 
-            invocation.code = update_file(invocation.check_path, verdict, text, report)
+    def rewrite(self, text: bytes, report: Printout) -> Printout:
+        from filecheck.rewriting import rewrite_file
+
+        self.invocation.code = rewrite_file(self.invocation.check_path, self.arguments, self.cwd, text, report)
         return report
 
     def read(self, name: str, role: str) -> bytes:

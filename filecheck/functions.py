@@ -34,11 +34,11 @@ _MLIR_GENERIC_HEADER = re.compile(
 _MLIR_SIGN = re.compile(r'^[ \t]*(?:(?:builtin\.)?module\b.*\{\s*$|"\w+\.[\w.]+"\(|%\S+ = "?\w+\.\w)', re.MULTILINE)
 
 _ASM_SIGN = re.compile(r"^[ \t]*\.(?:text|globl|global|section|type|p2align|cfi_startproc)\b", re.MULTILINE)
-_ASM_LABEL = re.compile(r'(?P<name>"[^"]+"|[A-Za-z_][\w$.@]*):(?P<comment>\s+(?:#|//|;|@).*)?\s*$')
+_ASM_LABEL = re.compile(r'(?P<name>"[^".][^"]*"|[A-Za-z_][\w$.@]*):(?P<comment>\s+(?:#|//|;|@).*)?\s*$')
 _ASM_DECLARATION = re.compile(r'\s*\.(?:globl|global|weak|type|def)\s+(?P<name>"[^"]+"|[\w$.@]+)')
 _ASM_DARWIN_LOCAL = re.compile(r"[Ll](?:BB|tmp|loh|func_|CPI|JTI|exception|_)")
 _ASM_INSTRUCTION = re.compile(r"\s+[A-Za-z]")
-_ASM_END = re.compile(r"\.?Lfunc_end|\s*\.(?:cfi_endproc|seh_endproc|size)\b|.*-- End function")
+ASM_END = re.compile(r"\.?Lfunc_end|\s*\.(?:cfi_endproc|seh_endproc|size)\b|.*-- End function")
 
 
 def detect_style(text: str) -> Style:
@@ -116,7 +116,7 @@ def _asm_functions(lines: Sequence[str]) -> Iterator[Function]:
             is_declared = names_symbol
         elif function and _ASM_INSTRUCTION.match(line):
             function = function._replace(end=index + 1)
-        elif function and _ASM_END.match(line):
+        elif function and ASM_END.match(line):
             if function.end:
                 yield function
             function = None

@@ -31,6 +31,9 @@ OPTIONS (one dash or two; also read from FILECHECK_OPTS and from @FILE):
 BEYOND LLVM:
 
   --update                        Rewrite the failing check lines to fit the input
+  --generate                      Write the checks from the input; the check file may be empty
+  --function=<name>               With --generate, only those of this function (repeatable)
+  --style=<style>                 With --generate, read the input as llvm, mlir, asm or text (default: detect it)
   --dialect=python                Read checks written for PyPI's filecheck 1.x: {{...}} is Python's re
   --reject-empty-vars             With --dialect=python, fail where a variable captures nothing
 """

@@ -7,7 +7,7 @@ edit should mend, such as that of a tool which crashed.
 
 import os
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from filecheck.syntax.source import Options
@@ -16,7 +16,7 @@ from filecheck.update.bad_output import sign_of_crash
 from pylit.authoring.update.targets import Target, target_of
 from pylit.builtins.file_check import options_of
 from pylit.model.events import Record
-from pylit.model.outcome import FAIL, CheckCall, Command, DiffCall, Step
+from pylit.model.outcome import FAIL, XFAIL, XPASS, CheckCall, Command, DiffCall, Step
 from pylit.model.plan import PlannedStep
 from pylit.model.test import Test
 from pylit.shell.bash_syntax import is_end_of_group
@@ -68,6 +68,27 @@ class OutcomeReader:
                 if call.status == 0:
                     yield from self._observations(record, index, call)
 
+    def checked(self, record: Record) -> Iterator[Observation]:
+        """Yields each call of FileCheck whose check file could be edited, whether it passed or not."""
+        for index, step in enumerate(record.outcome.steps):
+            for call in step.checks:
+                yield from self._observations(record, index, call)
+
+    def refuse_bad_run(self, record: Record) -> None:
+        """Raises `NoEdit` if checks must not be generated from what a run gave to a FileCheck that only reads."""
+        outcome = record.outcome
+        if outcome.code in (XFAIL, XPASS):
+            raise NoEdit("it is expected to fail, so its output is nothing to generate checks from")
+        if any(command.role == "filecheck" and command.negated for step in outcome.steps for command in step.commands):
+            raise NoEdit("it expects FileCheck to fail, so its checks cannot be generated")
+        if outcome.code.is_failure:
+            self.culprit(record)  # which raises, unless it is only a diff that failed
+        for count, step in enumerate(outcome.steps, 1):
+            if step.checks and step.ok:
+                if step.failed_commands:
+                    raise _tool_failed(step.failed_commands[0], step)
+                _refuse_failed_producer(record, outcome.steps[:count])
+
     def culprit(self, record: Record) -> Observation:
         """Returns the comparison that made the test fail. Raises `NoEdit` if it failed in a way no edit should mend."""
         outcome = record.outcome
@@ -82,7 +103,7 @@ class OutcomeReader:
             raise NoEdit(_why_no_target(call))
         (observation,) = observations
         _refuse_crash(step, observation.target)
-        _refuse_failed_producer(record)
+        _refuse_failed_producer(record, outcome.steps)
         return observation
 
     def _observations(self, record: Record, index: int, call: CheckCall | DiffCall) -> list[Observation]:
@@ -180,13 +201,12 @@ def _refuse_crash(step: Step, target: Target) -> None:
         raise NoEdit(f"a tool has crashed ('{sign}'), {_NO_EDIT_AFTER_FAILURE}")
 
 
-def _refuse_failed_producer(record: Record) -> None:
+def _refuse_failed_producer(record: Record, steps: Sequence[Step]) -> None:
     """Raises `NoEdit` if the last step reads a file from an earlier step in which a command failed.
 
     `tool > %t || true` passes even if the tool fails, and `FileCheck %s < %t` then checks whatever it left.
     """
-    steps = record.outcome.steps
-    *earlier_files, last_files = _files_by_step(record)
+    *earlier_files, last_files = _files_by_step(record, steps)
     suspect: dict[str, Step] = {}  # each file that may hold such output, with the step that failed
     for step, files in zip(steps, earlier_files, strict=False):
         if step.failed_commands:
@@ -204,8 +224,7 @@ def _source_of(files: NamedFiles, suspect: dict[str, Step]) -> Step | None:
     return next((step for output, step in suspect.items() if any(is_within(path, output) for path in read)), None)
 
 
-def _files_by_step(record: Record) -> list[NamedFiles]:
-    steps = record.outcome.steps
+def _files_by_step(record: Record, steps: Sequence[Step]) -> list[NamedFiles]:
     commands = list(placed_commands([step.plan for step in steps if step.plan], record.test.exec_dir))
     return [named_files(placed for placed in commands if placed.step is step.plan) for step in steps]
 

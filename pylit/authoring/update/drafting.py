@@ -6,15 +6,17 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from filecheck.syntax.checkfile import DEFAULT_PREFIXES
-from filecheck.update import Caution, Choice, NoEdit, Sample, update
+from filecheck.update import Caution, Choice, NoEdit, Sample, Update, update
 from filecheck.update.bad_output import is_text, new_failure_in, sign_of_crash
 from pylit.authoring.update.check_calls import Observation
 from pylit.authoring.update.targets import has_separator
 from pylit.system.files import shown
+
+CheckEditor = Callable[[bytes, Sequence[Sample], bool], Update]  # is called as `filecheck.update.update` is
 
 
 class Draft(NamedTuple):
@@ -28,7 +30,7 @@ class _LabelledObservation(NamedTuple):
     label: str  # what a message calls it, such as "mi300" or "RUN line 3"
 
 
-def make_draft(text: bytes, observations: Sequence[Observation], widen: bool) -> Draft:
+def make_draft(text: bytes, observations: Sequence[Observation], widen: bool, edit: CheckEditor = update) -> Draft:
     """Returns the draft of a file that now holds `text`. Raises `NoEdit`, whose line counts from the file's start."""
     labelled = list(map(_LabelledObservation, observations, _labels(observations)))
     targets = {observation.target for observation in observations}
@@ -40,10 +42,10 @@ def make_draft(text: bytes, observations: Sequence[Observation], widen: bool) ->
         lines_above = text.count(b"\n", 0, start)
         of_target = [each for each in labelled if each.observation.target == target]
         try:
-            new = _draft_of_target(text[start:end], of_target, widen)
+            new = _draft_of_target(text[start:end], of_target, widen, edit)
         except NoEdit as refusal:
             line = refusal.line + lines_above if refusal.line else refusal.line
-            raise NoEdit(refusal.reason, line) from None
+            raise type(refusal)(refusal.reason, line) from None
         if target.part is not None:
             runs_into_next_part = end < len(text) and not new.text.endswith(b"\n")
             if has_separator(new.text) or runs_into_next_part:
@@ -55,7 +57,7 @@ def make_draft(text: bytes, observations: Sequence[Observation], widen: bool) ->
     return Draft(text, choices, cautions)
 
 
-def _draft_of_target(old: bytes, observations: Sequence[_LabelledObservation], widen: bool) -> Draft:
+def _draft_of_target(old: bytes, observations: Sequence[_LabelledObservation], widen: bool, edit: CheckEditor) -> Draft:
     samples = [
         Sample(observation.options, observation.input, label, observation.expects_errors)
         for observation, label in observations
@@ -63,7 +65,7 @@ def _draft_of_target(old: bytes, observations: Sequence[_LabelledObservation], w
     ]
     if not samples:
         return Draft(_new_expected_output(old, observations, widen), [])
-    edited = update(old, samples, widen)
+    edited = edit(old, samples, widen)
     return Draft(edited.text, list(edited.choices), edited.cautions)
 
 

@@ -11,6 +11,7 @@ from filecheck.update import Choice
 from filecheck.update.diff import unified
 from pylit.authoring.diffs import coloured
 from pylit.authoring.update.affected_tests import Breakage
+from pylit.authoring.update.generating import REMEDY
 from pylit.authoring.update.proposal import Proposal
 from pylit.system.files import shown
 from pylit.system.terminal import Palette, one_line, printable
@@ -35,7 +36,9 @@ def describe_update(
             yield palette.yellow(one_line(f"warning: {place}: {caution.message}")) + "\n"
 
     for reason in _without_repeats(proposal.refusals.values()):
-        yield palette.red("no confident edit: ") + one_line(reason) + "\n"
+        cause, *remedies = reason.split(REMEDY)
+        yield palette.red("no confident edit: ") + one_line(cause) + "\n"
+        yield from (f"  {one_line(remedy)}\n" for remedy in remedies)
 
     breakages_by_file = defaultdict(list)
     for breakage in breakages:
@@ -88,9 +91,15 @@ def _summary(proposal: Proposal, written: bool) -> Iterator[str]:
     failed = {test.file for test in proposal.failing}
     still_failing = failed & proposal.refusals.keys()
     mended = failed - still_failing
-    if not failed:
+    generated = [edit for edit in proposal.edits if edit.file in proposal.generated]
+    if generated and len(generated) == len(proposal.edits):
+        checks = f"the checks of {counted(len(generated), 'file')}"
+        yield f"Wrote {checks}." if written else f"Generated {checks}. Write them with --write."
+    elif proposal.generated and not (failed or proposal.refusals):
+        yield "The generated checks are up to date."
+    elif not (failed or proposal.refusals):
         yield "No test fails, so there is nothing to update."
-    if mended:
+    elif mended:
         files = counted(len(proposal.edits), "file")
         effect = f"mends {counted(len(mended), 'test')}"
         edited_tests = [test for edit in proposal.edits for test in edit.tests]

@@ -8,17 +8,21 @@ rounds: run the tests, make a draft of each file on which one failed, and run th
     round 3    the test passes on B                B is proposed
 
 Each draft is made afresh from the original file and all the observations so far. `writing` then makes the edits.
+A file whose checks are generated gets its first draft from `generating`, and any later draft is made from that one.
 """
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
+from filecheck.generate import Request
 from filecheck.update import Caution, Choice, NoEdit
 from pylit.authoring.update.check_calls import Observation, OutcomeReader
 from pylit.authoring.update.drafting import Draft, make_draft
-from pylit.authoring.update.trial import Trial, TrialKey, has_failed, key_of
+from pylit.authoring.update.generating import GeneratedFile, Generation, generate_files, regenerate_files
+from pylit.authoring.update.trial import Trial, TrialKey, has_failed, key_of, name_of
 from pylit.model.events import Record
 from pylit.model.test import Test
 from pylit.system.files import read_bytes, shown
@@ -39,15 +43,19 @@ class Proposal(NamedTuple):
     edits: list[FileEdit]
     failing: list[Test]  # the tests that failed before any edit
     refusals: dict[str, str]  # why a test still fails, by the test's file
+    generated: Collection[str] = ()  # the files whose checks were generated, even if that changed nothing
 
     @property
     def drafts(self) -> dict[str, bytes]:
         return {edit.file: edit.new for edit in self.edits}
 
 
-def propose(trial: Trial, tests: Sequence[Test], widen: bool) -> Proposal:
-    """Returns the edits for those tests. A test is mended for all its lanes and cases, or is left as it is."""
-    return _EditSearch(trial, tests, widen).run()
+def propose(trial: Trial, tests: Sequence[Test], widen: bool, request: Request | None = None) -> Proposal:
+    """Returns the edits for those tests. A test is mended for all its lanes and cases, or is left as it is.
+
+    With a `request`, the checks are generated.
+    """
+    return _EditSearch(trial, tests, widen).run(request)
 
 
 class _CallKey(NamedTuple):
@@ -76,20 +84,44 @@ class _EditSearch:
         # By an expectation file:
         self._observations: dict[str, dict[_CallKey, Observation]] = defaultdict(dict)
         self._originals: dict[str, bytes] = {}
+        self._generated: dict[str, GeneratedFile] = {}
         self._drafts: dict[str, Draft] = {}
         self._refused_files: dict[str, str] = {}  # why it is not edited
 
-    def run(self) -> Proposal:
+    def run(self, request: Request | None) -> Proposal:
         records = self._trial.run(self._tests, drafts={})
         self._failed_at_first = {key_of(record.test) for record in records if has_failed(record)}
+        if request is not None:
+            records = self._start_from(generate_files(self._trial, self._reader, self._tests, request), records=[])
+        elif not self._widen:
+            records = self._start_from(regenerate_files(self._trial, self._reader, self._in_order(records)), records)
         while True:
             files_to_draft = self._learn_from(records)
             changed_files = self._redraft(files_to_draft)
             tests = self._unrefused_readers(changed_files)
             if not tests:
                 return self._proposal()
-            texts = {file: draft.text for file, draft in self._drafts.items()}
-            records = self._trial.run(tests, texts, with_pipefail=self._failed_at_first)
+            records = self._try_drafts(tests)
+
+    def _try_drafts(self, tests: Sequence[Test]) -> list[Record]:
+        texts = {file: draft.text for file, draft in self._drafts.items()}
+        return self._trial.run(tests, texts, with_pipefail=self._failed_at_first) if tests else []
+
+    def _in_order(self, records: Iterable[Record]) -> list[Record]:
+        return sorted(records, key=lambda record: self._position.get(key_of(record.test), 0))
+
+    def _start_from(self, generation: Generation, records: Sequence[Record]) -> list[Record]:
+        """Takes the generated texts as drafts. Returns the `records`, with new ones for the tests that read those."""
+        self._refused_tests |= generation.refusals
+        self._generated = generation.files
+        for file, (old, draft, observations) in generation.files.items():
+            self._observations[file] = {_CallKey(key_of(each.test), each.place): each for each in observations}
+            if draft.text != old:
+                self._originals[file] = old
+                self._drafts[file] = draft
+        tests = self._unrefused_readers(self._drafts)
+        superseded = {key_of(test) for test in tests}
+        return [record for record in records if key_of(record.test) not in superseded] + self._try_drafts(tests)
 
     def _proposal(self) -> Proposal:
         edits = [
@@ -99,7 +131,7 @@ class _EditSearch:
             for file, draft in sorted(self._drafts.items())
         ]
         failing = [test for test in self._tests if key_of(test) in self._failed_at_first]
-        return Proposal(edits, failing, self._refused_tests)
+        return Proposal(edits, failing, self._refused_tests, self._generated.keys())
 
     def _unrefused_readers(self, files: Iterable[str]) -> list[Test]:
         """Returns the tests that were seen to read any of those files, and that may yet pass."""
@@ -120,7 +152,7 @@ class _EditSearch:
                 culprit = self._reader.culprit(record)
                 self._add_failure(culprit)
             except NoEdit as refusal:
-                self._refused_tests.setdefault(test.file, f"{_test_name(test)}: {refusal}")
+                self._refused_tests.setdefault(test.file, f"{name_of(test)}: {refusal}")
             else:
                 files.add(culprit.target.file)
         return files
@@ -132,7 +164,8 @@ class _EditSearch:
         earlier = calls.get(call)
         calls[call] = observation
         if earlier and earlier.input != observation.input:
-            raise NoEdit("its output changes from run to run: write an expression for what varies")
+            difference = _first_difference(earlier.input, observation.input)
+            raise NoEdit(f"its output changes from run to run ({difference}): write an expression for what varies")
 
     def _redraft(self, files: set[str]) -> set[str]:
         """Makes a new draft of each file. Returns the files whose drafts have changed or have been withdrawn."""
@@ -153,7 +186,8 @@ class _EditSearch:
         calls = self._observations[file]
         # Tests end in any order. Sorting keeps the order of the values in `{{288|320}}` the same in every run.
         in_order = sorted(calls, key=lambda call: (self._position.get(call.test, 0), call.place))
-        draft = make_draft(original, [calls[call] for call in in_order], self._widen)
+        base = self._generated[file].draft.text if file in self._generated else original
+        draft = make_draft(base, [calls[call] for call in in_order], self._widen)
         last_tried = self._drafts[file].text if file in self._drafts else original
         if draft.text == last_tried:
             raise NoEdit("the test fails on this file with the edit too")
@@ -171,7 +205,7 @@ class _EditSearch:
             for file, calls in self._observations.items():
                 for observation in calls.values():
                     test_file = observation.test.file
-                    needs_the_edit = observation.failed
+                    needs_the_edit = observation.failed or (file in self._generated and file in self._drafts)
                     passed_without_the_edit = file in self._drafts and test_file not in files_that_failed
                     if test_file in self._refused_tests and (needs_the_edit or passed_without_the_edit):
                         self._refused_files.setdefault(file, self._refused_tests[test_file])
@@ -183,7 +217,7 @@ class _EditSearch:
             self._drafts.pop(file, None)
 
 
-def _test_name(test: Test) -> str:
-    """Returns a name such as `gpu/a.c[opt=-O2] on mi300`."""
-    on_lane = f" on {test.lane}" if test.own_lane else ""
-    return f"{shown(test.file)}{test.case}{on_lane}"
+def _first_difference(one: bytes, other: bytes) -> str:
+    pairs = zip_longest(one.splitlines(), other.splitlines(), fillvalue=b"")
+    lines = next((pair for pair in pairs if pair[0] != pair[1]), (b"", b""))
+    return ", then ".join(f"'{line.strip()[:60].decode(errors='replace')}'" for line in lines)

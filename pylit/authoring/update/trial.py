@@ -17,7 +17,7 @@ from pylit.model.options import Pace, RunOptions
 from pylit.model.outcome import SKIPPED
 from pylit.model.protocols import Harness
 from pylit.model.test import Test
-from pylit.system.files import make_scratch_dir, remove_tree, write_atomically
+from pylit.system.files import make_scratch_dir, remove_tree, shown, write_atomically
 
 
 class TrialKey(NamedTuple):
@@ -30,6 +30,12 @@ class TrialKey(NamedTuple):
 
 def key_of(test: Test) -> TrialKey:
     return TrialKey(test.file, test.case, test.lane)
+
+
+def name_of(test: Test) -> str:
+    """Returns a name such as `gpu/a.c[opt=-O2] on mi300`."""
+    on_lane = f" on {test.lane}" if test.own_lane else ""
+    return f"{shown(test.file)}{test.case}{on_lane}"
 
 
 def has_failed(record: Record) -> bool:

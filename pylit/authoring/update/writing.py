@@ -2,14 +2,18 @@
 
 That last run is needed because only FileCheck and diff saw the drafts. The compiler sees an edit here for the first
 time. If the edit adds a check line above the code, `a.c:7: warning` becomes `a.c:8: warning`, and the test fails again.
+Generated checks get a second try, from what the tools printed while the first was in the file.
 """
 
 import os
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
 
 from pylit.authoring.update.backups import Texts, backed_up
+from pylit.authoring.update.check_calls import OutcomeReader
+from pylit.authoring.update.generating import regenerate_files
 from pylit.authoring.update.proposal import FileEdit, Proposal
 from pylit.authoring.update.trial import Interrupted, Trial, has_failed, key_of
 from pylit.model.errors import PylitError
@@ -21,11 +25,26 @@ from pylit.system.files import read_bytes, shown, write_atomically
 _FAILS_WHEN_WRITTEN = "it fails once the edit is in its file, perhaps as that moves the line numbers that a tool prints"
 
 
+class _LinesMoved(Exception):
+    """Generated checks failed once written, and `proposal` has them as they should be. No file has changed."""
+
+    def __init__(self, proposal: Proposal) -> None:
+        super().__init__()
+        self.proposal = proposal
+
+
 def write_edits(trial: Trial, proposal: Proposal, notes: Notes) -> tuple[Proposal, list[Record]]:
     """Returns the proposal with only the edits that were kept, and the records of the tests that pass with them.
 
     If it raises `Interrupted` or `PylitError`, every file is as it was. After a kill, the next command restores them.
     """
+    try:
+        return _write(trial, proposal, notes, may_regenerate=bool(proposal.generated))
+    except _LinesMoved as moved:
+        return _write(trial, moved.proposal, notes, may_regenerate=False)
+
+
+def _write(trial: Trial, proposal: Proposal, notes: Notes, may_regenerate: bool) -> tuple[Proposal, list[Record]]:
     by_state_dir: dict[str, dict[str, Texts]] = defaultdict(dict)
     for edit in proposal.edits:
         state_dir = (edit.tests or proposal.failing)[0].suite.state_dir
@@ -35,10 +54,10 @@ def write_edits(trial: Trial, proposal: Proposal, notes: Notes) -> tuple[Proposa
             backups.enter_context(backed_up(state_dir, files, notes))
         for edit in proposal.edits:
             _check_writable(edit)
-        return _write_and_prove(trial, proposal)
+        return _write_and_prove(trial, proposal, may_regenerate)
 
 
-def _write_and_prove(trial: Trial, proposal: Proposal) -> tuple[Proposal, list[Record]]:
+def _write_and_prove(trial: Trial, proposal: Proposal, may_regenerate: bool) -> tuple[Proposal, list[Record]]:
     tests = {key_of(test): test for edit in proposal.edits for test in edit.tests}
     written: list[tuple[FileEdit, os.stat_result]] = []
     kept: list[FileEdit] = []
@@ -50,6 +69,8 @@ def _write_and_prove(trial: Trial, proposal: Proposal) -> tuple[Proposal, list[R
                 write_atomically(edit.file, edit.new)
             if tests and not interrupts.received:
                 records = trial.run(list(tests.values()), drafts={})
+            if may_regenerate and any(map(has_failed, records)) and not interrupts.received:
+                _regenerate(trial, proposal, records)
             if interrupts.received:
                 raise Interrupted(interrupts.received)
             kept, refusals = _edits_to_keep(proposal.edits, records)
@@ -58,7 +79,15 @@ def _write_and_prove(trial: Trial, proposal: Proposal) -> tuple[Proposal, list[R
                 if edit not in kept:
                     _undo(edit, old_status)
     passing = [record for record in records if record.test.file not in refusals]
-    return Proposal(kept, proposal.failing, proposal.refusals | refusals), passing
+    return proposal._replace(edits=kept, refusals=proposal.refusals | refusals), passing
+
+
+def _regenerate(trial: Trial, proposal: Proposal, records: Sequence[Record]) -> None:
+    """Raises `_LinesMoved` if the output of these runs, on the written files, calls for other generated checks."""
+    files = regenerate_files(trial, OutcomeReader(trial.file_of, time.time()), records).files
+    edits = [edit._replace(new=files[edit.file].draft.text) if edit.file in files else edit for edit in proposal.edits]
+    if edits != proposal.edits:
+        raise _LinesMoved(proposal._replace(edits=edits))
 
 
 def _check_writable(edit: FileEdit) -> None:

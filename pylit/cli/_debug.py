@@ -20,6 +20,7 @@ from pylit.model.test import Test
 from pylit.report.explain import rerun_command
 from pylit.script.protect import quote_protected
 from pylit.session import Session
+from pylit.suite import lanes
 from pylit.system.files import shown, write_all
 from pylit.system.terminal import Palette, one_line, printable
 
@@ -34,6 +35,8 @@ def main(args: argparse.Namespace, session: Session, found: Sequence[Test]) -> i
     if args.watch:
         raise PylitError(f"--watch cannot repeat {flag}", hint="Leave one of them out.")
     test = _only_test(_lines.as_selected(args, found), flag)
+    if test.suite.project and (lane := test.suite.project.lane(test.lane)):
+        lanes.require_variables(lane)
     options = session.request.options
     if args.script:
         write_all(sys.stdout.fileno(), os.fsencode(scripts.run_script(test, options)))
@@ -45,7 +48,7 @@ def main(args: argparse.Namespace, session: Session, found: Sequence[Test]) -> i
         _show_commands(test)
     else:
         test = test if test.line else _lines.with_only_line(test, args.paths[0])
-        script = scripts.under_script(test, options, _runner(args.under, test), args.tool)
+        script = scripts.under_script(test, options, _runner(args.under, test), args.tool or None)
         if not scripts.decides_verdict(scripts.plan_of(test)):
             session.notes.warning("the suite has a format of its own, which may run this line in another way")
     return _become_bash(script)

@@ -39,6 +39,7 @@ _WHOLE_TEST_FLAGS = {
     "cluster": "--cluster",
     "baseline": "--baseline",
     "causes": "--cause",
+    "failed": "--failed",
     "num_shards": "--num-shards",
 }
 
@@ -119,7 +120,7 @@ def as_selected(args: argparse.Namespace, tests: Sequence[Test]) -> list[Test]:
 
 def refuse_whole_run_flags(args: argparse.Namespace, reason: str) -> None:
     for name, flag in _WHOLE_TEST_FLAGS.items():
-        if getattr(args, name, None):
+        if getattr(args, name):
             hint = "Leave it out. If you did not type it, look in LIT_OPTS."
             raise PylitError(f"{flag} is for a run of whole tests, and {reason}", hint=hint)
 

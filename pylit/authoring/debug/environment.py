@@ -56,5 +56,5 @@ def is_bash_name(name: str) -> bool:
 
 
 def _lane_variables(test: Test) -> list[str]:
-    lanes = test.suite.project.lanes if test.suite.project else ()
-    return [name for lane in lanes if lane.name == test.lane for name in lane.env]
+    lane = test.suite.project.lane(test.lane) if test.suite.project else None
+    return list(lane.env) if lane else []

@@ -59,6 +59,9 @@ glob() {
     done < <(printf '%s\0' "${@:2}" | LC_ALL=C command -p sort -z)
 }
 
+# A wildcard in a redirect must match one file.
+one_file() { (($# == 1)) || fail "a redirect takes one file, and not $#"; }
+
 # Ends the test if the file of a %{readfile:} is missing.
 exists() { [[ -e $1 ]] || fail "$1 does not exist"; }
 

@@ -13,6 +13,7 @@ _CALLS = {
     "readable": ("unresolved",),
     "writable": ("unresolved",),
     "not": ("need",),
+    "one_file": ("fail",),
     "exists": ("fail",),
     "read_file": ("exists", "readable"),
     "cd": ("fail",),

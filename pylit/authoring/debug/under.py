@@ -9,30 +9,45 @@ becomes
 
     mkdir -p %t || exit
     cat %s > "$pylit"/input
-    input="$pylit"/input
-    strace opt -S < "$input"
+    strace opt -S < "$pylit"/input
 
 A debugger reads its commands from the terminal. So it is told where the tool's input is, and does not get it itself.
 """
 
 import os
+import re
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from pylit.authoring.debug.translate import Translator
 from pylit.builtins import tool_named
 from pylit.model.errors import PylitError
 from pylit.model.plan import NEGATIONS, PlannedCommand, PlannedStep, Redirect
 from pylit.shell import shell_builtins
-from pylit.shell.bash_outline import outline
+from pylit.shell.bash_outline import WrittenCommand, outline
 from pylit.shell.redirects import stream_targets
 from pylit.shell.resolve import ALWAYS_BUILTIN
 from pylit.system.wording import shell_word
 
 _PIPED_INPUT = '"$pylit"/input'
 _BASH_ONLY = frozenset(("", ".", "source", "set", "unset", "shopt", "declare", "local", "trap", "exec", "[[", "wait"))
-# gdb starts the tool through a shell, as `exec WRAPPER TOOL ARGUMENTS`. So the wrapper can bring a redirect with it.
-_GDB_INPUT = r"""-iex "set exec-wrapper /bin/sh -c 'exec \"\$@\"' sh < $(builtin printf %q "$input")" """.strip()
-_LLDB_INPUT = """-O "settings set target.input-path '$input'" """.strip()
+
+
+class _Debugger(NamedTuple):
+    name: str  # a pattern, since there are builds such as `rocgdb`, `gdb-multiarch` and `lldb-22`
+    input_flag: str  # has it give the tool the file `$pylit_input`
+    last_flag: str  # what must come just before the tool
+
+
+_DEBUGGERS = (
+    # gdb starts the tool through a shell, as `exec WRAPPER TOOL ARGUMENTS`. So a wrapper can bring a redirect with it.
+    _Debugger(
+        r"(\w[\w-]*)?gdb(-[\w.]+)?",
+        r'''-iex "set exec-wrapper /bin/sh -c 'exec \"\$@\"' sh < $(builtin printf %q "$pylit_input")"''',
+        "--args",
+    ),
+    _Debugger(r"(\w+-)?lldb(-[\d.]+)?", '''-O "settings set target.input-path '$pylit_input'"''', "--"),
+)
 
 
 def internal_lines(step: PlannedStep, translator: Translator, runner: Sequence[str], tool: str | None) -> list[str]:
@@ -50,7 +65,7 @@ def internal_lines(step: PlannedStep, translator: Translator, runner: Sequence[s
         input_file = translator.writer.input_file(stdin, stage.cwd, must_open=True)
     elif position:
         *preparations, upstream = translator.piped(commands[:position])
-        lines += [*preparations, f"{{ {upstream}; }} > {_PIPED_INPUT} < /dev/null"]
+        lines += [*preparations, _kept_as_input(upstream)]
         input_file = _PIPED_INPUT
 
     def start(words: list[str]) -> list[str]:
@@ -69,9 +84,7 @@ def bash_lines(text: str, runner: Sequence[str], tool: str | None) -> list[str]:
     joiner, commands = pipelines[number]
     lines = []
     if number:
-        pieces = [
-            f"{each.joiner} {' | '.join(command.text for command in each.commands)}" for each in pipelines[:number]
-        ]
+        pieces = [f"{each.joiner} {_piped(each.commands)}" for each in pipelines[:number]]
         lines.append(_before_tool(" ".join(pieces).removeprefix("; "), joiner))
     command = _without_negations(commands[position].parts)
     input_file = ""
@@ -79,8 +92,7 @@ def bash_lines(text: str, runner: Sequence[str], tool: str | None) -> list[str]:
         lines.append(f"command -p cat {inputs[-1].operator} {inputs[-1].target} > {_PIPED_INPUT} || exit")
         input_file = _PIPED_INPUT
     elif position:
-        upstream = " | ".join(each.text for each in commands[:position])
-        lines.append(f"{{ {upstream}; }} > {_PIPED_INPUT} < /dev/null")
+        lines.append(_kept_as_input(_piped(commands[:position])))
         input_file = _PIPED_INPUT
     env = command.words[: -len(command.argv)]
     return [*lines, *_start_lines(runner, input_file, lambda words: [*env, *words, *command.argv])]
@@ -88,19 +100,17 @@ def bash_lines(text: str, runner: Sequence[str], tool: str | None) -> list[str]:
 
 def _find_tool(pipelines: Sequence[Sequence[PlannedCommand]], wanted: str | None) -> tuple[int, int]:
     """Returns the number of the tool's pipeline, and its position there."""
-    names = []
+    tools = []
     for number, commands in enumerate(pipelines):
         for position, command in enumerate(commands):
             name = os.path.basename(command.program.strip("'\""))
-            if (name == wanted or command.program == wanted) if wanted else _is_tool(command.program):
+            if wanted in (name, command.program) or (not wanted and _is_tool(command.program)):
                 return number, position
             if _is_tool(command.program):
-                names.append(name)
-    if wanted and names:
-        raise PylitError(f"this line has no tool '{wanted}'", hint=f"It has {', '.join(names)}.")
-    hint = (
-        "Builtins such as FileCheck do not count, nor does what is in a loop or a group. Try it by hand with --shell."
-    )
+                tools.append(name)
+    if tools:
+        raise PylitError(f"this line has no tool '{wanted}'", hint=f"It has {', '.join(tools)}.")
+    hint = "A builtin such as FileCheck is none, and nor is what stands in a loop or a group. Try it with --shell."
     raise PylitError("this line starts no tool", hint=hint)
 
 
@@ -115,6 +125,14 @@ def _without_negations(command: PlannedCommand) -> PlannedCommand:
     return command._replace(wrappers=tuple(kept))
 
 
+def _piped(commands: Sequence[WrittenCommand]) -> str:
+    return " | ".join(command.text for command in commands)
+
+
+def _kept_as_input(upstream: str) -> str:
+    return f"{{ {upstream}; }} > {_PIPED_INPUT} < /dev/null"
+
+
 def _before_tool(pipelines: str, joiner: str) -> str:
     if joiner == "&":
         return f"{pipelines} &"
@@ -125,16 +143,11 @@ def _start_lines(runner: Sequence[str], input_file: str, start: Callable[[list[s
     """`start` puts the tool after the runner's words, and any `env` before them."""
     words = [shell_word(word) for word in runner]
     for index, word in enumerate(runner):
-        name = os.path.basename(word)
-        if "gdb" in name and not name.startswith(("-", "gdbserver")) and "=" not in name:
-            flag, last_flag = _GDB_INPUT, "--args"
-        elif name.startswith(("lldb", "rust-lldb")) and not name.startswith("lldb-server"):
-            flag, last_flag = _LLDB_INPUT, "--"
-        else:
-            continue
-        words.insert(index + 1, flag)
-        if last_flag not in runner:
-            words.append(last_flag)
-        return [f"input={input_file or os.devnull}", " ".join(start(words))]
+        for debugger in _DEBUGGERS:
+            if re.fullmatch(debugger.name, os.path.basename(word)):
+                words.insert(index + 1, debugger.input_flag)
+                if debugger.last_flag not in runner:
+                    words.append(debugger.last_flag)
+                return [f"pylit_input={input_file or os.devnull}", " ".join(start(words))]
     command = " ".join(start(words))
     return [f"{command} < {input_file}" if input_file else command]

@@ -7,6 +7,7 @@ in `CommandWriter.preparations`.
 import os
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from pylit.authoring.debug import functions
 from pylit.builtins import tool_named
@@ -134,10 +135,8 @@ class CommandWriter:
         test = self._test
         is_made_by_test = name.startswith(".") or is_within(name, test.temp_dir, os.path.dirname(test.file))
         if must_start or is_made_by_test:
-            sets_path = any(
-                change.name == "PATH" for wrapper in stage.planned.wrappers for change in wrapper.env_changes
-            )
-            path = f"PATH={shell_word(stage.env['PATH'])} " if sets_path and "PATH" in stage.env else ""
+            own_path = _env_changes(stage)[1].get("PATH")
+            path = f"PATH={shell_word(own_path)} " if own_path else ""
             self.preparations.append(path + self.call("need", program))
 
     def _has_first_path(self, stage: Stage) -> bool:
@@ -146,15 +145,7 @@ class CommandWriter:
 
     def _env_arguments(self, stage: Stage) -> list[str]:
         """Joins all of a command's `env`s and assignments into the arguments of one `env`."""
-        clears = False
-        values: dict[str, str | None] = {}
-        own_wrappers = stage.planned.wrappers[: _count_own_wrappers(stage)]
-        for name, value in (change for wrapper in own_wrappers for change in wrapper.env_changes):
-            if name is None:
-                clears = True
-                values = {}
-            else:
-                values[name] = value
+        clears, values = _env_changes(stage)
         unset = [f"-u {shell_word(name)}" for name, value in values.items() if value is None]
         assigned = [self.word(finished_word(f"{name}={value}")) for name, value in values.items() if value is not None]
         return [*(["-i"] if clears else []), *unset, *assigned]
@@ -180,13 +171,19 @@ class CommandWriter:
         return words
 
     def input_file(self, redirect: Redirect, cwd: str, must_open: bool) -> str:
-        file = self.word(os.devnull if redirect.target == "/dev/stdin" else redirect.target)
+        file = self._file(os.devnull if redirect.target == "/dev/stdin" else redirect.target)
         if must_open or os.path.isdir(os.path.join(cwd, redirect.target)):  # bash would open a directory
             self.prepare("readable", file)
         return file
 
+    def _file(self, target: str) -> str:
+        file = self.word(target)
+        if isinstance(target, Glob):
+            self.prepare("one_file", file)
+        return file
+
     def _output(self, redirect: Redirect, stage: Stage, must_open: bool) -> str:
-        file = self.word(redirect.target)
+        file = self._file(redirect.target)
         # A wildcard among the arguments sees this file, since the internal shell opens it first.
         if must_open or Glob in map(type, stage.words):
             self.prepare("writable", file)
@@ -197,9 +194,18 @@ def reads_pipe(stage: Stage) -> bool:
     return stream_targets(stage.planned.redirects)[0] == INPUT
 
 
-def _count_own_wrappers(stage: Stage) -> int:
-    wrappers = stage.planned.wrappers
-    return next((index for index, wrapper in enumerate(wrappers) if wrapper.is_program), len(wrappers))
+def _env_changes(stage: Stage) -> tuple[bool, dict[str, str | None]]:
+    """Returns whether a command's wrappers clear the environment, and what they then set or, with None, unset."""
+    clears = False
+    values: dict[str, str | None] = {}
+    for wrapper in takewhile(lambda wrapper: not wrapper.is_program, stage.planned.wrappers):
+        for name, value in wrapper.env_changes:
+            if name is None:
+                clears = True
+                values = {}
+            else:
+                values[name] = value
+    return clears, values
 
 
 def _without_own_streams(target: int | Redirect) -> int | Redirect:

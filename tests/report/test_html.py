@@ -173,6 +173,8 @@ def test_it_leads_with_the_causes_the_largest_first(bump, show):
     assert texts(page, ".cause:first-child .lead code") == ["257", "288"]
     page.click(".cause .name")
     assert texts(page, ".cause-body .line[data-mark=bad] .at") == ["2"]
+    cause = page.inner_text(".cause-text .quiet").split()[-1]
+    assert f"pylit update --cause {cause}" in texts(page, ".cause-body .rerun code")
     page.click(".cause > .plain")
     assert list(rows(page)) == ["smoke/a/size.test", "smoke/a/size.test.too.test", "smoke/size.test"]
     page.click(".chip.limit")

@@ -20,6 +20,7 @@ from pylit.report.excerpts import add_excerpts
 from pylit.report.html.details import Details
 from pylit.report.kinds import LABELS, Kind, headline, kind_of
 from pylit.report.tier_summary import TierSummary
+from pylit.report.triage import RUN_HERE_FIRST, next_commands
 from pylit.system.files import shown
 from pylit.system.terminal import one_line, printable
 
@@ -73,7 +74,8 @@ def page_data(run: RunEnded, tier_summary: TierSummary) -> dict[str, object]:
         "lanes": [[one_line(lane), printable(info.toolchains.get(lane, ""))] for lane in lanes],
         "tiers": [[one_line(tier), blocks] for tier, blocks in tiers.items()],
         "tests": rows,
-        "causes": [_cause(group, [*map(place_of, group.failures)], details, info) for group in groups],
+        "causes": [_cause(group, [*map(place_of, group.failures)], details) for group in groups],
+        "adviceOnCommands": RUN_HERE_FIRST,
         "details": details.entries,
         "today": tier_summary.today,
         "boxes": [box._replace(file=one_line(box.file))._asdict() for box in tier_summary.boxes],
@@ -142,7 +144,7 @@ def _cell(repeats: list[Record], details: Details, executed: bool) -> list[objec
     return cell
 
 
-def _cause(group: CauseGroup, places: list[tuple[int, int]], details: Details, info: RunInfo) -> dict[str, object]:
+def _cause(group: CauseGroup, places: list[tuple[int, int]], details: Details) -> dict[str, object]:
     """`places` are the row and the lane of each failure. The first is the one to show in full."""
     return {
         "id": group.cause.id,
@@ -152,7 +154,7 @@ def _cause(group: CauseGroup, places: list[tuple[int, int]], details: Details, i
         "blocks": group.blocks,
         "places": places,
         "detail": details.add(group.example),
-        "commands": [],
+        "commands": [printable(command) for command in next_commands(group)],
     }
 
 

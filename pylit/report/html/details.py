@@ -9,7 +9,7 @@ from pylit.causes import cause_of
 from pylit.model.events import Record
 from pylit.model.outcome import Outcome
 from pylit.report.excerpts import excerpts_of
-from pylit.report.explain import Style, explain, outcome_message, rerun_hint, rerun_line
+from pylit.report.explain import Style, explain_without_cause, outcome_message, rerun_hint, rerun_line
 from pylit.system.files import shown
 from pylit.system.terminal import one_line
 from pylit.system.wording import elided
@@ -56,7 +56,8 @@ class Details:
             return _NO_ROOM
         whole = self._characters < _ROOM_FOR_WHOLE_EXPLANATIONS
         # For a flaky test, the earlier attempts are all that there is to explain.
-        text = explain(record, Style(whole=whole, every_attempt=whole or not is_failure, flags=self._flags))
+        style = Style(whole=whole, every_attempt=whole or not is_failure, flags=self._flags)
+        text = explain_without_cause(record, style)
         left_out = len(text) - 2 * _EXPLANATION_END
         return elided(text, _EXPLANATION_END, _EXPLANATION_END, gap=f"\n[... {left_out} characters left out ...]\n")
 

@@ -34,9 +34,13 @@ def cause_of(test: Test, outcome: Outcome) -> Cause:
 
 def _of_step(step: Step, test: Test) -> Cause | None:
     """A tool comes before the check of its output: that check could hardly have passed."""
-    if tool := step.failed_tool:
-        return tools.failure(tool, step, test)
-    return tools.failure_inside(step, test) or checks.failure(step, test)
+    tool = tools.failed_in_bash(step) or step.failed_tool
+    if not tool:
+        return tools.failure_inside(step, test) or checks.failure(step, test)
+    cause = tools.failure(tool, step, test)
+    # Without pipefail, `cc bad.c 2>&1 | FileCheck` is how a test checks an error.
+    may_be_expected = not test.settings.pipefail and cause.kind == "tool" and any(check.input for check in step.checks)
+    return (checks.failure(step, test) if may_be_expected else None) or cause
 
 
 def _of_stored(test: Test, outcome: Outcome, explanation: str) -> Cause:

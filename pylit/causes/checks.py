@@ -30,7 +30,8 @@ def failure(step: Step, test: Test) -> Cause | None:
     """Returns None if no comparison of the step failed."""
     comparer = next((command for command in step.failed_commands if command.compares), None)
     if comparer and comparer.negated:
-        return make_cause("check", f"`{comparer.role}` found no fault, but is expected to")
+        name = "diff" if comparer.role == "diff" else "FileCheck"
+        return make_cause("check", f"`{name}` passed, but is expected to fail")
     if comparer and comparer.role == "diff":
         return _from_diff(comparer, test)
     if check := next((check for check in reversed(step.checks) if check.status), None):
@@ -50,7 +51,7 @@ def from_excerpts(check: CheckCall, test: Test) -> Cause:
     """For a result file from before causes: matches the failed check again, against the input that the file has."""
     checks, input_lines = check.excerpts or ((), ())
     directive = next((line.text for line in checks if line.number == check.line), "")
-    searched_from = next((line.number for line in input_lines if line.mark == "searched"), None)
+    searched_from = next((line.number for line in input_lines if line.mark in ("searched", "guess")), None)
     if searched_from is None:
         return _from_mismatch(None, check.message, test)
     pattern = directive.partition(check.message.partition(":")[0] + ":")[2]

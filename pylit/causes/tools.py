@@ -12,6 +12,7 @@ from pylit.causes.masks import make_cause, mask_message, mask_numbers, without_p
 from pylit.model.cause import Cause
 from pylit.model.outcome import CheckCall, Command, Step
 from pylit.model.test import Test
+from pylit.shell.stage import role_of
 from pylit.system.capture import NOT_FOUND, NOT_STARTED
 from pylit.system.files import is_within
 from pylit.system.terminal import printable
@@ -19,6 +20,7 @@ from pylit.system.terminal import printable
 _MOST_READ = 1 << 16  # bytes from each end of a stream
 _LONGEST_LINE = 1000  # characters; the rest of a line is not searched
 _SHELL_SIGNAL_BASE = 128  # a shell reports signal N as the exit code 128 + N
+_LOST_READER = _SHELL_SIGNAL_BASE + signal.SIGPIPE
 _CRASH_SIGNALS = (signal.SIGILL, signal.SIGTRAP, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGSEGV)
 _TOP_FRAMES = 2
 
@@ -74,6 +76,23 @@ def failure(tool: Command, step: Step, test: Test) -> Cause:
     text = "\n".join([_printed(tool), piped, step.note])
     crash = crash_in(text, test, _signal_of(tool), name)
     return crash or error_in(text, test, check) or _without_error_line(tool, step, test)
+
+
+def failed_in_bash(step: Step) -> Command | None:
+    """Returns the first tool that failed in a line that bash ran, with all of the line's output as its own.
+
+    Only of a line with one pipeline is it certain which commands bash's exit codes belong to.
+    """
+    bash = step.commands[0] if step.commands else None
+    if not bash or not step.plan or len(step.plan.pipelines) != 1 or len(step.plan.commands) != len(bash.pipe_statuses):
+        return None
+    for planned, status in zip(step.plan.commands, bash.pipe_statuses, strict=True):
+        is_plain_tool = role_of(planned.program) == "tool" and not planned.negated and not planned.is_in_group
+        has_reader = planned is not step.plan.commands[-1]
+        # A last command may be a script that runs FileCheck, and any other may only have lost its reader.
+        if status and is_plain_tool and (status != _LOST_READER if has_reader else not step.checks):
+            return bash._replace(argv=tuple(planned.argv), status=status, role="tool")
+    return None
 
 
 def failure_inside(step: Step, test: Test) -> Cause | None:
@@ -177,7 +196,10 @@ def error_in(text: str, test: Test, check: CheckCall | None = None) -> Cause | N
 def _without_error_line(tool: Command, step: Step, test: Test) -> Cause:
     """Falls back on whatever the tool said, and then on its exit code."""
     name = _name(tool, test)
+    check = _failed_check(step)
     said = list(_own_lines(tool.stderr))[:1]
+    if said and check and check.message in said[0]:  # under bash, the two share one stream
+        said = []
     if tool.role == "build":
         said = list(_own_lines(tool.stdout))[-2:][:1]  # the last is make's own, and says only that a recipe failed
     if not said and tool.own_status in (NOT_FOUND, NOT_STARTED):

@@ -95,12 +95,14 @@ def _is_flaky(failure: PastResult, results: Sequence[PastResult]) -> bool:
 def changes_since(last_pass: PastResult, failure: PastResult, test: Test) -> tuple[str, ...]:
     """Returns what differs between two results of a test, in words. If nothing does, it says that."""
     changes = []
+    setup_parts = [part for part in changed_parts(last_pass.setup, failure.setup) if part in PARTS]
     if _test_has_changed(last_pass, failure, test):
         changes.append("the test")
+        setup_parts = [part for part in setup_parts if part != "commands"]  # an edit of a RUN line is not two changes
     if last_pass.toolchain != failure.toolchain:
         changes.append(f"the toolchain: {_difference(last_pass.toolchain, failure.toolchain)}")
-    if parts := [PARTS[part] for part in changed_parts(last_pass.setup, failure.setup) if part in PARTS]:
-        changes.append(f"the setup: {', '.join(parts)}")
+    if setup_parts:
+        changes.append(f"the setup: {', '.join(PARTS[part] for part in setup_parts)}")
     if last_pass.commit and failure.commit and last_pass.commit != failure.commit:
         changes.append(_commits(test.suite.source_root or os.curdir, last_pass.commit, failure.commit))
     return tuple(changes) or ("nothing that pylit keeps track of",)

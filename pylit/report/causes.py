@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import NamedTuple
 
 from pylit.causes import cause_of
@@ -59,6 +60,12 @@ def group_by_cause(records: Iterable[Record]) -> list[CauseGroup]:
         members.setdefault(cause.id, {}).setdefault((record.test.plain_name, record.test.lane), record)
     groups = [CauseGroup(cause, list(members[cause.id].values())) for cause in causes.values()]
     return sorted(groups, key=lambda group: (-len(group.failures), _rank(group.example), group.cause.id))
+
+
+def in_turn(groups: Iterable[CauseGroup]) -> list[tuple[CauseGroup, Record]]:
+    """Returns the failures for a report that has room for only some: one of each cause, then a second of each, ..."""
+    rounds = zip_longest(*([(group, record) for record in group.failures] for group in groups))
+    return [failure for one_of_each in rounds for failure in one_of_each if failure]
 
 
 def _rank(record: Record) -> tuple[bool, int, str, str]:

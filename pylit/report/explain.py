@@ -28,10 +28,10 @@ from pylit.system.terminal import Palette, printable
 from pylit.system.wording import elided, shell_word
 
 # Long text keeps its start and its end.
-_FIRST_LINES, _LAST_LINES = 20, 25  # of a command's stdout or stderr
-_SHORT_ENDS = (12, 6)  # the same, under `Style.short`
-_SHORT_ENDS_OF_CHECK = (20, 0)  # there, the start of what FileCheck or diff prints is the first failure
-_MOST_PASSED_STEPS = 3  # under `Style.short`
+_ENDS = (20, 25)  # lines of a command's stdout or stderr
+_SHORT_ENDS = (10, 4)  # the same, under `Style.short`
+_ERROR_LINES, _HELP_LINES = 3, 10  # of FileCheck's first error and of its first `help:`, under `Style.short`
+_MOST_PASSED_STEPS = 1  # under `Style.short`
 _OUTPUT_LINE_ENDS = (267, 133)  # characters of one line of that output
 _PASSED_STEP_ENDS = (67, 33)  # characters of a RUN line that passed
 
@@ -183,7 +183,7 @@ def _step_lines(step: Step, test: Test, style: Style) -> Iterator[str]:
             yield f"  $ {printable(shlex.join(command.argv))}"
             yield palette.dim("    failed too, on what the failed command left; -v shows how")
         else:
-            yield from _command_lines(command, test, style)
+            yield from _command_lines(command, step, test, style)
         follows_failed_tool = follows_failed_tool or command is tool
     if step.note:
         label = "  note: "
@@ -203,7 +203,7 @@ def _with_relative_paths(text: str) -> str:
     return re.sub(rf"{start_of_path}{short_flag}{re.escape(here)}(?=\S)", r"\1", text)
 
 
-def _command_lines(command: Command, test: Test, style: Style) -> Iterator[str]:
+def _command_lines(command: Command, step: Step, test: Test, style: Style) -> Iterator[str]:
     palette = style.palette
     yield f"  $ {printable(shlex.join(command.argv))}"
 
@@ -213,22 +213,30 @@ def _command_lines(command: Command, test: Test, style: Style) -> Iterator[str]:
     where = f", in {printable(shown(command.cwd))}" if ran_elsewhere else ""
     yield f"    {colour(ending)}{where}"
 
+    hints = [hint for check in step.checks if check.status and command.role == "filecheck" for hint in check.hints]
     for name, data in (("stdout", command.stdout), ("stderr", command.stderr)):
         if data:
             yield palette.dim(f"    {name}:")
             gutter = palette.dim("    | ")
-            for line in _output_lines(data, style, command.compares):
+            for line in _output_lines(data, style, hints[0] if hints else ""):
                 yield gutter + line
 
 
-def _output_lines(data: bytes, style: Style, is_comparison: bool) -> list[str]:
+def _output_lines(data: bytes, style: Style, first_hint: str) -> list[str]:
     lines = printable(data).removesuffix("\n").split("\n")
     if style.whole:
         return lines
-    first, last = _FIRST_LINES, _LAST_LINES
-    if style.short:
-        first, last = _SHORT_ENDS_OF_CHECK if is_comparison else _SHORT_ENDS
-    left_out = len(lines) - first - last
-    if left_out > 1:  # a notice in place of a single line would save nothing
-        lines[first : first + left_out] = [f"[... {left_out} lines left out; -v shows more ...]"]
+    help_line = f"help: {printable(first_hint)}"
+    if style.short and help_line in lines[_ERROR_LINES:]:
+        help_start = lines.index(help_line, _ERROR_LINES)
+        lines = _cut(lines[:help_start], _ERROR_LINES, 0) + _cut(lines[help_start:], _HELP_LINES, 0)
+    else:
+        lines = _cut(lines, *(_SHORT_ENDS if style.short else _ENDS))
     return [elided(line, *_OUTPUT_LINE_ENDS) for line in lines]
+
+
+def _cut(lines: list[str], first: int, last: int) -> list[str]:
+    left_out = len(lines) - first - last
+    if left_out <= 1:  # a notice in place of a single line would save nothing
+        return lines
+    return [*lines[:first], f"[... {left_out} lines left out; -v shows more ...]", *lines[first + left_out :]]

@@ -57,7 +57,8 @@ def headline(run: RunEnded) -> str:
         return "incomplete"
     passed = counts[Kind.PASSED] + counts[Kind.FLAKY] if run.info.executed else 0
     if counts[Kind.EXCUSED]:
-        return f"{passed:,} passed, {counts[Kind.EXCUSED]:,} failed without blocking"
+        excused = f"{counts[Kind.EXCUSED]:,} failed without blocking"
+        return f"{passed:,} passed, {excused}" if passed else excused
     if passed or counts[Kind.EXPECTED]:
         return f"{passed:,} passed"
     return "no test ran"

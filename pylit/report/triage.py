@@ -88,7 +88,7 @@ def overview(groups: Sequence[CauseGroup], palette: Palette) -> Iterator[str]:
         yield "  ".join(["", *filter(None, columns), group.summary + ("" if group.blocks else " (not blocking)")])
     if rest := groups[len(listed) :]:
         yield f"  and {sum(len(group.failures) for group in rest)} with {counted(len(rest), 'other cause')}"
-    yield from _changes(failures)
+    yield from what_has_changed(failures)
 
 
 def only_failure(record: Record) -> Iterator[str]:
@@ -96,10 +96,10 @@ def only_failure(record: Record) -> Iterator[str]:
     status = record.outcome.novelty.status
     if status != "unknown":
         yield f"\nThe failure is {status}."
-        yield from _changes([record])
+        yield from what_has_changed([record])
 
 
-def _changes(failures: Sequence[Record]) -> Iterator[str]:
+def what_has_changed(failures: Sequence[Record]) -> Iterator[str]:
     """Yields each change once, since a compiler bump is the same change for all. One that is not names its tests."""
     changed = [record for record in failures if record.outcome.novelty.changes]
     affected: dict[str, list[Record]] = {}

@@ -150,7 +150,7 @@ def test_markup_in_the_summary_stays_text(tmp_path):
     page = MarkdownIt().enable("table").render(summary)
     ours = {"p", "h2", "h3", "table", "thead", "tbody", "tr", "th", "td", "details", "summary", "code", "pre"}
     assert set(re.findall(r"<(\w+)", page)) == ours
-    assert page.count("<details>") == page.count("</details>") == 3
+    assert page.count("<details>") == page.count("</details>") == 4
     outside_code = re.sub(r"<code.*?</code>", "", page, flags=re.S)
     assert not re.search("someone|example|Heading|bold", outside_code)
     assert "<td><code>smoke-dev/a`*b*|&lt;i&gt;.test</code></td>\n<td>overdue</td>" in page

@@ -8,14 +8,13 @@ every cause gets one before any gets two.
 
 import os
 from collections.abc import Iterator
-from itertools import zip_longest
 
 from pylit.causes import cause_of
 from pylit.formats.registry import main_file
 from pylit.model.events import Record, RunEnded
 from pylit.model.outcome import CheckCall, Outcome
 from pylit.model.project import STATE_DIR
-from pylit.report.causes import CauseGroup, group_by_cause
+from pylit.report.causes import CauseGroup, group_by_cause, in_turn
 from pylit.report.excerpts import excerpts_of
 from pylit.report.explain import Style, explain_without_cause
 from pylit.report.github.log import defuse_commands
@@ -36,14 +35,12 @@ def annotations(run: RunEnded) -> Iterator[str]:
     if run.cut_short:
         yield _command("error", f"The run was cut short: {run.cut_short}.", title="pylit: not every test ran")
     for kind, level in ((Kind.FAILED, "error"), (Kind.EXCUSED, "warning")):
-        groups = group_by_cause(record for record in run.records if kind_of(record) == kind)
-        rounds = zip_longest(*([(group, record) for record in group.failures] for group in groups))
-        in_turn = [failure for one_of_each in rounds for failure in one_of_each if failure]
+        failures = in_turn(group_by_cause(record for record in run.records if kind_of(record) == kind))
         room = _MOST_PER_LEVEL - 1 if run.cut_short and level == "error" else _MOST_PER_LEVEL
-        for group, record in in_turn[:room]:
+        for group, record in failures[:room]:
             yield _annotation(level, record, group, run.info.flags)
-        if len(in_turn) > room:
-            yield _command("notice", f"{counted(len(in_turn) - room, f'more {level}')}: see the log.", title="pylit")
+        if len(failures) > room:
+            yield _command("notice", f"{counted(len(failures) - room, f'more {level}')}: see the log.", title="pylit")
 
 
 def _annotation(level: str, record: Record, group: CauseGroup, flags: tuple[str, ...]) -> str:

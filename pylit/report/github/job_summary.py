@@ -1,4 +1,4 @@
-"""Makes the Markdown that GitHub shows on a job's page: the counts, the failures, the budgets and the time boxes.
+"""Makes the Markdown that GitHub shows on a job's page: the causes, counts, failures, budgets and time boxes.
 
 Any text that a user or a test wrote goes in a code span or a code block, where it cannot become markup or a link.
 """
@@ -10,14 +10,17 @@ from collections.abc import Iterator, Sequence
 
 from pylit.model.events import Record, RunEnded
 from pylit.report.budgets import budget_table
+from pylit.report.causes import group_by_cause, in_turn
 from pylit.report.explain import Style, explain
 from pylit.report.kinds import LABELS, Kind, headline, kind_of
 from pylit.report.tier_summary import SwitchedOffSummary, TierSummary, TimeboxSummary
+from pylit.report.triage import RUN_HERE_FIRST, next_commands, what_has_changed
 from pylit.system.terminal import one_line, printable
-from pylit.system.wording import elided
+from pylit.system.wording import counted, elided
 
 # GitHub drops a summary that is larger than 1 MiB. These limits keep it well below that.
 _MOST_FAILURES = 20
+_MOST_WITH_COMMANDS = 10  # causes
 _MOST_ROWS = 50
 _BLOCK_ENDS = (2500, 2500)  # characters kept from each end of a code block
 _SPAN_ENDS = (150, 150)  # and of a code span
@@ -32,6 +35,7 @@ def job_summary(run: RunEnded, tier_summary: TierSummary) -> str:
     paragraphs = [f"## {title}: {headline(run)}"]
     if run.cut_short:
         paragraphs.append(f"**The run was cut short:** {_code_span(run.cut_short)}")
+    paragraphs += _causes(records)
     paragraphs.append(_table_of_counts(records, tier_summary))
     paragraphs += _failures(records, run.info.flags)
     paragraphs += _budgets(records)
@@ -39,13 +43,36 @@ def job_summary(run: RunEnded, tier_summary: TierSummary) -> str:
     return "\n" + "\n\n".join(paragraphs) + "\n"
 
 
+def _causes(records: Sequence[Record]) -> Iterator[str]:
+    groups = group_by_cause(records)
+    failures = [record for group in groups for record in group.failures]
+    if len(failures) > 1:
+        yield f"### Causes: {len(groups)} for {counted(len(failures), 'failure')}"
+        rows = [
+            [
+                str(len(group.failures)),
+                _code_span(group.summary),
+                group.news,
+                "yes" if group.blocks else "no",
+                " ".join(map(_code_span, group.lanes)),
+                _code_span(group.cause.id),
+            ]
+            for group in groups
+        ]
+        yield _table(["failures", "cause", "status", "blocks", "lanes", "id"], rows)
+        commands = ["\n".join([f"# {group.summary}", *next_commands(group)]) for group in groups[:_MOST_WITH_COMMANDS]]
+        yield _collapsed("What to type next", _code_block("\n\n".join([f"# {RUN_HERE_FIRST}", *commands])))
+    if changes := list(what_has_changed(failures)):
+        yield _code_block("\n".join(changes))
+
+
 def _table_of_counts(records: Sequence[Record], tier_summary: TierSummary) -> str:
     """The table has a row for each tier and lane, and a column for each kind of result. "" stands for no tier."""
     counts = Counter((record.test.tier or "", record.test.lane, kind_of(record)) for record in records)
     kinds = sorted({Kind.FAILED, Kind.PASSED, *(kind for _, _, kind in counts)})
     declared_tiers = dict(tier_summary.tiers)
-    blocking_last = sorted((record.test for record in records), key=lambda test: test.blocking)
-    blocking = {test.tier or "": test.blocking for test in blocking_last} | declared_tiers
+    would_block = {test.tier or "" for test, outcome, _ in records if test.blocking or outcome.novelty.excused}
+    blocking = {tier: tier in would_block for tier, _, _ in counts} | declared_tiers
     other_tiers = sorted(blocking.keys() - declared_tiers.keys())
     rows = []
     for tier in [*declared_tiers, *other_tiers]:
@@ -59,17 +86,15 @@ def _table_of_counts(records: Sequence[Record], tier_summary: TierSummary) -> st
 
 def _failures(records: Sequence[Record], flags: Sequence[str]) -> Iterator[str]:
     for kind, title in ((Kind.FAILED, "Failures"), (Kind.EXCUSED, "Failures that do not block")):
-        # Under --repeat, a test that fails many times is shown once.
-        failures = {record.test.name: record for record in records if kind_of(record) == kind}
+        failures = in_turn(group_by_cause(record for record in records if kind_of(record) == kind))
         if failures:
             yield f"### {title} ({len(failures)})"
-        for name in sorted(failures)[:_MOST_FAILURES]:
-            record = failures[name]
-            label = elided(one_line(f"{record.outcome.code.name}: {name}"), *_SPAN_ENDS)
+        for _, record in failures[:_MOST_FAILURES]:
+            label = elided(one_line(f"{record.outcome.code.name}: {record.test.name}"), *_SPAN_ENDS)
             explanation = explain(record, Style(flags=flags))
             yield _collapsed(f"<code>{html.escape(label)}</code>", _code_block(explanation))
         if len(failures) > _MOST_FAILURES:
-            yield f"{len(failures) - _MOST_FAILURES} more are in the log."
+            yield f"{len(failures) - _MOST_FAILURES} more are named in the log."
 
 
 def _budgets(records: Sequence[Record]) -> Iterator[str]:

@@ -1,0 +1,3 @@
+// RUN: %clang --target=amdgcn-amd-amdhsa -mcpu=gfx940 -nogpulib -S -o - %s | FileCheck %s
+// CHECK: empty:
+void empty(void) {}

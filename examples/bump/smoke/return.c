@@ -1,0 +1,2 @@
+// RUN: %clang -fsyntax-only %s
+long *widen(int *p) { return p; }

@@ -1,0 +1,198 @@
+"""The causes in a run's log and in `pylit triage`, what is new against known, and `--cause` and `--failed`."""
+
+import json
+import re
+
+import pytest
+
+from tests.report.test_github import annotations, github
+from tests.support import pylit, verdicts, write
+
+TIERS = {"smoke-dev/.gitkeep": "", "pylit.toml": 'lane.a.version = "cat version"\nlane.b = {}', "version": "1"}
+FLOOD = "seq 200 >&2"
+
+
+def size(printed):
+    return f"RUN: true\nRUN: echo size {printed} | FileCheck %s\nCHECK: size 257\n"
+
+
+def causes(root, *args):
+    done = pylit(root, "triage", "--json", *args)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)["causes"]
+
+
+def statuses(root, *args):
+    return {test["id"]: test["status"] for cause in causes(root, *args) for test in cause["tests"]}
+
+
+def refusal(root, *args):
+    done = pylit(root, *args)
+    assert done.returncode == 2, done.stdout
+    return done.stderr
+
+
+@pytest.fixture(scope="module")
+def twenty(tmp_path_factory):
+    """A suite in which twenty tests fail for four causes, each with much output, and the log of its run."""
+    blocks = "".join(f"CHECK-LABEL: {number}00\nCHECK-NEXT: absent\n" for number in range(1, 9))
+    kinds = [
+        (8, f"RUN: seq 20000 | FileCheck %s\n{blocks}"),
+        (6, "RUN: true\n" * 9 + f"RUN: sh -c '{FLOOD}; echo error: no target >&2; false' | FileCheck %s\nCHECK: a"),
+        (5, size(288)),
+        (1, f"RUN: sh -c '{FLOOD}; kill -SEGV $$' | FileCheck %s\nCHECK: a"),
+    ]
+    tests = {f"smoke/{kind}-{n}.test": text for kind, (count, text) in enumerate(kinds) for n in range(count)}
+    root = write(tmp_path_factory.mktemp("twenty"), TIERS | tests)
+    done, summary = github(root, "smoke", "--lane=a", "-o", "all.json")
+    return root, done.stdout, summary
+
+
+def test_twenty_failures_with_four_causes_fit_in_200_lines(twenty):
+    root, log, _ = twenty
+    assert len([line for line in log.splitlines() if not line.startswith("::")]) <= 200
+    assert list(verdicts(log).values()) == ["FAIL"] * 20
+    found = causes(root)
+    assert [(cause["kind"], len(cause["tests"])) for cause in found] == [
+        ("check", 8),
+        ("tool", 6),
+        ("check", 5),
+        ("crash", 1),
+    ]
+    assert re.findall(r"(?m)^  (\d) failures? on a: ", log) == ["8", "6", "5", "1"]
+    assert re.findall(r"(?m)^  \d  (\w{8})  ", log) == [cause["id"] for cause in found]
+    assert len(re.findall(r"(?m)^Rerun: ", log)) == 4
+    assert "Rerun that line: pylit smoke/1-0.test:10 --lane a\n" in log
+    assert "allow-empty" not in log + (root / "all.json").read_text()
+
+
+def test_verbose_and_merge_have_the_same_causes(twenty):
+    root, log, _ = twenty
+    overview = re.search(r"20 failures with 4 causes:\n(?:  .*\n){4}", log)[0]
+    verbose = pylit(root, "merge", "all.json", "-v").stdout
+    assert verbose.count("' FAILED ****") == 20
+    assert overview in verbose
+    assert overview in pylit(root, "triage", "all.json").stdout
+
+
+def test_the_whole_input_of_a_failed_check_is_kept(twenty):
+    root, log, _ = twenty
+    path = re.search(r"FileCheck's input is in (.*0-\d.test.input)", log)[1]
+    assert (root / path).read_text().split() == [str(number) for number in range(1, 20001)]
+
+
+def test_each_cause_gets_an_annotation_before_any_gets_two(twenty):
+    _, log, summary = twenty
+    *errors, notice = annotations(log)
+    assert [each["file"][len("smoke/")] for each in errors] == list("0123012012")
+    assert notice["message"].startswith("10 more errors")
+    assert (errors[1]["line"], errors[1]["message"].partition("\n")[0]) == ("10", "error: no target")
+    assert (errors[3]["line"], errors[3]["message"].partition("\n")[0]) == ("1", "SIGSEGV in `sh`")
+    assert summary.index("### Causes") < summary.index("| tier |")
+    assert "| 6 | `error: no target` |" in summary
+
+
+def test_an_unknown_cause_lists_the_near_ones(twenty):
+    root, _, _ = twenty
+    largest, tool, *_ = causes(root)
+    message = refusal(root, "update", "--cause", tool["id"][:-1] + "x")
+    assert f"{tool['id']}  error: no target (6 failures)" in message
+    assert largest["id"] not in message
+    assert largest["id"] in refusal(root, "--cause", "zzz")
+
+
+@pytest.mark.parametrize("text", [None, "", '{"run": {}, "version": 1}'])
+def test_a_baseline_that_cannot_be_read_is_an_error(twenty, tmp_path, text):
+    root, _, _ = twenty
+    if text is not None:
+        write(tmp_path, {"base.json": text})
+    command = {None: ["smoke"], "": ["merge", "all.json"]}.get(text, ["triage"])
+    assert re.search(r"base\.json:.* the baseline ", refusal(root, *command, "--baseline", tmp_path / "base.json"))
+
+
+def test_a_baseline_excuses_only_the_same_cause_of_the_same_test(tmp_path):
+    before = {"same": size(288), "moved": size(288), "other": size(288), "crashes": size(288), "passed": size(257)}
+    main = write(tmp_path / "main", TIERS | {f"smoke/{name}": text for name, text in before.items()})
+    (main / "smoke/moved").rename(main / "smoke-dev/moved")
+    pylit(main, "smoke", "smoke-dev", "-q", "-o", "../main.json")
+    after = before | {
+        "other": size(320),
+        "crashes": "RUN: sh -c 'kill -SEGV $$'",
+        "passed": size(288),
+        "added": size(288),
+    }
+    branch = write(tmp_path / "branch", TIERS | {f"smoke/{name}": text for name, text in after.items()})
+
+    done = pylit(branch, "smoke", "--baseline", "../main.json", "-o", "../branch.json")
+    assert done.returncode == 1
+    assert "2 failures do not block the run (known from the baseline)." in done.stdout
+    assert "last passed:\n  the test\n" in done.stdout
+    expected = dict.fromkeys(after, "new") | {"same": "known", "moved": "known"}
+    assert statuses(branch) == expected
+    known = ("smoke/same", "smoke/moved", "--max-failures=1", "-o", "../known.json")
+    assert pylit(branch, *known, "--baseline", "../main.json").returncode == 0
+
+    # A file from before causes cannot tell 288 from 320, but it can tell a crash from a check.
+    old = json.loads((tmp_path / "main.json").read_text())
+    for entry in old["tests"]:
+        entry.pop("cause", None), entry.pop("cause_details", None)
+    write(tmp_path, {"old.json": json.dumps(old), "none.json": json.dumps(old | {"tests": []})})
+    assert statuses(tmp_path, "branch.json", "--baseline", "old.json") == expected | {"other": "known"}
+    assert [cause["summary"] for cause in causes(tmp_path, "old.json")] == ["`257` became `288`"]
+    assert pylit(tmp_path, "merge", "known.json", "--baseline", "none.json").returncode == 1
+
+
+def test_without_a_baseline_the_history_decides(tmp_path):
+    tests = {"smoke/known": size(288), "smoke/edited": size(257), "smoke/changed": size(288)}
+    root = write(tmp_path, TIERS | tests | {"smoke/flaky": "RUN: test ! -e %t && touch %t"})
+    pylit(root, "smoke", "--lane=a")
+    write(root, {"smoke/edited": size(288), "smoke/changed": size(320), "smoke/added": size(288)})
+    done = pylit(root, "smoke", "--lane=a")
+    assert (done.returncode, done.stdout.partition("last passed:\n")[2]) == (1, "  the test\n")
+    assert statuses(root) == {"known": "known", "edited": "new", "changed": "new", "added": "unknown", "flaky": "flaky"}
+
+    write(root, {"smoke/edited": size(257)})
+    pylit(root, "smoke/edited", "--lane=a")
+    assert causes(root) == []
+    write(root, {"smoke/edited": size(288), "version": "2"})
+    ending = "The failure is new.\nWhat has changed since it last passed:\n  the test\n  the toolchain: 1 -> 2\n"
+    assert pylit(root, "smoke/edited", "--lane=a").stdout.endswith(ending)
+
+
+def test_cause_and_failed_take_the_tests_of_the_last_run(tmp_path):
+    cases = "RUN-EACH: n = 257, 288\n" + size("%{n}")
+    tests = {"smoke/cases": cases, "smoke-dev/down": size(288), "smoke/reads": "RUN: grep x %S/Inputs/text"}
+    root = write(tmp_path, TIERS | tests | {"smoke/Inputs/text": "a"})
+    assert "no test failed in the last run" in refusal(root, "--failed")
+    pylit(root, "smoke", "smoke-dev", "--lane=b", "-Dx=1")
+    sizes, grep = (cause["id"] for cause in causes(root))
+
+    again = pylit(root, "--cause", sizes).stdout
+    assert verdicts(again) == {"smoke/cases[n=288]": "FAIL", "smoke-dev/down": "FAIL"}
+    assert re.search(r"Rerun: pylit \S+ --lane b --param=x=1", again)
+    assert set(verdicts(pylit(root, "--failed").stdout)) == {"smoke/cases[n=288]", "smoke/reads"}
+
+    write(root, {"smoke/Inputs/text": "b"})
+    for command in (["update", "--cause", grep], ["demote", "--failed", "--reason=x"]):
+        assert "smoke/reads: this test was edited since the last run" in refusal(root, *command)
+    demoted = pylit(root, "demote", "--cause", sizes, "--reason=x").stdout
+    assert re.findall(r"Demoted (\S+)", demoted) == ["smoke/cases"]
+    assert "smoke/cases: this test was moved or removed" in refusal(root, "update", "--cause", sizes)
+
+
+def test_the_last_run_of_a_suite_with_no_project_is_found_from_above(tmp_path):
+    root = write(tmp_path, {"tests/a.test": size(288), "tests/b.test": size(288)})
+    pylit(root, "tests")
+    assert pylit(root, "update", "--failed", "tests/a.test", "--write").returncode == 0
+    assert [(root / f"tests/{name}.test").read_text().count("288") for name in "ab"] == [2, 1]
+    assert "tests/a.test: this test was edited" in refusal(root, "update", "--failed")
+    write(root, {"tests/.pylit/last-run.json": "{"})
+    assert "last-run.json:1: is not valid JSON" in refusal(root, "triage")
+
+
+def test_tests_at_a_path_named_triage_are_still_run(tmp_path):
+    root = write(tmp_path, {"triage/notes.txt": "No test."})
+    assert pylit(root, "triage").stdout.startswith("No test failed")
+    done = pylit(write(root, {"triage/a.test": "RUN: false"}), "triage")
+    assert (verdicts(done.stdout), "`pylit --command triage`" in done.stderr) == ({"a.test": "FAIL"}, True)
+    assert "1 failure with 1 cause" in pylit(root, "--command", "triage").stdout

@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from tests.support import pylit, tool, write
+from tests.support import pylit, run, tool, verdicts, write
 
 LIT_CFG = """import lit.formats
 config.name, config.suffixes, config.test_format = "s", [".test"], lit.formats.ShTest()
@@ -193,6 +193,25 @@ def test_under_bash_the_output_tells_of_the_tool(tmp_path):
     crash = [("SIGSEGV in `sh`", crashes("", rest="| FileCheck %s"), crashes("", rest="| cat"))]
     assert_causes(tmp_path, [("check", CHECKS[:2]), ("tool", tools), ("crash", crash)])
     assert "allow-empty" not in pylit(tmp_path, ".", "-v").stdout
+
+
+def test_noting_how_a_pipe_ended_changes_no_verdict_under_bash(tmp_path, lit):
+    lines = [
+        "set -e; false; true",
+        "trap 'exit 0' EXIT; false",
+        "trap 'exit 3' EXIT; true",
+        "trap 'exit 3' ERR; false; true",
+        "echo 'open",
+        'echo "open',
+        "grep -q . <<END",
+        "set -uC; IFS=x; false | true",
+        "set +o pipefail; false | true",
+    ]
+    write(tmp_path, {f"{number}.test": f"RUN: {line}" for number, line in enumerate(lines)})
+    write(tmp_path, {"lit.cfg": LIT_CFG.replace("ShTest()", "ShTest(True, force_execute_external=True)")})
+    theirs = verdicts(run([lit, "."], tmp_path).stdout)
+    assert (len(theirs), set(theirs.values())) == (len(lines), {"PASS", "FAIL"})
+    assert verdicts(pylit(tmp_path, ".").stdout) == theirs
 
 
 def test_without_pipefail_an_error_may_be_what_the_test_checks(tmp_path):

@@ -102,14 +102,8 @@ def _budgets(records: Sequence[Record]) -> Iterator[str]:
     if not table.rows:
         return
     yield "### Budgets, the tightest first"
-    rows = table.rows
-    if len(rows) > _MOST_ROWS:  # a hundred kernels that use none of a budget of 0 must not crowd out the two that spill
-        rows = [row for row in rows if row.tightest.value or row.tightest.limit or row.tightest.room]
-    if len(rows) < len(table.rows):
-        yield f"Not listed, since both the value and the limit are 0: {len(table.rows) - len(rows)}."
-    if rows:
-        headings = table._replace(lanes=[_code_span(lane) for lane in table.lanes]).headings
-        yield _table(headings, [[_code_span(cell) for cell in table.cells(row)] for row in rows])
+    headings = table._replace(lanes=[_code_span(lane) for lane in table.lanes]).headings
+    yield _table(headings, [[_code_span(cell) for cell in table.cells(row)] for row in table.rows])
 
 
 def _time_boxes(tier_summary: TierSummary) -> Iterator[str]:

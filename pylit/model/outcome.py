@@ -86,6 +86,7 @@ class Command(NamedTuple):
     negated: bool = False  # the test expects it to fail
     wrapper_words: int = 0  # how many words of `argv` are `not`, `env` and their arguments
     status_before_not: int | None = None  # if that differs from `status`
+    pipe_statuses: tuple[int, ...] = ()  # for a bash that failed: the exit codes of the last pipeline that it ran
 
     @property
     def program_argv(self) -> tuple[str, ...]:

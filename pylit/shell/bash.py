@@ -19,6 +19,7 @@ from pylit.script.protect import protect, quote_protected, single_quoted
 from pylit.shell.bash_syntax import BashCommand, BashWord, pipelines_of, plan_command
 from pylit.shell.expansion import READFILE
 from pylit.system.capture import Capture, run_program, stream_program
+from pylit.system.files import read_bytes
 from pylit.system.lookup import find_executable
 
 _TRACE = re.compile(rb"(?m)^\++ .*\n")  # a line that `set -x` prints
@@ -60,7 +61,8 @@ def run_in_bash(plan: Plan, test: Test, context: Context) -> Attempt:
     options = context.options
     mark = f"pylit-{os.urandom(8).hex()}"
     logs = [CallLog.for_run(context.scratch, options.kept_calls) for _ in plan.steps]
-    script = _save(_script(plan.steps, logs, mark, test, context), test)
+    status_file = f"{context.scratch}/{mark}"
+    script = _save(_script(plan.steps, logs, mark, test, context) + _last_line(plan.steps, status_file), test)
     out = _Sections(f"{mark}\n".encode())
     err = _Sections(f"{mark}\n".encode())
     env = {**context.env, "LIT_CURRENT_TESTCASE": test.plain_name, **logs[0].env}
@@ -79,7 +81,9 @@ def run_in_bash(plan: Plan, test: Test, context: Context) -> Attempt:
         step = Step(planned.text, ok, times[index + 1] - times[index], planned.line)
         command = Command(("bash", "-c", planned.text), 0, stdouts[index], stderrs[index], role="bash")
         if not ok:
-            command = command._replace(status=bash.status, timed_out=bash.timed_out)
+            command = command._replace(
+                status=bash.status, timed_out=bash.timed_out, pipe_statuses=_statuses(status_file)
+            )
             step = step._replace(plan=planned, commands=(command,))
         elif options.detail or options.observe:
             command = command._replace(stderr=_TRACE.sub(b"", command.stderr))
@@ -140,6 +144,25 @@ def _script(steps: Sequence[PlannedStep], logs: Sequence[CallLog], mark: str, te
         script += piece
         line_number += piece.count("\n")
     return script + "\n"
+
+
+def _last_line(steps: Sequence[PlannedStep], status_file: str) -> str:
+    """Returns a line that notes how each command of a failed pipe ended, since bash keeps quiet of a crash in one.
+
+    It stands apart from the `&&` list, in which it would turn `set -e` off for the last RUN line.
+    """
+    if any("<<" in step.text for step in steps):  # a here-document would take the line for its text
+        return ""
+    take = 'PYLIT_ENDS=("$?" "${PIPESTATUS[@]}"); builtin set +x'
+    note = f'((PYLIT_ENDS == 0)) || builtin echo "${{PYLIT_ENDS[@]:1}}" >| {single_quoted(status_file)} || :'
+    return f'{{ {take}; {note}; }} 2>/dev/null; builtin exit "$PYLIT_ENDS"\n'
+
+
+def _statuses(status_file: str) -> tuple[int, ...]:
+    try:
+        return tuple(map(int, read_bytes(status_file).split()))
+    except (OSError, ValueError):  # the test has called `exit`, or was stopped
+        return ()
 
 
 def for_bash(text: str, tools_dir: str | None) -> str:

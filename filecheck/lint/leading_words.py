@@ -75,7 +75,11 @@ def slip_across_words(leading: LeadingWord, heads: Iterable[str]) -> Slip | None
     """Finds a head such as `CHECK-NEXT:` with one slip that has cut it in two or hit its colon, so that it is no word.
 
     CHECK- NEXT: ret        CHECK=NEXT: ret        CHECK-NEXT" ret        XFAI:: *
+
+    A cut after the first letter, as in `C HECK:` and `R/UN:`, is the usual way to switch a line off on purpose.
     """
+    if len(leading.word) == 1:
+        return None
     line = leading.word + leading.modifiers + leading.rest
     for head in heads:
         for size in (len(head), len(head) + 1, len(head) - 1):

@@ -80,7 +80,9 @@ SAMPLES = {
     >misspelled // CHECK-COUNT 2: a
     >misspelled // CHECK[LITERAL}: a
     >misspelled // cHECK: a
-    >misspelled // X FAIL: *
+    >misspelled // XF AIL: *
+    // R/UN: other %s
+    // C HECK: a
     >misspelled // RUN" other %s
     // CHECK. The result is the same.
     // CHECKS for the slow path

@@ -25,7 +25,8 @@ _KEYWORD_NAMES = [keyword.removesuffix(":") for keyword in KEYWORDS if keyword !
 _DIALOGUE_NAMES = ("AWAIT", "SEND")  # the keywords of `with-tty --dialogue`
 _FULL_WIDTH_COLON = "\uff1a"
 # RUN is so short that most words one typo away from it are other words, such as FUN. So its typos are listed.
-_TYPOS_OF_RUN = ("RNU", "URN", "RUM", "RUNN", "RUUN", "RRUN", "RUNS", "RU", "RN", "UN", "RIN")
+_NEXT_KEY_TO_RUN = ("EUN", "TUN", "RYN", "RIN", "RUB", "RUM")
+_TYPOS_OF_RUN = ("RNU", "URN", "RUNN", "RUUN", "RRUN", "RUNS", "RU", "RN", "UN", *_NEXT_KEY_TO_RUN)
 # What the text after each keyword looks like.
 _TEXT_AFTER = {
     RUN: r".*(?:%[a-zA-Z{]|\||\\$)",  # it has a substitution, a pipe or a continuation
@@ -93,7 +94,7 @@ def _near_miss(leading: LeadingWord) -> KeywordFinding | None:
 
 
 def _broken_keyword(leading: LeadingWord) -> KeywordFinding | None:
-    """Returns the finding for a keyword that is cut in two or has something else for a colon: `X FAIL:`, `RUN"`."""
+    """Returns the finding for a keyword that is cut in two or has something else for a colon: `XF AIL:`, `RUN"`."""
     if not leading.in_comment or not leading.word.isupper():
         return None
     slip = slip_across_words(leading, (f"{name}:" for name in _KEYWORD_NAMES if name[0] == leading.word[0]))

@@ -213,9 +213,7 @@ def growth() -> None:
             began = time.process_time()
             checks = checks_for(text)
             middle = time.process_time()
-            checks_for(
-                text.replace(" = mul ", " = freeze i32 %0\n  %new = mul ", 1).replace("%2 = f", "%x = f"), checks
-            )
+            checks_for(text.replace("  %2 = ", "  %new = freeze i32 %0\n  %2 = ", 1), checks)
             seconds = f"{middle - began:.2f} s, and {time.process_time() - middle:.2f} s again after a change"
             print(f"{lines} lines in functions of {size}: {seconds}")
 

@@ -34,7 +34,7 @@ _MLIR_GENERIC_HEADER = re.compile(
 _MLIR_SIGN = re.compile(r'^[ \t]*(?:(?:builtin\.)?module\b.*\{\s*$|"\w+\.[\w.]+"\(|%\S+ = "?\w+\.\w)', re.MULTILINE)
 
 _ASM_SIGN = re.compile(r"^[ \t]*\.(?:text|globl|global|section|type|p2align|cfi_startproc)\b", re.MULTILINE)
-_ASM_LABEL = re.compile(r'(?P<name>"[^".][^"]*"|[A-Za-z_][\w$.@]*):(?P<comment>\s+(?:#|//|;|@).*)?\s*$')
+_ASM_LABEL = re.compile(r'(?P<name>"[^".][^"]*"|[A-Za-z_][\w$.@]*):(?P<comment>\s+(?:#|//|;|@|!).*)?\s*$')
 _ASM_DECLARATION = re.compile(r'\s*\.(?:globl|global|weak|type|def)\s+(?P<name>"[^"]+"|[\w$.@]+)')
 _ASM_DARWIN_LOCAL = re.compile(r"[Ll](?:BB|tmp|loh|func_|CPI|JTI|exception|_)")
 _ASM_INSTRUCTION = re.compile(r"\s+[A-Za-z]")

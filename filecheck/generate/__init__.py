@@ -11,6 +11,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from filecheck.functions import detect_style
@@ -30,6 +31,7 @@ from filecheck.generate.styles.lines import OutputText
 from filecheck.generate.styles.volatile import Volatile
 from filecheck.generate.variables import Variables
 from filecheck.syntax.checkfile import DEFAULT_PREFIXES
+from filecheck.syntax.directives import DAG, LABEL, SAME
 from filecheck.syntax.source import decode
 from filecheck.update import Caution, NoEdit, Sample, Update
 
@@ -69,7 +71,7 @@ def regenerate(text: bytes, samples: Sequence[Sample], checkout: Checkout) -> Up
     assert note
     generator = _Generator(text, samples, note.request, checkout, is_explicit=False)
     is_up_to_date = not generator.has_new_function() and not first_failure(text, samples)
-    return Update(text, ()) if is_up_to_date or not generator.knows_the_style() else generator.run()
+    return Update(text, ()) if is_up_to_date or not generator.can_keep_layout() else generator.run()
 
 
 class _Generator:
@@ -124,8 +126,13 @@ class _Generator:
             outputs.append(Output(sample.label, _prefixes(sample), units))
         return outputs
 
-    def knows_the_style(self) -> bool:
-        return not self._layout.by_llvm or set(self._styles) <= {"llvm", "asm"}
+    def can_keep_layout(self) -> bool:
+        """False for a file of LLVM's that is about some other output, or whose checks someone has since reshaped."""
+        if not self._layout.by_llvm:
+            return True
+        kinds = [line.kind for line in self._old.lines]
+        is_reshaped = DAG in kinds or any(kind == SAME and above != LABEL for above, kind in pairwise(kinds))
+        return set(self._styles) <= {"llvm", "asm"} and not is_reshaped
 
     def has_new_function(self) -> bool:
         """A file of LLVM's may leave a function unchecked on purpose, so it is touched only when it fails."""

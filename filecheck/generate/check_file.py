@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from itertools import accumulate
 
-from filecheck.generate.note import Note
+from filecheck.generate.note import SPLIT_FILE_PART, Note
 from filecheck.syntax.source import UTF16_MARKS, decode, encode
 from filecheck.update import NoEdit
 
@@ -20,7 +20,6 @@ _MARK_BY_SUFFIX = {
     **dict.fromkeys((".f90", ".f95", ".f03"), "!"),
     ".ll": ";",
 }
-_SPLIT_FILE_PART = re.compile(r"(?://|.)--- ")
 _SWITCH = re.compile(r"UTC_ARGS:.*--(disable|enable)\b")
 
 
@@ -45,7 +44,7 @@ class CheckFile:
         self.mark = self._comment_mark(whole) or by_suffix
         self.is_source = by_suffix in ("//", "!")  # a compiler may print where in this file something is
         # A check must not go into a part that split-file makes, which may be in another language.
-        parts = (number for number, line in enumerate(self.lines) if _SPLIT_FILE_PART.match(line))
+        parts = (number for number, line in enumerate(self.lines) if SPLIT_FILE_PART.match(line))
         self.end = next(parts, len(self.lines))
         self._protected = self._protected_lines() if "UTC_ARGS" in whole else set()
         self._added: dict[int, list[str]] = defaultdict(list)

@@ -92,7 +92,8 @@ class DirectiveWriter:
         old = row.old
         if self._keep_lines and old and [text.strip() for text in texts] != [old.pattern]:
             if self._variables.adopt(old, row.lines):
-                yield Directive(kind, old.pattern, old)
+                indent = "" if old.pattern.startswith("{{^}}") else row.lines[0].indent
+                yield Directive(kind, indent + old.pattern, old)
                 return
             if not texts:
                 raise NoEdit("this line would have to change, and the outputs differ too much in it", old.number + 1)

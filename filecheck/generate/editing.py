@@ -31,6 +31,7 @@ class Editor:
         self._tops = {place.position: place.top for place in places.values()}
         self._floors: dict[Output, int] = {}  # the position of the last directive of each output
         self._last_data: dict[int, str] = {}  # by position: the prefix of the last block there, if it was of data
+        self._gaps: dict[tuple[str, str, bool], str] = {}  # by prefix, kind, and whether the line is indented
         self._choices: list[tuple[int, Choice]] = []  # each with the position that its line counts from
         self._end = self._end_of_checks()
 
@@ -95,6 +96,8 @@ class Editor:
         is_in_place = bool(file.note and block.old and block.old[0].number == position)
         is_function = block.key.kind == "function"
         leader = self._leader(block, position)
+        if self._layout.by_llvm:
+            self._learn_gaps(reversed(directives))
         data_above = self._last_data.pop(position, None)
         if data_above and not is_in_place and (is_function or data_above != block.prefix):
             file.add(position, leader.rstrip())
@@ -130,12 +133,20 @@ class Editor:
         layout = self._layout
         if not pattern or (layout.strict_whitespace and layout.match_full_lines):  # a blank would be part of it
             return leader + head + pattern
-        if layout.by_llvm and (kind == SAME or (old and not kind and self._has_one_blank(old))):
+        if gap := self._gaps.get((prefix, kind, pattern.startswith(" "))):
+            return leader + head + gap + pattern.lstrip()
+        if layout.by_llvm and kind == SAME:
             return f"{leader}{head} {pattern}"
         return leader + head.ljust(len(f"{prefix}-{LABEL}: ")) + pattern
 
-    def _has_one_blank(self, old: OldLine) -> bool:
-        return self._file.lines[old.number].startswith(f"{old.prefix}: {old.pattern}", old.column)
+    def _learn_gaps(self, directives: Iterable[Directive]) -> None:
+        """Notes how many blanks the old lines have after their colons, so that new ones line up with them."""
+        for _, pattern, old, _ in directives:
+            if old and old.pattern:
+                after_colon = self._file.lines[old.number][old.column :].partition(":")[2]
+                self._gaps[old.prefix, old.kind, pattern.startswith(" ")] = after_colon.removesuffix(
+                    after_colon.lstrip()
+                )
 
     def choices(self) -> list[Choice]:
         """Returns the places where the outputs differ, with their lines in the edited text."""

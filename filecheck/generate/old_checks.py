@@ -57,6 +57,11 @@ class OldLine:
         return _BLOCK.sub("", self.pattern)
 
     @property
+    def texts_before_slots(self) -> list[str]:
+        pieces = _BLOCK.split(self.pattern)  # the text before each block, and then the block's three groups
+        return [text for text, name in zip(pieces[::4], pieces[2::4], strict=False) if name]
+
+    @property
     def is_hand_written_not(self) -> bool:
         return self.kind == NOT and not _OUR_NOT.fullmatch(self.pattern)
 

@@ -5,7 +5,8 @@ An `Output` is a list of `Unit`s, such as functions. A unit has `Line`s, and a l
     %sum = add i32 %a, 1        Variable(%sum)    " = add i32 "    Variable(%a)    ", 1"
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from filecheck.syntax.directives import PLAIN
@@ -92,6 +93,20 @@ class Output:
             self.units[UnitKey(unit.kind, unit.name, repeat)] = unit
 
 
+class Header(NamedTuple):
+    """How the first line of an LLVM function is checked. LLVM's scripts have written it in several ways:
+
+    LABEL: define i32 @f(           SAME: i32 [[A:%.*]]) {
+    LABEL: define i32 @f            SAME: (i32 [[A:%.*]]) {
+    LABEL: define {{[^@]+}}@f       SAME: (i32 [[A:%.*]]) {
+    LABEL: @f(
+    """
+
+    start: Literal["define", "any type", "name"] = "define"
+    parenthesis_in_label: bool = True
+    arguments: Literal["in same", "in same if variables", "unchecked"] = "in same if variables"
+
+
 class Layout(NamedTuple):
     """How the checks of one file are written."""
 
@@ -101,11 +116,9 @@ class Layout(NamedTuple):
     scoped_variables: bool = False
     # Whether all of the output is checked, so that the checks may forbid anything more.
     is_complete: bool = True
-    # These are for a file that one of LLVM's scripts wrote, and follow from the flags in its first line.
-    llvm_version: int = 0
-    function_signature: bool = True
-    function_attributes: bool = False
-
-    @property
-    def by_llvm(self) -> bool:
-        return self.llvm_version > 0
+    # The rest is for a file that one of LLVM's scripts wrote.
+    by_llvm: bool = False
+    header: Header = Header()  # for a function that has no checks yet
+    old_headers: Mapping[str, Header] = MappingProxyType({})
+    block_variables: bool = True  # False if the label of a block is checked by its name
+    function_attributes: bool = False  # whether `; Function Attrs:` is checked

@@ -106,10 +106,19 @@ def _names(old: Sequence[OldLine], new: Sequence[Line], pairs: Iterable[tuple[in
 def _variables_and_names(old: OldLine, new: Line) -> Iterable[tuple[Variable, str]]:
     variables = new.variables
     names = [slot.name for slot in old.slots]
-    if len(names) != len(variables) and names and variables:
-        captures = old.captures(new)
-        if captures is None:  # the line has changed, but its result is likely to be the same value
-            return [(variables[0], names[0])] if old.slots[0].defines else []
+    if len(names) == len(variables) or not (names and variables):
+        return zip(variables, names, strict=False)
+    if (captures := old.captures(new)) is not None:
         by_text = {variable.text: variable for variable in variables}
         return [(by_text[text], name) for text, name in zip(captures, names, strict=True) if text in by_text]
-    return zip(variables, names, strict=False)
+    # The line has gained or lost an operand. The others still follow the same words.
+    above = zip(["", *new.parts], new.parts, strict=False)
+    new_words = [
+        _last_word(text if isinstance(text, str) else "") for text, part in above if isinstance(part, Variable)
+    ]
+    old_words = list(map(_last_word, old.texts_before_slots))
+    return [(variables[at_new], names[at_old]) for at_old, at_new in equal_pairs(old_words, new_words)]
+
+
+def _last_word(text: str) -> str:
+    return text.rstrip().rpartition(" ")[2]

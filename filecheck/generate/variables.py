@@ -13,6 +13,7 @@ from filecheck.generate.old_checks import OldChecks, OldLine
 from filecheck.generate.output import Layout, Line, Output, Variable
 from filecheck.generate.styles.volatile import directive_regex
 
+_NUMBERED = re.compile(r"(.*(?=#)|TMP|BB)(?:#|[0-9]+)")
 _LIT_KEYWORD = "RUN|XFAIL|REQUIRES|UNSUPPORTED|DEFINE|ALLOW_RETRIES|TIMEBOX"
 
 
@@ -96,7 +97,8 @@ class Variables:
         reserved = self._old_owners if is_local else self._in_old_checks
         counts = self._counts if is_local else self._defined[0].counts
         name = dollar + value.name
-        stem = name[:-1] if name.endswith("#") else name + "_"
+        numbered = _NUMBERED.fullmatch(name)
+        stem = numbered[1] if numbered else name + "_"
         is_unusable = name.endswith("#") or self._is_keyword(name) is not None
         while is_unusable or name in reserved or name in self._lasting or name in taken or self._is_defined(name):
             name = f"{stem}{counts[stem]}"

@@ -21,7 +21,7 @@ _TOKEN = re.compile(
     r'(?<![\w.])(?P<stem>\.L[A-Za-z_]*?|[Ll](?:BB|CPI|JTI|tmp|loh))[0-9]+(?:_[0-9]+)?(?![\w.])|"(?:[^"\\]|\\.)*"'
 )
 _LABEL = re.compile(r'("[^"]+"|[\w$.@]+):')
-_COMMENT_MARK = re.compile(r"(#|//|;|@)+ (?:-- Begin function|%bb\.|@)")
+_COMMENT_MARK = re.compile(r"(#|//|;|@|!)+ (?:-- Begin function|%bb\.|@)")
 _SECTION = re.compile(r'\s*\.(?:section\s+"?(?P<name>[^\s"]+)|text\b|data\b|bss\b|(?P<yaml>amdgpu_(?:pal_)?metadata))')
 _NOT_PROGRAM_DATA = re.compile(
     r"\.(?:z?debug|eh_frame|gcc_except|note|comment|llvm|AMDGPU|stack_sizes)|__DWARF|.*gcc_except"

@@ -21,7 +21,7 @@ _BLOCK = re.compile(rf"({_NAME}):(\s*;.*)?$")
 _TYPE = re.compile(rf"(%{_NAME}) = type ")
 _VALUE = re.compile(rf"\s+(%{_NAME}) = ")
 _UP_TO_NAME = re.compile(rf"define [^@]*(?P<name>@{_NAME})")
-_ATTACHMENT = re.compile(r"!(?:[\w.]*\.)?(\w+) $")
+_ATTACHMENT = re.compile(r"!(?:llvm\.)?(\w+) $")
 _TAKES_NO_PREFIX = re.compile(r"%|(?:store|br|ret|switch|unreachable|resume|define|declare|attributes)\b|[!@]")
 _LEFT_OUT = re.compile(
     r"\s*(?:;|$)|source_filename |target (?:triple|datalayout) |declare [^@]*@llvm\."
@@ -101,7 +101,7 @@ class _Reader:
         self._values = {found[1] for text in body if (found := _VALUE.match(text))}
         self._values.update(re.findall(rf" (%{_NAME})[,)]", body[0]))
 
-        lines = self._header(function.start)
+        lines = list(self._header(function.start, function.name))
         for number in range(function.start + 1, function.end):
             text = texts[number]
             if block := _BLOCK.match(text):  # the order of its `; preds` says nothing
@@ -113,35 +113,28 @@ class _Reader:
         self._locals = {}
         return Unit("function", name, lines)
 
-    def _header(self, number: int) -> list[Line]:
+    def _header(self, number: int, name: str) -> Iterator[Line]:
         """A -LABEL cannot define variables, so the arguments follow it in a -SAME."""
         layout = self._layout
-        text = self._output.lines[number].rstrip()
-        up_to_name = _UP_TO_NAME.match(text)
-        assert up_to_name
-        lines = []
         above = self._output.lines[number - 1]
         if layout.function_attributes and above.startswith("; Function Attrs:"):
-            lines.append(self._output.line(number - 1, text=above.removeprefix("; ")))
-        if not layout.function_signature:
-            return [*lines, self._output.line(number, text=up_to_name["name"] + "(")._replace(kind=LABEL)]
-
+            yield self._output.line(number - 1, text=above.removeprefix("; "))
         whole = self._line(number)
         if layout.match_full_lines:  # which allows no -SAME
-            return [*lines, whole._replace(kind=PLAIN if whole.variables else LABEL)]
-        parenthesis_in_label = layout.llvm_version not in (1, 2)
-        split = up_to_name.end() + parenthesis_in_label if whole.variables else len(text)
-        if layout.llvm_version == 1:
-            label = self._output.line(number, text=text[up_to_name.start("name") : split])
-            label = label._replace(text=text[:split], parts=["define ", Expression("[^@]+"), *label.parts])
-        else:
-            label = self._output.line(number, _TOKEN, self._unnamed_function, text=text[:split])
-            label = label._replace(parts=label.shape)
-        lines.append(label._replace(kind=LABEL, from_start=False, ending="" if whole.variables else "$"))
-        if whole.variables:
-            rest = self._output.line(number, _TOKEN, self._variable, text=text[split:])
-            lines.append(rest._replace(kind=SAME))
-        return lines
+            yield whole._replace(kind=PLAIN if whole.variables else LABEL)
+            return
+
+        header = layout.old_headers.get(name, layout.header)
+        up_to_name = _UP_TO_NAME.match(whole.text)
+        assert up_to_name
+        is_all_in_label = header.arguments == "in same if variables" and not whole.variables
+        end = len(whole.text) if is_all_in_label else up_to_name.end() + header.parenthesis_in_label
+        start = 0 if header.start == "define" else up_to_name.start("name")
+        label = self._output.line(number, _TOKEN, self._unnamed_function, text=whole.text[start:end])
+        parts = [*(["define ", Expression("[^@]+")] if header.start == "any type" else []), *label.shape]
+        yield Line(number, whole.text[:end], parts, kind=LABEL, from_start=False, ending="$" if is_all_in_label else "")
+        if not is_all_in_label and header.arguments != "unchecked":
+            yield self._output.line(number, _TOKEN, self._variable, text=whole.text[end:])._replace(kind=SAME)
 
     def _line(self, number: int) -> Line:
         line = self._output.line(number, _TOKEN, self._variable)
@@ -160,7 +153,7 @@ class _Reader:
             return self._globals.get(text) or self._new_global(token)
         if text[0] != "%":  # a string, or the label of a block
             is_label = token.start() == 0 and token.string[token.end() :] == ":"
-            if not is_label or 0 < self._layout.llvm_version < 5:
+            if not is_label or not self._layout.block_variables:
                 return None
             text = "%" + text
         elif self._function < 0 or (text in self._types and self._is_type(token)):
@@ -183,7 +176,7 @@ class _Reader:
         elif " " in text or "," in text:
             regex = '("[^"]+"|[^ ,]+)'
         number = text[1:] if layout.by_llvm and text[1:].isdigit() else "#"
-        if text in self._blocks and not 0 < layout.llvm_version < 5:  # its label has no `%`
+        if text in self._blocks and layout.block_variables:  # its label has no `%`
             return Variable(key, text[1:], regex, variable_name(text, "BB" + number))
         return Variable(key, text, "%" + regex, variable_name(text, "TMP" + number))
 

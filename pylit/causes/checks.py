@@ -121,7 +121,10 @@ def _from_mismatch(mismatch: Mismatch | None, message: str, test: Test) -> Cause
         return first_change(mismatch, test)
     if mismatch.how == "interrupted":
         return _about("the line `{}` is new", mismatch.text, test)
-    return _about(_WITHOUT_NEAR_MISS[mismatch.how], mismatch.pattern, test)
+    cause = _about(_WITHOUT_NEAR_MISS[mismatch.how], mismatch.pattern, test)
+    if mismatch.how == "out of bounds":
+        return make_cause("check", cause.summary, f"a number is out of bounds in `{mismatch.text.strip()}`")
+    return cause
 
 
 def _about(wording: str, line: str, test: Test) -> Cause:

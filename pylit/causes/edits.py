@@ -20,12 +20,16 @@ TYPED_POINTERS = "typed pointers became `ptr`"
 _VALUE_NAMES = "values have other names or numbers"
 # `%ar` of `%array`, `!` of `!12`, `.` of `.LBB0_1`, `#` of `@f() #2`; but not the `#` of Arm's `add x0, x0, #4`.
 _NAME_SO_FAR = re.compile(r"(?:[%!^]|(?<!, )#|(?<!\w)\.(?=L))[\w.]*$")
+_ONE_NAME = re.compile(r"[%!#^]?[\w.]+")
 _REGISTER = re.compile(r"([abdqrstvwxz]|[xyz]mm)\d+")
 _PLACE_SO_FAR = re.compile(r"(?:\.\w+:|\b(?:line|col|column)(?:: ?| ))(?:\d+:)?$")  # `a.c:`, `a.c:3:`, `line: `
 _VARIABLE = re.compile(r"\[\[#?[$@]?\w+(?: ?[+-] ?\d+)?\]\]")
 _BOUND = re.compile(r"\[\[#[^\]]*[<>][^\]]*\]\]")
 _TYPED_POINTER = re.compile(r"(?:\bi\d+|%[\w.]+|[\])>}])\*+(?:[ ,)]|$)")
 _OPAQUE_POINTER = re.compile(r"(?<![\w%@.])ptr\b")
+# The same two in the name of an intrinsic: `llvm.memset.p0i8` has become `llvm.memset.p0`.
+_TYPED_IN_NAME = re.compile(r"p\d\w+(?:\.p\d\w+)*")
+_OPAQUE_IN_NAME = re.compile(r"p\d(?:\.p\d)*")
 _MOST_WORDS = 4  # of each side of a replacement
 
 
@@ -49,7 +53,7 @@ def _incidental(edit: Edit) -> str:
     before, wanted, found, _ = edit
     if "@LINE" in wanted or (wanted.isdecimal() and found.isdecimal() and _PLACE_SO_FAR.search(before)):
         return "line or column numbers differ"
-    is_one_word = re.fullmatch(r"[%!#^]?[\w.]+", found) and re.fullmatch(r"[\w.]+", BLOCK.sub("x", wanted))
+    is_one_word = _ONE_NAME.fullmatch(found) and _ONE_NAME.fullmatch(BLOCK.sub("x", wanted))
     if is_one_word and (_NAME_SO_FAR.search(before + found[:1]) or _VARIABLE.fullmatch(wanted)):
         return _VALUE_NAMES
     old, new = _REGISTER.fullmatch(wanted), _REGISTER.fullmatch(found)
@@ -58,11 +62,11 @@ def _incidental(edit: Edit) -> str:
 
 def _summary(edit: Edit, mismatch: Mismatch, test: Test) -> str:
     wanted, found = edit.wanted.strip(), edit.found.strip()
-    word_before = mask_numbers(mask_code("".join(edit.before.split()[-1:]), test))
+    word_before = "".join(edit.before.split()[-1:])
     if _BOUND.fullmatch(wanted):
-        return f"the number after `{word_before}` is out of bounds"
-    if re.fullmatch(r"p\d\w+(?:\.p\d\w+)*", wanted) and re.fullmatch(r"p\d(?:\.p\d)*", found):
-        return TYPED_POINTERS  # as the name of an intrinsic spells them: `llvm.memset.p0i8`
+        return f"the number after `{mask_numbers(mask_code(word_before, test))}` is out of bounds"
+    if _TYPED_IN_NAME.fullmatch(wanted) and _OPAQUE_IN_NAME.fullmatch(found):
+        return TYPED_POINTERS
     if _is_about_pointers(edit, mismatch):
         attributes = re.match(r"((?:[a-z_]+ )+)ptr\b", found)  # as in `dso_local ptr`; those come first
         if not attributes or not re.fullmatch(r"\S+\*", wanted):
@@ -74,7 +78,7 @@ def _summary(edit: Edit, mismatch: Mismatch, test: Test) -> str:
         return "a name or a path differs"
     is_only_signs = not re.search(r"\w", wanted + found)
     if is_only_signs and word_before.startswith(("-", '"-')):  # a flag is spelled in a new way
-        return f"{_worded(wanted, found)} after `{word_before}`"
+        return f"{_worded(wanted, found)} after `{mask_code(word_before, test)}`"
     if wanted and found:
         return _worded(_first_words(wanted), _first_words(found))
     return _worded(_keyword(wanted), _keyword(found))

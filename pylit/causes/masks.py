@@ -44,11 +44,15 @@ def _short(text: str) -> str:
 
 def without_paths(text: str, test: Test) -> str:
     """The test's own directories go first, since no pattern can tell where a path with a space in it ends."""
+    if "." not in text and "/" not in text and "<" not in text:  # as for most words of a check
+        return text
     suite = test.suite
+    text = text.replace(test.file, "/dir/test")
     for folder in (os.path.dirname(test.file), suite.temp_root, suite.exec_root, suite.source_root):
         if folder and folder != os.sep:
             text = text.replace(folder, "/dir")
-    text = re.sub(rf"(?<!\w){re.escape(os.path.basename(test.file))}(?!\w)", "a.c", text) if "." in test.path else text
+    if "." in (name := os.path.basename(test.file)):
+        text = text.replace(name, "test.c")
     text = _PLACE.sub(GAP + ":", text)
     return _FILE_NAME.sub(GAP, _PATH.sub(GAP, text))
 

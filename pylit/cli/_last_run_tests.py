@@ -123,7 +123,11 @@ def _refuse_unknown_causes(ids: Sequence[str], last: LastRun) -> None:
 
 def _edited(failures: Sequence[Failure], last: LastRun) -> list[Failure]:
     """A content hash covers a test's inputs too. Only a test in a tier is sure to have one."""
-    edited = [failure for failure in failures if last_run.digest_of(failure.place.main_file) != failure.place.digest]
+    edited = [
+        Failure(record, place)
+        for record, place in failures
+        if place.digest and last_run.digest_of(place.main_file) != place.digest
+    ]
     hashed = [failure for failure in failures if failure.record.outcome.content]
     if edited or not hashed:
         return edited

@@ -76,13 +76,14 @@ def _is_flaky(failure: PastResult, results: Sequence[PastResult]) -> bool:
 
     So a test that was flaky before a compiler bump can still have a new failure after it.
     """
+    if not any(result.code in _PASSES for result in results):
+        return False
     by_commit: dict[str, list[PastResult]] = {}
     for result in results:
         if (result.content, result.toolchain) == (failure.content, failure.toolchain):
             by_commit.setdefault(result.commit, []).append(result)
     for alike in by_commit.values():
-        has_this_cause = any(result.cause == failure.cause for result in alike)
-        if has_this_cause and any(result.code in _PASSES for result in alike):
+        if any(result.cause == failure.cause for result in alike):
             history = TestHistory("", failure.case, failure.lane, "", keep=0)
             for result in alike:
                 history.add_totals(result.code, 1, result.seconds)

@@ -34,7 +34,7 @@ class Place(NamedTuple):
     lane: str
     path: str  # with which pylit finds the test; in a build directory, this is not its file
     main_file: str
-    digest: str  # of the main file, to tell whether a test that has no content hash was edited
+    digest: str  # of the main file, if the result has no content hash to tell whether the test was edited
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -83,7 +83,9 @@ def of_run(run: RunEnded, flags: Mapping[str, Any]) -> LastRun:
             rerun = rerun_hint(record, style.flags) if text else ""
             records.append(record._replace(outcome=outcome._replace(explanation=text, rerun_command=rerun)))
             main_file = test.format.main_file(test)
-            places.append(Place(*key_of(test), test.rerun.path, main_file, digest_of(main_file)))
+            places.append(
+                Place(*key_of(test), test.rerun.path, main_file, "" if outcome.content else digest_of(main_file))
+            )
     lanes = dict.fromkeys(record.test.lane for record in run.records if record.test.own_lane)
     return LastRun(run._replace(records=tuple(records)), places, list(lanes), flags)
 

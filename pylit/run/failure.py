@@ -4,51 +4,47 @@ The worker calls it, since only there is the whole input at hand.
 """
 
 import os
-from collections.abc import Callable
 
 from pylit.causes import cause_of
 from pylit.model.context import Context
 from pylit.model.outcome import CheckCall, Outcome, Step
 from pylit.model.test import Test
-from pylit.system.files import is_within, write_atomically
+from pylit.system.files import is_within
 
 
 def completed(outcome: Outcome, test: Test, context: Context) -> Outcome:
     if outcome.code.is_failure:
         outcome = outcome._replace(cause=cause_of(test, outcome))
     failed = outcome.failed_check
-    # `update` tries out edits under `keep_checks`, and a file in the run's own directory would be gone at its end.
-    is_worth_keeping = (
-        outcome.cause and not context.options.keep_checks and not is_within(test.temp_dir, context.scratch)
-    )
-    saved_as = _save_input(failed, test) if failed and is_worth_keeping else ""
+    is_trial = context.options.keep_checks  # `update` is trying out edits
+    saved_as = _save_input(failed, test, context) if failed and outcome.cause and not is_trial else ""
 
     def complete(step: Step) -> Step:
-        checks = tuple(
+        checks = [
             check._replace(whole_input=b"", saved_as=saved_as if check is failed else "") for check in step.checks
-        )
-        step = step._replace(checks=checks)
+        ]
+        step = step._replace(checks=tuple(checks))
         return _without_advice(step) if outcome.tool_leads and not step.ok else step
 
-    return _with_steps(outcome, complete)
-
-
-def _with_steps(outcome: Outcome, change: Callable[[Step], Step]) -> Outcome:
     attempts = [
-        attempt._replace(steps=tuple(change(step) if step.checks else step for step in attempt.steps))
+        attempt._replace(steps=tuple(complete(step) if step.checks else step for step in attempt.steps))
         for attempt in outcome.attempts
     ]
     return outcome._replace(attempts=tuple(attempts))
 
 
-def _save_input(check: CheckCall, test: Test) -> str:
+def _save_input(check: CheckCall, test: Test, context: Context) -> str:
     """Returns the file's path, or "" if there is no input or it cannot be written. That costs the report one line."""
-    if not check.input:
-        return ""
     path = f"{test.temp_base}.input"
+    if not check.input or is_within(path, context.scratch):  # in a read-only checkout, it would go with the run
+        return ""
     try:
-        os.makedirs(test.temp_dir, exist_ok=True)
-        write_atomically(path, check.whole_input or check.input)
+        if test.format.build_directory(test):  # such a test has no `%t`
+            os.makedirs(test.temp_dir, exist_ok=True)
+        # ext4 flushes a file that is emptied and written again, which takes longer than a small test does.
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666), "wb") as file:
+            file.write(check.whole_input or check.input)
+            file.truncate()
     except OSError:
         return ""
     return path

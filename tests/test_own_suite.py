@@ -65,7 +65,7 @@ def test_the_scratch_budget_sees_every_kernel_and_its_callees(copy, clang):
         "longer-name.cl": "TILE(big_nw1_wtk1_bpv1, 93)",
     }
     write(copy, {f"smoke/new/{name}": budget + more for name, more in additions.items()})
-    done = pylit(copy, "smoke/new")
+    done = pylit(copy, "smoke/new", "-v")
     expected = {f"smoke/new/{name}": "FAIL" if more else "PASS" for name, more in additions.items()}
     assert verdicts(done.stdout) == expected
     for words in (

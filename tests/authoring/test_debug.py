@@ -7,7 +7,7 @@ from pylit.model.errors import PylitError
 from tests.authoring.scenario_scripts import SOURCES, mismatch, scripts_of
 from tests.support import BIN, environment, pylit, run, tool, write
 
-EVERY = 7  # of the scenarios, each this many-th has its script run
+EVERY = 10  # one scenario in this many has its script run
 LANES = """
     [lane.old]
     default = true

@@ -72,7 +72,7 @@ def reports(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def bump(tmp_path_factory):
-    """The page of a run with four causes: a changed number in three tests, a crash, a timeout and a bound."""
+    """The page of a run with five causes: two changed numbers, a crash, a timeout and a bound."""
     check = "CHECK: block size 257 " + "with a long tail " * 6
     sized = f"RUN: sh -c 'echo start; echo block size $SIZE {'with a long tail ' * 6}' | FileCheck %s\n{check}"
     extra = {
@@ -80,6 +80,9 @@ def bump(tmp_path_factory):
         "smoke/a/size.test.too.test": sized,
         "smoke/crash.test": "RUN: sh Inputs/crash | FileCheck %s\nCHECK: whole",
         "smoke/Inputs/crash": "test $SIZE = 257 && exec echo whole; echo hole; echo stack smashed >&2; kill -SEGV $$",
+        "smoke/miss.test": "RUN: cat Inputs/miss | FileCheck %s\nCHECK: define {{.*}} @kernel(i32 257)",
+        # LLVM's "possible intended match" is the second line, which looks like the check's regular expression.
+        "smoke/Inputs/miss": "\n;\ndefine (.*) @other(i8 7)\ndefine dso_local amdgpu_kernel void @kernel(i32 300)\n",
         "smoke/hang.test": "RUN: sh -c 'test $SIZE = 257 || sleep 20'",
         "smoke/regs.test": "RUN: sh -c 'echo vgprs: $SIZE' | FileCheck %s\nCHECK: vgprs: [[#<=270]]",
         "smoke/off.test": "XFAIL: *\nTIMEBOX: 2027-05-01 waits for the new pass\nRUN: false",
@@ -169,7 +172,7 @@ def test_it_follows_the_systems_theme_until_told_otherwise(reports, show):
 def test_it_leads_with_the_causes_the_largest_first(bump, show):
     page = show(bump)
     assert page.eval_on_selector("section:not([hidden])", "first => first.id") == "causes"
-    assert texts(page, ".cause .size") == ["3", "1", "1", "1"]
+    assert texts(page, ".cause .size") == ["3", "2", "1", "1", "1"]
     assert texts(page, ".cause:first-child .lead code") == ["257", "288"]
     page.click(".cause .name")
     assert texts(page, ".cause-body .line[data-mark=bad] .at") == ["2"]
@@ -185,8 +188,8 @@ def test_the_address_keeps_the_view(bump, show):
     page = show(bump)
 
     def view():
-        controls = [page.input_value("#search"), page.input_value("#lane"), texts(page, "[aria-pressed=true]")]
-        return controls, rows(page), texts(page, "[aria-expanded=true]"), texts(page, "details[open] summary")
+        shown = "#search, #lane, [aria-pressed=true], .test, [aria-expanded=true], details[open] summary"
+        return page.eval_on_selector_all(shown, "all => all.map(each => each.value || each.textContent)")
 
     views = [view()]
     for act in (
@@ -232,21 +235,19 @@ def test_nothing_is_cut_off_on_a_phone(bump, show):
     assert page.locator(".test:first-child .badge:visible").all_inner_texts() == ["PASS", "FAIL"]
 
 
-@pytest.mark.parametrize(
-    ("search", "found"),
-    [
-        ("SIGSEGV", ["smoke/crash.test"]),
-        ("timeout", ["smoke/hang.test"]),
-        ('"stack smashed"', ["smoke/crash.test"]),
-        ("regs.test @next", ["smoke/regs.test"]),
-        ("SIGSEGV @field", []),
-        ("FAIL: demo :: smoke/crash.test @next (3 of 20)", ["smoke/crash.test"]),
-    ],
-)
-def test_search(bump, show, search, found):
+def test_the_search_finds_signals_output_and_lanes(bump, show):
     page = show(bump)
-    page.fill("#search", search)
-    assert list(rows(page)) == found
+    searches = {
+        "SIGSEGV": ["smoke/crash.test"],
+        "timeout": ["smoke/hang.test"],
+        '"stack smashed"': ["smoke/crash.test"],
+        "regs.test @next": ["smoke/regs.test"],
+        "SIGSEGV @field": [],
+        "FAIL: demo :: smoke/crash.test @next (3 of 20)": ["smoke/crash.test"],
+    }
+    for search, found in searches.items():
+        page.fill("#search", search)
+        assert list(rows(page)) == found, search
 
 
 def test_a_crash_is_shown_as_one_and_not_as_a_missed_check(bump, show):
@@ -254,6 +255,12 @@ def test_a_crash_is_shown_as_one_and_not_as_a_missed_check(bump, show):
     assert "SIGSEGV" in page.inner_text(".gist")
     assert texts(page, ".detail .cause-kind") == ["crash"]
     assert page.locator(".detail :is(.panes, .hint)").count() == 0
+
+
+def test_the_hint_and_the_highlight_name_one_line(bump, show):
+    page = show(bump, "#search=miss.test")
+    assert "is input line 3" in page.inner_text(".hint")
+    assert texts(page, ".line[data-mark=guess] .at") == ["3"]
 
 
 def test_a_link_leads_to_its_own_result_and_takes_the_focus_there(bump, show):

@@ -51,6 +51,7 @@ function causeBody(cause, key) {
   const [example] = cause.failures;
   const title = make("h3", cause.failures.length > 1 && "For example, ", pathName(resultName(example)));
   const body = explanation(cause.detail, key);
+  if (cause.detail.gist === cause.summary) body.querySelector(".lead").remove(); // the heading has said it
   const commands = cause.commands.map((command, index) => commandLine(index === 0 ? "Next" : "or", command));
   body.append(...commands, make("p.quiet", run.adviceOnCommands));
   return make(".cause-body", title, body);

@@ -59,7 +59,10 @@ function nameText(result) {
 // All that opens under a result: its commands, what they printed, and the excerpt of a failed check's input.
 function detailText(detail) {
   if (!detail) return "";
-  const { gist, text, hints = [], input = [] } = detail;
-  detail.searchText ??= [gist, text, ...hints, ...input.map(([, line]) => line)].join("\n").toLowerCase();
+  if (detail.searchText === undefined) {
+    const { gist, text, hints = [], input = [] } = detail;
+    const output = text.replace(/^Rerun.*/gm, ""); // or `timeout` would find every failure of a run with --timeout
+    detail.searchText = [gist, output, ...hints, ...input.map(([, line]) => line)].join("\n").toLowerCase();
+  }
   return detail.searchText;
 }

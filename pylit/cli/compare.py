@@ -30,6 +30,7 @@ from pylit.report import result_file
 from pylit.report.notes import StderrNotes
 from pylit.run.transcript import sections_of
 from pylit.session import Session
+from pylit.system.expressions import problem_with
 from pylit.system.terminal import Palette, one_line
 
 _USAGE = "Give two lanes and some tests, as in `--lane A --lane B smoke/`, or two result files."
@@ -53,13 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _expression(text: str) -> str:
-    example = r"Write a Python regular expression, as in '^\s*\.ident' or '0x[0-9a-f]+'."
-    if not text:
-        raise argparse.ArgumentTypeError(f"the expression is empty. {example}")
-    try:
-        re.compile(text)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise argparse.ArgumentTypeError(f"'{one_line(text)}' cannot be read: {error}. {example}") from None
+    if problem := problem_with(text):
+        example = r"Write a Python regular expression, as in '^\s*\.ident' or '0x[0-9a-f]+'."
+        raise argparse.ArgumentTypeError(f"{problem}. {example}")
     return text
 
 

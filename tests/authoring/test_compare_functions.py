@@ -70,6 +70,7 @@ LISTINGS = {
         LJTI§_0:
         \t.long L§_0_set_1
     """,
+    "no mnemonic": ".text\ng:\n ret\n.size g\n.type f,@function\nf:\n.long 1\n.size f\n.inst 2\nv:\n.long «3»\n",
     "encodings": "\t.text\nf:\n\ts_nop 0 ; encoding: [0x00,0x80]\n\ts_endpgm ; «1»\n",
     "llvm": """
         ; ModuleID = '«1»'
@@ -82,6 +83,62 @@ LISTINGS = {
         }
         attributes #§ = { "size"="4" }
         !§ = !{i32 0, i32 10}
+    """,
+    "disassembly": """
+        a.o:\tfile format elf«64»
+        «0010» <g>:
+              «16»: 7c 18      \tjl\t0x«30» <g+0x20>
+          «18»:\t7f f0  \tjg     «20» <g+0x10>
+        \t\t«0023»:  R_X86_64_PLT32\th-0x4
+
+        «0020» <.LBB0_1>:
+        ; return «3»;
+              «22»: 83 ff 05   \tcmpl\t$0x5, %edi
+        Disassembly of section .text.«2»:
+    """,
+    "AMDGPU disassembly": """
+        «1900» <k>:
+        \ts_nop 0     // «00001900»: BF800000
+        \ts_endpgm    // «00001904»: BF810000
+        \ts_code_end  // «00001908: BF9F0000»
+    """,
+    "MIR": """
+        --- |
+          ; ModuleID = '«1»'
+          define void @f() #«0» {
+            store i8 1, ptr @g, !dbg !«4»
+          }
+        ...
+        ---
+        name:            f
+        alignment:       «16»
+        constants:
+          - value: 'double 2.0'
+        body:             |
+          bb.0:
+            DBG_VALUE $edi, !«19»
+            $eax = MOV32rm $rdi, 4, debug-instr-number «1», debug-location !«21» :: (load (s32), !tbaa !«5»)
+            INLINEASM &"nop ; 7" ; «1»
+        ...
+    """,
+    "printed MIR": "# Machine code for function f: «1»\nbb.0:\n16B\t  RET64 2\n# End machine code «1»\n",
+    "PTX": """
+        .extern .func h(
+        \t.param .b«32» h_param
+        );
+        .visible .func  (.param .b32 out) f(
+        \t.param .b32 f_param
+        )
+        {
+        \t.loc «1 1 0»
+        $L__tmp«0»:
+        $L__BB§_1:
+        {
+        \tadd.s32 %r2, %r1, 1; // «1»
+        }
+        \t@%p1 bra $L__BB§_1;
+        }
+        .b«8»
     """,
     "mlir": """
         #map§ = affine_map<(d0) -> (d0 + 1)>
@@ -125,6 +182,46 @@ def test_every_changed_digit_of_code_shows_and_no_other_does(name):
 def test_a_branch_to_another_label_is_a_change():
     code = "\t.text\nf:\n.LBB0_1:\n\tnop\n.LBB0_2:\n\tnop\n\tje .LBB0_{}\n\tjne .LBB0_{}\n"
     assert agreements(code.format(1, 2), code.format(2, 1)) == {"f": "different"}
+
+
+@pytest.mark.parametrize(
+    ("name", "opcodes"),
+    [
+        ("disassembly", ["jl", "jg", "cmpl"]),
+        ("AMDGPU disassembly", ["s_nop", "s_endpgm"]),
+        ("MIR", ["MOV32rm", "INLINEASM", "store"]),
+        ("printed MIR", ["RET64"]),
+        ("PTX", ["add.s32", "bra"]),
+    ],
+)
+def test_the_instructions_of_a_dump_are_counted(name, opcodes):
+    assert [opcode for body in bodies_in(plain(listing(name)), Noise()) for opcode in body.opcodes] == opcodes
+
+
+@pytest.mark.parametrize(
+    "line", ["  1b: 83 ff \tcmpl\t${}, %edi", "\ts_nop {} // 00001900: BF800000", "    renamable $eax = MOV32ri {}"]
+)
+def test_an_instruction_that_was_cut_out_of_a_dump_is_compared(line):
+    assert agreements(line.format(1), line.format(2)) == {"(instructions in no function)": "different"}
+
+
+def test_an_opcode_in_a_disassembly_is_not_taken_for_an_address():
+    assert agreements("<f>:\n\tb <L0>\n", "<f>:\n\tba <L0>\n") == {"f": "different"}
+
+
+LOOPS = """
+    extern int table[], next(int);
+    int sum(int n) { int s = 0; for (int i = 0; i < n; i++) s += table[i]; return s; }
+    void spin(int n) { while (1) n = next(n); }
+"""
+
+
+@pytest.mark.parametrize("flags", ["-emit-llvm", "-target mips-linux-gnu", "-target nvptx64"])
+def test_debug_information_on_one_side_is_no_change(tmp_path, flags):
+    command = [tool("clang-22", "clang-22"), *flags.split(), "-O2", "-S", "-o", "-", "a.c"]
+    write(tmp_path, {"a.c": LOOPS})
+    listings = [run([*command, level], tmp_path, check=True).stdout for level in ("-g0", "-g")]
+    assert agreements(*listings) == {"sum": "identical", "spin": "identical"}
 
 
 def test_distinct_metadata_keeps_its_identity():
@@ -224,6 +321,11 @@ def test_functions_as_text(suite):
     assert "Functions: 2 identical, 1 different, 4 on one side only.\n" in out
 
 
+def test_functions_with_all_their_code_ignored_are_not_identical(suite):
+    out = compared(suite, "text.json", "--functions", "--ignore", "nop").stdout
+    assert "NOT COMPARED: around.test: all of its code is ignored\n" in out
+
+
 def test_flags_add_to_the_project_s_rules(suite):
     assert "\n-at 0x1\n+at 0x2\n" in compared(suite, "text.json").stdout
     out = compared(suite, ".", "--mask", r"0x\d", "--mask", r"only\d|y*", "--ignore", r"\.ident").stdout
@@ -251,6 +353,7 @@ def test_a_file_from_an_earlier_run_is_not_compared(suite):
     ("args", "said"),
     [
         ((".", "--ignore", "a("), "--ignore: 'a(' cannot be read: missing )"),
+        ((".", "--mask", "v[[:digit:]]+"), "has the POSIX class [:digit:], where Python has \\d"),
         ((".", "--mask", ""), "--mask: the expression is empty. Write"),
         ((".", "--files", "*.[so"), "never closed. Write it in quotes, as in '*.s'"),
         (("text.json", "--files", "*.s"), "Compare two lanes"),
@@ -282,19 +385,21 @@ def amdgpu(tmp_path_factory):
     return root, listings
 
 
-def machine_code(root, file):
+def machine_code(text):
     """The encoded instructions of each kernel, as far as its last `s_endpgm`. After that comes padding."""
-    text = run([tool("llvm-objdump-22", "llvm-22"), "-d", file], root).stdout
     kernels = re.findall(r"<(k\d+)>:\n((?:.+\n)*.*s_endpgm.*)", text)
     return {name: re.findall(r"// \w+: ([0-9A-F ]+)", code) for name, code in kernels}
 
 
 def test_real_kernels_compare_as_their_machine_code_does(amdgpu):
     root, listings = amdgpu
-    old, new = machine_code(root, "clang-19.o"), machine_code(root, "clang-22.o")
+    objdump = tool("llvm-objdump-22", "llvm-22")
+    disassemblies = [run([objdump, "-d", file], root).stdout for file in ("clang-19.o", "clang-22.o")]
+    old, new = map(machine_code, disassemblies)
     expected = {name: "identical" if old[name] == new[name] else "different" for name in old}
     assert (len(expected), set(expected.values())) == (21, {"identical", "different"})
-    assert {name: found for name, found in agreements(*listings).items() if found != "one_side"} == expected
+    for texts in (listings, disassemblies):
+        assert {name: found for name, found in agreements(*texts).items() if found != "one_side"} == expected
 
 
 def test_no_mutation_of_a_real_kernel_is_hidden(amdgpu):

@@ -15,7 +15,7 @@ be a comment or debug information is kept: a needless difference is better than 
 import re
 from collections.abc import Iterator, Sequence
 
-from filecheck.functions import Function
+from filecheck.functions import Function, find_functions
 from pylit.authoring.compare.code_lines import CodeLine
 
 # Comments.
@@ -34,7 +34,10 @@ _POOL_OR_TABLE = re.compile(r"(?:\.L|[Ll$])(?:CPI|JTI)[\d_]+|\.LC?\d+|L[\d_]+set
 _TABLE_ENTRY = re.compile(r"\s*(?:\.set\s+)?(L[\d_]+set_\d+)\s*[,=]")  # Darwin gives each case of a switch a name
 
 # Kinds of line.
-_DEBUG = re.compile(r"\s*\.(?:loc|file|cfi_\w+|cv_\w+)\b[^;]*$")  # an instruction may follow a `;`
+_DEBUG = re.compile(
+    r"\s*\.(?:loc|file|cfi_\w+|cv_\w+)\b[^;]*$"  # an instruction may follow a `;`
+    r"|(?:\$|\.L)func_begin\d+ = \S+$"  # MIPS's form of a label that only debug information uses
+)
 _DATA = re.compile(
     r"\s*\.(?:[248]?byte|short|[hx]?word|dword|half|value|int|long|quad|octa|inst(?:\.[nw])?|insn|gp[d]?word"
     r"|float|single|double|zero|space|fill|ascii|asciz|string)\b"
@@ -42,6 +45,8 @@ _DATA = re.compile(
 _INSTRUCTION = re.compile(r"\s+([A-Za-z][\w.]*)")
 _ENCODED_INSTRUCTION = re.compile(r"\s*(\.inst|\.insn)\b")
 _DIRECTIVE_OR_NOTE = re.compile(r'\s*\.\w+(?:\s|$)|\[|".*":$|\S+ = ')  # `.size`, `[no line end]`, `"f":`, `a = b`
+_DECLARATION = re.compile(r"\.type\s+([\w.$]+),\s*[@%]function|-- Begin function (\S+)")
+_FUNCTION_END = re.compile(r"\s*\.(?:size|section|globl|type)\b|\.?Lfunc_end|\.subsections_via_symbols")
 _ALIGNMENT = re.compile(r"\s*\.(?:p2align|align|balign)\b")
 _ASSEMBLY_SIGN = re.compile(r"\s*(?:\.text|\.Lfunc_end\d+:|s_endpgm|s_setpc_b64 .*|ret[lq]?|bx\s+lr|blr)\s*$")
 
@@ -64,6 +69,17 @@ class Assembly:
             if label := _LABEL.match(line) or _TABLE_ENTRY.match(line):
                 self._labels.setdefault(label[1], []).append(index)
 
+    def functions(self) -> list[Function]:
+        """Adds to `find_functions` those with no mnemonic. A naked function may be only `.long 0xbf810000`."""
+        functions = {function.start: function for function in find_functions(self._printed, "asm")}
+        declared = {found[1] or found[2] for found in map(_DECLARATION.search, self._printed) if found}
+        for declared_name in declared:
+            name = declared_name if declared_name in self._labels else f"_{declared_name}"  # as Darwin spells it
+            for start in self._labels.get(name, ()):
+                if start not in functions and (function := self._data_function_at(name, start)):
+                    functions[start] = function
+        return [functions[start] for start in sorted(functions)]
+
     def body(self, function: Function) -> list[CodeLine]:
         own = range(function.start + 1, self._end_of(function))
         data, data_names = self._data_used_by(own)
@@ -75,8 +91,18 @@ class Assembly:
     def stray_instructions(self, functions: Sequence[Function]) -> list[CodeLine]:
         """Returns the instructions that are in no function, as after a `.size` in the middle of inline assembly."""
         inside = {index for function in functions for index in range(function.start, function.end)}
-        strays = [index for index, line in enumerate(self._code) if index not in inside and _INSTRUCTION.match(line)]
-        return [self._code_line(index, {}) for index in strays]
+        outside = ((index, line) for index, line in enumerate(self._code) if index not in inside)
+        return [self._code_line(index, {}) for index, line in outside if _instruction_in(line)]
+
+    def _data_function_at(self, name: str, start: int) -> Function | None:
+        end = None
+        for index in range(start + 1, len(self._code)):
+            line = self._code[index]
+            if _FUNCTION_END.match(line):
+                break
+            if _DATA.match(line):
+                end = index + 1
+        return Function(name, start, end) if end else None
 
     def _end_of(self, function: Function) -> int:
         """`function.end` is after the last ordinary instruction. Others may follow, as `.inst 0xd42` or `1: nop`."""
@@ -137,11 +163,15 @@ class Assembly:
 
     def _code_line(self, index: int, new_names: dict[str, str]) -> CodeLine:
         line = self._code[index]
-        instruction = _INSTRUCTION.match(line) or _ENCODED_INSTRUCTION.match(line)
+        instruction = _instruction_in(line)
         opcode = instruction[1] if instruction and not _LABEL.match(line) else ""
         return CodeLine(
             self._printed[index], _SYMBOL.sub(lambda found: new_names.get(found[0], found[0]), line), opcode
         )
+
+
+def _instruction_in(line: str) -> re.Match[str] | None:
+    return _INSTRUCTION.match(line) or _ENCODED_INSTRUCTION.match(line)
 
 
 def _ends_function(line: str) -> bool:

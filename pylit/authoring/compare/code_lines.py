@@ -1,4 +1,4 @@
-"""The form in which `assembly` and `ir` give the body of a function."""
+"""The form in which `assembly`, `ir` and `dumps` give the body of a function."""
 
 from typing import NamedTuple
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import product
 from typing import Literal, NamedTuple
 
-from pylit.authoring.compare.functions import Body, FunctionComparison, bodies_in, compare_functions
+from pylit.authoring.compare.functions import Body, FunctionComparison, bodies_in, compare_functions, text_of
 from pylit.authoring.compare.noise import Noise
 from pylit.authoring.compare.timing import StepTimes, step_times
 from pylit.model.events import Record
@@ -198,5 +198,6 @@ def _judge_functions(functions: Sequence[FunctionComparison]) -> tuple[Agreement
     if counts["different"]:
         return "different", f"the code differs in {counts['different']} of {on_both}"
     if counts["identical"]:
-        return "identical", on_both
+        texts = (text_of(old) for function in functions for old, new in function.pairs if new)
+        return ("identical", on_both) if any(texts) else ("not_compared", "all of its code is ignored")
     return "not_compared", "no function is on both sides" if functions else "no function was found in its text"

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from filecheck.functions import Style, detect_style, find_functions
+from filecheck.functions import Function, Style, detect_style, find_functions
 from pylit.authoring.compare.assembly import Assembly, has_assembly
 from pylit.authoring.compare.code_lines import CodeLine
+from pylit.authoring.compare.dumps import DUMPS, with_module_unindented
 from pylit.authoring.compare.ir import LlvmIr, Mlir
 from pylit.authoring.compare.noise import Noise
 from pylit.run.transcript import is_gap, sections_of
@@ -19,7 +20,10 @@ FUNCTION_AGREEMENTS: tuple[FunctionAgreement, ...] = ("identical", "different", 
 # These stand for code that belongs to no function. They are listed only if they differ.
 _STRAYS = "(instructions in no function)"
 _LEFT_OUT = "(text that was too long to keep)"
-_IR_VALUE = re.compile(r"\s+%.* = ")
+_STRAY_INSTRUCTION = re.compile(
+    r"\s+(?:[a-z-]+ )*[%$].* = "  # IR or MIR that has a result
+    r"|\s*[0-9a-f]+:\s+(?:[0-9a-f]{2})+\s|.*// [0-9A-F]{8,}: "  # disassembly that has an encoding
+)
 
 
 class Body(NamedTuple):
@@ -53,23 +57,32 @@ def bodies_in(transcript: str, noise: Noise) -> tuple[Body, ...]:
 
 def _code_in(lines: Sequence[str]) -> Iterator[tuple[str, list[CodeLine]]]:
     """Yields each function's name and code. One text may have several languages, as after `cat a.ll a.s`."""
-    style = detect_style("\n".join(lines))
-    rest = list(lines)  # with blanks in place of the functions that have been found
+    rest = with_module_unindented(lines)  # each function that is found is blanked out
+    for dump_language in DUMPS:
+        dump = dump_language(list(rest))
+        for function in dump.functions():
+            yield function.name, dump.body(function)
+            _blank_out(function, rest)
+    style = detect_style("\n".join(rest))
     languages: Mapping[Style, type[LlvmIr | Mlir]] = {"llvm": LlvmIr, "mlir": Mlir}
     for ir_style, language in languages.items():
         if style == ir_style or find_functions(rest, ir_style):
             listing = language(list(rest))
             for function in find_functions(listing.code, ir_style):
                 yield function.name, listing.body(function)
-                rest[function.start : function.end] = [""] * (function.end - function.start)
-    strays = [CodeLine(line, line) for line in rest if _IR_VALUE.match(line)]
+                _blank_out(function, rest)
+    strays = [CodeLine(line, line) for line in rest if _STRAY_INSTRUCTION.match(line)]
     if style == "asm" or has_assembly(rest):
         assembly = Assembly(rest)
-        functions = find_functions(rest, "asm")
+        functions = assembly.functions()
         yield from ((function.name, assembly.body(function)) for function in functions)
         strays += assembly.stray_instructions(functions)
     if strays:
         yield _STRAYS, strays
+
+
+def _blank_out(function: Function, lines: list[str]) -> None:
+    lines[function.start : function.end] = [""] * (function.end - function.start)
 
 
 def _without_noise(code: Sequence[CodeLine], noise: Noise) -> str:

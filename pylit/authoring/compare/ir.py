@@ -75,7 +75,10 @@ class _Listing:
                     resolved[name] = _shortened(f"<{number}> {inner}" if inner.startswith("distinct") else inner)
             return resolved[name]
 
-        return self.reference.sub(definition_of, text)
+        return self.reference.sub(definition_of, self._without_debug_nodes(text, function))
+
+    def _without_debug_nodes(self, text: str, function: Function) -> str:
+        return text
 
     def _definition(self, name: str, function: Function) -> str:
         """Returns the definition in the function's own module, or "" if there is none."""
@@ -106,6 +109,21 @@ class LlvmIr(_Listing):
     def _as_header(self, line: str) -> str:
         """A function's own attributes and metadata name the target's features and the like, and are not its code."""
         return re.sub(r'("[^"]*")| #\d+| ![\w.]+ !\d+', r"\1", line)
+
+    def _without_debug_nodes(self, text: str, function: Function) -> str:
+        """Under -g, a loop's node lists the loop's locations. A loop that had no node gets one with only those."""
+
+        def is_debug_node(name: str) -> bool:
+            return self._definition(name, function).startswith(("!DI", "distinct !DI"))
+
+        def unless_debug(found: re.Match[str]) -> str:
+            if found[1]:
+                return found[0]
+            loop = re.fullmatch(rf"distinct !\{{{found[2]}, (.*)\}}", self._definition(found[2], function))
+            nodes = loop[1].split(", ") if loop else [found[2]]
+            return "" if all(map(is_debug_node, nodes)) else found[0]
+
+        return re.sub(r'("[^"]*")|, (?:![\w.]+ )?(!\d+)', unless_debug, text)
 
     def _undefined(self, name: str, number: int) -> str:
         return f"{name[0]}<{number}>"

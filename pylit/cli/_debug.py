@@ -9,7 +9,8 @@ import shlex
 import shutil
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 from pylit.authoring.debug import scripts
@@ -27,14 +28,15 @@ from pylit.system.terminal import Palette, one_line, printable
 _MOST_LISTED = 10  # of the tests to choose from
 
 
-def main(args: argparse.Namespace, session: Session, found: Sequence[Test]) -> int:
+def main(args: argparse.Namespace, session: Session, discover: Callable[[], list[Test]]) -> int:
     if args.tool and args.under is None:
         raise PylitError("--tool says what --under is to start", hint="Add --under 'gdb --args', or leave it out.")
     flag = "--script" if args.script else "--shell" if args.shell else "--under"
     _lines.refuse_whole_run_flags(args, f"{flag} gives no result")
     if args.watch:
         raise PylitError(f"--watch cannot repeat {flag}", hint="Leave one of them out.")
-    test = _only_test(_lines.as_selected(args, found), flag)
+    with _stdout_to_stderr():  # what a lit configuration prints must not become part of a script
+        test = _only_test(_lines.as_selected(args, discover()), flag)
     if test.suite.project and (lane := test.suite.project.lane(test.lane)):
         lanes.require_variables(lane)
     options = session.request.options
@@ -52,6 +54,19 @@ def main(args: argparse.Namespace, session: Session, found: Sequence[Test]) -> i
         if not scripts.decides_verdict(scripts.plan_of(test)):
             session.notes.warning("the suite has a format of its own, which may run this line in another way")
     return _become_bash(script)
+
+
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """Moves the descriptor itself, so that it holds for the programs that a configuration starts too."""
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(stdout, 1)
+        os.close(stdout)
 
 
 def _only_test(tests: Sequence[Test], flag: str) -> Test:

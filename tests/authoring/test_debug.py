@@ -6,6 +6,7 @@ import pytest
 from pylit.model.errors import PylitError
 from tests.authoring.scenario_scripts import SOURCES, mismatch, scripts_of
 from tests.support import BIN, environment, pylit, run, tool, write
+from tests.tiered_suite import BUILD_TREE
 
 EVERY = 10  # one scenario in this many has its script run
 LANES = """
@@ -51,6 +52,12 @@ def test_a_script_has_the_lanes_environment_but_not_the_callers_and_runs_nothing
     assert run(["bash", "-c", line], "/").returncode == 0
     assert not list(root.rglob("*.ran"))
     assert sorted(path.name for path in (root / ".pylit").iterdir()) == [".gitignore", "tmp"]  # and no history
+
+
+def test_what_a_configuration_prints_is_no_part_of_the_script(tmp_path):
+    done = pylit(write(tmp_path, BUILD_TREE), "build/sub/word.test:1", "-Dword=hello", "--script")
+    assert (done.stdout.splitlines()[0], done.stderr) == ("#!/usr/bin/env bash", "a configuration may print\n")
+    assert "echo hello | FileCheck" in done.stdout
 
 
 @pytest.mark.parametrize(

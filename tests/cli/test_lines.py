@@ -59,6 +59,21 @@ def test_bad_input(tmp_path, words, message):
     assert not (tmp_path / "results.json").exists()
 
 
+def test_a_suites_own_format_runs_the_line_or_is_said_not_to(tmp_path):
+    config = """
+        import lit.formats, lit.Test
+        class Own(lit.formats.ShTest):
+            def execute(self, test, lit_config):
+                test.config.substitutions.append(("%own", "true"))
+                return (lit.Test.PASS, "") if "ignored" in test.getFullName() else super().execute(test, lit_config)
+        config.name, config.suffixes, config.test_format = "own", [".test"], Own()
+    """
+    root = write(tmp_path, {"lit.cfg": config, "a.test": "RUN: false\nRUN: %own", "ignored.test": "RUN: false"})
+    done = pylit(root, "a.test:2", "ignored.test:1")
+    assert (verdicts(done.stdout)["a.test:2"], done.returncode) == ("PASS", 2)
+    assert done.stderr.startswith("pylit: error: ignored.test:1: the suite's own format ran the test in its own way")
+
+
 def test_a_file_whose_name_ends_in_a_number_is_still_a_file(tmp_path):
     root = write(tmp_path, {"a": "RUN: false", "a:1": "RUN: true\nRUN: true"})
     assert verdicts(pylit(root, "a:1").stdout) == {"a:1": "PASS"}

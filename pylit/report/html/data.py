@@ -43,7 +43,7 @@ def page_data(run: RunEnded, tier_summary: TierSummary) -> dict[str, object]:
     groups = group_by_cause(records)
     details = Details(info.flags, examples=[group.example for group in groups])
 
-    rows = []
+    rows: list[list[object]] = []
     row_numbers = {}  # by the test's name
     for results in _results_by_test(records):
         first_results = next(iter(results.values()))

@@ -131,6 +131,10 @@ def _run_once(args: argparse.Namespace, pick_changed: Callable[[Sequence[Test]],
     pace = _run_flags.pace(args)
     session = Session(request, notes)
 
+    if args.script or args.shell or args.under is not None or args.tool:
+        from pylit.cli import _debug
+
+        return _debug.main(args, session, lambda: _discover_with_lines(session, notes))
     if args.baseline is not None:
         from pylit.report.baseline import Baseline
 
@@ -145,10 +149,6 @@ def _run_once(args: argparse.Namespace, pick_changed: Callable[[Sequence[Test]],
         lines = listing.lines(found, suites=args.show_suites, tests=args.show_tests, features=args.show_used_features)
         print(*lines, sep="\n")
         return 0
-    if args.script or args.shell or args.under is not None or args.tool:
-        from pylit.cli import _debug
-
-        return _debug.main(args, session, found)
     if any(test.line for test in found):
         from pylit.cli import _lines
 

@@ -105,9 +105,10 @@ class _Generator:
         options = [sample.options for sample in self._samples]
         in_use = {prefix for sample in self._samples for prefix in _prefixes(sample)}
         return (note.layout if note else Layout())._replace(
-            strict_whitespace=any(each.strict_whitespace for each in options),
+            strict_whitespace=any(each.strict_whitespace or each.python_dialect for each in options),
             match_full_lines=any(each.match_full_lines for each in options),
             scoped_variables=any(each.enable_var_scope for each in options),
+            allows_same=not any(each.match_full_lines or each.python_dialect for each in options),
             is_complete=not self._noted.functions and in_use <= set(self._noted.prefixes or in_use),
         )
 

@@ -131,7 +131,10 @@ class BlockChooser:
         block = Block(prefix, key, users, pairing.names)
         rows = zip(*(output.units[key].lines for output in users), strict=True)
         block.rows = [Row(lines, merge(lines), pairing.old_lines.get(at)) for at, lines in enumerate(rows, offset)]
-        block.old = self._old.functions.get((prefix, key)) or [row.old for row in block.rows if row.old]
+        if key.kind == "function":
+            block.old = self._old.functions.get((prefix, key), ())
+        else:
+            block.old = [row.old for row in block.rows if row.old]
         return self._compared(block) if len(users) > 1 else block
 
     def _pairing(self, prefix: str, key: UnitKey) -> tuple[Pairing, int]:

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from filecheck.generate.blocks import Block, Row
 from filecheck.generate.merging import Alternatives, MergedPart
 from filecheck.generate.old_checks import OldChecks, OldLine
-from filecheck.generate.output import Layout, Output, Variable
+from filecheck.generate.output import Layout, Output, Unit, Variable
+from filecheck.generate.styles.lines import ANYTHING
 from filecheck.generate.variables import Variables
 from filecheck.syntax.directives import EMPTY, NEXT, NOT, PLAIN, SAME
 from filecheck.syntax.source import decode, encode
@@ -49,7 +50,7 @@ class DirectiveWriter:
             return []
         directives: list[Directive] = []
         for row in block.rows:
-            kind = self._kind(row, block)
+            kind = self._kind(row, block.outputs, unit)
             if kind == PLAIN and unit.not_skipped and directives and directives[-1].kind != NOT:
                 directives.append(Directive(NOT, "{{" + unit.not_skipped + "}}"))
             directives += self._directives(row, kind)
@@ -70,18 +71,20 @@ class DirectiveWriter:
             return False
         return name in self._old.names or (by_llvm and block.key.kind not in self._old_kinds)
 
-    def _kind(self, row: Row, block: Block) -> str:
+    def _kind(self, row: Row, outputs: Sequence[Output], unit: Unit) -> str:
+        """A line gets a -NEXT if the line above it is checked in each output."""
         kind = row.lines[0].kind
         if kind == NOT:
             return kind
         follows = True
-        for output, line in zip(block.outputs, row.lines, strict=True):
+        for output, line in zip(outputs, row.lines, strict=True):
             follows = follows and self._last_checked.get(output) == line.number - 1
             self._last_checked[output] = line.number
-        if self._layout.by_llvm and follows:
-            was_plain = row.old is not None and row.old.kind == PLAIN
-            follows = block.key.kind == "function" and not was_plain
-        return NEXT if kind == PLAIN and follows else kind
+        # An old gap stays, since another lane may have something in it. LLVM's scripts chain no lines of data.
+        had_gap = self._keep_lines and row.old and row.old.kind == PLAIN and unit.not_skipped != ANYTHING
+        is_header = unit.kind == "function" and row.lines[0] is unit.lines[0]
+        is_unchained = is_header or (self._layout.by_llvm and unit.kind != "function")
+        return NEXT if kind == PLAIN and follows and not had_gap and not is_unchained else kind
 
     def _directives(self, row: Row, kind: str) -> Iterator[Directive]:
         if kind == EMPTY:
@@ -154,7 +157,7 @@ class _Pattern:
         return "{{^}}" + indent if from_start else indent, "{{" + ending + "}}" if ending else ""
 
     def _go_on_in_same(self, texts: list[str]) -> None:
-        if not self._layout.match_full_lines:
+        if self._layout.allows_same:
             written = texts[-1].rstrip()
             texts[-1:] = written, "{{^}}" + texts[-1].removeprefix(written)
             self._too_late.clear()

@@ -25,7 +25,10 @@ _BLOCK = re.compile(
 _BLANKS = re.compile(r"[ \t]+")
 _SYMBOL = re.compile(r'"[^"]*"|[-\w$.*@]+')
 _SYMBOL_AFTER_AT = re.compile(rf"(?:^|[\s*])@({_SYMBOL.pattern})")
-_STARTS_FUNCTION = re.compile(r"\b(?:define|func)\b.*@|^\W*[\w$.*]+:\W*$")
+# A function's checks start with a -LABEL, or with a plain directive for its header.
+_STARTS_FUNCTION = re.compile(
+    r"\b(?:define\b.*|func (?:\w+ )*)@|(?:@|sym_name).*\{\{\\\{\$\}\}$|^(?:\{\{\^\}\})?[\w$.]+:\W*$"
+)
 _OUR_NOT = re.compile(r"\{\{(?:\.|\^.*\[\^\..*\])\}\}")
 _PLACEHOLDER = "{{.*}}"
 _ONE_VALUE = r'(%?"[^"]*"|[^\s,]+)'
@@ -151,9 +154,9 @@ class OldChecks:
         """Returns the name of the function whose checks start here. It is "" if the output has no such function."""
         if line.kind not in (LABEL, PLAIN):
             return None
-        text = _BLOCK.sub("*", line.pattern)
-        if line.kind == PLAIN and not _STARTS_FUNCTION.search(text):
+        if line.kind == PLAIN and not _STARTS_FUNCTION.search(line.pattern):
             return None
+        text = _BLOCK.sub("*", line.pattern)
         after_at = _SYMBOL_AFTER_AT.search(text) if "sym_name" not in text else None
         symbols: list[str] = [after_at[1]] if after_at else _SYMBOL.findall(text)
         for symbol in (each.strip('"') for each in symbols):

@@ -114,6 +114,7 @@ class Layout(NamedTuple):
     strict_whitespace: bool = False
     match_full_lines: bool = False
     scoped_variables: bool = False
+    allows_same: bool = True  # whether a -SAME can be held to the place where the directive above it stopped
     # Whether all of the output is checked, so that the checks may forbid anything more.
     is_complete: bool = True
     # The rest is for a file that one of LLVM's scripts wrote.

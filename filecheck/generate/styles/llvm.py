@@ -120,7 +120,7 @@ class _Reader:
         if layout.function_attributes and above.startswith("; Function Attrs:"):
             yield self._output.line(number - 1, text=above.removeprefix("; "))
         whole = self._line(number)
-        if layout.match_full_lines:  # which allows no -SAME
+        if not layout.allows_same:
             yield whole._replace(kind=PLAIN if whole.variables else LABEL)
             return
 

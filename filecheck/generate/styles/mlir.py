@@ -67,7 +67,7 @@ class _Reader:
         whole = self._line(number, is_header=True)
         label = self._output.line(number, text=up_to_name[0].rstrip())
         first = whole.parts[0]
-        can_split = isinstance(first, str) and first.startswith(label.text) and not self._output.layout.match_full_lines
+        can_split = isinstance(first, str) and first.startswith(label.text) and self._output.layout.allows_same
         if not whole.variables or not can_split:
             return [whole._replace(kind=PLAIN if whole.variables else LABEL)]
         assert isinstance(first, str)

@@ -92,8 +92,8 @@ def _summary(proposal: Proposal, written: bool) -> Iterator[str]:
     still_failing = failed & proposal.refusals.keys()
     mended = failed - still_failing
     generated = [edit for edit in proposal.edits if edit.file in proposal.generated]
-    if generated and len(generated) == len(proposal.edits):
-        checks = f"the checks of {counted(len(generated), 'file')}"
+    if generated and (len(generated) == len(proposal.edits) or not mended):
+        checks = f"the checks of {counted(len(proposal.edits), 'file')}"
         yield f"Wrote {checks}." if written else f"Generated {checks}. Write them with --write."
     elif proposal.generated and not (failed or proposal.refusals):
         yield "The generated checks are up to date."

@@ -89,12 +89,7 @@ class _EditSearch:
         self._refused_files: dict[str, str] = {}  # why it is not edited
 
     def run(self, request: Request | None) -> Proposal:
-        records = self._trial.run(self._tests, drafts={})
-        self._failed_at_first = {key_of(record.test) for record in records if has_failed(record)}
-        if request is not None:
-            records = self._start_from(generate_files(self._trial, self._reader, self._tests, request), records=[])
-        elif not self._widen:
-            records = self._start_from(regenerate_files(self._trial, self._reader, self._in_order(records)), records)
+        records = self._first_round(request)
         while True:
             files_to_draft = self._learn_from(records)
             changed_files = self._redraft(files_to_draft)
@@ -103,12 +98,19 @@ class _EditSearch:
                 return self._proposal()
             records = self._try_drafts(tests)
 
+    def _first_round(self, request: Request | None) -> list[Record]:
+        if request is not None:
+            return self._start_from(generate_files(self._trial, self._reader, self._tests, request), records=[])
+        records = self._trial.run(self._tests, drafts={})
+        self._failed_at_first = {key_of(record.test) for record in records if has_failed(record)}
+        if self._widen:  # generating keeps no old value
+            return records
+        records.sort(key=lambda record: self._position.get(key_of(record.test), 0))
+        return self._start_from(regenerate_files(self._trial, self._reader, records), records)
+
     def _try_drafts(self, tests: Sequence[Test]) -> list[Record]:
         texts = {file: draft.text for file, draft in self._drafts.items()}
         return self._trial.run(tests, texts, with_pipefail=self._failed_at_first) if tests else []
-
-    def _in_order(self, records: Iterable[Record]) -> list[Record]:
-        return sorted(records, key=lambda record: self._position.get(key_of(record.test), 0))
 
     def _start_from(self, generation: Generation, records: Sequence[Record]) -> list[Record]:
         """Takes the generated texts as drafts. Returns the `records`, with new ones for the tests that read those."""

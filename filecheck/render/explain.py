@@ -40,6 +40,10 @@ class Explainer:
 
     def say(self, text: str) -> None:
         self.hints.append(text)
+        self.caption(text)
+
+    def caption(self, text: str) -> None:
+        """Prints a line that means nothing without the excerpt under it, and so is no hint."""
         self.parts.append(paint(b"help: ", CYAN, self.color) + encode(text) + b"\n")
 
     def show(self, at: int, marks: list[tuple[int, int]], before: int = 0, after: int = 0) -> None:
@@ -119,7 +123,7 @@ class Explainer:
 
     def no_near_miss(self, step: SearchStep, matches_elsewhere: bool) -> Mismatch:
         if self.context and self.text:
-            self.say(f"the search for {_name(step)} started here")
+            self.caption(f"the search for {_name(step)} started here")
             self.show(min(step.lo, len(self.text) - 1), [(step.lo, step.lo)], after=self.context)
         if step.nth > 1:
             return self.mismatch("too few", step)

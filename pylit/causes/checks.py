@@ -34,7 +34,7 @@ def failure(step: Step, test: Test) -> Cause | None:
         return make_cause("check", f"`{name}` passed, but is expected to fail")
     if comparer and comparer.role == "diff":
         return _from_diff(comparer, test)
-    if check := next((check for check in reversed(step.checks) if check.status), None):
+    if check := step.failed_check:
         return from_call(check, test)
     return _from_other_filecheck(comparer, test) if comparer else None
 

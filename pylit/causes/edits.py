@@ -35,9 +35,11 @@ _MOST_WORDS = 4  # of each side of a replacement
 
 def first_change(mismatch: Mismatch, test: Test) -> Cause:
     """New value numbers and line numbers mostly follow from another change, so they count only if there is no other."""
-    edit = next((edit for edit in mismatch.edits if not _incidental(edit)), mismatch.edits[0])
-    headline = _worded(edit.wanted.strip(), edit.found.strip())
-    return make_cause("check", _incidental(edit) or _summary(edit, mismatch, test), headline)
+    for edit in mismatch.edits:
+        if not _incidental(edit):
+            return make_cause("check", _summary(edit, mismatch, test), _worded(edit.wanted.strip(), edit.found.strip()))
+    first = mismatch.edits[0]
+    return make_cause("check", _incidental(first), _worded(first.wanted.strip(), first.found.strip()))
 
 
 def _worded(wanted: str, found: str) -> str:
@@ -76,8 +78,8 @@ def _summary(edit: Edit, mismatch: Mismatch, test: Test) -> str:
     wanted, found = mask_code(wanted, test), mask_code(found, test)
     if wanted and wanted == found:
         return "a name or a path differs"
-    is_only_signs = not re.search(r"\w", wanted + found)
-    if is_only_signs and word_before.startswith(("-", '"-')):  # a flag is spelled in a new way
+    follows_flag = word_before.startswith(("-", '"-'))
+    if follows_flag and not re.search(r"\w", wanted + found):  # the flag is spelled in a new way
         return f"{_worded(wanted, found)} after `{mask_code(word_before, test)}`"
     if wanted and found:
         return _worded(_first_words(wanted), _first_words(found))
@@ -91,7 +93,7 @@ def has_outdated_pointer(pattern: str, checked_input: bytes) -> bool:
 
 def _is_about_pointers(edit: Edit, mismatch: Mismatch) -> bool:
     """LLVM's IR now has `ptr` for every `T*`. The types are as particular to a test as its names are."""
-    has_typed_pointer = "*" in BLOCK.sub("", mismatch.pattern) and _OPAQUE_POINTER.search(mismatch.text)
+    has_typed_pointer = _OPAQUE_POINTER.search(mismatch.text) and "*" in BLOCK.sub("", mismatch.pattern)
     return bool(has_typed_pointer and ("*" in BLOCK.sub("", edit.wanted) or _OPAQUE_POINTER.match(edit.found.strip())))
 
 

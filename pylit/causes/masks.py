@@ -5,18 +5,22 @@ There are two kinds of text. `mask_message` is for a tool's sentences, and `mask
 
 import os
 import re
+from functools import lru_cache
 from hashlib import blake2b
 
 from pylit.model.cause import Cause, CauseKind
 from pylit.model.test import Test
 from pylit.system.terminal import one_line
+from pylit.system.wording import elided
 
 GAP = "..."  # stands for a name, a path or a type
 BLOCK = re.compile(r"\{\{.*?\}\}+|\[\[.*?\]\]+")  # of a check's pattern
 _ID_BYTES = 4
-_LONGEST_SUMMARY = 200  # characters
+LONGEST_LINE = 1000  # characters; the rest of a line is not looked at
+_SUMMARY_ENDS = (150, 50)  # characters
 
-_PLACE = re.compile(r"""[^\s:'"`(]*[./<][^\s:'"`]*(?::\d+)+:?|[\w./-]+\.\w+\(\d+(?:,\d+)?\):""")  # a.c:1:2: or a.c(1):
+# `a.c:1:2:`, `<stdin>:1` or `a.c(1):`. It is tried only at the start of a word, to stay quick on a long one.
+_PLACE = re.compile(r"""(?<![^\s:'"`(])(?=[^\s:]*[./<])[^\s:'"`(]++(?:(?::\d+)+:?|\(\d+(?:,\d+)?\):)""")
 # A word with one slash, as in `and/or`, is a path only if it starts with a dot or has an extension.
 _PATH = re.compile(r"(?<![\w<.+/-])(?:[~.]{0,2}|[\w.+-]+(?=/[\w+-]*[./]\w))(?:/[\w.+@%=-]+)+/?")
 _FILE_NAME = re.compile(
@@ -24,28 +28,29 @@ _FILE_NAME = re.compile(
 )
 _ALIAS = re.compile(r" \((?:aka|vector of) .*?['a-z]\)(?!')")  # clang's `'T' (aka 'int')`
 _QUOTED = re.compile(r"""(?<!\w)(?:['`‘](?P<single>.*?)['`’]|"(?P<double>.*?)")(?!\w)""")  # noqa: RUF001
-_NAMED_LAST = re.compile(r"\b(symbol|function|variable|identifier|section|kernel|file):? (?:\S*[_(:]\S*.*|(?<=: ).*)")
+# A name without quotes: all that follows `symbol:`, or the word after `in function`.
+_THING = "(?:symbol|function|variable|identifier|section|kernel|file|type)"
+_NAMED = re.compile(rf"\b({_THING}): .*|\b((?:in|for|of) {_THING}) [^\s,:'.]+")
 _NUMBER = re.compile(r"0x[0-9a-fA-F]+|(?<!\bi)(?<!\d)\d+")  # but not the 32 of `i32`
 _IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z]*_\w+")  # has an underscore, which no word of a sentence has
 _SIGIL_NAME = re.compile(r"""(?<![\w%@])([%@])(?:"[^"]*"|[\w.$-]+)|([!^]|(?<!, )#)(?:bb)?\d+""")
 _PARTICULAR_BLOCK = re.compile(r"\{\{\.[*+]\}\}|\[\[.*?\]\]+")  # a wildcard, or a variable
 
 
+@lru_cache(maxsize=1024)
 def make_cause(kind: CauseKind, summary: str, headline: str = "") -> Cause:
-    summary = _short(summary)
+    summary = " ".join(one_line(summary).split())
     cause_id = blake2b(f"{kind}\0{summary}".encode(), digest_size=_ID_BYTES).hexdigest()
-    return Cause(cause_id, kind, summary, _short(headline) or summary)
+    return Cause(cause_id, kind, _short(summary), _short(" ".join(one_line(headline).split()) or summary))
 
 
 def _short(text: str) -> str:
-    text = " ".join(one_line(text).split())
-    return text if len(text) <= _LONGEST_SUMMARY else text[:_LONGEST_SUMMARY] + GAP
+    """The gap is in the middle, so that the end of a quote stays, with what is said of it."""
+    return elided(text, *_SUMMARY_ENDS)
 
 
 def without_paths(text: str, test: Test) -> str:
     """The test's own directories go first, since no pattern can tell where a path with a space in it ends."""
-    if "." not in text and "/" not in text and "<" not in text:  # as for most words of a check
-        return text
     suite = test.suite
     text = text.replace(test.file, "/dir/test")
     for folder in (os.path.dirname(test.file), suite.temp_root, suite.exec_root, suite.source_root):
@@ -63,9 +68,9 @@ def mask_message(text: str, test: Test) -> str:
     a.c:3: no member 'x' in 'S' (aka 'T')    ...: no member '...' in '...'
     unknown argument '-fold=3'               unknown argument '-fold=N'
     """
-    text = _ALIAS.sub("", without_paths(text, test))
+    text = _ALIAS.sub("", without_paths(text[:LONGEST_LINE], test))
     text = _QUOTED.sub(_masked_quote, text)
-    text = _NAMED_LAST.sub(rf"\1 {GAP}", text)
+    text = _NAMED.sub(rf"\1\2 {GAP}", text)
     text = _IDENTIFIER.sub(GAP, _SIGIL_NAME.sub(GAP, text))
     text = re.sub(r"\bi\d+\b", GAP, text)  # a type
     return mask_numbers(text)
@@ -84,7 +89,9 @@ def mask_numbers(text: str) -> str:
 
 def mask_code(text: str, test: Test) -> str:
     """`%5 = call @f({{.*}}) #2` becomes `%... = call @...(...) #...`."""
-    text = _SIGIL_NAME.sub(_masked_name, _PARTICULAR_BLOCK.sub(GAP, text))
+    if not text or text.isalnum():  # as most changes are
+        return text
+    text = _SIGIL_NAME.sub(_masked_name, _PARTICULAR_BLOCK.sub(GAP, text[:LONGEST_LINE]))
     return re.sub(r"\.{4,}", GAP, without_paths(text, test))
 
 

@@ -8,7 +8,7 @@ import re
 import signal
 from collections.abc import Iterator
 
-from pylit.causes.masks import make_cause, mask_message, mask_numbers, without_paths
+from pylit.causes.masks import LONGEST_LINE, make_cause, mask_message, mask_numbers, without_paths
 from pylit.model.cause import Cause
 from pylit.model.outcome import CheckCall, Command, Step
 from pylit.model.test import Test
@@ -18,21 +18,23 @@ from pylit.system.files import is_within
 from pylit.system.terminal import printable
 
 _MOST_READ = 1 << 16  # bytes from each end of a stream
-_LONGEST_LINE = 1000  # characters; the rest of a line is not searched
 _SHELL_SIGNAL_BASE = 128  # a shell reports signal N as the exit code 128 + N
 _LOST_READER = _SHELL_SIGNAL_BASE + signal.SIGPIPE
 _CRASH_SIGNALS = (signal.SIGILL, signal.SIGTRAP, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGSEGV)
 _TOP_FRAMES = 2
 
 _ERROR = re.compile(
-    r"(?:(?:^|[\s:])(?:error|Error|ERROR)(?:\[\w+\])?: *|^(?=[\w.]*(?:Error|Exception): )|(?=undefined reference to ))"
+    r"(?:(?:^|[\s:])(?:error|Error|ERROR|fatal|FATAL)(?:\[\w+\])?: *"  # `cc: error: ...`, `error[E0308]: ...`
+    r"|^(?=[\w.]*(?:Error|Exception): )"  # Python's `ValueError: ...`
+    r"|(?=undefined reference to ))"  # GNU ld's, which has no word for it
     r"(?P<message>.+)"
 )
-_WARNING_FLAG = re.compile(
-    r"\[(?:-Werror[,=])?(?:-W)?([a-z][\w+-]+)=?\]$"
-)  # `[-Werror,-Wvla]`, or gcc's `[-Werror=vla]`
+_REMARK = re.compile(
+    r"(?:^|\s)(?:warning|note|remark): |^\s|warnings? generated", re.I
+)  # and the source that it quotes
+_WARNING_FLAG = re.compile(r"\[(?:-Werror[,=])?(?:-W)?([a-z][\w+-]+)=?\]$")  # `[-Werror,-Wvla]`, `[-Werror=vla]`
 _STACK_DUMP = re.compile(r"^[\s|]*(?:Stack dump:|PLEASE submit a bug report)|internal compiler error", re.M)
-# What a program says as it aborts. Each has the text in its one group.
+# What a program says as it aborts. Each form has the text in its one group.
 _LAST_WORDS = re.compile(
     r"(Assertion [`'].*' failed)"
     r"|(Assertion failed: \(.*\)), function"
@@ -70,7 +72,7 @@ def failure(tool: Command, step: Step, test: Test) -> Cause:
         return make_cause("tool", f"{name} succeeded, but is expected to fail")
     if "--crash" in tool.argv[: tool.wrapper_words] and tool.own_status != NOT_FOUND:
         return make_cause("tool", f"{name} did not crash, but is expected to")
-    check = _failed_check(step)
+    check = step.failed_check
     # After `2>&1 |`, a tool's errors are in the input of what follows. After `2> file`, the step's note has them.
     piped = _text(check.input) if check else ""
     text = "\n".join([_printed(tool), piped, step.note])
@@ -101,7 +103,7 @@ def failure_inside(step: Step, test: Test) -> Cause | None:
     An error there counts only if FileCheck got no input. Otherwise the test may well expect that error.
     """
     text = "\n".join(_printed(command) for command in step.commands if not command.compares and _runs_others(command))
-    check = _failed_check(step)
+    check = step.failed_check
     got_nothing = check is not None and not check.input
     return crash_in(text, test) or (error_in(text, test, check) if got_nothing else None)
 
@@ -117,7 +119,7 @@ def from_message(message: str, test: Test, code: str) -> Cause:
         return make_cause("other", f"the test ended as {code}, and nothing says why")
     # A first line such as `a.cc:3: Failure` says nothing by itself.
     headline = " ".join(lines[:3]) if lines[0].endswith(("Failure", ":")) else lines[0]
-    summary = mask_message(headline[:_LONGEST_LINE], test)
+    summary = mask_message(headline[:LONGEST_LINE], test)
     return make_cause("other", summary.removeprefix("...: "), headline)
 
 
@@ -139,9 +141,7 @@ def crash_in(text: str, test: Test, signal_name: str = "", tool_name: str = "a p
         summary = words if is_source_code else mask_message(words, test)
         return make_cause("crash", summary, f"{signal_name or 'a crash'}: {words}")
     what = last_words[0].removeprefix("ERROR: ") if last_words else signal_name or "a crash"
-    if frames:
-        return make_cause("crash", f"{what} in {frames}")
-    return make_cause("crash", f"{what} in {tool_name}")
+    return make_cause("crash", f"{what} in {frames or tool_name}")
 
 
 def _signal_of(tool: Command) -> str:
@@ -179,12 +179,12 @@ def error_in(text: str, test: Test, check: CheckCall | None = None) -> Cause | N
     lines = text.splitlines()
     for number, line in enumerate(lines):
         is_filechecks = check is not None and check.message != "" and check.message in line
-        found = None if is_filechecks else _ERROR.search(line[:_LONGEST_LINE])
+        found = None if is_filechecks else _ERROR.search(line[:LONGEST_LINE])
         if not found:
             continue
         message = found["message"].strip()
         if message.endswith(":"):  # the next line says what it is about
-            message = " ".join([message, *lines[number + 1 : number + 2]])[:_LONGEST_LINE]
+            message = " ".join([message, *lines[number + 1 : number + 2]])[:LONGEST_LINE]
         # One warning has many wordings: "incompatible pointer types passing ...", "... assigning to ...".
         if "[-W" in message and (flag := _WARNING_FLAG.search(message)):
             return make_cause("tool", f"-W{flag[1]} is an error", f"error: {message}")
@@ -196,16 +196,7 @@ def error_in(text: str, test: Test, check: CheckCall | None = None) -> Cause | N
 def _without_error_line(tool: Command, step: Step, test: Test) -> Cause:
     """Falls back on whatever the tool said, and then on its exit code."""
     name = _name(tool, test)
-    check = _failed_check(step)
-    said = list(_own_lines(tool.stderr))[:1]
-    if said and check and check.message in said[0]:  # under bash, the two share one stream
-        said = []
-    if tool.role == "build":
-        said = list(_own_lines(tool.stdout))[-2:][:1]  # the last is make's own, and says only that a recipe failed
-    if not said and tool.own_status in (NOT_FOUND, NOT_STARTED):
-        said = step.note.splitlines()[:1]
-    if said:
-        line = said[0][:_LONGEST_LINE]
+    if line := _complaint(tool, step):
         is_missing_program = "not found" in line  # each such program is a cause of its own
         summary = mask_numbers(without_paths(line, test)) if is_missing_program else mask_message(line, test)
         return make_cause("tool", summary, line)
@@ -213,6 +204,21 @@ def _without_error_line(tool: Command, step: Step, test: Test) -> Cause:
         pattern = next((word for word in tool.program_argv[1:] if not word.startswith("-")), "")
         name = f"`grep {without_paths(pattern, test)}`"
     return make_cause("tool", f"{name} failed with exit code {tool.own_status}")
+
+
+def _complaint(tool: Command, step: Step) -> str:
+    """Returns the line that most likely says why a tool failed, or "" if it said nothing."""
+    if tool.role == "build":
+        lines = list(_own_lines(tool.stdout))
+        return lines[-2] if len(lines) > 1 else ""  # the last is make's own, and says only that a recipe failed
+    check = step.failed_check
+    for line in _own_lines(tool.stderr):
+        if check and check.message in line:  # under bash the two share one stream, and the rest is FileCheck's
+            break
+        if not _REMARK.search(line):
+            return line
+    never_started = tool.own_status in (NOT_FOUND, NOT_STARTED)
+    return step.note.partition("\n")[0] if never_started else ""
 
 
 # A command's name and its output.
@@ -226,10 +232,6 @@ def _name(command: Command, test: Test) -> str:
     if is_built or program == test.file:
         return "the test's program"
     return f"`{re.sub(r'-[0-9.]+$', '', name)}`"
-
-
-def _failed_check(step: Step) -> CheckCall | None:
-    return next((check for check in reversed(step.checks) if check.status), None)
 
 
 def _printed(command: Command) -> str:
@@ -246,4 +248,4 @@ def _own_lines(data: bytes) -> Iterator[str]:
 def _text(data: bytes) -> str:
     if len(data) > 2 * _MOST_READ:
         data = data[:_MOST_READ] + b"\n" + data[-_MOST_READ:]
-    return "\n".join(line[:_LONGEST_LINE] for line in printable(data).splitlines())
+    return "\n".join(line[:LONGEST_LINE] for line in printable(data).splitlines())

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pylit.model.errors import PylitError
 from pylit.model.events import RunEnded
-from pylit.model.options import Request, parse_params
+from pylit.model.options import Launch, Request, parse_params
 from pylit.model.test import Test, split_case
 from pylit.report import last_run
 from pylit.report.causes import group_by_cause
@@ -74,7 +74,7 @@ def paths_to_change(args: argparse.Namespace, typed: Sequence[str]) -> list[str]
     last, failures = _choose(args, typed)
     if gone := [failure for failure in failures if not os.path.lexists(failure.place.file)]:
         raise _stale("moved or removed", gone)
-    if edited := _edited(failures, last):
+    if edited := _edited(failures, last, args.launch):
         raise _stale("edited", edited)
     _inherit(args, last, last.lanes)  # every lane, so that an edit for one does not break another
     # A path that is no test's own, such as the top of a suite with a filter, must not be taken for the test.
@@ -87,7 +87,8 @@ def _own_path(place: last_run.Place) -> str:
 
 def _choose(args: argparse.Namespace, typed: Sequence[str]) -> tuple[LastRun, list[Failure]]:
     paths = [os.path.abspath(split_case(path)[0]) for path in typed]
-    last = last_run.read(Session().project(paths[0] if paths else os.curdir))
+    # The state of a suite that is built out of tree is not beside its sources, but may be under this directory.
+    last = next(filter(None, (last_run.read(Session().project(start)) for start in [*paths[:1], os.curdir])), None)
     if last is None or not last.places:
         raise PylitError("no test failed in the last run here, or there has been no run", hint=_RUN_FIRST)
     _refuse_unknown_causes(args.causes, last)
@@ -121,7 +122,7 @@ def _refuse_unknown_causes(ids: Sequence[str], last: LastRun) -> None:
         raise PylitError(f"the last run has no cause '{one_line(typed)}'", hint="\n  ".join(lines))
 
 
-def _edited(failures: Sequence[Failure], last: LastRun) -> list[Failure]:
+def _edited(failures: Sequence[Failure], last: LastRun, launch: Launch) -> list[Failure]:
     """A content hash covers a test's inputs too. Only a test in a tier is sure to have one."""
     edited = [
         Failure(record, place)
@@ -135,6 +136,7 @@ def _edited(failures: Sequence[Failure], last: LastRun) -> list[Failure]:
         params=parse_params(last.flags.get("param", [])),
         extra_path=tuple(last.flags.get("path", [])),
         config_prefix=last.flags.get("config_prefix") or "lit",
+        launch=launch,
     )
     lanes = [lane for lane in last.lanes if any(place.lane == lane for _, place in hashed)]
     tests = {test.file: test for test in Session(request).find(_paths(hashed), lanes)}

@@ -15,7 +15,7 @@ from functools import cache
 from pylit.history import past_results
 from pylit.history.past_results import PastResult
 from pylit.history.summary import TestHistory
-from pylit.model.cause import Novelty
+from pylit.model.cause import Cause, Novelty
 from pylit.model.events import Record, RunEnded
 from pylit.model.outcome import FIXED, FLAKYPASS, PASS
 from pylit.model.protocols import Notes
@@ -24,7 +24,7 @@ from pylit.model.test import Test
 from pylit.system import git
 from pylit.system.wording import counted, elided
 
-_RESULTS_READ = 10  # for each test, besides those of the present run
+_RESULTS_READ = 10  # for each test
 _PASSES = (PASS.name, FLAKYPASS.name, FIXED.name)
 _SHORT_COMMIT = 7  # digits
 _NAMED_COMMITS = 3
@@ -33,21 +33,28 @@ _TEXT_ENDS = (50, 20)  # characters kept from each end of a toolchain's name or 
 
 def with_novelty(run: RunEnded, notes: Notes) -> RunEnded:
     """Returns the run with `Outcome.novelty` set for each failure that no baseline has judged."""
-    unjudged = {_key(record.test): record.test for record in run.records if _is_unjudged(record)}
-    this_run: dict[tuple[str, str], list[PastResult]] = {key: [] for key in unjudged}
-    for record in run.records:
-        if (key := _key(record.test)) in this_run:
-            this_run[key].append(past_results.of_record(record, run.info))
-    most = _RESULTS_READ + max(map(len, this_run.values()), default=0)  # the history may have some of those already
-    stored = dict(zip(unjudged, past_results.latest(list(unjudged.values()), notes, most), strict=True))
+    keys = [_key(record.test) for record in run.records]
+    unjudged = {key: record.test for key, record in zip(keys, run.records, strict=True) if _is_unjudged(record)}
+    stored = past_results.latest(list(unjudged.values()), notes, _RESULTS_READ, but_for_run=run.info.id)
+    earlier = dict(zip(unjudged, stored, strict=True))
+    repeats: dict[tuple[str, str], list[Record]] = {}
+    for key, record in zip(keys, run.records, strict=True):
+        repeats.setdefault(key, []).append(record)
 
-    def judged(record: Record) -> Record:
-        key = _key(record.test)
-        earlier = [result for result in stored[key] if result.run != run.info.id]
-        novelty = _novelty(record.test, this_run[key][record.repeat], earlier, this_run[key])
-        return record._replace(outcome=record.outcome._replace(novelty=novelty))
+    @cache  # under --repeat, a test may fail a thousand times with one cause
+    def novelty_of(key: tuple[str, str], cause: Cause | None) -> Novelty:
+        this_run = [past_results.of_record(repeat, run.info) for repeat in repeats[key]]
+        failure = next(result for result in this_run if cause and result.cause == cause.id)
+        return _novelty(unjudged[key], failure, earlier[key], this_run)
 
-    return run._replace(records=tuple(judged(record) if _is_unjudged(record) else record for record in run.records))
+    def judged(record: Record, key: tuple[str, str]) -> Record:
+        has_past = _is_unjudged(record) and (earlier[key] or len(repeats[key]) > 1)
+        if not has_past:
+            return record
+        novelty = novelty_of(key, record.outcome.cause)
+        return Record(record.test, record.outcome._replace(novelty=novelty), record.repeat)
+
+    return run._replace(records=tuple(map(judged, run.records, keys)))
 
 
 def _key(test: Test) -> tuple[str, str]:

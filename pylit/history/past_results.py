@@ -59,8 +59,11 @@ def stored(state_dir: str, ids: Iterable[str], notes: Notes, most: int | None = 
     return found or {}
 
 
-def latest(tests: Sequence[Test], notes: Notes, most: int) -> list[list[PastResult]]:
-    """Returns for each test the latest results of its case on its lane, oldest first. It need not be in a tier."""
+def latest(tests: Sequence[Test], notes: Notes, most: int, but_for_run: str) -> list[list[PastResult]]:
+    """Returns for each test the latest results of its case on its lane, oldest first. It need not be in a tier.
+
+    The run with the id `but_for_run` is still going on, and what it has stored so far is left out.
+    """
     found: list[list[PastResult]] = [[] for _ in tests]
 
     def read(db: Connection, state_dir: str) -> None:
@@ -73,7 +76,7 @@ def latest(tests: Sequence[Test], notes: Notes, most: int) -> list[list[PastResu
                 for series_id, tier in db.execute(query, (name, case, lane, suite)):
                     labels[series_id] = (case, lane, tier)
                     readers.setdefault(series_id, []).append(results)
-        for series_id, result in read_results(db, labels, most):
+        for series_id, result in read_results(db, labels, most, but_for_run):
             for results in readers[series_id]:
                 results.append(result)
 
@@ -113,7 +116,9 @@ def of_record(record: Record, info: RunInfo) -> PastResult:
     )
 
 
-def read_results(db: Connection, series: SeriesLabels, most: int | None = None) -> Iterator[tuple[int, PastResult]]:
+def read_results(
+    db: Connection, series: SeriesLabels, most: int | None = None, but_for_run: str | None = None
+) -> Iterator[tuple[int, PastResult]]:
     """Yields the results of those series, each with its series id. A series' results come oldest first."""
     if not series:
         return
@@ -123,8 +128,10 @@ def read_results(db: Connection, series: SeriesLabels, most: int | None = None) 
     all_runs = db.execute(f"SELECT id, name, toolchain, day, {commit_column} FROM runs")
     runs = {run_id: details for run_id, *details in all_runs}
     query = f"""SELECT series, run, repeat, code, content, start, seconds, {setup_column}, {cause_column}
-        FROM results WHERE {database.series_filter(series)}"""
-    rows = _latest_rows(db.execute(f"{query} ORDER BY id DESC"), series, most) if most else db.execute(query)
+        FROM results WHERE {database.series_filter(series)} AND run NOT IN (SELECT id FROM runs WHERE name = ?)"""
+    rows: Iterable[Any] = db.execute(f"{query} ORDER BY id DESC" if most else query, (but_for_run,))
+    if most:
+        rows = _latest_rows(rows, series, most)
     setup_with_id = cache(partial(_read_setup, db))
     for series_id, run_id, repeat, code, content, start, seconds, setup_id, cause in rows:
         if run_id in runs:

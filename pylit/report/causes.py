@@ -14,7 +14,7 @@ _STATUSES: tuple[Status, ...] = ("new", "flaky", "known", "unknown")  # the most
 
 class CauseGroup(NamedTuple):
     cause: Cause
-    failures: list[Record]  # one for each test on each lane; those that block come first, then the new ones
+    failures: list[Record]  # one for each test on each lane; the most telling comes first
 
     @property
     def summary(self) -> str:
@@ -29,7 +29,7 @@ class CauseGroup(NamedTuple):
 
     @property
     def blocks(self) -> bool:
-        return self.example.blocks
+        return any(record.blocks for record in self.failures)
 
     @property
     def lanes(self) -> list[str]:
@@ -59,7 +59,9 @@ def group_by_cause(records: Iterable[Record]) -> list[CauseGroup]:
         causes.setdefault(cause.id, cause)
         members.setdefault(cause.id, {}).setdefault((record.test.plain_name, record.test.lane), record)
     groups = [CauseGroup(cause, list(members[cause.id].values())) for cause in causes.values()]
-    return sorted(groups, key=lambda group: (-len(group.failures), _rank(group.example), group.cause.id))
+    return sorted(
+        groups, key=lambda group: (-len(group.failures), not group.blocks, group.example.test.name, group.cause.id)
+    )
 
 
 def in_turn(groups: Iterable[CauseGroup]) -> list[tuple[CauseGroup, Record]]:
@@ -68,6 +70,16 @@ def in_turn(groups: Iterable[CauseGroup]) -> list[tuple[CauseGroup, Record]]:
     return [failure for one_of_each in rounds for failure in one_of_each if failure]
 
 
-def _rank(record: Record) -> tuple[bool, int, str, str]:
+def _rank(record: Record) -> tuple[object, ...]:
     test, outcome, _ = record
-    return not record.blocks, _STATUSES.index(outcome.novelty.status), test.plain_name, test.lane
+    is_unexplained = outcome.explanation == ""  # the last run keeps the explanation of only one
+    check = outcome.failed_check
+    lacks_hint = not (check and check.hints)
+    return (
+        is_unexplained,
+        not record.blocks,
+        _STATUSES.index(outcome.novelty.status),
+        lacks_hint,
+        test.plain_name,
+        test.lane,
+    )

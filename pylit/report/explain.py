@@ -30,6 +30,7 @@ from pylit.system.wording import elided, shell_word
 # Long text keeps its start and its end.
 _ENDS = (20, 25)  # lines of a command's stdout or stderr
 _SHORT_ENDS = (10, 4)  # the same, under `Style.short`
+_SHORT_ENDS_OF_STORED = (28, 6)  # and of a whole explanation from a result file
 _ERROR_LINES, _HELP_LINES = 3, 10  # of FileCheck's first error and of its first `help:`, under `Style.short`
 _MOST_PASSED_STEPS = 1  # under `Style.short`
 _OUTPUT_LINE_ENDS = (267, 133)  # characters of one line of that output
@@ -59,11 +60,14 @@ class Style(NamedTuple):
 
 
 def explain(record: Record, style: Style | None = None) -> str:
-    """Returns the explanation. An outcome from a result file has only the text that was stored, in every style."""
+    """Returns the explanation. An outcome from a result file has only the text that was stored."""
     test, outcome, _ = record
-    if outcome.explanation is not None:
-        return printable(outcome.explanation)
     style = style or Style()
+    if outcome.explanation is not None:
+        stored = printable(outcome.explanation)
+        return (
+            "\n".join(_cut(stored.split("\n"), *_SHORT_ENDS_OF_STORED)) if style.short and not style.whole else stored
+        )
     palette = style.palette
     lines = [cause_line(outcome.cause.id, outcome.cause.headline)] if outcome.cause else []
     attempts = len(outcome.attempts)

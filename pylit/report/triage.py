@@ -31,18 +31,22 @@ _MOST_CHANGES = 6
 _LONGEST_REASON = 72  # characters of a summary that a command offers as its --reason
 
 
-def next_commands(group: CauseGroup) -> list[str]:
-    """Returns the commands that act on all the tests of a cause: to mend them, to set them aside, and to run them."""
+def next_commands(group: CauseGroup, flags: Sequence[str] = ()) -> list[str]:
+    """Returns the commands that act on all the tests of a cause: to mend them, to set them aside, and to run them.
+
+    They take over the run's `flags` by themselves, but for a launcher, which has to start before pylit does.
+    """
+    launcher = "".join(f" {shell_word(flag)}" for flag in flags if flag.startswith("--launcher="))
     selection = f"--cause {group.cause.id}"
     reason = shell_word(shorten(group.summary, _LONGEST_REASON, placeholder="...").replace("'", "`").lstrip("-"))
     blocking = [record.test for record in group.failures if record.blocks]
     commands = []
     if group.cause.kind == "check":
-        commands.append(f"pylit update {selection}")
+        commands.append(f"pylit update {selection}{launcher}")
     if blocking:
         verb = "demote" if all(test.tier for test in blocking) else "skip"
         commands.append(f"pylit {verb} {selection} --reason {reason}")
-    return [*commands, f"pylit {selection}"]
+    return [*commands, f"pylit {selection}{launcher}"]
 
 
 def sections(groups: Sequence[CauseGroup], style: Style, above: Collection[str] = ()) -> Iterator[str]:
@@ -71,7 +75,7 @@ def _section(group: CauseGroup, style: Style, is_above: bool) -> Iterator[str]:
     elif text := explain_without_cause(group.example, style._replace(short=True)):
         yield text
     label = "Next: "
-    for command in next_commands(group):
+    for command in next_commands(group, style.flags):
         yield label + palette.cyan(command)
         label = " " * len(label)
 
@@ -126,6 +130,6 @@ def _facts(group: CauseGroup) -> str:
 
 
 def _test_names(records: Sequence[Record], most: int) -> str:
-    names = list(dict.fromkeys(record.test.path + record.test.case for record in records))
+    names = sorted({record.test.path + record.test.case for record in records})
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return one_line(", ".join(names[:most]) + more)

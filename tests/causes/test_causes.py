@@ -1,8 +1,15 @@
 """Which failures share a cause, and what it is called. Each table is one real run."""
 
 import json
+import re
 import shlex
 
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pylit.causes import cause_of
+from pylit.model import test as model
+from pylit.model.outcome import FAIL, Attempt, Command, Outcome, Step
 from tests.support import pylit, run, tool, verdicts, write
 
 LIT_CFG = """import lit.formats
@@ -118,6 +125,12 @@ TOOLS = [
         fails("a.c:1:1: error: variable length array used [-Werror,-Wvla]"),
         fails("b.c:1:1: error: ISO C90 forbids array 'x' [-Werror=vla]"),
     ),
+    (
+        "error: too many registers in kernel ...",
+        fails("error: too many registers in kernel alpha"),
+        fails("error: too many registers in kernel beta"),
+    ),
+    ("it gave up", fails("a.c:1:1: warning: w\\n  int a;\\n1 warning generated.\\nit gave up"), fails("it gave up")),
     ("`false` failed with exit code 1", "RUN: false a", "RUN: env A=1 false b"),
     ("`sh` failed with exit code 3", fails("", "exit 3")),
     ("`grep one` failed with exit code 1", "RUN: echo a | grep -q one"),
@@ -234,3 +247,37 @@ def test_a_makefiles_cause_is_in_what_make_printed(tmp_path):
     pylit(tmp_path, ".", "-q")
     [cause] = json.loads(pylit(tmp_path, "triage", "--json").stdout)["causes"]
     assert (cause["kind"], cause["summary"], len(cause["tests"])) == ("tool", "error: no target", 2)
+
+
+PIECES = [
+    "error: ",
+    "a.c:1:2: ",
+    "'",
+    "`",
+    "/",
+    "\n",
+    " ",
+    "\xff",
+    "#0 0x1 ",
+    "(",
+    "Stack dump:\n",
+    "- ",
+    "+",
+    "{{",
+    "[[",
+    "7",
+    "%",
+]
+
+
+@given(
+    st.lists(st.sampled_from([*PIECES, "UNREACHABLE executed", "note: scanning from\n", "Aborted\n"])).map("".join),
+    st.sampled_from(["tool", "build", "diff", "filecheck"]),
+    st.sampled_from([1, 127, 139, -11, -64]),
+)
+def test_any_output_gives_a_cause_on_one_line(text, role, status):
+    printed = text.encode("latin-1")
+    step = Step("", False, 0, commands=(Command(("cc",), status, printed, printed, role=role),))
+    cause = cause_of(model.Test(model.Suite("s"), "a.c", "/s/a.c"), Outcome(FAIL, (Attempt(FAIL, (step,)),)))
+    assert re.fullmatch(r"[0-9a-f]{8}", cause.id)
+    assert cause.summary and (cause.summary + cause.headline).isprintable()

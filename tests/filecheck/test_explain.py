@@ -28,6 +28,8 @@ def test_the_nearest_miss_is_marked():
         ("CHECK: call @f(i32 %x)", "other\n" * 5000 + "call @f(i32 noundef %x)", "line 5001: `noundef ` is extra"),
         ("CHECK: a = common global 0", "a = global 0", "` common` is lacking"),
         ("CHECK: i8* %{{.*}}, i64 4)", "ptr %p, i64 8)", "`8` in place of `4`"),
+        ("CHECK: main:", "0000 <main>:", "`>` is extra"),
+        ("CHECK: call i32 @f", "%call = call noundef i32 @f", "` noundef` is extra"),
         ("CHECK: helo", "say hello", "`hello` in place of `helo`"),
         ("CHECK: reg{{[0-9]}}", "regx", "`x` in place of `[0-9]`"),
         ("CHECK: [[R:r.]]\nCHECK: mov [[R]], 0", "r1\nmov r2, 0", "`r2` in place of `[[R]]`"),
@@ -67,8 +69,18 @@ def test_causes_that_depend_on_flags():
     assert "--enable-var-scope forgets `X`" in scoped.explanation
 
 
-def test_no_cause_is_invented():
-    help_lines = [line for line in check("CHECK: zebra", "one\ntwo\n").explanation.splitlines() if "help: " in line]
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        ("zebra", "one\ntwo\n"),
+        ("257", "align 8"),
+        ("[[S:%.+]] = sub <16 x i8> zeroinitializer, {{%.+}}", "%1 = call <16 x i8> @llvm.abs(<16 x i8> %2, i1 false)"),
+        ("call void @_ZN1BC1E1A(", "call void @_Z4openv("),
+        ('"-mllvm" "-arm-no-restrict-it"', '"/usr/bin/gcc" "-o" "a.out" "-r"'),
+    ],
+)
+def test_no_miss_is_offered_unless_it_is_near(pattern, text):
+    help_lines = [line for line in check(f"CHECK: {pattern}", text).explanation.splitlines() if "help: " in line]
     assert help_lines == ["help: the search for check line 1 started here"]
 
 

@@ -1,5 +1,6 @@
 """The marks on a failed check and on its input."""
 
+from filecheck import check
 from filecheck.arguments import parse_arguments
 from pylit.model.outcome import CheckCall
 from pylit.report.excerpts import excerpts_of
@@ -40,3 +41,10 @@ def test_a_long_input_is_cut_down_to_where_the_search_began(tmp_path):
 def test_a_check_file_that_changed_after_the_call_marks_no_input(tmp_path):
     shown = excerpts(tmp_path, b"CHECK: a\nCHECK: b\n", b"a\nb\n", 2)
     assert (marks(shown.checks), marks(shown.input)) == ([(2, "bad", 2)], [])
+
+
+def test_the_highlighted_line_is_the_nearest_miss_of_the_hint(tmp_path):
+    checks, text = b"CHECK: call @f({{.*}}, i32 {{[0-9]+}})\n", b"x\ncall @g((.*), i32 ([0-9]+))\ncall @f(0, i64 1)\n"
+    assert "the nearest miss for check line 1 is input line 3" in check(checks, text).explanation
+    assert "possible intended match" not in check(checks, text).explanation, "LLVM's guess is line 2"
+    assert [line.number for line in excerpts(tmp_path, checks, text, 1).input if line.mark == "guess"] == [3]

@@ -151,6 +151,10 @@ def test_without_a_baseline_the_history_decides(tmp_path):
     assert (done.returncode, done.stdout.partition("last passed:\n")[2]) == (1, "  the test\n")
     assert statuses(root) == {"known": "known", "edited": "new", "changed": "new", "added": "unknown", "flaky": "flaky"}
 
+    write(root, {"smoke/twice": "RUN: test ! -e %t && touch %t"})
+    pylit(root, "smoke/twice", "--repeat=3")
+    assert statuses(root) == {"twice": "flaky"}
+
     write(root, {"smoke/edited": size(257)})
     pylit(root, "smoke/edited", "--lane=a")
     assert causes(root) == []

@@ -178,6 +178,11 @@ class Step(NamedTuple):
         return [command for command in self.commands if command.status]
 
     @property
+    def failed_check(self) -> CheckCall | None:
+        """The last call of FileCheck that failed."""
+        return next((check for check in reversed(self.checks) if check.status), None)
+
+    @property
     def failed_tool(self) -> Command | None:
         """The first command that failed for a reason of its own, or None if only a comparison failed.
 
@@ -245,11 +250,7 @@ class Outcome(NamedTuple):
     @property
     def failed_check(self) -> CheckCall | None:
         """The last call of FileCheck that failed in a step that failed."""
-        for step in self.steps:
-            failed = [check for check in step.checks if check.status]
-            if failed and not step.ok:
-                return failed[-1]
-        return None
+        return next((step.failed_check for step in self.steps if not step.ok and step.failed_check), None)
 
     @property
     def tool_leads(self) -> bool:

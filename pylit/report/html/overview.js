@@ -93,7 +93,8 @@ function totalSeconds(timed) {
 function slowRow(result, longest) {
   const laneName = hasSeveralLanes ? result.lane.name : "";
   const showResult = () => goToTests({ test: result.test.name, lane: laneName });
-  const name = button(".opener", showResult, pathName(result.test.name), laneName && make("span.quiet", ` @${laneName}`));
+  const lane = laneName && make("span.quiet", ` @${laneName}`);
+  const name = button(".opener", showResult, pathName(result.test.name), lane);
   const bar = make(isFailure(result) ? `i.${result.kind.name}` : "i");
   bar.style.width = `${(result.seconds / longest) * 100}%`;
   return make(".slow", name, make("div", bar), make("span.time", formatDuration(result.seconds)));

@@ -73,7 +73,7 @@ def _adopt_markers(args: argparse.Namespace, today: date, days: int | None) -> i
     journal.recover(project, session.notes)
     inventory = Inventory(session, project, build_tree)
     scope = inventory.scope(args.path)
-    tests = [test.first_case for test in inventory.under(scope)] + untiered_tests(session, inventory, scope)
+    tests = [test.first_case for test in inventory.under(scope)] + untiered_tests(inventory, scope, session.notes)
     if not tests:
         raise PylitError("holds no tests", shown(scope), hint="Give the path of a suite, as you do to run it.")
 

@@ -52,7 +52,7 @@ def main(args: argparse.Namespace) -> int:
     recover(project, session.notes)
     inventory = Inventory(session, project, build_tree)
     scope = inventory.scope(args.path)
-    others = untiered_tests(session, inventory, scope) if may_have_markers_outside_tiers(project, scope) else []
+    others = untiered_tests(inventory, scope, session.notes) if may_have_markers_outside_tiers(project, scope) else []
     status = TierStatus(inventory, scope, today, session.notes, others)
     is_a_suite = may_lack_tiers(project) or has_lit_suite(scope) or status.marked_tests or status.problems
     if not is_a_suite:
@@ -107,7 +107,8 @@ def _next_for_marker(marked: MarkedTest) -> str | None:
     if marked.state == BoxState.WAITING:
         return None
     flag = "" if marked.keyword == XFAIL else " --run-skipped"
-    return f"fix what pylit {argument_for(marked.test)}{flag} -a shows, or give the TIMEBOX: a later day"
+    path = argument_for(marked.test)
+    return f'fix what pylit {path}{flag} -a shows, or pylit extend {path} --for 4w --reason "..."'
 
 
 # The page.

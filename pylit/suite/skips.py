@@ -42,10 +42,16 @@ def apply(tests: Sequence[Test], run_skipped: bool) -> tuple[list[Test], list[Re
 
 
 def covering(test: Test) -> list[Skip]:
-    """Returns the skips that name a test on its lane, also those that have ended. They may give its id or its name."""
+    """Returns the skips that name a test on its lane, also those that have ended."""
     project = test.suite.project
     on_lane = [skip for skip in (project.skips if project else ()) if skip.lanes is None or test.lane in skip.lanes]
-    return [skip for skip in on_lane if matches(skip, test.id) or test.plain_name in skip.tests]
+    return [skip for skip in on_lane if patterns_naming(skip, test)]
+
+
+def patterns_naming(skip: Skip, test: Test) -> list[str]:
+    """Returns those of a skip's patterns that give the test's id or its name, whatever its lane."""
+    by_name = [test.plain_name] if test.plain_name in skip.tests else []
+    return by_name + matching_patterns(skip.tests, test.id)
 
 
 def place(skip: Skip) -> str:
@@ -65,10 +71,6 @@ def _is_unsupported_for_a_time(test: Test) -> bool:
         return any(conditions_that_hold(parse(data, test.file), UNSUPPORTED, test))
     except PylitError:
         return False  # running the test reports what is wrong with it
-
-
-def matches(skip: Skip, test_id: str) -> bool:
-    return bool(matching_patterns(skip.tests, test_id))
 
 
 def matching_patterns(patterns: tuple[str, ...], test_id: str) -> list[str]:

@@ -1,12 +1,11 @@
 """Gives a `TIMEBOX:` to each test that is switched off everywhere, for `pylit adopt --markers`.
 
-The commit that wrote the `XFAIL: *` or `UNSUPPORTED: true` gives the marker its start, its reason and its owner. The
-marker is a comment in a file of any language, which checks may refer to by line. `with_marker` says where it can go.
+The commit that wrote the `XFAIL: *` or `UNSUPPORTED: true` gives the marker its start, its reason and its owner.
+`marker_placement.py` finds its place in the file.
 """
 
 from __future__ import annotations
 
-import codecs
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -20,13 +19,10 @@ from pylit.script import directives
 from pylit.script.directives import UNSUPPORTED, XFAIL, ScriptDirective
 from pylit.script.markers import TIMEBOX, Marker, read_markers
 from pylit.system import git
-from pylit.system.files import shown, with_lines_added
+from pylit.system.files import shown
 from pylit.tiers import policy
+from pylit.tiers.marker_placement import programs_that_read, with_marker
 from pylit.tiers.switched_off import texts_of
-
-_LINE_COMMENT = re.compile(rb"(?:(?://|[#;!%@]|--)[/#;!%-]*[ \t]*)?")
-_BLOCK_COMMENTS = ((b"/*", b"*/"), (b"(*", b"*)"), (b"<!--", b"-->"), (b"#if 0", b"#endif"))
-_USES_LINE_NUMBERS = re.compile(rb"@LINE|%\(line|leading-lines")
 
 
 class Adoption(NamedTuple):
@@ -55,7 +51,8 @@ def adoptions(tests: Iterable[Test], today: date, days: int, owner: str | None, 
             since = today
             reason = "it was switched off with no time box"
             marker_owner = owner or git.user_name(os.path.dirname(real_path)) or ""
-        new_content = with_marker(data, switch, _marker_text(policy.add_days(since, days), reason, marker_owner))
+        text = _marker_text(policy.add_days(since, days), reason, marker_owner)
+        new_content = with_marker(data, switch, text, programs_that_read(test))
         if markers := read_markers(new_content, test.file).markers:
             yield Adoption(test, switch, since, markers[0], data, new_content)
         else:  # as in `CHECK: XFAIL: *`, where it would become a part of the check
@@ -88,50 +85,8 @@ def _harmless(text: str) -> str:
 
     `[ELF] RUN: skip */ tests` becomes `[ELF] RUN - skip / tests`.
     """
-    text = text.replace(": ", " - ").replace("expected-", "expected ").replace("END.", "END")
+    text = text.replace(": ", " - ").replace("expected-", "expected ")
+    text = re.sub(r"END\.+", "END", text)
+    text = re.sub(r"--+", "-", text)  # two would end a comment in XML
     text = re.sub(r"[^\w .,'()\[\]#+=/@&-]|''+", " ", text)
     return " ".join(text.split())
-
-
-def with_marker(data: bytes, switch: ScriptDirective, text: str) -> bytes:
-    """Returns a test's content with the marker, in the same kind of comment as the switch has.
-
-    It usually becomes the last line, so that no other line gets a new number. If the end of the file is no place for a
-    comment, it goes in front of the switch, on the same line. lit still finds the keyword there.
-    """
-    marker = text.encode() if _is_utf8(data) else text.encode("ascii", "replace")
-    lines = data.split(b"\n")
-    before, keyword, after = lines[switch.line - 1].partition(switch.keyword.encode())
-    leader = before.removeprefix(codecs.BOM_UTF8).lstrip()
-    above = b"\n".join(lines[: switch.line])
-
-    if _LINE_COMMENT.fullmatch(leader) and not _ends_in_block_comment(above):
-        if _can_end_in_comment(data, leader):
-            added = with_lines_added(data, [leader + marker])
-            return added if data.endswith(b"\n") else added.rstrip(b"\r\n")
-        # The lines of each part that split-file makes are counted from 1, whatever stands above the first part.
-        is_above_parts = b"split-file" in data and b"--- " not in above and switch.line < len(lines)
-        if is_above_parts and not _USES_LINE_NUMBERS.search(data):
-            lines.insert(switch.line, leader + marker + (b"\r" if after.endswith(b"\r") else b""))
-            return b"\n".join(lines)
-
-    gap = b" " if re.search(rb"\w-?$", before) else b""  # lit finds its keyword even in `NOXFAIL:`
-    lines[switch.line - 1] = before + gap + marker + b"; " + keyword + after
-    return b"\n".join(lines)
-
-
-def _is_utf8(data: bytes) -> bool:
-    return data.decode(errors="replace").encode() == data
-
-
-def _ends_in_block_comment(text: bytes) -> bool:
-    is_in_docstring = text.count(b'"""') % 2 or text.count(b"'''") % 2
-    return bool(is_in_docstring) or any(text.rfind(start) > text.rfind(end) for start, end in _BLOCK_COMMENTS)
-
-
-def _can_end_in_comment(data: bytes, leader: bytes) -> bool:
-    """It cannot if the end is another file, is data, continues on the next line, or is where an error is expected."""
-    last_line = data.rstrip().rpartition(b"\n")[2]
-    ends_in_other_file = b"split-file" in data or (not leader and b"\n---" in data)  # the second is a YAML document
-    ends_in_data = b"\0" in data or re.search(rb"END\.\s*\n", data) is not None
-    return not (ends_in_other_file or ends_in_data or last_line.endswith(b"\\") or b"expected-" in last_line)

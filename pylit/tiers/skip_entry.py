@@ -1,17 +1,22 @@
-"""Adds a `[[skip]]` to a project's file, for `pylit skip`. Every byte that the file has stays as it is."""
+"""Adds a `[[skip]]` to a project's file, or changes its day. Every other byte of the file stays as it is."""
 
 from __future__ import annotations
 
 import codecs
 import os
+import re
 import tomllib
+from datetime import date
 from typing import Any
 
 from pylit.model.errors import PylitError
+from pylit.model.project import LOCAL_FILE
 from pylit.model.skip import Skip
 from pylit.suite.project import CONFIG_FILE
 from pylit.system.files import shown, with_lines_added
 from pylit.system.toml_table import quoted
+
+_DAY_OF_UNTIL = re.compile(rb"""until["']?\s*=["'\s]*([0-9]{4}[-/.][0-9]+[-/.][0-9]+)""")
 
 
 def entry_lines(skip: Skip, path: str) -> list[str]:
@@ -45,8 +50,31 @@ def with_entry(data: bytes, skip: Skip, path: str) -> bytes:
         ) from None
 
 
+def with_until(data: bytes, path: str, index: int, until: date) -> bytes:
+    """Returns the file's content with another day in one of its entries.
+
+    tomlkit would bring together the entries that stand apart. So each `until` in the text is tried in turn.
+    """
+
+    def entry_in(content: bytes) -> object:
+        return _entries_in(tomllib.loads(content.decode("utf-8-sig")), _key_path(path))[index]
+
+    old_entry = entry_in(data)
+    for found in _DAY_OF_UNTIL.finditer(data):
+        changed = data[: found.start(1)] + str(until).encode() + data[found.end(1) :]
+        if entry_in(changed) != old_entry:
+            return changed
+    raise PylitError("the `until` of a skip is not a plain date", shown(path), hint=f"Change it to {until} by hand.")
+
+
+def _entries_in(document: Any, key_path: tuple[str, ...]) -> Any:
+    for key in key_path:
+        document = document[key]
+    return document
+
+
 def _key_path(path: str) -> tuple[str, ...]:
-    return ("skip",) if os.path.basename(path) == CONFIG_FILE else ("tool", "pylit", "skip")
+    return ("skip",) if os.path.basename(path) in (CONFIG_FILE, LOCAL_FILE) else ("tool", "pylit", "skip")
 
 
 def _is_toml(data: bytes) -> bool:
@@ -62,11 +90,8 @@ def _with_inline_entry(data: bytes, key_lines: list[str], key_path: tuple[str, .
     import tomlkit
 
     document = tomlkit.parse(data.decode("utf-8-sig"))
-    entries: Any = document
-    for key in key_path:
-        entries = entries[key]
     keys = "\n".join(key_lines).replace("\n    ", " ").replace(",\n]", " ]").split("\n")
-    entries.append(tomlkit.value(f"{{ {', '.join(keys)} }}"))
+    _entries_in(document, key_path).append(tomlkit.value(f"{{ {', '.join(keys)} }}"))
 
     text = tomlkit.dumps(document)
     if b"\r\n" in data and b"\n" not in data.replace(b"\r\n", b""):

@@ -230,11 +230,11 @@ class TierStatus:
     def _check_skip(self, skip: Skip) -> None:
         if not skip.holds_on(self.today):
             cause = f"the skip of {', '.join(skip.tests)} ended on {skip.until}"
-            hint = "Its tests run again, without blocking. Delete the skip, or give it a later 'until'."
+            hint = "Its tests run again, without blocking. Delete the skip, or give it a later day with `pylit extend`."
             self._add_problem(ProblemKind.EXPIRED_SKIP, skip.file, cause, hint, skip.line)
         unmatched = dict.fromkeys(skip.tests)
         for test in self._all_tests():
-            for pattern in (test.plain_name, *skips.matching_patterns(skip.tests, test.id)):
+            for pattern in skips.patterns_naming(skip, test):
                 unmatched.pop(pattern, None)
             if not unmatched:
                 return

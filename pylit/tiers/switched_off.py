@@ -12,6 +12,7 @@ from pylit.model.project import Project, TimeboxRules
 from pylit.model.test import Test
 from pylit.script.directives import UNSUPPORTED, XFAIL
 from pylit.script.markers import Marker, Switch, content_of, may_have_marker, read_markers
+from pylit.system import git
 from pylit.system.files import shown
 from pylit.tiers import policy
 from pylit.tiers.policy import BoxState
@@ -61,9 +62,15 @@ def texts_of(tests: Iterable[Test]) -> Iterator[tuple[Test, bytes]]:
 
 
 def may_have_markers_outside_tiers(project: Project, scope: str) -> bool:
-    """Searches the files. That saves loading lit configurations, which may be slow or may need a build."""
+    """Searches the files. That saves loading lit configurations, which may be slow or may need a build.
+
+    It does not look into a build directory, or one that git ignores.
+    """
     if project.locate(scope):
         return False
+    if not os.path.isdir(scope):
+        return may_have_marker(content_of(scope))
+    ignored = _ignored_folders(scope)
     for parent, folders, names in os.walk(scope):
         if any(sign in names for sign in _SIGNS_OF_A_BUILD) and parent != scope:
             folders.clear()
@@ -71,7 +78,14 @@ def may_have_markers_outside_tiers(project: Project, scope: str) -> bool:
         if any(may_have_marker(content_of(os.path.join(parent, name))) for name in names):
             return True
         paths = {name: os.path.join(parent, name) for name in folders if name[0] != "." and name != "Output"}
-        folders[:] = [name for name, path in paths.items() if not project.locate(path)]
+        folders[:] = [name for name, path in paths.items() if path not in ignored and not project.locate(path)]
         if project.file and any(os.path.islink(paths[name]) for name in folders):
             return True  # discovery follows links, and this search does not
-    return may_have_marker(content_of(scope))
+    return False
+
+
+def _ignored_folders(scope: str) -> set[str]:
+    try:
+        return git.ignored_folders(scope)
+    except PylitError:
+        return set()  # the search is then only slower

@@ -10,8 +10,8 @@ from pylit.model.skip import Skip
 from pylit.script.directives import KEYWORDS, parse
 from pylit.script.markers import Marker, read_markers
 from pylit.script.scan import scan
-from pylit.tiers.marker_adoption import with_marker
-from pylit.tiers.skip_entry import with_entry
+from pylit.tiers.marker_placement import with_marker
+from pylit.tiers.skip_entry import with_entry, with_until
 from tests.support import run, tool, verdicts, write
 from tests.tiers.suites import DUE, LATE, PASSING, START, Suite, box
 
@@ -90,6 +90,12 @@ def test_the_word_is_only_text_in_a_command_a_check_or_a_longer_word():
         b"// <@; >XFAIL: *\n{ // expected-error {{expected '}'}}\n",
         b"# <@; >XFAIL: *\n# END.\ndata\n",
         b"<@; >XFAIL: *\n--- !ELF\n",
+        b"--- |\n  ; <@; >XFAIL: *\n...\n",
+        b"# XFAIL: *\n--- !ELF\n<# @\n>",
+        b"; <@; >XFAIL: *\n; CHECK: :[[@LINE+2]]:1: error\ndefine void @f() {\n",
+        b"; <@; >XFAIL: *\n; CHECK: a.ll:4:1: error\ndefine void @f() {\n",
+        b"; XFAIL: *\n; CHECK: a.ll:40:1: [[@LINE+1]]\nx\ny\n<; @\n>",
+        b"#--- a.s\n# <@; >XFAIL: *\n#--- b.c\n",
         b"# XFAIL: *\r\n<# @\r\n># RUN: split-file %s %t\r\n#--- a.txt\r\nx\r\n",
         b"# <@; >XFAIL: *\n# RUN: split-file --leading-lines %s %t\n#--- a.s\n",
     ],
@@ -99,10 +105,25 @@ def test_a_new_marker_moves_no_line_that_a_check_could_count_and_stays_a_comment
     added, _, below = rest.partition(b">")
     old, text = above + below, "TIMEBOX: 2027-03-19 why"
     (conditions,) = parse(old, "a", need_run=False).conditions.values()
-    new = with_marker(old, conditions[0], text)
+    new = with_marker(old, conditions[0], text, readers={"split-file"} if b"split-file" in old else set())
     assert new == above + added.replace(b"@", text.encode()) + below
     assert [marker.reason for marker in read_markers(new, "a").markers] == ["why"]
     assert [found[1:] for found in scan(new, KEYWORDS)] == [found[1:] for found in scan(old, KEYWORDS)]
+
+
+def test_a_test_that_reads_itself_sees_no_new_line(tmp_path):
+    tests = {
+        "tail.test": "# RUN: tail -1 < %s | grep ^last\nlast\n",
+        "bare.test": "RUN: %lines %s | grep ^2\n",
+        "parts.test": "# RUN: %split\n# RUN: not grep . %t\n#--- empty\n",
+        "whole.test": "# RUN: grep -n ^data %s | grep ^3\ndata\n#--- part\n",
+    }
+    files = {name: text.partition("RUN")[0] + "UNSUPPORTED: true\n" + text for name, text in tests.items()}
+    config = """substitutions = { "%lines" = "perl -e 'print 0 + @{[<>]}'", "%split" = "sed '1,/^#--- /d' %s > %t" }"""
+    suite = without_tiers(tmp_path, {**files, "pylit.toml": config})
+    suite("adopt", "--markers", "--owner=the BACKEND... team -- x")
+    assert "Of the tests that are switched off, 4 of 4 passed." in suite(".", "--run-skipped")
+    assert "(owner: the BACKEND team - x); UNSUPPORTED: true\n" in (tmp_path / "tail.test").read_text()
 
 
 def test_adopt_dates_a_lit_suite_from_git_and_no_verdict_changes(tmp_path):
@@ -135,6 +156,9 @@ def test_adopt_dates_a_lit_suite_from_git_and_no_verdict_changes(tmp_path):
     ]
     assert a["reason"].startswith("ELF - REQUIRES - gpu / END (") and a["owner"] == "Runtime Team"
     assert "Overdue (2)" in suite("status", "--check", code=1, today=LATE)
+    assert f"Extended b.test:4 from {DUE} to 2027-06-08" in suite(
+        "extend", "b.test", "--for=1w", "--reason=x", today=LATE
+    )
 
 
 def test_markers_work_in_a_checkout_whose_configuration_needs_a_build(tmp_path):
@@ -166,6 +190,13 @@ def test_status_and_the_reports_list_markers_beside_the_boxes_and_a_bad_one_stop
     assert "smoke/bad.test:3: TIMEBOX: '{}' is not a date" in summary
 
 
+def test_status_does_not_search_what_git_ignores(tmp_path):
+    files = {".gitignore": "out/\n", "out/a.test": f"XFAIL: *\n{PASSING}TIMEBOX: {START}\n"}
+    suite = Suite(tmp_path, files, git=True)
+    assert suite.json("status")["markers"] == []
+    assert len(suite.json("status", "out")["markers"]) == 1
+
+
 # Skips.
 
 
@@ -185,6 +216,7 @@ def test_an_entry_is_added_and_all_else_stays(name, old):
     entry = document.get("tool", {"pylit": document})["pylit"]["skip"][-1]
     assert entry == {"tests": ["a", "b"], "reason": reason, "until": DAY, "lanes": ["x"], "owner": "me"}
     assert new.startswith(old.removesuffix(b"]\r\n"))
+    assert with_until(new, name, -1, date(2028, 1, 2)) == new.replace(b"2027-03-19", b"2028-01-02")
     assert new.count(b"\r\n") == (new.count(b"\n") if b"\r\n" in old else 0)
 
 
@@ -216,6 +248,25 @@ def test_skip_takes_the_failed_tests_or_the_slow_ones_of_a_lane(tmp_path):
     suite(*command, "--lane=b")
     (entry,) = tomllib.loads((tmp_path / "pylit.toml").read_text())["skip"]
     assert (entry["tests"], entry["lanes"]) == (["slow.test"], ["b"])
+
+
+def test_extend_changes_only_the_day_of_a_marker_or_a_skip(tmp_path):
+    files = {
+        "pylit.toml": f'[[skip]]\ntests = "s.test"\n[[skip]]\ntests = ["a.test", "b.test"]\nuntil = {DUE}  # mine\n',
+        "pylit.local.toml": f'[[skip]]\ntests = "b.test"\nuntil = {DUE}\n',
+        "other/m.test": f"XFAIL: *\r\nRUN: false\r\nTIMEBOX:\t{DUE}: since 2026-01-01\r\n",
+    }
+    tests = {f"smoke/{name}.test": PASSING for name in "abs"} | {"smoke-dev/d.test": PASSING}
+    suite = Suite(tmp_path, {**files, **tests, "smoke-dev/d.test.timebox": box()})
+    flags = ("--reason=more", "--for=1w")
+    assert "pylit.toml:3: this skip is also of b.test" in suite("extend", "other", "a.test", *flags, code=2)
+    assert "smoke/s.test: it has no time box" in suite("extend", "other", "s.test", *flags, code=2)
+    assert "m.test:3: it is due on" in suite("extend", "other/m.test", "--reason=more", f"--until={DUE}", code=2)
+    assert suite("extend", ".", *flags, "--dry-run").count("Would extend") == 4
+    suite("extend", ".", *flags)
+    for name, text in files.items():
+        assert (tmp_path / name).read_bytes() == text.replace(DUE, "2027-03-26").encode()
+    assert "until = 2027-03-26" in (tmp_path / "smoke-dev/d.test.timebox").read_text()
 
 
 # Running them all the same.

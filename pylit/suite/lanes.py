@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from pylit.model.errors import PylitError, did_you_mean
 from pylit.model.project import LOCAL_FILE, Lane, Project
+from pylit.model.protocols import Notes
 from pylit.script.protect import quote_protected, restore
 from pylit.script.substitution import expand_setting
 from pylit.system.files import shown
@@ -74,6 +75,13 @@ def require_as_committed(project: Project, lane: Lane) -> None:
         keys = ", ".join(key for key, _ in lane.local_changes)
         cause = f"lane '{lane.name}' is not the committed one here: {LOCAL_FILE} changes more than a path, in {keys}"
         raise _error(project, cause, "Take that out of the file.")
+
+
+def warn_of_replaced_defaults(lane: Lane, notes: Notes) -> None:
+    """A variable that was left in the user's shell must not decide a promotion unseen."""
+    for reference, value in lane.given_values:
+        if ":-" in reference:
+            notes.warning(f"lane '{lane.name}' is judged with '{value}' for {reference}, and not with the default")
 
 
 def toolchain(project: Project, lane: Lane, extra_path: Sequence[str] = ()) -> str:

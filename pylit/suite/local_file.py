@@ -24,6 +24,8 @@ Change = tuple[str, str]  # a key, and its value on this machine
 
 # A full path or a list of them, alone or as in `-I/usr/include` and `--sysroot=/opt`.
 _PATHS = re.compile(r"(?:^|(?<=[=,:])|(?<=^-[A-Za-z]))/[^=,:]*(?::/[^=,:]*)*")
+# Unless it exists, `/Od` is a flag of clang-cl's, `/bin/cc -O0` is a command, and neither is a path.
+_FLAG_OR_COMMAND = re.compile(r"^/[A-Z][^/]*$|[\s;|&]")
 _ANY_PATH = "/<path>"
 _SHARED_KEYS = ("tier", "timebox")
 
@@ -105,14 +107,18 @@ def _table_changes(table: str, old: Mapping[str, str], new: Mapping[str, str]) -
 
 
 def _only_paths_differ(old: str, new: str) -> bool:
-    """A committed `%{env:NAME}` may stand for any path. One that only the local value has is judged by its value."""
+    """A committed `%{env:NAME}` stands for its default, or else for any path. A local one stands for its value."""
 
     def as_path(reference: Reference) -> str:
-        return f"/<{reference.name}>" if reference.text in old else expand_variables(reference.text)
+        if reference.text not in old:
+            return expand_variables(reference.text)
+        return f"/<{reference.name}>" if reference.default is None else replace_references(reference.default, as_path)
 
-    old_words = _words(replace_references(old, as_path))
-    new_words = _words(replace_references(new, as_path))
-    return len(old_words) == len(new_words) and all(map(_is_same_word, old_words, new_words))
+    return _are_same_words(_words(replace_references(old, as_path)), _words(replace_references(new, as_path)))
+
+
+def _are_same_words(old: list[str], new: list[str]) -> bool:
+    return len(old) == len(new) and all(map(_is_same_word, old, new))
 
 
 def _words(text: str) -> list[str]:
@@ -125,9 +131,9 @@ def _words(text: str) -> list[str]:
 
 
 def _is_same_word(old: str, new: str) -> bool:
-    if os.path.isabs(new) and os.path.basename(old) == os.path.basename(new):
+    if old == new or (os.path.isabs(new) and os.path.basename(old) == os.path.basename(new)):
         return True
-    if _PATHS.sub(_ANY_PATH, old) != _PATHS.sub(_ANY_PATH, new):
+    if _PATHS.sub(_ANY_PATH, old) != _without_paths(new):
         return False
     return all(map(_may_stand_for, _PATHS.findall(old), _PATHS.findall(new)))
 
@@ -138,7 +144,34 @@ def _may_stand_for(old_path: str, new_path: str) -> bool:
     return not os.path.isfile(new_path) or old_name == os.path.basename(new_path) or old_name.startswith("<")
 
 
-def without_paths(value: str) -> list[str]:
-    """Returns the words of a value, with one stand-in for every path. A value that is only a path has none."""
-    words = [_PATHS.sub(_ANY_PATH, word) for word in _words(value)]
-    return [] if words == [_ANY_PATH] else words or [""]
+def _without_paths(word: str) -> str:
+    """`-I/usr/include` becomes `-I/<path>`."""
+
+    def stand_in(found: re.Match[str]) -> str:
+        is_path = os.path.exists(found[0]) or not _FLAG_OR_COMMAND.search(found[0])
+        return _ANY_PATH if is_path else found[0]
+
+    return _PATHS.sub(stand_in, word)
+
+
+def given_value(reference: Reference) -> str | None:
+    """Returns what the caller's variable changes in a lane, or None if that is nothing but paths.
+
+    For `%{env:CC:-clang-19}`, it is None under `CC=/my/clang-19`, and `/<path>/clang-22` under `CC=/my/clang-22`.
+    """
+    if reference.value is None:
+        return None
+    words = _words(reference.value)
+    if reference.default is None:
+        portable = [_without_paths(word) for word in words]
+        return None if portable == [_ANY_PATH] else " ".join(portable)
+
+    is_a_folder = len(words) == 1 and _without_paths(words[0]) == _ANY_PATH and not os.path.isfile(words[0])
+    if is_a_folder or _are_same_words(_words(reference.default), words):
+        return None
+    return " ".join(map(_with_only_its_name, words))
+
+
+def _with_only_its_name(word: str) -> str:
+    is_a_file = os.path.isabs(word) and os.path.isfile(word)
+    return f"{_ANY_PATH}/{os.path.basename(word)}" if is_a_file else _without_paths(word)

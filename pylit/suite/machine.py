@@ -110,12 +110,8 @@ def _given_values(references: list[tuple[_Setting, Reference]]) -> tuple[tuple[s
     """Returns `Lane.given_values`. `OPT=-O0` is one of them, and `ROCM=/my/rocm` is not."""
     given = set()
     for setting, reference in references:
-        if setting.kind == "path" or reference.value is None:
-            continue
-        words = local_file.without_paths(reference.value)
-        is_the_default = reference.default is not None and words == local_file.without_paths(reference.default)
-        if words and not is_the_default:
-            given.add((reference.text, " ".join(words)))
+        if setting.kind != "path" and (value := local_file.given_value(reference)) is not None:
+            given.add((reference.text, value))
     return tuple(sorted(given))
 
 

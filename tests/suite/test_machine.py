@@ -184,6 +184,8 @@ def committed_setups(tmp_path_factory):
         ({}, 'lane.a.version = "echo clang 22"', ["lane"]),
         ({}, 'features = ["gpu"]', ["lane"]),
         ({}, 'make.steps = ["clean"]', ["lane"]),
+        ({"OPT": "/Od"}, None, ["lane variables", "variables"]),
+        ({"GPU": "/Od"}, None, ["lane variables"]),
     ],
 )
 def test_only_paths_leave_the_setup_as_it_is(tmp_path, env, committed_setups, variables, local, parts):
@@ -194,6 +196,36 @@ def test_only_paths_leave_the_setup_as_it_is(tmp_path, env, committed_setups, va
     # A machine that cannot run the lane still tells the committed lane from another.
     expected = [part for part in parts if part != "lane variables"]
     assert list(map(changed_parts, there, where_it_cannot)) == [expected] * 3
+
+
+@pytest.mark.parametrize(
+    ("committed", "mine", "is_same_lane"),
+    [
+        ("cl /O2", "cl /Od", False),
+        ("cl /O2", "/my/cl /O2", True),
+        ("sh -c '/opt/cc -O2'", "sh -c '/opt/cc -O0'", False),
+        ("/opt/cc", "/opt/cc||true", False),
+        ("sh", "/bin/sh", True),
+        ("sh", "/bin/echo", False),
+        ("/opt/rocm", "/usr", True),
+    ],
+)
+def test_what_is_more_than_a_path_is_the_same_for_a_variable_and_the_local_file(
+    tmp_path, env, committed, mine, is_same_lane
+):
+    config = f'env.A = "%{{env:OPT:-{committed}}}"'
+    env(OPT=mine)
+    (lane,) = project(tmp_path, config, f'env.A = "{mine}"').lanes
+    assert (not lane.given_values, not lane.local_changes) == (is_same_lane, is_same_lane)
+
+
+def test_another_program_in_a_variable_is_no_evidence_for_the_default(tmp_path):
+    config = '[lane.a]\nsubstitutions = { "%cc" = "%{env:TOOL:-false}" }\nversion = "echo 1"'
+    suite = Suite(tmp_path, {"pylit.toml": config, "smoke-dev/a.test": "RUN: %cc", "smoke-dev/a.test.timebox": box()})
+    suite("smoke-dev", "--strict", "--repeat=3", TOOL="/bin/echo")
+    assert "a variable in place of its default" in suite("promote", "a.test", "--no-run", code=1)
+    said = suite("promote", "a.test", "--no-run", TOOL="/bin/echo")
+    assert "lane 'a' is judged with '/<path>/echo' for %{env:TOOL:-false}" in said
 
 
 def test_a_file_that_a_default_names_is_in_the_setup(tmp_path, env):

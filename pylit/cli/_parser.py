@@ -17,7 +17,7 @@ COMMANDS = {
     "status": "list the tiers, and the tests that are demoted or switched off",
     "demote": "move tests down a tier, for a set time",
     "promote": "move tests back up, once they pass reliably",
-    "extend": "give a demoted test more time",
+    "extend": "give a demoted or switched-off test more time",
     "skip": "leave tests out for a set time, without moving them",
     "adopt": "give time boxes to tests that have none",
     "history": "show past results, and the flaky and slow tests",

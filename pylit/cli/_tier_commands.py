@@ -87,12 +87,14 @@ def requested_tier(args: argparse.Namespace, project: Project) -> Tier | None:
 
 
 @contextmanager
-def open_tiers(names: Sequence[str], dry_run: bool) -> Iterator[tuple[Inventory, Notes]]:
+def open_tiers(names: Sequence[str], dry_run: bool, tiers_are_needed: bool = True) -> Iterator[tuple[Inventory, Notes]]:
     """Lists the tiers of the project that has the named tests. Unless it is a dry run, other tier commands wait."""
     session = Session()
     project, build_tree = find_project(session, names)
-    require_tiers(project)
-    if dry_run:
+    if tiers_are_needed:
+        require_tiers(project)
+    has_nothing_to_lock = not (project.tiers or project.file)
+    if dry_run or has_nothing_to_lock:
         journal.recover(project, session.notes)
         yield Inventory(session, project, build_tree), session.notes
     else:

@@ -98,6 +98,12 @@ def ignored(folder: str, paths: Sequence[str]) -> set[str]:
     return {os.path.join(folder, name) for name in _split_on_nul(output)}
 
 
+def ignored_folders(folder: str) -> set[str]:
+    """Returns the outermost folders under this one in which git ignores everything. It does not look into them."""
+    output = _query(folder, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
+    return {os.path.normpath(os.path.join(folder, name)) for name in _split_on_nul(output) if name.endswith("/")}
+
+
 def store(folder: str, paths: Sequence[str]) -> dict[str, IndexEntry]:
     """Writes the files' content to the repository's objects, and returns the entry that `stage` needs for each."""
     entries = {}

@@ -8,6 +8,7 @@ says when it is due back. It is promoted again once there is evidence that it pa
     changing files     `moves` makes a set of `file_changes`, and `journal` applies all of them or none
     promote            `promotion`, `gathering`, `promotion_messages`
     status and adopt   `status`, `adoption`
-    without moving     `switched_off` and `marker_adoption` for `TIMEBOX:` lines, `skip_entry` for `pylit skip`
+    without moving     `switched_off`, `marker_adoption` and `marker_placement` for `TIMEBOX:` lines, `skip_entry`
+                       for `pylit skip`, and `extension` for a later day in either
     after a test run   `notices`, `reminders`, `switching_on`
 """

@@ -232,6 +232,7 @@ class EvidenceGatherer:
 
     def _probe(self, lane: Lane) -> _LaneProbe:
         if lane.name not in self._probes:
+            lanes.warn_of_replaced_defaults(lane, self._notes)
             try:
                 lanes.require_as_committed(self._project, lane)
                 probe = _LaneProbe(printable(self._harness.toolchain(self._project, lane)))

@@ -207,17 +207,23 @@ def box_after_promotion(tiers: Sequence[Tier], destination: Tier, box: Timebox |
 
 def box_after_extension(box: Timebox, today: date, end: date | int, reason: str) -> Timebox:
     """Returns the box with one more extension. `end` is the new due date, or a number of days to add."""
-    new_date = end if isinstance(end, date) else _extended_date(box, today, end)
-    if new_date <= max(box.due_date, today):
-        limit = "that" if new_date <= box.due_date else "today"
-        hint = "Give a later day. To bring a test back sooner, use `pylit promote --early`."
-        raise PylitError(f"it is due on {box.due_date}, and {new_date} is not after {limit}", hint=hint)
+    new_date = extended_date(box.due_date, today, end)
     return box._replace(extensions=(*box.extensions, Extension(today, new_date, reason)))
 
 
-def _extended_date(box: Timebox, today: date, days: int) -> date:
+def extended_date(due_date: date, today: date, end: date | int) -> date:
+    """Returns the new due date. Raises `PylitError` unless it is after both the present one and today."""
+    new_date = end if isinstance(end, date) else _with_days_added(due_date, today, end)
+    if new_date <= max(due_date, today):
+        limit = "that" if new_date <= due_date else "today"
+        hint = "Give a later day. To bring a test back sooner, use `pylit promote --early`."
+        raise PylitError(f"it is due on {due_date}, and {new_date} is not after {limit}", hint=hint)
+    return new_date
+
+
+def _with_days_added(due_date: date, today: date, days: int) -> date:
     """Adds days to the due date. If the test would then still be due, they are added to today instead."""
-    from_due_date = add_days(box.due_date, days)
+    from_due_date = add_days(due_date, days)
     if from_due_date > today or days == 0:
         return from_due_date
     return add_days(today, days)

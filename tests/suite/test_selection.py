@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 
 from pylit.model import test as model
 from pylit.model.options import Selection
-from pylit.model.skip import Skip
 from pylit.suite.selection import choose
-from pylit.suite.skips import matches
+from pylit.suite.skips import matching_patterns
 from tests.support import pylit, verdicts, write
 
 
@@ -55,7 +54,7 @@ def test_an_empty_shard_still_reports(tmp_path):
     ],
 )
 def test_skip_patterns(pattern, test_id, expected):
-    assert matches(Skip((pattern,), ""), test_id) == expected
+    assert bool(matching_patterns((pattern,), test_id)) == expected
 
 
 def test_a_skip_holds_through_its_last_day_and_then_the_test_runs_without_blocking(tmp_path):

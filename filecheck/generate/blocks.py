@@ -99,8 +99,7 @@ class BlockChooser:
         must_cover = [output for output in holders if unit.is_required and not self._may_lack(output, key)]
         chosen = _cover(holders, candidates, holders) or _cover(holders, candidates, must_cover)
         if chosen is None:
-            mismatch = [each for each in tried if isinstance(each, _Mismatch)][-1]
-            raise ShapesDiffer(_refusal(key, mismatch))
+            raise ShapesDiffer(_refusal(key, [each for each in tried if isinstance(each, _Mismatch)]))
         if key.kind == "data" and sum(len(block.outputs) for block in chosen) < len(holders):
             self.unchecked.append(unit.lines[0])
         return chosen
@@ -232,7 +231,9 @@ def _unit_above(output: Output, landmarks: set[UnitKey]) -> dict[UnitKey, UnitKe
     return above
 
 
-def _refusal(key: UnitKey, mismatch: _Mismatch) -> str:
+def _refusal(key: UnitKey, mismatches: Sequence[_Mismatch]) -> str:
     what = f"the function '{key.name}'" if key.kind == "function" else "the output"
-    first, second = mismatch.outputs
-    return f"{what} differs in shape between {first.label} and {second.label}: {mismatch.how}"
+    if not mismatches:  # as with the prefixes A,B and B,C and C,A
+        return f"no choice of prefixes checks {what} exactly once for each RUN line"
+    how, (first, second) = mismatches[-1]
+    return f"{what} differs in shape between {first.label} and {second.label}: {how}"

@@ -17,7 +17,7 @@ _MARK_BY_SUFFIX = {
     **dict.fromkeys((".c", ".cc", ".cpp", ".cxx", ".h", ".m", ".mm", ".cl", ".cu", ".hip", ".hlsl"), "//"),
     **dict.fromkeys((".mlir", ".td", ".rs", ".swift", ".go", ".d", ".js", ".ispc"), "//"),
     **dict.fromkeys((".s", ".py", ".sh", ".mir", ".yaml"), "#"),
-    **dict.fromkeys((".f90", ".f95", ".f03"), "!"),
+    **dict.fromkeys((".f", ".f90", ".f95", ".f03"), "!"),
     ".ll": ";",
 }
 _SWITCH = re.compile(r"UTC_ARGS:.*--(disable|enable)\b")

@@ -20,7 +20,7 @@ from filecheck.update import NoEdit
 
 _BLOCK = re.compile(
     r"\{\{(?P<regex>.*?)\}\}"
-    r"|\[\[(?P<name>[$\w]+)(?P<definition>:(?:\\.|\[(?:\[:\w+:\]|[^\]])*\]|[^\]\[\\])*)?\]\]"
+    r"|\[\[(?P<name>\$?[A-Za-z_]\w*)(?P<definition>:(?:\\.|\[(?:\[:\w+:\]|[^\]])*\]|[^\]\[\\])*)?\]\]"
 )
 _BLANKS = re.compile(r"[ \t]+")
 _SYMBOL = re.compile(r'"[^"]*"|[-\w$.*@]+')

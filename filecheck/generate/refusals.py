@@ -9,6 +9,7 @@ from filecheck.generate.old_checks import OldChecks, OldLine
 from filecheck.match.engine import match
 from filecheck.match.trace import EXCLUDED
 from filecheck.syntax.checkfile import Checks, read_checks
+from filecheck.syntax.directives import NOT
 from filecheck.syntax.source import CannotCheck, Options, Source
 from filecheck.update import NoEdit, Sample
 from filecheck.update.bad_output import check_input
@@ -63,7 +64,8 @@ def first_failure(text: bytes, samples: Sequence[Sample]) -> str | None:
         if not verdict.passed:
             directive = verdict.failures[0].directive
             pattern = directive.source.text[directive.start : directive.end].decode(errors="replace")
-            return f"`{directive.name}: {pattern}` would fail{on_lane}"
+            remedy = ": move it to where it belongs now, or remove it" if directive.kind == NOT else ""
+            return f"`{directive.name}: {pattern}` would fail{on_lane}{remedy}"
     return None
 
 

@@ -96,6 +96,17 @@ def test_a_plain_update_adds_a_new_function_and_mends_the_hand_written_part(tmp_
     assert "; SIZE: size 2\n" in text
 
 
+def test_a_tool_that_fails_in_a_suite_without_pipefail(tmp_path):
+    config = """
+        import lit.formats
+        config.test_format = lit.formats.ShTest()
+        config.suffixes = [".test"]
+        config.pipefail = False
+        """
+    write(tmp_path, {"lit.cfg": config, "a.test": "RUN: sh -c 'echo a; exit 3' | FileCheck %s\n"})
+    assert "failed (exit code 3)" in pylit(tmp_path, "update", "a.test", "--generate").stdout
+
+
 def test_flags_that_make_no_sense(tmp_path):
     write(tmp_path, {"pylit.toml": "", "a.test": "RUN: true\n"})
     assert "Add --generate" in pylit(tmp_path, "update", "a.test", "--function", "f").stderr

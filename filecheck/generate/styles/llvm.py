@@ -44,6 +44,7 @@ class _Reader:
         self._layout = output.layout
         self._types = {found[1] for text in output.lines if (found := _TYPE.match(text))}
         self._globals: dict[str, Variable] = {}
+        self._last_header = 0
         self._module = 0  # an output may have several
         # An annotation's number differs between two outputs. So its unit is named after the place of its first use.
         self._unit_names: dict[str, str] = {}
@@ -125,6 +126,11 @@ class _Reader:
             return
 
         header = layout.old_headers.get(name, layout.header)
+        if header.start == "name" and any(
+            f"@{name}(" in text for text in self._output.lines[self._last_header : number]
+        ):
+            header = header._replace(start="any type")  # `@f(` alone would match that call
+        self._last_header = number
         up_to_name = _UP_TO_NAME.match(whole.text)
         assert up_to_name
         is_all_in_label = header.arguments == "in same if variables" and not whole.variables

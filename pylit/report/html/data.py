@@ -161,5 +161,5 @@ def _cause(group: CauseGroup, places: list[tuple[int, int]], details: Details) -
 def _budgets(records: Sequence[Record]) -> dict[str, object]:
     """Each row has its cells, and then the share of its limit that is left."""
     table = budget_table(records)
-    rows = [[[one_line(cell) for cell in table.cells(row)], row.tightest.share_left] for row in table.rows]
+    rows = [[[one_line(cell) for cell in table.cells(row)], min(row.tightest.slack, 1)] for row in table.rows]
     return {"headings": [one_line(heading) for heading in table.headings], "rows": rows}

@@ -224,6 +224,37 @@ def test_debug_information_on_one_side_is_no_change(tmp_path, flags):
     assert agreements(*listings) == {"sum": "identical", "spin": "identical"}
 
 
+POOL = ".text\n.LCPI0_0:\n .long {}\n{}:\n ldr .LCPI0_0\n.size x\n\n\n"
+NODE = "define void @{1}() {{\n  load !range !0\n}}\n!0 = !{{i32 {0}}}\n"
+ALIAS = "#map = {}\nfunc.func @{}() {{\n  a.b #map\n}}\n"
+LOOP = "define void @f() {\n  br !llvm.loop !0\n}\n!0 = distinct !{!0, !1, !2}\n!1 = !DILocation()\n!2 = !{i32 §}"
+CHANGES = {
+    "a pool of a second module": POOL.format(0, "g") + POOL.format("§", "f"),
+    "a node of a second module": NODE.format(0, "g") + NODE.format("§", "f"),
+    "an alias of a second module": ALIAS.format(0, "g") + ALIAS.format("§", "f"),
+    "the end of a long definition": NODE.format("0, i32 " * 50 + "§", "f"),
+    "a loop's hint beside its location": LOOP,
+    "a jump table in MIR": "name: f\njumpTable:\n  blocks: [ '%bb.§' ]\nbody: |\n  RET\n...",
+    "a last nop that is no filling": "<f>:\n\ts_mov_b32 s0, 0\n\ts_nop 0 // §",
+}
+
+
+@pytest.mark.parametrize("text", CHANGES.values(), ids=CHANGES)
+def test_a_change_that_is_easy_to_miss(text):
+    assert agreements(text.replace("§", "1"), text.replace("§", "2"))["f"] == "different"
+
+
+def test_blanks_count_only_in_a_string():
+    code = 'define void @f() {{\n  call{}asm "a{}b"\n}}'
+    assert agreements(code.format(" ", " "), code.format("\t ", " ")) == {"f": "identical"}
+    assert agreements(code.format(" ", " "), code.format(" ", "  ")) == {"f": "different"}
+
+
+def test_two_labels_in_a_row_are_one_place():
+    code = ".text\nf:\n.LBB0_1:\n.LBB0_2:\n je .LBB0_1\n jne .LBB0_{}\n"
+    assert agreements(code.format(1), code.format(2)) == {"f": "identical"}
+
+
 def test_distinct_metadata_keeps_its_identity():
     code = "define void @f() {{\n  store !s !1\n  load !s !2\n  load !s !{}\n}}\n"
     code += "!1 = distinct !{{!1}}\n!2 = distinct !{{!2}}"
@@ -248,6 +279,7 @@ def test_each_copy_of_a_function_is_compared():
 
     assert agreements(transcript(1, 2), transcript(1, 3)) == {"f": "different"}
     assert agreements(transcript(1), transcript(1, 3)) == {"f": "identical", "f (step 2, checked)": "one_side"}
+    assert agreements(transcript(1).replace("step 1", "step 3"), transcript(2, 2))["f"] == "different"
 
 
 @pytest.mark.parametrize("rules", [{"ignore": [r"^\ts_nop\t"]}, {"ignore": ["^  s_nop "]}, {"mask": [r"nop\s+\d"]}])

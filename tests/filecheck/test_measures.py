@@ -83,6 +83,10 @@ def test_other_ways_of_matching_measure_too(flags):
     assert measured(BUDGET, "k a s=0\nk big s=6\n", **flags) == CASES["an exception"][2]
 
 
+def test_the_python_dialect_allows_a_bound_in_a_label():
+    assert measured("CHECK-LABEL: f [[#<9]]", "f 1", python_dialect=True) == ["1: f #, 1 < 9"]
+
+
 def test_a_budget_fails_just_if_a_reading_breaks_its_bound():
     generator = random.Random(1)
     verdicts = set()

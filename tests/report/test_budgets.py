@@ -143,6 +143,7 @@ def test_a_row_has_the_worst_repeat_and_each_lane_its_own_limit():
 
     table = budget_table([record("a", 10, 16), record("a", 12, 16), record("a", 11, 16), record("b", 30, 64)])
     assert table.cells(table.rows[0])[1:5] == ["12", "30 (<= 64)", "<= 16", "4 (25%)"]
+    assert budget_table([record("a", 0, 0), record("b", 404, 512)]).rows[0].room == "108 (21%)"
 
 
 def test_numbers_that_never_had_room_come_last():
@@ -151,6 +152,7 @@ def test_numbers_that_never_had_room_come_last():
     test = model.Test(model.Suite("s"), "a.test", "/a.test")
     table = budget_table([Record(test, Outcome(PASS, measures=tuple(reversed(measures))))])
     assert [row.tightest for row in table.rows] == measures
+    assert [row.room for row in table.rows[:3]] == ["over by 16", "off by 1", "0"]
 
 
 def test_a_plain_run_samples_a_long_budget_and_a_report_has_all_of_it(tmp_path):

@@ -227,7 +227,7 @@ def test_debug_information_on_one_side_is_no_change(tmp_path, flags):
 POOL = ".text\n.LCPI0_0:\n .long {}\n{}:\n ldr .LCPI0_0\n.size x\n\n\n"
 NODE = "define void @{1}() {{\n  load !range !0\n}}\n!0 = !{{i32 {0}}}\n"
 ALIAS = "#map = {}\nfunc.func @{}() {{\n  a.b #map\n}}\n"
-LOOP = "define void @f() {\n  br !llvm.loop !0\n}\n!0 = distinct !{!0, !1, !2}\n!1 = !DILocation()\n!2 = !{i32 §}"
+LOOP = "define void @f() {\n  br %a, !llvm.loop !0\n}\n!0 = distinct !{!0, !1, !2}\n!1 = !DILocation()\n!2 = !{i32 §}"
 CHANGES = {
     "a pool of a second module": POOL.format(0, "g") + POOL.format("§", "f"),
     "a node of a second module": NODE.format(0, "g") + NODE.format("§", "f"),

@@ -84,7 +84,7 @@ def test_other_ways_of_matching_measure_too(flags):
 
 
 def test_the_python_dialect_allows_a_bound_in_a_label():
-    assert measured("CHECK-LABEL: f [[#<9]]", "f 1", python_dialect=True) == ["1: f #, 1 < 9"]
+    assert measured("CHECK-LABEL: e\nCHECK-LABEL: f [[#<9]]", "e\nf 1", python_dialect=True) == ["2: f #, 1 < 9"]
 
 
 def test_a_budget_fails_just_if_a_reading_breaks_its_bound():

@@ -1,6 +1,6 @@
 """Edits a check file so that it accepts output that has changed, or refuses if there is no edit to be confident of.
 
-`filecheck --update` (see `command`) and `pylit update` call `update`. For each input that fails the checks:
+`filecheck --update` (see `filecheck.rewriting`) and `pylit update` call `update`. For each input that fails:
 
 1. `bad_output` refuses an input that shows a crash or an error.
 2. `align` decides which input line each directive stands for. It asks `placing` where a directive could go, which uses

@@ -182,8 +182,8 @@ class InputLine:
     def _is_delimiter(self, atoms: Sequence[Atom], index: int, following: Atom | None) -> bool:
         """Whether the atom holds the match in place, so that it is better to insert text than to lose it.
 
-        That is so for a first word that the line still has, a last bracket, the quote that closes a wildcard, the
-        blank that ends a word before a wildcard, and the sigil before a block.
+        That is so for a first word that the line still has, a last bracket or sigil, the quote that closes a
+        wildcard, the blank that ends a word before a wildcard, and the sigil before a block.
 
             check:  CHECK: call @f(a, b)
             input:  call @f(a, b, c)
@@ -193,7 +193,7 @@ class InputLine:
         if index == 0 and atom.kind == WORD:
             return atom.text in self.tokens.values()
         if following is None:
-            return atom.text in b")]}"
+            return atom.text in b")]}" + SIGILS
         if atom.text == b'"':
             return atoms[index - 1].kind == WILDCARD
         if atom.kind == SPACE:

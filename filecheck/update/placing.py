@@ -21,7 +21,7 @@ from filecheck.update.edits import OUT_OF_BOUNDS, Change, Edit, NoEdit
 from filecheck.update.fit import Fit, InputLine, Part
 from filecheck.update.fit_guards import is_credible, loses_too_much
 from filecheck.update.input_index import InputIndex
-from filecheck.update.tokens import PUNCTUATION, drop_cost
+from filecheck.update.tokens import PUNCTUATION, SPACE, drop_cost
 
 if TYPE_CHECKING:
     from filecheck.match.trace import Span
@@ -133,7 +133,8 @@ class Placer:
             fit = self.fit(directive, atoms, number, limit, max(lo - line_start, 0))
             if not fit or not is_credible(fit.parts, line, anchored):
                 continue
-            changes = _with_partner_brackets(_changes(fit.parts, line), fit.parts, line)
+            parts = fit.parts if line.options.match_full_lines else _without_outer_blanks(fit.parts)
+            changes = _with_partner_brackets(_changes(parts, line), parts, line)
             place = self.exact(with_changes(directive, changes), variables, max(lo, line_start), hi)
             if not place or self.lines.at(place.span[0]) != number:
                 if has_bound(directive) and limit == first_limit:
@@ -182,6 +183,30 @@ class Placer:
 def _cost_limit(atoms: Sequence[Atom]) -> float:
     """Returns the most that a fit may cost: a little over half of what it costs to drop all the plain text."""
     return 2.5 + 0.6 * sum(drop_cost(atom.text) for atom in atoms if atom.kind not in BLOCKS)
+
+
+def _without_outer_blanks(parts: list[Part]) -> list[Part]:
+    """A blank that a dropped end leaves outermost goes too. FileCheck would ignore it, so it cannot end a number.
+
+    check:  CHECK: the size is 4 ;
+    input:  the size is 4 bytes
+    result: CHECK: the size is 4{{ }}
+    """
+    if len(parts) > 2 and _is_dropped(parts[-1]) and _is_blank(parts[-2]):
+        *parts, blank, dropped = parts
+        parts.append(Part(False, blank.atoms + dropped.atoms, blank.start, blank.start))
+    if len(parts) > 2 and _is_dropped(parts[0]) and _is_blank(parts[1]):
+        dropped, blank, *parts = parts
+        parts.insert(0, Part(False, dropped.atoms + blank.atoms, blank.end, blank.end))
+    return parts
+
+
+def _is_dropped(part: Part) -> bool:
+    return not part.kept and part.start == part.end
+
+
+def _is_blank(part: Part) -> bool:
+    return part.kept and part.atoms[0].kind == SPACE
 
 
 def _changes(parts: Sequence[Part], line: InputLine) -> list[Change]:

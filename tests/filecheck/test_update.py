@@ -91,6 +91,7 @@ EDITS = {
         "CHECK: call noalias noundef nonnull ptr @new(",
     ),
     "a sigil": ("CHECK: f(i32 %{{.*}})", "f(i32 noundef %a)", "CHECK: f(i32 noundef %{{.*}})"),
+    "a last sigil": ("CHECK: f(i32 inreg %", "f(i32 inreg noundef %a)", "CHECK: f(i32 inreg noundef %"),
     "a last bracket": ("CHECK: call @f(a, b)", "call @f(a, b, c)", "CHECK: call @f(a, b, c)"),
     "a closing bracket": ("CHECK: soname (a.so)", "soname: [a.so]", "CHECK: soname: [a.so]"),
     "a number that a bracket ended": ("CHECK: at offset(4)", "at offset 4 more", "CHECK: at offset 4{{ }}"),

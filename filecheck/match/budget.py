@@ -55,7 +55,7 @@ def run_budget(state: MatchState, each: Directive, lo: int, hi: int) -> bool:
         if _line_start(state.text, offence.span[0]) not in excused_lines:
             offences.append(against_exception.get(offence.span, offence))
 
-    if budget.match_count == 0:
+    if not budget.has_match:
         state.record(MISSING, each, lo, hi, None)
     elif offences:
         step = state.record(OVER_BUDGET, each, lo, hi, offences[0].span)
@@ -63,7 +63,7 @@ def run_budget(state: MatchState, each: Directive, lo: int, hi: int) -> bool:
     for directive, broken_bounds in stale.items():
         step = state.record(STALE, directive, lo, hi, None)
         step.offences = broken_bounds
-    return budget.match_count > 0 and not offences and not stale
+    return budget.has_match and not offences and not stale
 
 
 def _line_start(text: bytes, pos: int) -> int:
@@ -82,25 +82,23 @@ class _BudgetRule:
         self.hi = hi
         self.finder = state.finder or state.load_finder()
         self.values = state.values(directive) or ()
-        self.match_count = 0
+        self.has_match = False
         if not state.faults:
             state.verdict.bounded_searches.append((directive, self.values, lo, hi))
 
     def matches(self, values: Values) -> Iterator[Match]:
         """Yields the matches that do not overlap, from left to right, and defines the variables of each."""
-        text = self.state.text
-        pos = self.lo
-        while pos <= self.hi:
-            found = self.finder.find(self.pattern, values, pos, self.hi, self.lo)
-            if found is None:
-                return
-            start, end, spans = found
-            if start == self.hi and text.endswith(b"\n", 0, start):
-                return  # no line follows the final line break
-            self.match_count += 1
-            self.state.define(self.directive, self.pattern.outputs, spans)
+        state = self.state
+        each_is_seen = state.tracing or state.options.reject_empty_vars  # if not, only the last definitions matter
+        found = None
+        for found in self.finder.find_all(self.pattern, values, self.lo, self.hi):
+            if each_is_seen:
+                state.define(self.directive, self.pattern.outputs, found[2])
             yield found
-            pos = max(end, start + 1)
+        if found:
+            self.has_match = True
+            if not each_is_seen:
+                state.define(self.directive, self.pattern.outputs, found[2])
 
     def trace(self, start: int, end: int) -> None:
         if self.state.tracing:
@@ -125,14 +123,19 @@ class _BudgetRule:
         limits = {piece: value for piece, value in inputs if piece.kind == BOUND}
         without_limits = [None if piece in limits else value for piece, value in inputs]
         # The match has already settled what may stand before each number, so the laxer rule for that will do.
-        bounds = {piece: Bound(piece, limit, self.finder.fold, after_text=True) for piece, limit in limits.items()}
+        bounds = [
+            (index, piece, Bound(piece, limits[piece], self.finder.fold, after_text=True))
+            for index, piece in enumerate(self.pattern.outputs)
+            if piece in limits
+        ]
+        text = self.state.text
         offences: list[Offence] = []
         for start, end, spans in self.matches(without_limits):
-            within_bounds = True
-            for piece, span in zip(self.pattern.outputs, spans, strict=True):
-                if piece in bounds and bounds[piece].number_end(self.state.text, span[0]) != span[1]:
+            known_offences = len(offences)
+            for index, piece, bound in bounds:
+                span = spans[index]
+                if bound.number_end(text, span[0]) != span[1]:
                     offences.append(Offence(self.directive, piece, limits[piece], span))
-                    within_bounds = False
-            if within_bounds:
+            if self.state.tracing and len(offences) == known_offences:
                 self.trace(start, end)
         return offences

@@ -13,13 +13,16 @@ from filecheck.syntax.source import Fault, Options, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterator, Mapping
 
+    from filecheck.match.linker import Program
     from filecheck.match.python_search import PythonSearch
     from filecheck.match.trace import Match
     from filecheck.syntax.directives import Directive
     from filecheck.syntax.expression import Problems
     from filecheck.syntax.pattern import Piece, Values
+
+MANY_MATCHES = 200  # after so many, `find_all` has `bulk` find the next ones
 
 
 class PatternFinder:
@@ -46,8 +49,9 @@ class PatternFinder:
             program = link(pattern, values, self.fold)
             if not values:  # with no variables in it, the program will serve for every search
                 pattern.program = program
-        if edge is None:
-            edge = lo
+        return self.run(program, lo, hi, lo if edge is None else edge)
+
+    def run(self, program: Program, lo: int, hi: int, edge: int) -> Match | None:
         found = Search(program, self.folded, self.text, edge, hi).run(lo)
         if found is None:
             return None
@@ -55,6 +59,33 @@ class PatternFinder:
         if not program.slots:
             return start, end, ()
         return start, end, [(marks[slot], marks[slot + 1]) for slot in program.slots]
+
+    def find_all(self, pattern: Pattern, values: Values, lo: int, hi: int) -> Iterator[Match]:
+        """Yields the matches in text[lo:hi] that do not overlap, from left to right."""
+        program = None if self.python_search else link(pattern, values, self.fold)
+        bulk = None
+        count = 0  # the matches since the last stretch for `bulk` began
+        pos = lo
+        while pos <= hi:
+            found = self.run(program, pos, hi, lo) if program else self.find(pattern, values, pos, hi)
+            if found is None or (found[0] == hi and self.text.endswith(b"\n", 0, hi)):
+                return  # no line follows the final line break
+            start, end, _ = found
+            if count >= MANY_MATCHES and program and (line_start := self.text.rfind(b"\n", pos, start) + 1):
+                from filecheck.match.bulk import BulkSearch
+
+                bulk = bulk or BulkSearch(program, self.folded, lo, hi)
+                count = 0
+                stretch_end = bulk.stretch_end(line_start) if bulk.is_exact else -1
+                if 0 <= stretch_end < hi:
+                    matches = bulk.matches(line_start, stretch_end)
+                    yield from matches
+                    count = len(matches)
+                    pos = stretch_end + 1
+                    continue
+            yield found
+            count += 1
+            pos = max(end, start + 1)
 
 
 def finder_for(text: bytes, options: Options, folded: bytes | None = None) -> PatternFinder:

@@ -15,8 +15,10 @@ from __future__ import annotations
 from filecheck.syntax.instructions import (
     ACCEPT,
     ANCHOR,
+    ANY_IN_LINE,
     BACK_REFERENCES,
     BOUNDS,
+    BRANCHES,
     MARK,
     NEWLINES,
     NUMBER,
@@ -34,6 +36,7 @@ from filecheck.syntax.source import NEWLINE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
     from typing import Any
 
     from filecheck.syntax.instructions import Instruction
@@ -47,6 +50,7 @@ class Program:
 
     whole: Regex | None = None  # the pattern as one regular expression, if it was compiled that way
     automaton: Any = None  # `search` builds it on first need
+    repeated_groups: Container[int] = ()  # see `_repeated_groups`
 
     def __init__(
         self, code: list[Instruction], literals: list[bytes], traits: int, slots: list[int], groups: int
@@ -58,6 +62,8 @@ class Program:
         self.traits = traits
         self.slots = slots  # for each output of the pattern, the slot that marks its start; the next marks its end
         self.blank_marks = (-1, -1) * groups
+        if traits & BACK_REFERENCES and not traits & (BRANCHES | NEWLINES):
+            self.repeated_groups = _repeated_groups(code)
 
 
 def link(pattern: Pattern, values: Values, fold: bool) -> Program:
@@ -144,6 +150,24 @@ def _anchors_can_meet(code: list[Instruction]) -> bool:
                 return True
             after_boundary = op == ANCHOR and arg in "<>"
     return False
+
+
+def _repeated_groups(code: list[Instruction]) -> set[int]:
+    """Returns the end slot of each group that is worth checking early, because a `.*` comes before its text must.
+
+    In `[[A:.*]], [[B:.*]] = [[A]]`, no B need be tried for an A that does not come again on the line.
+    """
+    closed: set[int] = set()
+    passed: set[int] = set()  # the groups that a `.*` has followed
+    repeated = set()
+    for op, arg in code:
+        if op == MARK and arg % 2:
+            closed.add(arg)
+        elif op == RUN and arg[0] is ANY_IN_LINE and arg[2] == UNBOUNDED:
+            passed |= closed
+        elif op == SAME_AS and arg + 1 in passed:
+            repeated.add(arg + 1)
+    return repeated
 
 
 def _never_matches() -> Program:

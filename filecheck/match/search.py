@@ -13,6 +13,9 @@ A search has three stages:
 2. `try_starts` and `backtrack` try the program on that line. Almost every search ends here.
 3. Backtracking can take exponential time, so it has limited fuel. When that runs out, `run_automaton` takes over.
    The automaton is slower to start, but takes linear time.
+
+The automaton cannot test a back-reference or a bound, so `confirm` backtracks from the candidates that it finds. If
+thousands of them fail, `bulk` skips the rest.
 """
 
 from __future__ import annotations
@@ -44,6 +47,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container
 
+    from filecheck.match.bulk import BulkSearch
     from filecheck.match.linker import Program
 
     Marks = tuple[int, ...]  # for each slot, the position that a MARK instruction noted, or -1
@@ -57,6 +61,7 @@ _SCANNED_BYTES_PER_UNIT = 1024  # scanning a long run of bytes costs fuel
 
 _AUTOMATON_STARTS = 1 << 16  # how many starts the automaton tries before the search goes back to stage 1
 _CANDIDATE_STARTS = 512  # how many starts backtracking tries from a candidate that the automaton found
+PATIENCE = 5000  # the fuel to spend on candidates before loading `bulk`, which takes about as long
 
 # With these traits the automaton can only find candidates, and backtracking must confirm them.
 _NOT_REGULAR = BACK_REFERENCES | BOUNDS
@@ -70,7 +75,7 @@ class Search:
     When case is ignored, `text` is in lower case. Back-references still tell case apart, so they read `original`.
     """
 
-    __slots__ = ("fuel", "full_fuel", "hi", "lo", "original", "program", "text", "tried")
+    __slots__ = ("bulk", "fuel", "full_fuel", "hi", "lo", "original", "patience", "program", "text", "tried")
 
     def __init__(self, program: Program, text: bytes, original: bytes, lo: int, hi: int) -> None:
         self.program = program
@@ -81,6 +86,8 @@ class Search:
         self.fuel = self.full_fuel = FUEL * (1 + len(program.code) // _INSTRUCTIONS_PER_FUEL)
         # The choices that `backtrack` has met, from any start. One that led to no match need not be tried again.
         self.tried: dict[object, int] = {}
+        self.patience = PATIENCE
+        self.bulk: BulkSearch | None = None
 
     def run(self, pos: int) -> Found | None:
         """Returns the first match that starts at `pos` or later.
@@ -147,12 +154,29 @@ class Search:
             marks = automaton.marks(window, start, end, program.blank_marks) if program.slots else ()
             found = (start, end, marks)
         elif can_backtrack:
-            found, pos = self.try_starts(start, min(start + _CANDIDATE_STARTS, self.hi))
+            found, pos = self.confirm(start)
         else:
             found = self.backtrack(start, automaton.ends(window, start))
             pos = start + 1
         self.fuel = self.full_fuel
         return found, pos
+
+    def confirm(self, pos: int) -> tuple[Found | None, int]:
+        """Backtracks from a candidate and the starts after it. Returns any match, and the next start to try."""
+        if self.patience > 0:
+            self.fuel = self.patience
+            found, pos = self.try_starts(pos, min(pos + _CANDIDATE_STARTS, self.hi))
+            self.patience = self.fuel - FUEL
+            if found or self.fuel >= 0:
+                return found, pos
+            self.tried = {}
+            self.fuel = UNBOUNDED
+        if self.bulk is None:
+            from filecheck.match.bulk import BulkSearch
+
+            self.bulk = BulkSearch(self.program, self.text, self.lo, self.hi)
+        pos = self.bulk.skip(pos)
+        return self.try_starts(pos, min(pos + _CANDIDATE_STARTS, self.hi))
 
     def try_starts(self, pos: int, last: int) -> tuple[Found | None, int]:
         """Backtracks from each start up to `last` while there is fuel. Returns any match, and the next start to try.
@@ -232,12 +256,20 @@ class Search:
                     choices.append((pc, pos, lowest_tried - 1, marks))
             elif op == MARK:
                 marks = (*marks[:arg], pos, *marks[arg + 1 :])
-                continue
+                if arg not in program.repeated_groups:
+                    continue
+                longest = self.end_that_comes_again(marks[arg - 1], pos)
+                if longest == pos:
+                    continue
+                if choices and choices[-1][0] == pc - 1:  # the group ends with a run, which can skip ends too
+                    _, lowest, highest, earlier_marks = choices.pop()
+                    if lowest <= longest:
+                        choices.append((pc - 1, lowest, min(highest, longest), earlier_marks))
             elif op == ACCEPT:
                 is_longer = best is None or pos > best[1]
                 if is_longer and (ends is None or pos in ends):
                     best = (start, pos, marks)
-                    if not try_every_way:
+                    if not try_every_way or (traits & _NOT_REGULAR and self.ends_line(pos)):
                         return best
                 elif best and pos == best[1] and marks != best[2] and not traits & _NOT_REGULAR:
                     # The same text can be captured in two ways. Give up: the automaton knows which one LLVM takes.
@@ -286,6 +318,26 @@ class Search:
                     break
             else:
                 return best
+
+    def end_that_comes_again(self, start: int, end: int) -> int:
+        """Returns the end of the longest start of text[start:end] that comes again, after itself, on its line."""
+        text = self.original
+        line_end = text.find(b"\n", end, self.hi)
+        if line_end < 0:
+            line_end = self.hi
+        found = start
+        trial = end
+        while found < end:  # a binary search
+            if text.find(text[start:trial], trial, line_end) >= 0:
+                found = trial
+            else:
+                end = trial - 1
+            trial = (found + end + 1) // 2
+        return found
+
+    def ends_line(self, pos: int) -> bool:
+        """Whether a match that ends here cannot be any longer."""
+        return pos == self.hi or (self.text[pos] == NEWLINE and not self.program.traits & NEWLINES)
 
     def is_at(self, anchor: str, pos: int) -> bool:
         """Whether the anchor holds at `pos`."""

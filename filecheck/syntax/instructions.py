@@ -67,9 +67,9 @@ class Regex:
 
     def __init__(self, code: list[Instruction]) -> None:
         self.code = code
-        self.traits = _traits(code)
-        # The texts that every match contains.
-        self.literals: list[bytes] = [code[pc][1] for pc in top_level_items(code) if code[pc][0] == TEXT]
+        self.traits = traits = _traits(code)
+        required = [code[pc] for pc in top_level_items(code)] if traits & BRANCHES else code
+        self.literals: list[bytes] = [arg for op, arg in required if op == TEXT]  # the texts that every match contains
 
 
 def top_level_items(code: list[Instruction]) -> list[int]:

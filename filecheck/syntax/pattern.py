@@ -11,6 +11,7 @@ joins the pieces into a program when it searches.
 from __future__ import annotations
 
 from filecheck.syntax.instructions import (
+    ANY_BYTE,
     BACK_REFERENCES,
     EMPTY_BRANCHES,
     LINE_ANCHORS,
@@ -21,7 +22,7 @@ from filecheck.syntax.instructions import (
 )
 from filecheck.syntax.names import Names, read_name
 from filecheck.syntax.regex import escape, parse_regex
-from filecheck.syntax.source import LETTERS, CannotCheck, Fault, Options, Source, decode
+from filecheck.syntax.source import LETTERS, CannotCheck, Fault, Options, Source, decode, skip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ BOUND = "bound"  # the inside of [[#<=N]]
 _ANCHORS = LINE_ANCHORS | WORD_ANCHORS
 _MAX_BACK_REFERENCE = 9  # LLVM writes a REUSE as `\1` to `\9`
 
+_NOT_BRACKETS = ANY_BYTE.translate(None, b"[]\\")
 _OPEN_BRACKET = ord("[")
 _CLOSE_BRACKET = ord("]")
 _OPEN_BRACE = ord("{")
@@ -264,7 +266,7 @@ class PatternReader:
             return close
         depth = 0
         pos = start + 2
-        while pos < end:
+        while (pos := skip(text, _NOT_BRACKETS, pos, end)) < end:
             char = text[pos]
             if char == _BACKSLASH:
                 pos += 1

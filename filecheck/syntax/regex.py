@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from filecheck.syntax.instructions import (
     ANCHOR,
+    ANY_BYTE,
     ANY_IN_LINE,
     EMPTY_BRANCHES,
     FORK,
@@ -38,8 +39,12 @@ _BAD_COUNT = "invalid repetition count(s)"
 _UNBALANCED = "parentheses not balanced"
 _REPEATS = {b"*": (0, UNBOUNDED), b"+": (1, UNBOUNDED), b"?": (0, 1)}
 
+_ORDINARY = ANY_BYTE.translate(None, b"^.[$()|*+?{\\")  # the bytes that always stand for themselves
+_REPEAT_STARTS = b"*+?{"
+
 _MAX_CACHED = 4096
 _cache: dict[tuple[bytes, bool, bool], Regex] = {}
+_bracket_cache: dict[tuple[bytes, bool], Instruction] = {}
 
 
 def parse_regex(source: bytes, fold: bool, mark_groups: bool = False) -> Regex:
@@ -81,10 +86,14 @@ class _RegexParser:
         self.dollars = 0
 
     def parse(self) -> Regex:
-        while self.pos < len(self.source):
-            if self.at_repeat():  # a repeat in its right place was read with the item before it
+        source = self.source
+        while (pos := self.pos) < len(source):
+            if source[pos] in _ORDINARY and self.add_text():
+                continue
+            if source[pos] in _REPEAT_STARTS and self.at_repeat():  # one in its right place was read with its item
                 raise RegexError(_BAD_REPEAT)
-            char = self.take()
+            char = source[pos : pos + 1]
+            self.pos += 1
             if char == b"|":
                 self.next_branch()
             elif char == b"(":
@@ -111,9 +120,23 @@ class _RegexParser:
         self.pos += 1
         return self.source[self.pos - 1 : self.pos]
 
+    def add_text(self) -> bool:
+        """Adds the ordinary bytes ahead, except for one that may be repeated. Returns False if that leaves none."""
+        source, start = self.source, self.pos
+        end = skip(source, _ORDINARY, start, len(source))
+        if end < len(source) and source[end] in _REPEAT_STARTS:
+            end -= 1
+        if end == start:
+            return False
+        text = source[start:end]
+        self.open_groups[-1].add([(TEXT, text.lower() if self.fold else text)], end - start)
+        self.pos = end
+        return True
+
     def next_branch(self) -> None:
         group = self.open_groups[-1]
-        if _may_be_empty(group.code):
+        starts_with_text = group.code and group.code[0][0] == TEXT
+        if not starts_with_text and _may_be_empty(group.code):
             self.traits |= EMPTY_BRANCHES
         group.end_branch()
 
@@ -148,9 +171,7 @@ class _RegexParser:
             self.dollars += 1
             instruction = (ANCHOR, "$")
         elif char == b"[":
-            from filecheck.syntax.brackets import parse_bracket
-
-            instruction, self.pos = parse_bracket(self.source, self.pos, self.fold)
+            instruction = self.read_bracket()
         elif char == b"\\" and self.at_group_number():
             number = int(self.take())
             if number not in self.closed_sizes:
@@ -164,6 +185,21 @@ class _RegexParser:
                     raise RegexError("trailing backslash (\\)")
             instruction = (TEXT, char.lower() if self.fold else char)
         self.add_item([instruction], size)
+
+    def read_bracket(self) -> Instruction:
+        """Reads from just after a `[`. Different expressions mostly have the same few sets, so those are cached."""
+        source, start = self.source, self.pos
+        likely_end = source.find(b"]", start) + 1
+        key = (source[start:likely_end], self.fold)
+        if key in _bracket_cache:
+            self.pos = likely_end
+            return _bracket_cache[key]
+        from filecheck.syntax.brackets import parse_bracket
+
+        instruction, self.pos = parse_bracket(source, start, self.fold)
+        if self.pos == likely_end and len(_bracket_cache) < _MAX_CACHED:
+            _bracket_cache[key] = instruction
+        return instruction
 
     def add_item(self, code: list[Instruction], size: int) -> None:
         """Adds an item to the open branch, with the repeat that follows it, if any."""

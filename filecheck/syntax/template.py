@@ -8,16 +8,24 @@ A template is plain text with gaps in it. Its texts are formats for Python's `%`
 
 A pattern has a template only if it is valid, and each block is the use of a string from another line, or a simple
 expression: one that stays within a line, has no anchor, and has no branch unless it is a list such as `288|320`.
-`pattern` reads each distinct expression, once.
 
 `filecheck.match.lines` matches templates. Whatever needs more, such as a message, asks the directive for its pattern.
 """
 
 from __future__ import annotations
 
-from filecheck.syntax.instructions import ANY_IN_LINE, BRANCHES, FORK, JUMP, RUN, TEXT, UNBOUNDED, top_level_items
+from filecheck.syntax.instructions import (
+    ANY_IN_LINE,
+    BRANCHES,
+    FORK,
+    JUMP,
+    RUN,
+    TEXT,
+    UNBOUNDED,
+    RegexError,
+    top_level_items,
+)
 from filecheck.syntax.names import name_end
-from filecheck.syntax.source import CannotCheck, Source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +42,7 @@ if TYPE_CHECKING:
 
 _OPEN_BRACE = ord("{")
 _ANYTHING = [(RUN, (ANY_IN_LINE, 0, UNBOUNDED))]
-_ANY_NAME = b"_"
+_BRACKETS_AND_DOTS = bytes(byte if byte in b"[]\\" else ord(".") for byte in range(256))  # a table for `translate`
 _LONGEST_CHOICE = 24  # instructions
 _MAX_REMEMBERED = 20_000  # lines or blocks
 _LONGEST_REMEMBERED = 1000  # bytes
@@ -53,7 +61,7 @@ class Gap:
 
 # Generated checks repeat their lines and their blocks, within a file and from one file to the next.
 known_lines: dict[bytes, Template | bytes] = {}
-_known_blocks: dict[bytes, Block | None] = {}
+_known_blocks: dict[bytes, Block] = {}
 
 
 def read_template(line: bytes) -> Template | bytes | None:
@@ -114,71 +122,67 @@ def _join(parts: list[bytes]) -> Template | None:
 
 def _read_block(opening: bytes) -> Block | None:
     """Reads a block in the form that `_join` has it, such as `[X:%%.*` for `[[X:%.*]]`, and remembers the result."""
-    if opening in _known_blocks:
-        return _known_blocks[opening]
     name, colon, expression = opening[1:].partition(b":")
-    block: Block | None
+    block: Block | None = None
     if opening[0] == _OPEN_BRACE:
-        block = _read_expression(b"{%s}}" % opening)
-    elif not name or name.startswith(b"@") or name_end(name, 0, len(name)) < len(name):
-        block = None
-    elif not colon:
-        block = (b"%%(%s)s" % name, name, None)
-    elif name == _ANY_NAME:
-        block = _read_expression(b"[%s]]" % opening)
-    else:  # many names share one expression
-        other = b"[%s:%s" % (_ANY_NAME, expression)
-        block = _read_block(other)
-        if block and (gap := block[2]):
-            block = (block[0], b"", Gap(name, gap.lead, gap.expression))
-    if len(_known_blocks) >= _MAX_REMEMBERED:
-        _known_blocks.clear()
-    _known_blocks[opening] = block
+        block = _read_expression(opening[1:], defines=b"")
+    elif name and not name.startswith(b"@") and name_end(name, 0, len(name)) == len(name):
+        if not colon:
+            block = (b"%%(%s)s" % name, name, None)
+        elif _has_simple_brackets(expression):
+            block = _read_expression(expression, defines=name)
+    if block:
+        if len(_known_blocks) >= _MAX_REMEMBERED:
+            _known_blocks.clear()
+        _known_blocks[opening] = block
     return block
 
 
-def _read_expression(escaped: bytes) -> Block | None:
-    """Reads a whole `{{...}}` or `[[NAME:...]]` in which each `%` is doubled."""
-    import filecheck.syntax.pattern as pattern_reader  # this form of import is the cheapest to repeat
+def _has_simple_brackets(expression: bytes) -> bool:
+    """Whether the block surely ends at the `]]` after this. It does not in `[[X:[a-z]]]` or `[[X:a\\]]]`."""
+    signs = expression.translate(_BRACKETS_AND_DOTS).replace(b"\\.", b"")  # an escape is fine, unless of a bracket
+    return not signs.replace(b".", b"").replace(b"[]", b"")
 
-    text = escaped.replace(b"%%", b"%")
+
+def _read_expression(escaped: bytes, defines: bytes) -> Block | None:
+    """Reads an expression in which each `%` is doubled."""
+    import filecheck.syntax.regex as parser  # this form of import is the cheapest to repeat
+
     try:
-        pattern = pattern_reader.read_alone(Source("", text), 0, len(text))
-    except CannotCheck:
-        return None  # the error is raised again, at its true place, when the whole pattern is read
-    piece, *others = pattern.pieces
-    if others or pattern.compile_whole or not piece.regex or not piece.regex.code or piece.regex.traits & ~BRANCHES:
+        regex = parser.parse_regex(escaped.replace(b"%%", b"%"), fold=False)
+    except RegexError:
+        return None  # the error is raised again, with its place, when the whole pattern is read
+    code = regex.code
+    if not code or regex.traits & ~BRANCHES or escaped.endswith(b"{"):  # a last `{` may start a count: see `Pattern`
         return None
-    code = piece.regex.code
     lead = b""
     if code[0][0] == TEXT:
         lead = code[0][1]
         code = code[1:]
     expression: Expression
-    if piece.regex.traits & BRANCHES:
+    if regex.traits & BRANCHES:
         expression = _choices(code)
         if not expression:
             return None
     else:
         expression = None if code == _ANYTHING else code[::-1]
-    is_only_an_escape = not code and not piece.defines  # such as `{{\[\[}}`
-    return lead.replace(b"%", b"%%"), b"", None if is_only_an_escape else Gap(piece.defines, lead, expression)
+    is_only_an_escape = not code and not defines  # such as `{{\[\[}}`
+    return lead.replace(b"%", b"%%"), b"", None if is_only_an_escape else Gap(defines, lead, expression)
 
 
 def _choices(code: list[Instruction]) -> set[bytes]:
     """Returns the texts that the code matches if it is one short list of them, such as `a|b` or `(a)?`."""
-    if len(code) > _LONGEST_CHOICE or len(top_level_items(code)) > 1:
+    if len(code) > _LONGEST_CHOICE or any(op not in (TEXT, FORK, JUMP) for op, _ in code):
+        return set()
+    if len(top_level_items(code)) > 1:
         return set()
     # For each instruction, and for the end, the texts that can have been read on reaching it.
     reaching: list[set[bytes]] = [{b""}, *(set() for _ in code)]
     for pc, (op, arg) in enumerate(code):
         if op == TEXT:
             reaching[pc + 1] |= {text + arg for text in reaching[pc]}
-        elif op == FORK:
+            continue
+        reaching[pc + arg] |= reaching[pc]
+        if op == FORK:
             reaching[pc + 1] |= reaching[pc]
-            reaching[pc + arg] |= reaching[pc]
-        elif op == JUMP:
-            reaching[pc + arg] |= reaching[pc]
-        else:
-            return set()
     return reaching[-1]

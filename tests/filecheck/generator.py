@@ -387,17 +387,21 @@ class Maker:
         """Random expressions side by side on a text of few letters, with every capture reported."""
         self.flags = [name for name in self.flags if name != "color"] + ["vv"]
         names = []
+        wildcards = self.chance(0.25)  # several `.*` captures that are used again
 
         def part():
-            if names and self.chance(0.15):
+            if names and self.chance(0.4 if wildcards else 0.15):
                 return f"[[{self.pick(names)}]]"
+            if wildcards and self.chance(0.7):
+                names.append(f"V{len(names)}")
+                return f"[[{names[-1]}:{self.pick(words('.* .* .+ a.* .*b [ab]+ .?'))}]]" + self.pick(["", "a", " "])
             if self.chance(0.5):
                 names.append(f"V{len(names)}")
                 return f"[[{names[-1]}:{self.regex()}]]"
             return self.pick(["a", "b", " ", *["{{(" + self.regex() + ")}}"] * 2, *["{{" + self.regex() + "}}"] * 2])
 
         def check():
-            pattern = "".join(self.some(part, 1, 3))
+            pattern = "".join(self.some(part, 1, 6 if wildcards else 3))
             suffix = self.pick(["", "", "", "-DAG", "-DAG", "-COUNT-2"])
             return f"CHECK{suffix}: {self.mutated(pattern) if self.bent() else pattern}"
 
@@ -412,6 +416,29 @@ class Maker:
         return self.finish(
             self.joined(checks), "".join(self.random.choices(alphabet, k=self.pick([3, 10, 30, 60, 400])))
         )
+
+    def bound_case(self):
+        """Bounds and budgets on many alike lines. LLVM has neither, so only our ways of searching can be compared."""
+        self.flags = [name for name in self.flags if name != "color"]
+        numbers = words("0 1 7 8 9 10 007 16 99 100 255 256 257 -1 -16 0x10 0xff 0X1F ff 1F 10x20 1.5")
+        tokens = [*numbers, *words("a a n= n= k1 k2 -"), " ", " ", " ", "\n", "\n", "\n"]
+        others = words(
+            "a n= - {{.*}} {{.*}} {{^}} {{$}} {{[[:<:]]}} {{[[:>:]]}} {{a|n=}} {{(k1)?}} {{[0-9]*}} [[K:k.]]"
+        )
+
+        def bound():
+            number_format = self.pick(["", "", "", *(f"{each}," for each in FORMATS)])
+            limit = self.pick([-16, -1, 0, 1, 8, 9, 10, 16, 99, 255, 256, 2**200])
+            return f"[[#{number_format}{self.pick(['', '', 'N:'])}{self.pick(words('< <= > >= != =='))}{limit}]]"
+
+        def pattern():
+            parts = [*self.some(lambda: self.pick([*others, " "]), 0, 3), *self.some(bound, 1, self.pick([1, 1, 2]))]
+            return "".join(self.random.sample(parts, len(parts)))
+
+        checks = [self.pick(["CHECK: ", "CHECK-NOT: ", "CHECK-COUNT-3: ", *["CHECK: [[@EACH]] "] * 3]) + pattern()]
+        checks += [f"CHECK: [[@EXCEPT]] {pattern()}"] * ("EACH" in checks[0] and self.chance(0.3))
+        checks = ["CHECK: a"] * self.chance(0.3) + checks + ["CHECK: k2"] * self.chance(0.2)
+        return self.finish(self.joined(checks), "".join(self.random.choices(tokens, k=self.pick([20, 60, 150]))))
 
 
 def compare(seeds, folder, binary):

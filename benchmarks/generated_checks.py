@@ -19,6 +19,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from filecheck.functions import detect_style
@@ -140,14 +141,14 @@ def checks_for(text: str, old: bytes = b"") -> bytes:
     return generate(old, [Sample(Options(), text.encode("latin-1"))], Request(), Checkout()).text
 
 
-def measure(name: str, text: str, style: str, oracle: str, counts: Counter[str]) -> None:
-    """Adds to the counts, and prints each thing that went wrong."""
-    counts["outputs"] += 1
+def measure(name: str, text: str, style: str, oracle: str) -> Counter[str]:
+    """Returns the counts for one output, and prints each thing that went wrong."""
+    counts = Counter(outputs=1)
     try:
         checks = checks_for(text)
     except NoEdit as refusal:
         print(f"{name}: refused: {refusal}")
-        return
+        return counts
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(checks)
 
@@ -172,6 +173,7 @@ def measure(name: str, text: str, style: str, oracle: str, counts: Counter[str])
             counts["caught"] += is_caught
             if not is_caught:
                 print(f"{name}: missed {kind}: {line[:150]!r}")
+    return counts
 
 
 def recorded_outputs(paths: list[Path]) -> dict[str, dict[str, str]]:
@@ -225,21 +227,23 @@ def main() -> int:
     parser.add_argument("--clang", help="the compiler that makes the assembly")
     parser.add_argument("--modules", type=int, default=200, help="how many to compile for each target")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth recorded output")
+    parser.add_argument("-j", "--jobs", type=int, help="how many to measure at once (default: one for each core)")
     args = parser.parse_args()
     if not args.files:
         growth()
         return 0
     recorded = recorded_outputs(args.files)
-    totals: dict[str, Counter[str]] = defaultdict(Counter)
-    for style in ("llvm", "mlir"):
-        for name, text in list(recorded[style].items())[:: args.every]:
-            measure(name, text, style, args.filecheck, totals[style])
+    groups = [(style, style, list(recorded[style].items())[:: args.every]) for style in ("llvm", "mlir")]
     for target, flags in TARGETS.items() if args.clang else ():
-        for name, text in assembly(recorded["llvm"], args.clang, flags, args.modules):
-            measure(f"{name} for {target}", text, "asm", args.filecheck, totals[target])
-    for title, counts in totals.items():
-        print(f"{title}: " + ", ".join(f"{count} {result}" for result, count in counts.items()))
-    return int(any(counts["pass"] < counts["generated"] for counts in totals.values()))
+        groups.append((target, "asm", assembly(recorded["llvm"], args.clang, flags, args.modules)))
+    all_pass = True
+    with ProcessPoolExecutor(args.jobs) as pool:
+        for title, style, outputs in groups:
+            measured = [pool.submit(measure, name, text, style, args.filecheck) for name, text in outputs]
+            counts = sum((each.result() for each in measured), Counter())
+            print(f"{title}: " + ", ".join(f"{count} {result}" for result, count in counts.items()))
+            all_pass &= counts["pass"] == counts["generated"]
+    return 0 if all_pass else 1
 
 
 if __name__ == "__main__":

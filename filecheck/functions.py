@@ -34,7 +34,7 @@ _MLIR_GENERIC_HEADER = re.compile(
 _MLIR_SIGN = re.compile(r'^[ \t]*(?:(?:builtin\.)?module\b.*\{\s*$|"\w+\.[\w.]+"\(|%\S+ = "?\w+\.\w)', re.MULTILINE)
 
 _ASM_SIGN = re.compile(r"^[ \t]*\.(?:text|globl|global|section|type|p2align|cfi_startproc)\b", re.MULTILINE)
-_ASM_LABEL = re.compile(r'(?P<name>"[^".][^"]*"|[A-Za-z_][\w$.@]*):(?P<comment>\s+(?:#|//|;|@|!).*)?\s*$')
+_ASM_LABEL = re.compile(r'(?!"?\.L)(?P<name>"[^"]+"|[A-Za-z_.][\w$.@]*):(?P<comment>\s+(?:#|//|;|@|!).*)?\s*$')
 _ASM_DECLARATION = re.compile(r'\s*\.(?:globl|global|weak|type|def)\s+(?P<name>"[^"]+"|[\w$.@]+)')
 _ASM_DARWIN_LOCAL = re.compile(r"[Ll](?:BB|tmp|loh|func_|CPI|JTI|exception|_)")
 _ASM_INSTRUCTION = re.compile(r"\s+[A-Za-z]")
@@ -108,7 +108,8 @@ def _asm_functions(lines: Sequence[str]) -> Iterator[Function]:
         label = _ASM_LABEL.match(line)
         if label and not _ASM_DARWIN_LOCAL.match(line):
             names_symbol = label["name"] in declared or "@" in (label["comment"] or "")
-            if function and is_declared and not names_symbol:  # a label from inline assembly
+            is_inner = (function and is_declared) or line.startswith(".")  # as from inline assembly
+            if is_inner and not names_symbol:
                 continue
             if function and function.end:
                 yield function

@@ -120,8 +120,8 @@ class BlockChooser:
         for output in users:
             if key not in output.units:
                 return _Mismatch(f"only {first.label} has it", (first, output))
-            lengths = [sum(line.kind != NOT for line in each.units[key].lines) for each in (first, output)]
-            if output is not first and lengths[0] != lengths[1]:
+            if len(output.units[key].lines) != len(first.units[key].lines):
+                lengths = [sum(line.kind != NOT for line in each.units[key].lines) for each in (first, output)]
                 return _Mismatch(f"it has {lengths[0]} lines on one and {lengths[1]} on the other", (first, output))
         if len(users) > 1 and key not in self._in_order[prefix]:
             return _Mismatch("they print it at different places", (users[0], users[-1]))
@@ -170,9 +170,8 @@ class BlockChooser:
         return block
 
     def _old_line_takes(self, row: Row) -> bool:
-        return (
-            self._keep_lines and row.old is not None and all(row.old.captures(line) is not None for line in row.lines)
-        )
+        old = row.old if self._keep_lines else None
+        return old is not None and all(old.captures(line) is not None for line in row.lines)
 
 
 def _moved_line(rows: Sequence[Row]) -> Row | None:
@@ -197,14 +196,24 @@ def _other_operand(rows: Sequence[Row]) -> Row | None:
 
 def _cover(outputs: Sequence[Output], candidates: Sequence[Block], required: Sequence[Output]) -> list[Block] | None:
     """Returns blocks that give each output at most one, and each required output exactly one. Earlier ones go first."""
-    if not outputs:
-        return []
-    for block in candidates:
-        if outputs[0] in block.outputs and all(output in outputs for output in block.outputs):
-            rest = _cover([output for output in outputs if output not in block.outputs], candidates, required)
-            if rest is not None:
-                return [block, *rest]
-    return None if outputs[0] in required else _cover(outputs[1:], candidates, required)
+    dead_ends = set()
+
+    def cover(rest: tuple[Output, ...]) -> list[Block] | None:
+        if not rest:
+            return []
+        if rest in dead_ends:
+            return None
+        for block in candidates:
+            if rest[0] in block.outputs and all(output in rest for output in block.outputs):
+                others = cover(tuple(output for output in rest if output not in block.outputs))
+                if others is not None:
+                    return [block, *others]
+        if rest[0] not in required and (others := cover(rest[1:])) is not None:
+            return others
+        dead_ends.add(rest)
+        return None
+
+    return cover(tuple(outputs))
 
 
 def _keys_in_common_order(outputs: Sequence[Output]) -> set[UnitKey]:
@@ -217,7 +226,8 @@ def _keys_in_common_order(outputs: Sequence[Output]) -> set[UnitKey]:
         required = [key for key in keys if first.units[key].is_required]
         fixed = {required[index] for index in in_order([places[key] for key in required])}
         above, above_in_other = _unit_above(first, fixed), _unit_above(other, fixed)
-        keys = [key for key in keys if key in fixed or (key not in required and above[key] == above_in_other[key])]
+        between_same = {key for key in keys if not first.units[key].is_required and above[key] == above_in_other[key]}
+        keys = [key for key in keys if key in fixed or key in between_same]
         keys = [keys[index] for index in in_order([places[key] for key in keys])]
     return set(keys)
 

@@ -74,10 +74,8 @@ class CheckFile:
         """Whether a line is an empty comment, such as the one that follows the checks of a function."""
         return bool(self.mark or self.note) and number < len(self.lines) and self.lines[number].strip() == self.mark
 
-    def ends_block(self, above: int, below: int) -> bool:
-        """Whether the generated checks of a function end between two directives. Hand-written ones have no such end."""
-        if not self.note or self.note.request.functions:
-            return False
+    def has_break(self, above: int, below: int) -> bool:
+        """Whether an empty comment, or a line that is no comment, lies between two lines."""
         between = (self.lines[number].strip() for number in range(above + 1, below))
         return any(line in (self.mark, self.mark + ".") or not line.startswith(self.mark) for line in between)
 

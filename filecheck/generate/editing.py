@@ -144,16 +144,14 @@ class Editor:
         for _, pattern, old, _ in directives:
             if old and old.pattern:
                 after_colon = self._file.lines[old.number][old.column :].partition(":")[2]
-                self._gaps[old.prefix, old.kind, pattern.startswith(" ")] = after_colon.removesuffix(
-                    after_colon.lstrip()
-                )
+                gap = after_colon.removesuffix(after_colon.lstrip())
+                self._gaps[old.prefix, old.kind, pattern.startswith(" ")] = gap
 
     def choices(self) -> list[Choice]:
         """Returns the places where the outputs differ, with their lines in the edited text."""
         above = self._file.lines_above() if self._choices else []
-        return sorted(
-            (each._replace(line=above[at] + each.line) for at, each in self._choices), key=lambda each: each.line
-        )
+        choices = [choice._replace(line=above[position] + choice.line) for position, choice in self._choices]
+        return sorted(choices, key=lambda choice: choice.line)
 
     def list_unused(self, prefixes: Sequence[str], written: Iterable[str]) -> None:
         """Gives a check that always holds to each of the `prefixes`, and takes it from those that were `written`."""
@@ -166,9 +164,8 @@ class Editor:
         missing = [prefix for prefix in prefixes if prefix not in old]
         position = headings[0] + 1 if headings else file.end
         if missing and not headings:
-            file.add(
-                position, file.mark + file.comment(_LLVM_UNUSED) if self._layout.by_llvm else file.comment(_UNUSED)
-            )
+            heading = file.mark + file.comment(_LLVM_UNUSED) if self._layout.by_llvm else file.comment(_UNUSED)
+            file.add(position, heading)
         for prefix in missing:
             file.add(position, self._line(prefix, Directive("", "{{.*}}"), (file.mark + " ").lstrip()))
         if headings and in_use and not missing and len(in_use) == len(old):

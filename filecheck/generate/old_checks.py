@@ -12,7 +12,7 @@ from typing import NamedTuple
 from filecheck.generate.check_file import CheckFile
 from filecheck.generate.output import Line, UnitKey
 from filecheck.syntax.checkfile import DEFAULT_COMMENT_PREFIXES
-from filecheck.syntax.directives import END, LABEL, NOT, PLAIN, SAME, scan
+from filecheck.syntax.directives import DAG, END, LABEL, NOT, PLAIN, SAME, scan
 from filecheck.syntax.instructions import RegexError
 from filecheck.syntax.python_dialect import compile_python, python_regex
 from filecheck.syntax.source import CannotCheck, Source, decode, encode
@@ -29,6 +29,7 @@ _SYMBOL_AFTER_AT = re.compile(rf"(?:^|[\s*])@({_SYMBOL.pattern})")
 _STARTS_FUNCTION = re.compile(
     r"\b(?:define\b.*|func (?:\w+ )*)@|(?:@|sym_name).*\{\{\\\{\$\}\}$|^(?:\{\{\^\}\})?[\w$.]+:\W*$"
 )
+_MODULE_LEVEL = re.compile(r"attributes |declare |[@!]\S* = |\[\[\S*\]\] = (?:distinct )?!")
 _OUR_NOT = re.compile(r"\{\{(?:\.|\^.*\[\^\..*\])\}\}")
 _PLACEHOLDER = "{{.*}}"
 _ONE_VALUE = r'(%?"[^"]*"|[^\s,]+)'
@@ -67,6 +68,15 @@ class OldLine:
     @property
     def is_hand_written_not(self) -> bool:
         return self.kind == NOT and not _OUR_NOT.fullmatch(self.pattern)
+
+    @property
+    def looks_generated(self) -> bool:
+        """For a directive outside the functions: whether we or LLVM's scripts could have written it."""
+        return (
+            self.kind not in (PLAIN, DAG)
+            or self.pattern.endswith("$}}")
+            or self.pattern.startswith(("@", "[[", "attributes"))
+        )
 
     def captures(self, line: Line) -> Sequence[str] | None:
         """Returns the text for each slot if the pattern matches the whole line, whatever its variables hold now."""
@@ -136,12 +146,19 @@ class OldChecks:
                 repeats[name] += 1
                 comes_first = [block.pop()] if block and block[-1].pattern.startswith("Function Attrs:") else []
                 block = self.functions[prefix, key] = comes_first
-            elif previous and self._file.ends_block(previous.number, line.number):
+            elif previous and self._is_after_function(previous, line):
                 block = others
             self._sort_nots(nots, block, is_between_checks=name is None and previous is not None)
             block.append(line)
             previous = line
         self._sort_nots(nots, block, is_between_checks=False)
+
+    def _is_after_function(self, previous: OldLine, line: OldLine) -> bool:
+        """The generated checks of a function stand together. Hand-written ones may be spread over its source."""
+        note = self._file.note
+        if note and (not note.request.functions or previous.pattern.startswith("{{^}}")):
+            return self._file.has_break(previous.number, line.number)
+        return _MODULE_LEVEL.match(line.pattern) is not None and line.kind == PLAIN
 
     def _sort_nots(self, nots: list[OldLine], block: list[OldLine], is_between_checks: bool) -> None:
         """A -NOT stays, unless it needs a variable or its range is about to be checked line by line."""

@@ -98,6 +98,8 @@ class _Reader:
                 has_label = False
             elif not is_wanted or not code.strip():
                 continue
+            elif ASM_END.match(code):
+                has_label = False
             elif _LABEL.match(code):
                 units.append([self._line(number)])
                 has_label = True

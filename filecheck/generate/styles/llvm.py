@@ -137,7 +137,7 @@ class _Reader:
         end = len(whole.text) if is_all_in_label else up_to_name.end() + header.parenthesis_in_label
         start = 0 if header.start == "define" else up_to_name.start("name")
         label = self._output.line(number, _TOKEN, self._unnamed_function, text=whole.text[start:end])
-        parts = [*(["define ", Expression("[^@]+")] if header.start == "any type" else []), *label.shape]
+        parts = ("define ", Expression("[^@]+"), *label.shape) if header.start == "any type" else label.shape
         yield Line(number, whole.text[:end], parts, kind=LABEL, from_start=False, ending="$" if is_all_in_label else "")
         if not is_all_in_label and header.arguments != "unchecked":
             yield self._output.line(number, _TOKEN, self._variable, text=whole.text[end:])._replace(kind=SAME)

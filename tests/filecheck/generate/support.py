@@ -87,6 +87,7 @@ f:                                      # @f
 \tretq
 .Lfunc_end0:
 \t.size\tf, .Lfunc_end0-f
+\t.comm\tbuffer,64,16
 \t.ident\t"clang version 22.1.8"
 """
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from filecheck.generate import ShapesDiffer, is_generated
+from filecheck.generate import Checkout, ShapesDiffer, is_generated, regenerate
 from filecheck.generate.mangling import source_name
 from filecheck.update import NoEdit
 from tests.filecheck.generate.support import (
@@ -190,6 +190,18 @@ def test_functions_come_and_go():
     only_f, both = (generated("int f() {}\nint g() {}\n", text, name="a.c") for text in (F, F + G))
     assert regenerated(only_f, F + G) == both
     assert regenerated(both, F) == only_f
+
+
+def test_a_function_that_is_gone_gets_a_warning():
+    (caution,) = regenerate(generated("", F + G).encode(), [sample(G)], Checkout()).cautions
+    assert caution == (2, "the output no longer has this function, so its checks were removed")
+
+
+def test_checks_outside_the_functions_that_were_written_by_hand():
+    output = F + "declare void @llvm.trap()\n"
+    by_hand = "; CHECK: declare void @llvm.trap\n"
+    assert regenerated(generated("", output, name="a.ll") + by_hand, output.replace("0", "1")).endswith(by_hand)
+    assert generated("; CHECK-LABEL: @f\n" + by_hand, output, functions=("f",)).endswith(by_hand)
 
 
 def test_a_hand_written_not_stays_and_is_obeyed():

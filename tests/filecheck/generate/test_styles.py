@@ -95,6 +95,7 @@ def test_the_python_dialect(text, style):
         (MLIR, "%0#1", "%0#0"),
         (MLIR, "  func.func", '  "added.op"() : () -> ()\n  func.func'),
         (ASM, ".quad\t42", ".quad\t420"),
+        (ASM, "buffer,64", "buffer,32"),
         (ASM, "\t.cfi_def", "\tnop\n\t.cfi_def"),
         (ASM, "\tretq\n", "\tretq\n\tud2\n"),
     ],

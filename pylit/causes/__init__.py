@@ -9,11 +9,16 @@ The worker calls `cause_of` for each failure, and `report/causes.py` groups the 
 history store the ids. So a change to the wording of a summary makes the failures with that cause new, once.
 """
 
+import re
+
 from pylit.causes import checks, tools
 from pylit.causes.masks import make_cause
 from pylit.model.cause import Cause
 from pylit.model.outcome import TIMEOUT, XPASS, Outcome, Step
 from pylit.model.test import Test
+
+# In the explanations of the first release: a line that a command printed, or one that names a signal.
+_STORED_OUTPUT = r"(?m)^    (?:\| |(?=killed by ))(.*)"
 
 
 def cause_of(test: Test, outcome: Outcome) -> Cause:
@@ -46,8 +51,9 @@ def _of_step(step: Step, test: Test) -> Cause | None:
 def _of_stored(test: Test, outcome: Outcome, explanation: str) -> Cause:
     """For a result file from before causes. It has no commands, and only its explanation has what the tools printed."""
     check = outcome.failed_check
-    if crash := tools.crash_in(explanation, test):
+    printed = "\n".join(re.findall(_STORED_OUTPUT, explanation))
+    if crash := tools.crash_in(printed, test):
         return crash
     if check and check.line:
         return checks.from_excerpts(check, test)
-    return tools.error_in(explanation, test, check) or tools.from_message(outcome.message, test, outcome.code.name)
+    return tools.error_in(printed, test, check) or tools.from_message(outcome.message, test, outcome.code.name)

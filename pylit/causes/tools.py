@@ -33,7 +33,7 @@ _REMARK = re.compile(
     r"(?:^|\s)(?:warning|note|remark): |^\s|warnings? generated", re.I
 )  # and the source that it quotes
 _WARNING_FLAG = re.compile(r"\[(?:-Werror[,=])?(?:-W)?([a-z][\w+-]+)=?\]$")  # `[-Werror,-Wvla]`, `[-Werror=vla]`
-_STACK_DUMP = re.compile(r"^[\s|]*(?:Stack dump:|PLEASE submit a bug report)|internal compiler error", re.M)
+_STACK_DUMP = re.compile(r"^(?:Stack dump:|PLEASE submit a bug report)|internal compiler error", re.M)
 # What a program says as it aborts. Each form has the text in its one group.
 _LAST_WORDS = re.compile(
     r"(Assertion [`'].*' failed)"
@@ -46,12 +46,12 @@ _LAST_WORDS = re.compile(
 )
 # How a shell, make, or pylit in an old result file says that a program died. The group is a name or a description.
 _REPORTED_SIGNAL = re.compile(
-    r"^(?:.*: line \d+: +\d+ +(?:.*\n +\d+ +)?|make.*\] |\S*: error: unable to execute command: | +killed by )?"
+    r"^(?:.*: line \d+: +\d+ +(?:.*\n +\d+ +)?|make.*\] |\S*: error: unable to execute command: |killed by )?"
     r"(Segmentation fault|Aborted|Illegal instruction|Bus error|Floating point exception|Trace/breakpoint trap"
     r"|(?<=killed by )SIG[A-Z]+)(?:$| \(|  |: \d)",
     re.M,
 )
-_FRAME = re.compile(r"^[\s|]*(?:#\d+ +0x\w+|\d+ +\S+ +0x\w+) +(?:in )?((?:\(anonymous namespace\)|[^\s(])[^\n]*)", re.M)
+_FRAME = re.compile(r"^ *(?:#\d+ +0x\w+|\d+ +\S+ +0x\w+) +(?:in )?((?:\(anonymous namespace\)|[^\s(])[^\n]*)", re.M)
 # The frames of the signal handler and of `abort`, which every crash has.
 _PLUMBING = re.compile(
     r"llvm::sys::|SignalHandler|CrashRecovery|report_fatal_error|llvm_unreachable|^_*(GI_|assert|restore_rt|pthread_kill)"
@@ -116,7 +116,7 @@ def from_message(message: str, test: Test, code: str) -> Cause:
     """Returns the cause for a failure that has only a format's or pylit's message, as a GoogleTest case has."""
     lines = [line for line in printable(message).splitlines() if line.strip() and not line.startswith("$ ")]
     if not lines:
-        return make_cause("other", f"the test ended as {code}, and nothing says why")
+        return make_cause("other", f"the test ended as {code}, and only its output can say why")
     # A first line such as `a.cc:3: Failure` says nothing by itself.
     headline = " ".join(lines[:3]) if lines[0].endswith(("Failure", ":")) else lines[0]
     summary = mask_message(headline[:LONGEST_LINE], test)

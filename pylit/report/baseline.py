@@ -36,7 +36,7 @@ class Baseline:
             return record
         would_block = test.blocking or outcome.novelty.excused  # a result file may have met another baseline
         earlier = self._results_of(test)
-        if any(_fails_alike(before.outcome, record) for before in earlier):
+        if any(_fails_alike(before, record) for before in earlier):
             return _judged(record, Novelty("known", excused=would_block), blocking=False)
         passes = [before for before in earlier if before.outcome.code in (PASS, FLAKYPASS) and self._info.executed]
         changes = changes_since(of_record(passes[-1], self._info), of_record(record, info), test) if passes else ()
@@ -66,15 +66,19 @@ def _key(test: Test) -> tuple[str, str]:
     return printable(test.id), test.lane
 
 
-def _fails_alike(before: Outcome, now: Record) -> bool:
-    if not before.code.is_failure:
+def _fails_alike(before: Record, now: Record) -> bool:
+    if not before.outcome.code.is_failure:
         return False
-    if before.cause:
-        return before.cause.id == cause_of(now.test, now.outcome).id
-    return _place_of_failure(before) == _place_of_failure(now.outcome)
+    old, new = cause_of(before.test, before.outcome), cause_of(now.test, now.outcome)
+    if before.outcome.cause:
+        return old.id == new.id
+    # In a file from before causes, `old` is only a reading of the explanation. That is sure of a crash and of an error.
+    if (old.kind == "crash") != (new.kind == "crash") or (old.kind == new.kind == "tool" and old.id != new.id):
+        return False
+    return _place_of_failure(before.outcome) == _place_of_failure(now.outcome)
 
 
 def _place_of_failure(outcome: Outcome) -> tuple[object, ...]:
-    """A file from before causes still tells how the test ended, at which step, and with which error of FileCheck's."""
+    """Returns how the test ended, at which step, and with which error of FileCheck's."""
     check = outcome.failed_check
     return outcome.code.name, len(outcome.steps), printable(check.message) if check else ""

@@ -43,8 +43,9 @@ def test_four_causes_three_of_them_new_and_then_smoke_is_green(tmp_path):
     # The commands that the run advises do the rest.
     [update] = re.findall(r"pylit (update --cause .*)", log)
     assert pylit(root, *shlex.split(update), "--write").returncode == 0
-    for demote in re.findall(r"pylit (demote --cause .*)", log)[1:]:
-        assert pylit(root, *shlex.split(demote)).returncode == 0
+    _, *others, last = re.findall(r"pylit demote (--cause \w+) (--reason .*)", log)
+    demote = " ".join(["demote", *(cause for cause, _ in others), *last])
+    assert pylit(root, *shlex.split(demote)).returncode == 0
     done = pylit(root, "smoke")
     assert (done.returncode, "Passed: 3 (100.00%)" in done.stdout) == (0, True)
     assert len(list(root.glob("smoke-dev/*.timebox"))) == 5

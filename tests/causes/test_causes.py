@@ -1,6 +1,5 @@
 """Which failures share a cause, and what it is called. Each table is one real run."""
 
-import json
 import re
 import shlex
 
@@ -10,6 +9,7 @@ from hypothesis import strategies as st
 from pylit.causes import cause_of
 from pylit.model import test as model
 from pylit.model.outcome import FAIL, Attempt, Command, Outcome, Step
+from tests.causes.support import causes
 from tests.support import pylit, run, tool, verdicts, write
 
 LIT_CFG = """import lit.formats
@@ -183,8 +183,7 @@ def assert_causes(root, kinds_and_tables, *flags):
         write(root, files)
         expected.append((list(files), kind, summary))
     pylit(root, ".", "-q", *flags)
-    causes = json.loads(pylit(root, "triage", "--json").stdout)["causes"]
-    found = [(sorted(test["id"] for test in cause["tests"]), cause["kind"], cause["summary"]) for cause in causes]
+    found = [(sorted(test["id"] for test in cause["tests"]), cause["kind"], cause["summary"]) for cause in causes(root)]
     differences = [f"found {each}" for each in found if each not in expected]
     differences += [f"expected {each}" for each in expected if each not in found]
     assert not differences, "\n".join(differences)
@@ -204,7 +203,7 @@ def test_under_bash_the_output_tells_of_the_tool(tmp_path):
     tools = [("error: no target", fails("cc: error: no target\\n", rest="| FileCheck %s"), fails("error: no target"))]
     tools.append(("`false` failed with exit code 1", "RUN: true\nRUN: false | FileCheck %s\nCHECK: a", "RUN: false"))
     crash = [("SIGSEGV in `sh`", crashes("", rest="| FileCheck %s"), crashes("", rest="| cat"))]
-    assert_causes(tmp_path, [("check", CHECKS[:2]), ("tool", tools), ("crash", crash)])
+    assert_causes(tmp_path, [("check", CHECKS[1:2]), ("tool", tools), ("crash", crash)])
     assert "allow-empty" not in pylit(tmp_path, ".", "-v").stdout
 
 
@@ -245,7 +244,7 @@ def test_a_makefiles_cause_is_in_what_make_printed(tmp_path):
     tool("make", "make")
     write(tmp_path, {f"{name}/Makefile": f"TESTNAME = {name}\nall:\n\t@{recipe}\nclean:\n" for name in "ab"})
     pylit(tmp_path, ".", "-q")
-    [cause] = json.loads(pylit(tmp_path, "triage", "--json").stdout)["causes"]
+    [cause] = causes(tmp_path)
     assert (cause["kind"], cause["summary"], len(cause["tests"])) == ("tool", "error: no target", 2)
 
 

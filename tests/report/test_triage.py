@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.causes.support import causes
 from tests.report.test_github import annotations, github
 from tests.support import pylit, verdicts, write
 
@@ -16,14 +17,16 @@ def size(printed):
     return f"RUN: true\nRUN: echo size {printed} | FileCheck %s\nCHECK: size 257\n"
 
 
-def causes(root, *args):
-    done = pylit(root, "triage", "--json", *args)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)["causes"]
-
-
 def statuses(root, *args):
     return {test["id"]: test["status"] for cause in causes(root, *args) for test in cause["tests"]}
+
+
+def remove_causes(path):
+    """Makes a result file into one from before causes."""
+    document = json.loads(path.read_text())
+    document["tests"] = [{key: entry[key] for key in entry if "cause" not in key} for entry in document["tests"]]
+    path.write_text(json.dumps(document))
+    return document
 
 
 def refusal(root, *args):
@@ -133,13 +136,26 @@ def test_a_baseline_excuses_only_the_same_cause_of_the_same_test(tmp_path):
     assert pylit(branch, *known, "--baseline", "../main.json").returncode == 0
 
     # A file from before causes cannot tell 288 from 320, but it can tell a crash from a check.
-    old = json.loads((tmp_path / "main.json").read_text())
-    for entry in old["tests"]:
-        entry.pop("cause", None), entry.pop("cause_details", None)
-    write(tmp_path, {"old.json": json.dumps(old), "none.json": json.dumps(old | {"tests": []})})
-    assert statuses(tmp_path, "branch.json", "--baseline", "old.json") == expected | {"other": "known"}
-    assert [cause["summary"] for cause in causes(tmp_path, "old.json")] == ["`257` became `288`"]
+    old = remove_causes(tmp_path / "main.json")
+    assert statuses(tmp_path, "branch.json", "--baseline", "main.json") == expected | {"other": "known"}
+    assert [cause["summary"] for cause in causes(tmp_path, "main.json")] == ["`257` became `288`"]
+
+    # What one baseline has excused, another may not.
+    write(tmp_path, {"none.json": json.dumps(old | {"tests": []})})
     assert pylit(tmp_path, "merge", "known.json", "--baseline", "none.json").returncode == 1
+
+
+def test_a_baseline_from_before_causes_tells_errors_and_crashes_apart(tmp_path):
+    def dies(how):
+        return f"RUN: sh -c 'echo size 288; {how}' | FileCheck %s\nCHECK: size 257"
+
+    error, crash = "RUN: sh -c 'echo error: {} >&2; false'".format, dies("kill -SEGV $$")
+    before = {"same": error("no target"), "other": error("no target"), "crash": crash, "worse": dies("true")}
+    pylit(write(tmp_path, TIERS | {f"smoke/{name}": text for name, text in before.items()}), "smoke", "-o", "old.json")
+    remove_causes(tmp_path / "old.json")
+    pylit(write(tmp_path, {"smoke/other": error("no memory"), "smoke/worse": crash}), "smoke")
+    expected = {"same": "known", "other": "new", "crash": "known", "worse": "new"}
+    assert statuses(tmp_path, "--baseline", "old.json") == expected
 
 
 def test_without_a_baseline_the_history_decides(tmp_path):

@@ -31,7 +31,9 @@ _STARTS_FUNCTION = re.compile(
 )
 _MODULE_LEVEL = re.compile(r"attributes |declare |[@!]\S* = |\[\[\S*\]\] = (?:distinct )?!")
 _OUR_NOT = re.compile(r"\{\{(?:\.|\^.*\[\^\..*\])\}\}")
-_PLACEHOLDER = "{{.*}}"
+# FileCheck refuses a prefix with no directive. We give it a -NOT, since a match would end the range of the -NOT above.
+PLACEHOLDER = "no function needs this prefix at present"
+LLVM_PLACEHOLDER = "{{.*}}"
 _ONE_VALUE = r'(%?"[^"]*"|[^\s,]+)'
 
 
@@ -119,14 +121,14 @@ class OldChecks:
         self.lines = [line for line in _directives(file, prefixes) if not file.is_protected(line.number)]
         self.functions: dict[tuple[str, UnitKey], list[OldLine]] = {}  # by prefix and function
         self.others: dict[str, list[OldLine]] = defaultdict(list)  # by prefix; these are outside the functions
-        self.placeholders: dict[str, OldLine] = {}  # `PREFIX: {{.*}}`, which stands in for checks
+        self.placeholders: dict[str, OldLine] = {}  # by prefix
         self.kept_nots: list[OldLine] = []
         self.names = {slot.name for line in self.lines for slot in line.slots}  # of the variables
         by_prefix: dict[str, list[OldLine]] = defaultdict(list)
         for line in self.lines:
             by_prefix[line.prefix].append(line)
         for prefix, lines in by_prefix.items():
-            if len(lines) == 1 and lines[0].pattern == _PLACEHOLDER:
+            if len(lines) == 1 and lines[0].pattern in (PLACEHOLDER, LLVM_PLACEHOLDER):
                 self.placeholders[prefix] = lines[0]
             else:
                 self._sort(prefix, lines)

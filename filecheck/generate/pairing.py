@@ -19,7 +19,7 @@ from filecheck.generate.sequences import equal_pairs
 from filecheck.syntax.directives import EMPTY, LABEL, NOT, SAME
 
 _FIRST_WORD = re.compile(r"[^\W\d][\w.]*")
-_SPECIAL_KINDS = (LABEL, SAME, EMPTY, NOT)  # each of these is paired only with its like
+_SPECIAL_KINDS = (LABEL, SAME, EMPTY)  # each of these is paired only with its like
 
 _Keys = tuple[Sequence[Hashable], Sequence[Hashable]]  # what to compare, for each old line and each new one
 
@@ -31,8 +31,9 @@ class Pairing(NamedTuple):
 
 def pair_lines(old: Sequence[OldLine], new: Sequence[Line], is_subset: bool = False) -> Pairing:
     """`is_subset` says that some new lines may belong to other prefixes, so a line's place alone does not pair it."""
-    if not old:
-        return Pairing({}, {})
+    old = [line for line in old if line.kind != NOT]  # a -NOT stands for no line
+    indices = [index for index, line in enumerate(new) if line.kind != NOT] if old else []
+    new = [new[index] for index in indices]
     kinds = [_special(line.kind) for line in old], [_special(line.kind) for line in new]
     old_texts = [line.plain_text for line in old]
     new_texts = ["".join([part for part in line.parts if isinstance(part, str)]) for line in new]
@@ -48,7 +49,7 @@ def pair_lines(old: Sequence[OldLine], new: Sequence[Line], is_subset: bool = Fa
         old_operands = (tuple(slot.name for slot in line.slots if not slot.defines) for line in old)
         operands = _with(texts, (old_operands, _operands(new, names)))
         pairs = list(_pair([operands, *levels], range(len(old)), range(len(new))))
-    return Pairing({at_new: old[at_old] for at_old, at_new in pairs}, _names(old, new, pairs))
+    return Pairing({indices[at_new]: old[at_old] for at_old, at_new in pairs}, _names(old, new, pairs))
 
 
 def _special(kind: str) -> str:

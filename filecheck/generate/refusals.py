@@ -14,7 +14,8 @@ from filecheck.syntax.source import CannotCheck, Options, Source
 from filecheck.update import NoEdit, Sample
 from filecheck.update.bad_output import check_input
 
-_STRING = re.compile(rb'"[^"\n]*"')
+# In code, these are the program's own words: a string such as "error: %s", or a block named `error`.
+_STRING_OR_LABEL = re.compile(rb'"[^"\n]*"|^[\w.]+:(?=\s*(?:[;#/].*)?$)', re.MULTILINE)
 _BOUND = re.compile(r"\[\[(?:#[^\]]*[<>]|@EACH\]\]|@EXCEPT\]\])")
 
 
@@ -23,9 +24,9 @@ def check_output(text: bytes, sample: Sample, style: Style) -> None:
     on_lane = f" ({sample.label})" if sample.label else ""
     if not sample.input.strip():
         raise NoEdit(f"the tool printed nothing{on_lane}")
-    output = sample.input if style == "text" else _STRING.sub(b"", sample.input)  # a program may say "error:"
+    output = sample.input if style == "text" else _STRING_OR_LABEL.sub(b"", sample.input)
     if _objection(b"", output, sample) and (objection := _objection(text, output, sample)):  # the first is quick
-        raise NoEdit(objection + on_lane)
+        raise NoEdit(f"{objection}{on_lane}; if the test is about that message, first write a check that has it")
 
 
 def _objection(text: bytes, output: bytes, sample: Sample) -> str | None:

@@ -122,8 +122,12 @@ def test_run_lines_share_a_prefix_where_they_agree():
     assert outline(apart) == ["CHECK f", "A g", "B g"]
     together = generated(apart, *runs(G))
     assert outline(together)[:2] == ["CHECK f", "CHECK g"]
-    assert together.endswith("A:       {{.*}}\nB:       {{.*}}\n")
+    assert [line[:6] for line in together.splitlines()[-2:]] == ["A-NOT:", "B-NOT:"]
     assert generated(together, *runs(G.replace("0", "1"))) == apart
+
+
+def test_an_unused_prefix_does_not_hide_a_last_line():
+    assert not passes(generated("", sample("a\n", "CHECK,UNUSED")), sample("a\nb\n", "CHECK,UNUSED"))
 
 
 def test_a_function_that_one_run_line_lacks_or_prints_elsewhere():
@@ -314,6 +318,19 @@ define i32 @f() {
         return sample(f"\t.globl\tf\nf:   # @f\n\t.cfi_startproc\n{body}", prefixes, allow_unused_prefixes=True)
 
     assert regenerated(checks, run("CHECK,X86", 4, "l"), run("CHECK,X64", 8, "q")) == checks.replace("$1", "$2")
+
+
+def test_llvms_list_of_unused_prefixes_comes_and_goes():
+    def runs(constant):
+        return sample(LLVMS_OUTPUT, "CHECK,X"), sample(LLVMS_OUTPUT.replace("%a, 1", f"%a, {constant}"), "CHECK,Y")
+
+    shared = regenerated(LLVMS, *runs(1))
+    assert shared.startswith(LLVMS + ";; NOTE: These prefixes are unused")
+    assert shared.endswith("; X: {{.*}}\n; Y: {{.*}}\n")
+    apart = regenerated(shared, *runs(2))
+    assert outline(apart)[2:5] == ["X f", "; X:       exit:", "Y f"]
+    assert apart.endswith("; CHECK: {{.*}}\n")
+    assert "X: {{.*}}" not in apart
 
 
 def test_which_notes_mean_regenerate():

@@ -118,6 +118,11 @@ def test_values_of_one_name_in_two_regions_are_two_variables():
     assert passes(checks, MLIR.replace("%1 = affine", "%7 = affine").replace("%1, %top", "%7, %top"))
 
 
+def test_mlir_with_no_module_around_it():
+    checks = generated("// RUN: tool\n", "func.func @f() {\n}\n")
+    assert not passes(checks, '"added.op"() : () -> ()\nfunc.func @f() {\n}\n')
+
+
 def test_a_type_and_a_value_may_have_one_name():
     text = "%0 = type { i8 }\n" + function("f", "%1 = alloca %0", "store i32 %0, ptr %1", arguments="i32 %0")
     assert passes(generated("", text), text.replace("i32 %0", "i32 %a"))
@@ -228,5 +233,7 @@ def test_bad_output_is_refused(output, reason):
         generated("", output)
 
 
-def test_a_program_may_have_the_word_error_in_a_string():
+def test_a_program_may_use_the_word_error():
+    assert "[[ERROR]]:" in generated("", IR.replace("loop", "error"))
+    assert "error: x" in generated("CHECK: error\n", "error: x\n")
     assert "fatal: error: x" in generated("", function("f") + '@s = constant [15 x i8] c"fatal: error: x"\n')

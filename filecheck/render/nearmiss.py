@@ -240,6 +240,11 @@ class _Comparison:
         units, text = self.units, self.probe.text
         tokens = [token.span() for token in TOKEN.finditer(text, *span)]
         start, end = span
+        # An anchor is not to blame, but it does fix its end: for `ret{{$}}`, all that follows `ret` is extra.
+        if first < stop and _is_anchor(units[first], at_start=True):
+            first, free_left = first + 1, False
+        if first < stop and _is_anchor(units[stop - 1], at_start=False):
+            stop, free_right = stop - 1, stop - first > 1 and not free_left
         # Trim the tokens that agree at each fixed end.
         while first < stop and not free_left and tokens and units[first].text == text[slice(*tokens[0])]:
             _, start = tokens.pop(0)
@@ -277,3 +282,10 @@ def _one_token_per_line(text: bytes) -> bytes:
 
 def _is_wildcard(unit: Piece) -> bool:
     return unit.kind == REGEX and unit.text in (b".*", b".+")
+
+
+def _is_anchor(unit: Piece, at_start: bool) -> bool:
+    """At the end, an optional comment may come first, as in the `{{( #.*)?$}}` of generated checks."""
+    if unit.kind != REGEX:
+        return False
+    return unit.text == b"^" if at_start else unit.text == b"$" or unit.text.endswith(b")?$")

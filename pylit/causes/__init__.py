@@ -1,59 +1,24 @@
 """Finds the cause of a failure: the first thing that went wrong, with what is particular to the test taken out.
 
-    checks.py     a check that failed, or a diff       nothing is like `ret void`
-    edits.py      a line that nearly matched           `257` became `288`
-    tools.py      a tool that failed or crashed        unknown target '...'
-    masks.py      takes out names, paths and numbers
+    first_fault.py  decides whether a check or a tool is to blame
+    checks.py       a check that failed, or a diff       nothing is like `ret void`
+    edits.py        a line that nearly matched           `257` became `288`
+    tools.py        a tool that failed or crashed        unknown target '...'
+    masks.py        takes out names, paths and numbers
 
 The worker calls `cause_of` for each failure, and `report/causes.py` groups the failures by it. Baselines and the
 history store the ids. So a change to the wording of a summary makes the failures with that cause new, once.
 """
 
-import re
-
-from pylit.causes import checks, tools
-from pylit.causes.masks import make_cause
 from pylit.model.cause import Cause
-from pylit.model.outcome import TIMEOUT, XPASS, Outcome, Step
+from pylit.model.outcome import Outcome
 from pylit.model.test import Test
-
-# In the explanations of the first release: a line that a command printed, or one that names a signal.
-_STORED_OUTPUT = r"(?m)^    (?:\| |(?=killed by ))(.*)"
 
 
 def cause_of(test: Test, outcome: Outcome) -> Cause:
-    """Returns the cause of an outcome that is a failure."""
+    """Returns the cause of an outcome that is a failure. Most have it already, and then no pattern is compiled."""
     if outcome.cause:
         return outcome.cause
-    step = outcome.failed_step
-    if outcome.code == XPASS:
-        return make_cause("other", "the test passed, but is expected to fail")
-    if outcome.code == TIMEOUT:
-        return tools.timeout(step, test)
-    if outcome.explanation is not None:
-        return _of_stored(test, outcome, outcome.explanation)
-    message = outcome.attempts[-1].message if outcome.attempts else ""
-    cause = _of_step(step, test) if step and outcome.reason != "cannot run" else None
-    return cause or tools.from_message(message or outcome.message, test, outcome.code.name)
+    from pylit.causes.first_fault import find
 
-
-def _of_step(step: Step, test: Test) -> Cause | None:
-    """A tool comes before the check of its output: that check could hardly have passed."""
-    tool = tools.failed_in_bash(step) or step.failed_tool
-    if not tool:
-        return tools.failure_inside(step, test) or checks.failure(step, test)
-    cause = tools.failure(tool, step, test)
-    # Without pipefail, `cc bad.c 2>&1 | FileCheck` is how a test checks an error.
-    may_be_expected = not test.settings.pipefail and cause.kind == "tool" and any(check.input for check in step.checks)
-    return (checks.failure(step, test) if may_be_expected else None) or cause
-
-
-def _of_stored(test: Test, outcome: Outcome, explanation: str) -> Cause:
-    """For a result file from before causes. It has no commands, and only its explanation has what the tools printed."""
-    check = outcome.failed_check
-    printed = "\n".join(re.findall(_STORED_OUTPUT, explanation))
-    if crash := tools.crash_in(printed, test):
-        return crash
-    if check and check.line:
-        return checks.from_excerpts(check, test)
-    return tools.error_in(printed, test, check) or tools.from_message(outcome.message, test, outcome.code.name)
+    return find(test, outcome)

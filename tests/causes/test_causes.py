@@ -37,6 +37,13 @@ def stack(*functions):
 # For each cause: what `triage` calls it, and the tests that have it.
 CHECKS = [
     ("`257` became `288`", check("a: size 257", "a: size 288"), check("257", "288"), check("x 257,", "b", "x 288,")),
+    (
+        "`7` became `8`",
+        check("mul i32 %a, 7", "mul i32 %a, 8"),
+        check("{{^}}mul i32 {{%.}}, 7{{$}}", "mul i32 %b, 8"),
+        check("imul eax, 7{{( #.*)?$}}", "imul eax, 8 # imm"),
+    ),
+    ("`align` is new", check("load i32{{$}}", "load i32, align 4"), check("load i8 {", "load i8 align 1 {")),
     ("`257` became `320`", check("a: size 257", "a: size 320")),
     ("`add` became `mul`", check("op add", "op mul")),
     (
@@ -203,7 +210,7 @@ def test_under_bash_the_output_tells_of_the_tool(tmp_path):
     tools = [("error: no target", fails("cc: error: no target\\n", rest="| FileCheck %s"), fails("error: no target"))]
     tools.append(("`false` failed with exit code 1", "RUN: true\nRUN: false | FileCheck %s\nCHECK: a", "RUN: false"))
     crash = [("SIGSEGV in `sh`", crashes("", rest="| FileCheck %s"), crashes("", rest="| cat"))]
-    assert_causes(tmp_path, [("check", CHECKS[1:2]), ("tool", tools), ("crash", crash)])
+    assert_causes(tmp_path, [("check", CHECKS[:1]), ("tool", tools), ("crash", crash)])
     assert "allow-empty" not in pylit(tmp_path, ".", "-v").stdout
 
 

@@ -261,8 +261,9 @@ def _pins(edit: Edit, line: bytes, start: int, end: int) -> Iterator[tuple[list[
             at_start = pin(directive.start, line[start - 1 : start])
     if edit.changes[-1].end == directive.end:
         following = line[end : end + 1]
-        if not following:
-            at_end = [] if _may_be_cut_short(edit, line) else pin(directive.end, b"\n", b"{{$}}")
+        if not line[end:].strip():
+            if not _may_be_cut_short(edit, line.rstrip()):
+                at_end = pin(directive.end, line[end:] + b"\n", b"{{ *$}}" if following else b"{{$}}")
         elif kind_of(following) == SPACE:
             at_end = pin(directive.end, following, b"{{ }}")
         elif kind_of(following) == PUNCTUATION:

@@ -96,6 +96,7 @@ EDITS = {
     "a closing bracket": ("CHECK: soname (a.so)", "soname: [a.so]", "CHECK: soname: [a.so]"),
     "a number that a bracket ended": ("CHECK: at offset(4)", "at offset 4 more", "CHECK: at offset 4{{ }}"),
     "a number that a comma ends now": ("CHECK: the type is (4)", "the type is 8, 2", "CHECK: the type is 8,"),
+    "a number before a last blank": ("CHECK: at offset(4)", "at offset 4 ", "CHECK: at offset 4{{ *$}}"),
     "a lost first word": ("CHECK: .set gap, end-base", "gap = end-base", "CHECK: {{^}}gap = end-base"),
     "a lost column": (
         "CHECK: rows / CHECK-NEXT: 10 SLOT bar 0x0",

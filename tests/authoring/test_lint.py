@@ -229,6 +229,9 @@ SAMPLES = {
     >input // RUN: tool %s FileCheck %s
     >input // RUN: tool -S < %s FileCheck %s
     >input // RUN: tool | sort FileCheck %s
+    >input // RUN: timeout 5 tool | timeout 5 dis -o %t FileCheck %s
+    // RUN: for f in a b; do FileCheck %s < $f; done
+    // RUN: tool | python3 -m filecheck %s
     // RUN: tool | timeout 5 FileCheck %s
     // RUN: tool | valgrind -q FileCheck %s
     // RUN: reduce --test FileCheck --test-arg %s %s

@@ -7,6 +7,7 @@ may, the calls are marked incomplete, and no prefix is then reported as unused.
 import os
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from filecheck.arguments import parse_arguments, split_words
@@ -21,7 +22,11 @@ from pylit.system.files import is_within, shown
 
 # The programs that may run FileCheck themselves, or read check lines, if they are given the test's file.
 _INTERPRETER = re.compile(r"(?i)(?:ba|z|da)?sh|python[\d.]*|perl|make|.*\.(?:sh|py|pl)|%python")
-_FILTERS = ("cat", "sort", "uniq", "grep", "sed", "awk", "cut", "tr", "head", "tail", "tee")  # these start nothing
+# More programs that take a command as their arguments. `launched` knows those whose own arguments it can skip.
+_STARTS_A_PROGRAM = re.compile(
+    r"echo|exec|command|xargs|sudo|ssh|valgrind|gdb|lldb|[sl]trace|perf|wine|uvx?|qemu.*|.*(?:run|wrap|launch).*"
+    r"|if|then|elif|else|while|until|do|[({].*"  # bash's syntax, in a test whose shell is not known
+)
 # An argument that the shell, or a substitution that is not known here, has yet to fill in.
 _UNEXPANDED = re.compile(
     r"%"  # %flags
@@ -102,7 +107,7 @@ class PlannedChecks:
         why = ""
         if is_direct and arguments.input_file == "-":
             why = _why_no_input(placed, may_be_bash)
-        elif start and file and _has_lost_its_pipe(placed, argv[:start], arguments.input_file, test.file):
+        elif start and file and _has_lost_its_pipe(command, test.file):
             why = f"this FileCheck is only an argument of '{os.path.basename(argv[0])}'; put '|' before it"
         if why and line:
             self.findings.append(Finding(line, "input", why))
@@ -171,29 +176,25 @@ def _may_run_filecheck(command: PlannedCommand, test_file: str) -> bool:
     return "check" in program.lower() or (bool(_INTERPRETER.fullmatch(program)) and test_file in words)
 
 
-def _has_lost_its_pipe(placed: PlacedCommand, before: Sequence[str], input_file: str, test_file: str) -> bool:
-    """Whether the words before a FileCheck are a command of their own, and not a program that starts FileCheck.
+def _has_lost_its_pipe(command: PlannedCommand, test_file: str) -> bool:
+    """Whether a command with FileCheck among its arguments is a tool of its own, and no program that starts FileCheck.
 
-    tool %s FileCheck %s             yes: a FileCheck that `tool` started would have no input
-    tool - < %s FileCheck %s         yes: `tool` has a file to work on
+    tool %s FileCheck %s             yes
     tool | valgrind FileCheck %s     no
+    tool | %wrapper FileCheck %s     no, since that may be either; but an unknown `%tool %s` is a tool
     """
-    command = placed.command
-    if launched(command) or _INTERPRETER.fullmatch(os.path.basename(before[0])) or before[0] in ("echo", "xargs"):
+    while inner := launched(command):
+        command = inner
+    program = os.path.basename(restore(command.program))
+    if runs_filecheck(command) or _INTERPRETER.fullmatch(program) or _STARTS_A_PROGRAM.fullmatch(program):
         return False
-    has_input = bool(placed.upstream) or input_file != "-" or _reads_a_file(command)
-    operands = [*before[1:], *(restore(target) for operator, target in command.redirects if "<" in operator)]
-    has_operand = "-" in operands or test_file in operands
-    return not has_input or has_operand or os.path.basename(before[0]) in _FILTERS
-
-
-def _reads_a_file(command: PlannedCommand) -> bool:
-    return any(operator.lstrip("0").startswith("<") for operator, _ in command.redirects)
+    own_words = takewhile(lambda word: tool_named(word) not in FILECHECK, map(restore, command.argv))
+    return not program.startswith(("%", "$")) or test_file in own_words
 
 
 def _why_no_input(check: PlacedCommand, may_be_bash: bool) -> str:
     """Returns the message for a FileCheck whose stdin is sure to be empty, or else ""."""
-    if _reads_a_file(check.command):
+    if any(operator.lstrip("0").startswith("<") for operator, _ in check.command.redirects):
         return ""
     if not check.upstream:
         return "nothing is piped into this FileCheck; put '|' before it, or give it --input-file"

@@ -17,14 +17,14 @@ from io import BytesIO
 
 from filecheck.syntax.directives import NOT, REQUIRED_BREAKS
 from filecheck.syntax.instructions import ANY_IN_LINE, TEXT
+from filecheck.syntax.template import AT_END, AT_START
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from filecheck.match.trace import Span
-    from filecheck.syntax.instructions import Instruction
-    from filecheck.syntax.template import Gap, Template
+    from filecheck.syntax.template import Gap, Template, Way
 
     Strings = dict[bytes, bytes]
 
@@ -107,28 +107,32 @@ class BlockLines:
 
 def match_line(template: Template, line: bytes, strings: Strings) -> bytes | None:
     """Tries the widest reading of the line. If it holds, sets its variables and returns what follows the match."""
-    head, gap, further, tail = template
+    head, gap, further, tail, anchors = template
     try:
         head %= strings
         tail %= strings
     except KeyError:
         return None
+    before = rest = b""
     if head:
-        _, found, line = line.partition(head)
+        before, found, line = line.partition(head)
         if not found:
             return None
     elif not (tail or further):  # with no text to find, it might match anywhere
         return None
-    if gap is None:
-        return line
-    rest = b""
     if tail:
         line, found, rest = line.rpartition(tail)
         if not found:
             return None
+    elif gap is None:
+        rest = line
+    if anchors and ((before and anchors & AT_START) or (rest and anchors & AT_END)):
+        return None
+    if gap is None:
+        return rest
     if further:
         return rest if _match_gaps(gap, further, line, strings) else None
-    if gap.expression is not None and not _accepts(gap.expression, line):
+    if gap.ways and not _accepts(gap.ways, line):
         return None
     if gap.defines:
         strings[gap.defines] = gap.lead + line
@@ -141,12 +145,12 @@ def _match_gaps(first: Gap, further: Sequence[tuple[bytes, Gap]], middle: bytes,
     for text, gap in reversed(further):
         try:
             middle, found, share = middle.rpartition(text % strings)
-        except (KeyError, ValueError):  # a variable is undefined, or nothing parts two gaps
+        except (KeyError, ValueError):  # a variable is undefined, or no text parts two gaps
             return False
-        if not found or (gap.expression is not None and not _accepts(gap.expression, share)):
+        if not found or (gap.ways and not _accepts(gap.ways, share)):
             return False
         shares.append((gap, share))
-    if first.expression is not None and not _accepts(first.expression, middle):
+    if first.ways and not _accepts(first.ways, middle):
         return False
     shares.append((first, middle))
     for gap, share in reversed(shares):
@@ -155,33 +159,37 @@ def _match_gaps(first: Gap, further: Sequence[tuple[bytes, Gap]], middle: bytes,
     return True
 
 
-def _accepts(expression: set[bytes] | list[Instruction], text: bytes) -> bool:
-    """Whether a gap's expression matches all of the text.
+def _accepts(ways: Sequence[Way], share: bytes) -> bool:
+    """Whether some way through a gap's expression uses up its share of the line.
 
     Each instruction in turn takes all that it can from the end. That is enough for `.*#+` and `[0-9]+_[0-9]+`. It
     wrongly refuses `bb` for `[ab]b+`, which is then left to the general search.
     """
-    if isinstance(expression, set):
-        return text in expression
-    for op, arg in expression:
-        size = len(text)
-        if op == TEXT:
-            text = text.removesuffix(arg)
-            if len(text) == size:
-                return False
+    for lead, backward in ways:
+        text = share.removeprefix(lead)
+        if lead and not share.startswith(lead):
             continue
-        members, least, most = arg
-        left = b"" if members is ANY_IN_LINE else text.rstrip(members)
-        taken = size - len(left)
-        if taken < least:
-            return False
-        text = left if taken <= most else text[:-most]
-    return not text
+        for op, arg in backward:
+            if op == TEXT:
+                if not text.endswith(arg):
+                    break
+                text = text.removesuffix(arg)
+                continue
+            members, least, most = arg
+            left = b"" if members is ANY_IN_LINE else text.rstrip(members)
+            taken = len(text) - len(left)
+            if taken < least:
+                break
+            text = left if taken <= most else text[:-most]
+        else:
+            if not text:
+                return True
+    return False
 
 
 def _texts(template: Template, strings: Strings) -> list[bytes]:
     """Returns the head, the tail and the texts between. Raises KeyError if a variable is undefined."""
-    head, _, further, tail = template
+    head, _, further, tail, _ = template
     texts = [head % strings, tail % strings]
     for text, _ in further:
         texts.append(text % strings)

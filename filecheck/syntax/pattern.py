@@ -336,7 +336,8 @@ class PatternReader:
 
 def _count_depends_on_rest(piece: Piece, regex: Regex) -> bool:
     """Whether a `{` in this piece can behave differently as part of the whole pattern."""
-    may_repeat_anchor = bool(regex.traits & _ANCHORS)
+    has_count = any(after[:1].isdigit() for after in piece.text.split(b"{")[1:])
+    may_repeat_anchor = has_count and bool(regex.traits & _ANCHORS)
     may_start_count = piece.text.endswith(b"{") and not piece.group
     return may_repeat_anchor or may_start_count
 

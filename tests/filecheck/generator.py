@@ -38,15 +38,18 @@ ODD_SUFFIXES = [
 ]
 # For listings: each value, with expressions that match it most of which make templates.
 VALUES = {
-    "%a": words("%.* %.* %.+ %[a-z]+ .* [^,]* %a %a? %(a|ab) (%a)? %|%a|a"),
+    "%a": words("%.* %.* %.+ %[a-z]+ .* [^,]* %a %a? %(a|ab) %[^,]+|x.* (%a)? %|%a|a"),
     "%a.b": words(r"%.* %.* .* %[a-z.]+ %a\.b .*b %.+\..* [^,]+"),
     "%1": words("%.* %.* %[0-9]+ %[0-9]* .? .+ %?[0-9]{1,2}()"),
     "12": words("[0-9]+ [0-9]* .* 1.* .*2 1?[0-9] [0-9]+[0-9] 1|12|128 1(2|28)? (1|21)(22)?2"),
     ".L1_2": words(r"\.?L[0-9]+_[0-9]+ .*_.* .L.* [^@]+"),
     "a ##": words(".*#+ .*# .* a.#*"),
     "[[": words(r"\[\[ .. \[+"),
+    "{": words(r"\{ [{] [{]+ \{? .* . \{|^b \{$"),
     "%s": words("%s %.* .*"),
 }
+LINE_STARTS = ["", "", "", "", "{{^}}", "{{^ ?}}", "{{^ ?}}", "{{(^|a) *}}"]
+LINE_ENDS = ["", "{{$}}", "{{$}}", "{{( #.*)?$}}", "{{.*$}}", "{{$|b}}", "{{(b$)?}}", "[[G:.?$]]", r"{{\{?$}}"]
 LISTING_WORDS = [*words("a a b add add = % %% [ ] ( ) { } %(A)s :"), *VALUES, *VALUES]
 SWITCHES = {
     "strict-whitespace": 0.12,
@@ -339,11 +342,13 @@ class Maker:
         """A check for each line, as scripts write them, of lines so alike that a pattern often fits in several ways."""
         rare = ("v", "vv", "match-full-lines", "ignore-case")  # these turn templates off
         self.flags = [name for name in self.flags if name not in rare or self.chance(0.1)]
+        self.flags.append("allow-unused-prefixes")
         self.bend /= 4
         prefixes = self.prefixes()
         self.some(self.define, 0, self.pick([0, 0, 0, 2]))
         leads = self.some(lambda: self.pick(["; ", "; ", "", "//  ", "CHECK. "]) + self.pick(prefixes), 1, 2)
         gaps = self.pick([[" "], [" ", ", "], [" ", ", ", "", "  ", "\t"]])
+        anchors = self.pick([0, 0.1, 0.5])
         lines, checks = [], []
         for number in range(self.pick([2, 5, 10, 20])):
             line_words = self.some(lambda: self.pick(LISTING_WORDS), 1, 5)
@@ -362,6 +367,8 @@ class Maker:
                 parts.append(("-NOT", self.pick([tokens, ["absent", "%a"]])))
             for suffix, part in parts:
                 body = "".join(self.listing_piece(token, suffix not in ("-LABEL", "-NOT")) for token in part)
+                if self.chance(anchors) and (part == tokens or self.bent()):
+                    body = self.pick(LINE_STARTS) + body + self.pick(LINE_ENDS)
                 body = self.mutated(body) if self.bent() else body
                 checks.append(f"{leads[self.chance(0.1) * -1]}{suffix}:{self.pick([' ', '   ', ''])}{body}")
             checks += [self.pick(["", ";", "; COM: a", "; OTHER-NEXT: a"])] * self.chance(0.05)

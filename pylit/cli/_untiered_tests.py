@@ -5,7 +5,9 @@ from pylit.model.options import Request
 from pylit.model.protocols import Notes
 from pylit.model.test import Test
 from pylit.session import Session
+from pylit.system.files import is_within
 from pylit.tiers.inventory import Inventory
+from pylit.tiers.switched_off import ignored_folders
 
 _NO_LIT_CONFIG = ".pylit-none"  # as a --config-prefix, it names no file
 
@@ -20,4 +22,5 @@ def untiered_tests(inventory: Inventory, scope: str, notes: Notes) -> list[Test]
         found = Session(Request(config_prefix=_NO_LIT_CONFIG), notes).find([scope])
         why = PylitError(error.cause.partition("\n")[0], error.file, error.line)
         notes.warning(f"each file with a RUN: line is taken for a test, as the suite cannot be loaded: {why}")
-    return [test for test in found if not test.tier]
+    ignored = ignored_folders(scope)
+    return [test for test in found if not test.tier and not is_within(test.file, *ignored)]

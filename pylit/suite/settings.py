@@ -272,13 +272,13 @@ def _compare_rules(table: TomlTable) -> CompareRules:
 
 
 def _regexes(table: TomlTable, key: str) -> tuple[str, ...]:
-    patterns = table.texts(key) or ()
+    patterns = table.texts(key)
+    if not patterns:
+        return ()
+    from pylit.system.expressions import problem_with
+
     hint = rf"Write it in single quotes, as in {key} = ['^\s*\.ident']."
     for pattern in patterns:
-        if not pattern:
-            raise table.error(key, f"'{key}' has an empty expression, which would match everywhere", hint)
-        try:
-            re.compile(pattern)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise table.error(key, f"'{pattern}' is not a regular expression: {error}", hint) from None
+        if problem := problem_with(pattern):
+            raise table.error(key, f"in '{key}', {problem}", hint)
     return patterns

@@ -13,7 +13,7 @@ from pylit.model.test import Test
 from pylit.script.directives import UNSUPPORTED, XFAIL
 from pylit.script.markers import Marker, Switch, content_of, may_have_marker, read_markers
 from pylit.system import git
-from pylit.system.files import shown
+from pylit.system.files import is_within, shown
 from pylit.tiers import policy
 from pylit.tiers.policy import BoxState
 
@@ -70,7 +70,7 @@ def may_have_markers_outside_tiers(project: Project, scope: str) -> bool:
         return False
     if not os.path.isdir(scope):
         return may_have_marker(content_of(scope))
-    ignored = _ignored_folders(scope)
+    ignored = ignored_folders(scope)
     for parent, folders, names in os.walk(scope):
         if any(sign in names for sign in _SIGNS_OF_A_BUILD) and parent != scope:
             folders.clear()
@@ -84,8 +84,10 @@ def may_have_markers_outside_tiers(project: Project, scope: str) -> bool:
     return False
 
 
-def _ignored_folders(scope: str) -> set[str]:
+def ignored_folders(scope: str) -> set[str]:
+    """Returns the folders under `scope` that git ignores. Their tests are copies, such as a build's."""
     try:
-        return git.ignored_folders(scope)
+        found = git.ignored_folders(scope) if os.path.isdir(scope) else set()
     except PylitError:
-        return set()  # the search is then only slower
+        return set()  # every folder is then searched
+    return {folder for folder in found if not is_within(scope, folder)}

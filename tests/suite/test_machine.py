@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+from pylit.history.past_results import PastResult
 from pylit.inputs.setup import setup_of
 from pylit.model.errors import PylitError
 from pylit.model.options import RunOptions
@@ -13,6 +14,7 @@ from pylit.script.protect import restore
 from pylit.script.variables import expand_variables
 from pylit.session import Session
 from pylit.suite.project import Projects
+from pylit.tiers.evidence import Criteria, evidence_on_lane
 from tests.support import write
 from tests.tiers.suites import Suite, box
 
@@ -96,7 +98,8 @@ def test_every_key_that_takes_a_variable(tmp_path, env):
         ("[lane.a]", "lane = 3", "pylit.local.toml:1: 'lane' has the wrong kind"),
         ("", "\n[timebox]\npasses = 1", "pylit.local.toml:2: 'timebox' cannot be set"),
         ("", '[[skip]]\ntests = "a"\nlanes = ["b"]', "pylit.local.toml:3: there is no lane 'b'"),
-        ("[compare]\nmask = ['(']", None, "pylit.toml:2: '(' is not a regular expression"),
+        ("[compare]\nmask = ['(']", None, "pylit.toml:2: in 'mask', '(' cannot be read"),
+        ("[compare]\nignore = ['[[:digit:]]']", None, "pylit.toml:2: in 'ignore', '[[:digit:]]' has the POSIX class"),
     ],
 )
 def test_a_mistake_is_refused_at_its_line(tmp_path, committed, local, message):
@@ -184,6 +187,9 @@ def committed_setups(tmp_path_factory):
         ({}, 'lane.a.version = "echo clang 22"', ["lane"]),
         ({}, 'features = ["gpu"]', ["lane"]),
         ({}, 'make.steps = ["clean"]', ["lane"]),
+        ({}, 'make.test.m.steps = ["clean"]', ["lane"]),
+        ({}, 'lane.a.params.wave = "32"', ["lane"]),
+        ({}, 'lane.a.probes.gpu = "true"', ["lane"]),
         ({"OPT": "/Od"}, None, ["lane variables", "variables"]),
         ({"GPU": "/Od"}, None, ["lane variables"]),
     ],
@@ -226,6 +232,21 @@ def test_another_program_in_a_variable_is_no_evidence_for_the_default(tmp_path):
     assert "a variable in place of its default" in suite("promote", "a.test", "--no-run", code=1)
     said = suite("promote", "a.test", "--no-run", TOOL="/bin/echo")
     assert "lane 'a' is judged with '/<path>/echo' for %{env:TOOL:-false}" in said
+
+
+@pytest.mark.parametrize("local", ["timeout = 9999", 'shell = "bash"'])
+def test_a_setting_of_the_suite_changes_every_lane(tmp_path, local):
+    changed = [[key for key, _ in lane.local_changes] for lane in project(tmp_path, "[lane.a]\n[lane.b]", local).lanes]
+    assert changed == [[local.split()[0]]] * 2
+
+
+@pytest.mark.parametrize(("config", "passes"), [("/b/rocm.cfg", 1), ("/a/debug.cfg", 0)])
+def test_a_toolchain_is_the_same_in_another_folder_but_not_with_another_configuration_file(config, passes):
+    version = "clang 22\nInstalledDir: {}\nConfiguration file: {}".format
+    day = "2027-01-01"
+    passed = PastResult(1, "run", 0, "", "a", "PASS", "hash", version("/a", "/a/rocm.cfg"), day)
+    evidence = evidence_on_lane([passed], Criteria("hash", [""], 3, day), "a", version("/b", config))
+    assert evidence.passes_in_a_row == passes
 
 
 def test_a_file_that_a_default_names_is_in_the_setup(tmp_path, env):

@@ -88,6 +88,7 @@ def test_the_word_is_only_text_in_a_command_a_check_or_a_longer_word():
         b"# NO< @; >XFAIL: *\n",
         b"// <@; >XFAIL: *\n#define A \\\n",
         b"// <@; >XFAIL: *\n{ // expected-error {{expected '}'}}\n",
+        b"# <@; >XFAIL: *\n\0\n",
         b"# <@; >XFAIL: *\n# END.\ndata\n",
         b"<@; >XFAIL: *\n--- !ELF\n",
         b"--- |\n  ; <@; >XFAIL: *\n...\n",
@@ -119,10 +120,12 @@ def test_a_test_that_reads_itself_sees_no_new_line(tmp_path):
         "whole.test": "# RUN: grep -n ^data %s | grep ^3\ndata\n#--- part\n",
     }
     files = {name: text.partition("RUN")[0] + "UNSUPPORTED: true\n" + text for name, text in tests.items()}
+    files["checks.test"] = "UNSUPPORTED: true\nRUN: echo x | filecheck %s\nCHECK: x\n"
     config = """substitutions = { "%lines" = "perl -e 'print 0 + @{[<>]}'", "%split" = "sed '1,/^#--- /d' %s > %t" }"""
     suite = without_tiers(tmp_path, {**files, "pylit.toml": config})
     suite("adopt", "--markers", "--owner=the BACKEND... team -- x")
-    assert "Of the tests that are switched off, 4 of 4 passed." in suite(".", "--run-skipped")
+    assert "Of the tests that are switched off, 5 of 5 passed." in suite(".", "--run-skipped")
+    assert (tmp_path / "checks.test").read_text().startswith(files["checks.test"])
     assert "(owner: the BACKEND team - x); UNSUPPORTED: true\n" in (tmp_path / "tail.test").read_text()
 
 
@@ -190,10 +193,11 @@ def test_status_and_the_reports_list_markers_beside_the_boxes_and_a_bad_one_stop
     assert "smoke/bad.test:3: TIMEBOX: '{}' is not a date" in summary
 
 
-def test_status_does_not_search_what_git_ignores(tmp_path):
+def test_status_leaves_out_a_folder_that_git_ignores_unless_it_is_named(tmp_path):
     files = {".gitignore": "out/\n", "out/a.test": f"XFAIL: *\n{PASSING}TIMEBOX: {START}\n"}
     suite = Suite(tmp_path, files, git=True)
-    assert suite.json("status")["markers"] == []
+    suite.write({"copy.test": files["out/a.test"]})
+    assert [marker["id"] for marker in suite.json("status")["markers"]] == ["copy.test"]
     assert len(suite.json("status", "out")["markers"]) == 1
 
 
@@ -253,7 +257,7 @@ def test_skip_takes_the_failed_tests_or_the_slow_ones_of_a_lane(tmp_path):
 def test_extend_changes_only_the_day_of_a_marker_or_a_skip(tmp_path):
     files = {
         "pylit.toml": f'[[skip]]\ntests = "s.test"\n[[skip]]\ntests = ["a.test", "b.test"]\nuntil = {DUE}  # mine\n',
-        "pylit.local.toml": f'[[skip]]\ntests = "b.test"\nuntil = {DUE}\n',
+        "pylit.local.toml": f'[[skip]]\ntests = "b.test"\nuntil = {DUE}\n' * 2,
         "other/m.test": f"XFAIL: *\r\nRUN: false\r\nTIMEBOX:\t{DUE}: since 2026-01-01\r\n",
     }
     tests = {f"smoke/{name}.test": PASSING for name in "abs"} | {"smoke-dev/d.test": PASSING}
@@ -262,11 +266,13 @@ def test_extend_changes_only_the_day_of_a_marker_or_a_skip(tmp_path):
     assert "pylit.toml:3: this skip is also of b.test" in suite("extend", "other", "a.test", *flags, code=2)
     assert "smoke/s.test: it has no time box" in suite("extend", "other", "s.test", *flags, code=2)
     assert "m.test:3: it is due on" in suite("extend", "other/m.test", "--reason=more", f"--until={DUE}", code=2)
-    assert suite("extend", ".", *flags, "--dry-run").count("Would extend") == 4
+    assert suite("extend", ".", *flags, "--dry-run").count("Would extend") == 5
     suite("extend", ".", *flags)
     for name, text in files.items():
         assert (tmp_path / name).read_bytes() == text.replace(DUE, "2027-03-26").encode()
     assert "until = 2027-03-26" in (tmp_path / "smoke-dev/d.test.timebox").read_text()
+    suite.write({"other/bad.test": f"XFAIL: *\n{PASSING}TIMEBOX: soon\n"})
+    assert "bad.test:3: TIMEBOX: 'soon' is not a date" in suite("extend", "other", *flags, code=2)
 
 
 # Running them all the same.

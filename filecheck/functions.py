@@ -34,6 +34,7 @@ _MLIR_GENERIC_HEADER = re.compile(
 _MLIR_SIGN = re.compile(r'^[ \t]*(?:(?:builtin\.)?module\b.*\{\s*$|"\w+\.[\w.]+"\(|%\S+ = "?\w+\.\w)', re.MULTILINE)
 
 _ASM_SIGN = re.compile(r"^[ \t]*\.(?:text|globl|global|section|type|p2align|cfi_startproc)\b", re.MULTILINE)
+_ASM_BY_COMPILER = re.compile(r'^\t\.(?:ident\t"|subsections_via_symbols$)', re.MULTILINE)  # even if it has only data
 _ASM_LABEL = re.compile(r'(?!"?\.L)(?P<name>"[^"]+"|[A-Za-z_.][\w$.@]*):(?P<comment>\s+(?:#|//|;|@|!).*)?\s*$')
 _ASM_DECLARATION = re.compile(r'\s*\.(?:globl|global|weak|type|def)\s+(?P<name>"[^"]+"|[\w$.@]+)')
 _ASM_DARWIN_LOCAL = re.compile(r"[Ll](?:BB|tmp|loh|func_|CPI|JTI|exception|_)")
@@ -48,7 +49,7 @@ def detect_style(text: str) -> Style:
         return "llvm"
     if _MLIR_SIGN.search(text) or any(_mlir_functions(lines)):
         return "mlir"
-    if _ASM_SIGN.search(text) and any(_asm_functions(lines)):
+    if _ASM_SIGN.search(text) and (_ASM_BY_COMPILER.search(text) or any(_asm_functions(lines))):
         return "asm"
     return "text"
 

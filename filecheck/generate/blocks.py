@@ -128,8 +128,11 @@ class BlockChooser:
 
         pairing, offset = self._pairing(prefix, key)
         block = Block(prefix, key, users, pairing.names)
+        is_code = key.kind != "text"
         rows = zip(*(output.units[key].lines for output in users), strict=True)
-        block.rows = [Row(lines, merge(lines), pairing.old_lines.get(at)) for at, lines in enumerate(rows, offset)]
+        block.rows = [
+            Row(lines, merge(lines, is_code), pairing.old_lines.get(at)) for at, lines in enumerate(rows, offset)
+        ]
         if key.kind == "function":
             block.old = self._old.functions.get((prefix, key), ())
         else:
@@ -149,7 +152,7 @@ class BlockChooser:
                 if unit.kind != "function":
                     offsets[other_key] = len(lines)
                     lines += unit.lines
-            pairing = pair_lines(self._old.others[prefix], lines, is_subset=key.kind != "code")
+            pairing = pair_lines(self._old.others[prefix], lines, is_subset=not output.units[key].is_required)
             self._other_pairings[prefix] = pairing, offsets
         pairing, offsets = self._other_pairings[prefix]
         return pairing, offsets[key]

@@ -126,6 +126,7 @@ class _Pattern:
             return []
         start, end = self._anchors()
         texts = [start]
+        hints = self._old_names(parts)
         for index, part in enumerate(parts):
             if isinstance(part, str):
                 is_last = index + 1 == len(parts)
@@ -133,7 +134,7 @@ class _Pattern:
             elif isinstance(part, list):
                 if self._too_late and self._new_names.get(tuple(part)) in self._too_late:
                     self._go_on_in_same(texts)
-                texts[-1] += self._variable(part)
+                texts[-1] += self._variable(part, next(hints, None))
             else:
                 self._groups += 1 + part.regex.count("(")
                 texts[-1] += "{{" + part.regex + "}}"
@@ -141,6 +142,12 @@ class _Pattern:
                     self.choices.append(part)
         texts[-1] = (texts[-1] + end).replace(r"{{\{}}{{$}}", r"{{\{$}}")
         return texts
+
+    def _old_names(self, parts: Sequence[MergedPart]) -> Iterator[str]:
+        """Yields the name of each variable in the old directive, if that has as many as this one."""
+        slots = self._row.old.slots if self._row.old else []
+        if len(slots) == sum(isinstance(part, list) for part in parts):
+            yield from (slot.name for slot in slots)
 
     def _anchors(self) -> tuple[str, str]:
         """Returns what comes before the line's text, and what comes after."""
@@ -163,12 +170,12 @@ class _Pattern:
             self._too_late.clear()
             self._groups = 1
 
-    def _variable(self, values: list[Variable]) -> str:
+    def _variable(self, values: list[Variable], hint: str | None) -> str:
         regex = values[0].regex
         name = self._variables.defined_name(values) or self._new_names.get(tuple(values))
         if name:
             return "{{" + regex + "}}" if name in self._too_late else f"[[{name}]]"
-        name = self._variables.new_name(values, taken=self.definitions)
+        name = self._variables.new_name(values, self.definitions, hint)
         self.definitions[name] = values
         self._new_names[tuple(values)] = name
         self._groups += 1

@@ -79,7 +79,7 @@ class Editor:
                 wishes[block] = definition
             elif not is_function and above and above in wishes and (above.prefix, above.key.kind) == _sort_of(block):
                 wishes[block] = wishes[above]
-            elif len(block.outputs[0].units) == 1 and replaced:
+            elif block.key.kind == "text" and replaced:
                 wishes[block] = Place(replaced[0].number, replaced[0].number)
             above = block
         return wishes

@@ -181,7 +181,7 @@ class Generator:
         if unchecked and not self._layout.by_llvm:
             more = f" and {len(unchecked) - 1} more" if unchecked[1:] else ""
             cautions.append(
-                Caution(0, f"`{unchecked[0].text[:60]}`{more} got no check: the outputs differ in shape there")
+                Caution(0, f"`{unchecked[0].text[:60]}`{more} got no check: the outputs differ in shape or order")
             )
         return cautions
 

@@ -32,7 +32,7 @@ class Alternatives(NamedTuple):
 MergedPart = str | Expression | Alternatives | list[Variable]
 
 
-def merge(lines: Sequence[Line]) -> Sequence[MergedPart] | None:
+def merge(lines: Sequence[Line], is_code: bool) -> Sequence[MergedPart] | None:
     """Returns None if the lines differ in shape."""
     first, *others = lines
     if not others:
@@ -43,7 +43,7 @@ def merge(lines: Sequence[Line]) -> Sequence[MergedPart] | None:
         return [_in_common(parts) for parts in zip(*(line.parts for line in lines), strict=True)]
     tokens = [list(_tokens(line)) for line in lines]
     columns = list(_columns(tokens))
-    if _is_another_line(columns):
+    if _is_other_instruction(columns) if is_code else _is_other_text(columns):
         return None
     return _joined(_in_common([texts[0] for texts in column]) if same else _either(column) for same, column in columns)
 
@@ -98,7 +98,7 @@ def _stretch(tokens: Sequence[Sequence[Part]]) -> Iterator[_Column]:
         yield blank
 
 
-def _is_another_line(columns: Sequence[_Column]) -> bool:
+def _is_other_instruction(columns: Sequence[_Column]) -> bool:
     """Whether the lines have other operands, or differ in their first word and in more besides.
 
     `add r1, r2` and `addi r1, r2` are one line, and so are `add r1, 2` and `add r3, 4`. `mul r1, 4` is another.
@@ -108,11 +108,21 @@ def _is_another_line(columns: Sequence[_Column]) -> bool:
     if any(isinstance(token, Variable) and token.scope != "annotation" for token in tokens):
         return True
     for same, column in columns:
-        words = [[token for token in each if isinstance(token, str) and _WORD.match(token)] for each in column]
+        words = list(map(_words, column))
         if all(words):
             is_one_word = all(len(each) == 1 for each in words)
             return not same and not (is_one_word and len(differing) == 1)
     return False
+
+
+def _is_other_text(columns: Sequence[_Column]) -> bool:
+    """Whether the lines have no word in common, and are more than one word each: `all done` and `2 left`."""
+    has_common_word = any(same and _words(column[0]) for same, column in columns)
+    return not has_common_word and any(len(_words(tokens)) > 1 for _, column in columns for tokens in column)
+
+
+def _words(tokens: Sequence[Part]) -> list[str]:
+    return [token for token in tokens if isinstance(token, str) and _WORD.match(token)]
 
 
 def _either(column: Sequence[Sequence[Part]]) -> Alternatives:

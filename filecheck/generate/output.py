@@ -55,9 +55,9 @@ class Line(NamedTuple):
         return tuple(Expression(part.regex) if isinstance(part, Variable) else part for part in self.parts)
 
 
-# A "function" and "code" must be checked. "data" is checked if the outputs that share a prefix agree on it. The
-# definition of an annotation is too, provided that a line which is checked refers to it.
-UnitKind = Literal["function", "code", "data", "attributes", "metadata"]
+# The first three must be checked. "data" is checked if the outputs that share a prefix agree on it. The definition
+# of an annotation is too, provided that a line which is checked refers to it.
+UnitKind = Literal["function", "code", "text", "data", "attributes", "metadata"]
 
 
 class Unit(NamedTuple):
@@ -70,7 +70,7 @@ class Unit(NamedTuple):
 
     @property
     def is_required(self) -> bool:
-        return self.kind in ("function", "code")
+        return self.kind in ("function", "code", "text")
 
 
 class UnitKey(NamedTuple):

@@ -85,12 +85,17 @@ class Variables:
                 return name
         return None
 
-    def new_name(self, values: Sequence[Variable], taken: Collection[str]) -> str:
-        """Returns the name that the old checks had for the value if that is free, or else one like the value's own."""
+    def new_name(self, values: Sequence[Variable], taken: Collection[str], hint: str | None) -> str:
+        """Returns the name that the old checks had for the value if that is free, or else one like the value's own.
+
+        `hint` is what the old directive called it. One annotation may need two names, if another output has two there.
+        """
         value = values[0]
         is_local = value.scope == "function"
         dollar = "$" if self._layout.scoped_variables and not is_local else ""  # such a name survives a -LABEL
         old_name = self._old_names.get(value) or self._defined[0].old_names.get(value)
+        if hint and len(values) > 1 and value.scope == "annotation":
+            old_name = hint
         if old_name and old_name.startswith(dollar) and old_name not in taken and not self._is_defined(old_name):
             return old_name
 

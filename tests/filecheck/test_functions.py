@@ -67,6 +67,7 @@ amdhsa.kernels:
         (MLIR, "mlir", [("k", 3, 8), ("generic", 9, 12)]),
         (ELF, "asm", [("f", 1, 6)]),
         ("\t.type\t.omp_entry.,@function\n.omp_entry.:\n.loop:\n\tjmp\t.loop\n", "asm", [(".omp_entry.", 1, 4)]),
+        ('\t.section\t.data\ng:\n\t.long\t5\n\t.ident\t"clang"\n', "asm", []),
         (DARWIN, "asm", [("_f", 1, 4), ("_g", 4, 6)]),
         (AMDGPU, "asm", [("k", 1, 3)]),
         ("Sections:\n  Name: .text\n", "text", []),

@@ -115,9 +115,9 @@ class _Reader:
                 yield Unit("data", name, lines)
 
     def _code(self, number: int) -> str:
-        """Returns a line without its comment."""
+        """Returns a line without its comment, unless that has the bytes that `llvm-mc -show-encoding` prints."""
         text = self._output.lines[number]
-        if self._mark not in text:
+        if self._mark not in text or " encoding: [" in text:
             return text
         comment = next((found for found in self._comment.finditer(text) if found["comment"]), None)
         return text[: comment.start()] if comment else text

@@ -8,4 +8,4 @@ def read(output: OutputText) -> list[Unit]:
     filled = [number for number, text in enumerate(output.lines) if text]
     first, last = filled[0], filled[-1]
     lines = [output.line(number) for number in range(first, last + 1)]
-    return [Unit("code", "", [*output.nothing_more(first), *lines, *output.nothing_more(last)], ANYTHING)]
+    return [Unit("text", "", [*output.nothing_more(first), *lines, *output.nothing_more(last)], ANYTHING)]

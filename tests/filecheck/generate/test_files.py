@@ -177,6 +177,17 @@ def test_lanes_that_differ_in_shape(bodies):
         generated("", *lanes)
 
 
+def test_lanes_that_print_text():
+    assert "{{^}}{{mi300|navi}}: size {{288|320}}{{$}}" in generated("", "mi300: size 288\n", "navi: size 320\n")
+    with pytest.raises(ShapesDiffer, match="one has 'all done' where the other has '2 left'"):
+        generated("", "all done\n", "2 left\n")
+
+
+def test_one_lane_may_have_two_metadata_nodes_where_the_other_has_one():
+    lanes = [function("f", "call void @h(), !dbg !1", f"ret i32 0, !dbg !{number}") for number in (1, 2)]
+    assert "[[DBG1:" in generated("", *lanes)
+
+
 def test_regenerating_on_one_lane_keeps_what_holds_on_the_other():
     def lane(size, result):
         return function("f", f"%b = add i32 %a, {size}", f"ret i32 {result}")

@@ -113,6 +113,11 @@ def test_assembly_is_checked_without_comments_and_bookkeeping():
     )
 
 
+def test_an_encoding_is_no_mere_comment():
+    text = ASM.replace("\tretq", "\tretq      # encoding: [0xc3]")
+    assert not passes(generated("", text), text.replace("0xc3", "0xc2"))
+
+
 def test_values_of_one_name_in_two_regions_are_two_variables():
     checks = generated("", MLIR)
     assert passes(checks, MLIR.replace("%1 = affine", "%7 = affine").replace("%1, %top", "%7, %top"))

@@ -35,16 +35,16 @@ def is_asked(args: argparse.Namespace) -> bool:
     return bool(args.causes or args.failed)
 
 
-def paths_of(args: argparse.Namespace, typed: list[str]) -> list[str]:
+def paths_of(args: argparse.Namespace, typed: list[str], with_cases: bool = False) -> list[str]:
     """Returns the tests for a command that changes them: the `typed` paths, or those that the flags stand for.
 
     A test that was edited since the last run is refused. `args` gets that run's lanes, --param and the like,
-    if the command has those flags.
+    if the command has those flags. `with_cases` names only the cases that failed, and not their whole files.
     """
     if is_asked(args):
         from pylit.cli._last_run_tests import paths_to_change
 
-        return paths_to_change(args, typed)
+        return paths_to_change(args, typed, with_cases)
     if not typed:
         raise PylitError("no tests were named", hint="Give their paths, or --cause ID, or --failed.")
     return typed

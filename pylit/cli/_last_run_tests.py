@@ -9,12 +9,12 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from pylit.model.errors import PylitError
-from pylit.model.events import RunEnded
+from pylit.model.events import Record, RunEnded
 from pylit.model.options import Launch, Request, parse_params
 from pylit.model.test import Test, split_case
 from pylit.report import last_run
 from pylit.report.causes import group_by_cause
-from pylit.report.last_run import Failure, LastRun
+from pylit.report.last_run import Failure, LastRun, Place
 from pylit.report.notes import StderrNotes
 from pylit.session import Session
 from pylit.system.files import is_within, shown
@@ -70,19 +70,27 @@ def prepare_run(args: argparse.Namespace) -> Rerun:
     return Rerun(last, keys)
 
 
-def paths_to_change(args: argparse.Namespace, typed: Sequence[str]) -> list[str]:
+def paths_to_change(args: argparse.Namespace, typed: Sequence[str], with_cases: bool) -> list[str]:
     last, failures = _choose(args, typed)
     if gone := [failure for failure in failures if not os.path.lexists(failure.place.file)]:
         raise _stale("moved or removed", gone)
     if edited := _edited(failures, last, args.launch):
         raise _stale("edited", edited)
     _inherit(args, last, last.lanes)  # every lane, so that an edit for one does not break another
-    # A path that is no test's own, such as the top of a suite with a filter, must not be taken for the test.
-    return _paths([Failure(record, place._replace(path=_own_path(place))) for record, place in failures])
+    names = [_own_path(place) + (_case(record, place) if with_cases else "") for record, place in failures]
+    return list(dict.fromkeys(map(shown, names)))
 
 
-def _own_path(place: last_run.Place) -> str:
+def _own_path(place: Place) -> str:
+    """A path that is no test's own, such as the top of a suite with a filter, must not be taken for the test."""
     return place.path if os.path.basename(place.path) == os.path.basename(place.file) else place.file
+
+
+def _case(record: Record, place: Place) -> str:
+    """Returns what follows the file in the name of a case: `[gpu=x]`, or GoogleTest's `/Fold/Bad`."""
+    _, is_inside, inside = record.test.path.rpartition(f"{os.path.basename(place.file)}/")
+    ran_by_itself = bool(record.outcome.steps)  # as a shard that crashed did, which stands for the whole program
+    return f"/{inside}" if is_inside and not ran_by_itself and os.path.isfile(place.file) else place.case
 
 
 def _choose(args: argparse.Namespace, typed: Sequence[str]) -> tuple[LastRun, list[Failure]]:

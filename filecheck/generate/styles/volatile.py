@@ -50,7 +50,7 @@ _BY_STYLE: dict[Style, list[_Rule]] = {
         _Rule("", r"(?i:commit|revision|hash|checksum|build.id)\W{1,3}((?=[0-9]*[a-f])[0-9a-f]{7,})\b", _HEX),
         _Rule("", r"\b((?=[0-9]*[a-f])(?![0-9a-f]*0{6})(?:[0-9a-f]{64}|[0-9a-f]{40}|[0-9a-f]{32}))\b", _HEX),
         _Rule("0x", r"\b0x(0*(?:7f|5[56])[0-9a-f]{10})\b", _HEX),  # the stack and the heap
-        _Rule("/", rf"(?:(?<![\w./<>*}})\]-])|(?<=-[IL]))(/{_PATH_PART}+(?:/{_PATH_PART}*)*)/{_PATH_PART}", "/[^ ]*"),
+        _Rule("/", rf"(?:(?<![\w./>*}})\]-])|(?<=-[IL]))(/{_PATH_PART}+(?:/{_PATH_PART}*)*)/{_PATH_PART}", "/[^ ]*"),
         _Rule("/", r"-([0-9a-f]{6})\.(?:o|s|bc|out)\b", _HEX),  # a driver's temporary file
     ],
 }

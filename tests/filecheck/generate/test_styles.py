@@ -163,6 +163,7 @@ def test_a_small_change_is_a_small_diff():
     [
         ("wrote /my suite/out/a.o", "wrote /ci/job/a.o", "wrote /my suite/out/b.o"),
         ("ld -L/usr/lib/gcc/12/x -o a", "ld -L/opt/x -o a", "ld -L/usr/lib/gcc/12/x -s -o a"),
+        ("Decl </src/a.c:1:2> </x>", "Decl </ci/job/a.c:1:2> </x>", "Decl </src/a.c:1:2> </y>"),
         ("Debian clang version 22.1.8 (1~deb12u1)", "clang version 23.0.0git", "clang"),
         ("Linker: LLD 22.1.8, 1.5 s", "Linker: LLD 19.1.7, 1.5 s", "Linker: LLD 22.1.8, 1.6 s"),
         ("id 3f786850e387550fdab836ed7e6dc881de23001b", "id " + "1a" * 20, "id none"),

@@ -13,6 +13,7 @@ _MARK = r"(?://+!?|[#;!@%]+|--|'|\\)"
 _MARK_OF_DIRECTIVE = re.compile(rf"^[ \t]*({_MARK}?)[ \t]*(?:RUN|CHECK[-A-Z]*):", re.MULTILINE)
 _ONLY_A_MARK = re.compile(rf"[ \t]*(?:{_MARK}|\*)?\s*")
 _MARK_AT_END = re.compile(rf"[ \t]*{_MARK}?[ \t]*$")
+_CLOSES_COMMENT = re.compile(r"\*/(?![^{]*\}\})")
 _MARK_BY_SUFFIX = {
     **dict.fromkeys((".c", ".cc", ".cpp", ".cxx", ".h", ".m", ".mm", ".cl", ".cu", ".hip", ".hlsl"), "//"),
     **dict.fromkeys((".mlir", ".td", ".rs", ".swift", ".go", ".d", ".js", ".ispc"), "//"),
@@ -102,11 +103,19 @@ class CheckFile:
 
     def remove_directive(self, number: int, column: int) -> None:
         """Removes its line, or only its comment if it shares the line: `f(); // CHECK: call` becomes `f();`."""
-        if self.leader(number, column) is not None:
-            self.remove(number)
-            return
         line = self.lines[number]
-        self._replaced[number] = _without_last_mark(line[:column]) + self._raw_lines[number][len(line) :]
+        before = line[:column]
+        code, mark, _ = before.partition(self.mark) if self.mark else ("", "", "")
+        is_in_comment = not self.mark or (mark and code.count('"') % 2 == 0)
+        stands_alone = self.leader(number, column) is not None
+        if not is_in_comment and (not stands_alone or _CLOSES_COMMENT.search(line, column)):
+            raise NoEdit(
+                "this check cannot be removed without the code after it: give it a comment of its own", number + 1
+            )
+        if stands_alone:
+            self.remove(number)
+        else:
+            self._replaced[number] = _MARK_AT_END.sub("", before, count=1) + self._raw_lines[number][len(line) :]
 
     def edited(self) -> bytes:
         pieces = [self._byte_order_mark]
@@ -117,7 +126,3 @@ class CheckFile:
             lacks_line_end = self.lines and pieces[-1] and not pieces[-1].endswith("\n")
             pieces += [self._line_end, *last_lines] if lacks_line_end else last_lines
         return encode("".join(pieces))
-
-
-def _without_last_mark(text: str) -> str:
-    return _MARK_AT_END.sub("", text, count=1)

@@ -74,25 +74,28 @@ class OldLine:
     @property
     def looks_generated(self) -> bool:
         """For a directive outside the functions: whether we or LLVM's scripts could have written it."""
-        return (
-            self.kind not in (PLAIN, DAG)
-            or self.pattern.endswith("$}}")
-            or self.pattern.startswith(("@", "[[", "attributes"))
-        )
+        like_llvms = self.pattern.startswith(("@", "[[", "attributes"))
+        return self.kind not in (PLAIN, DAG) or self.pattern.endswith("$}}") or like_llvms
 
     def captures(self, line: Line) -> Sequence[str] | None:
         """Returns the text for each slot if the pattern matches the whole line, whatever its variables hold now."""
-        regex = _as_regex(self.pattern)
-        if regex is None:
+        pattern, text = self.pattern, line.text
+        is_anchored = pattern.startswith("{{^}}") or pattern.endswith("$}}")
+        if not is_anchored:
+            pattern, text = _BLANKS.sub(" ", pattern), _BLANKS.sub(" ", text)
+        elif pattern.startswith("{{^}}"):
+            text = line.indent + text
+        regex = _as_regex(pattern)
+        has_gained_comment = pattern.endswith("{{$}}") and line.ending not in ("$", "")
+        if regex is None or has_gained_comment:
             return None
-        text = _BLANKS.sub(" ", line.text)
-        found = regex.search(text) if line.kind in (LABEL, SAME) else regex.fullmatch(text)
+        is_part_of_header = line.kind in (LABEL, SAME) and not is_anchored and not pattern.endswith("{")
+        found = regex.search(text) if is_part_of_header else regex.fullmatch(text)
         return [found[f"slot{index}"] for index in range(len(self.slots))] if found else None
 
 
 @lru_cache(maxsize=256)
 def _as_regex(pattern: str) -> re.Pattern[str] | None:
-    pattern = _BLANKS.sub(" ", pattern.removeprefix("{{^}}").lstrip()).replace(" {{$}}", "")
     pieces = []
     slots = position = 0
     try:

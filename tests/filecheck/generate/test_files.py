@@ -233,6 +233,8 @@ def test_a_hand_written_not_stays_and_is_obeyed():
         ("CHECK: regs [[#<=64]]\n", "a bound"),
         ("int a;\rCHECK: x\rint b;", "carriage return"),
         ("CHECK_NEXT: a", "misspelled"),
+        ('// RUN: cc\nputs("// CHECK: a"); f();', "without the code after it"),
+        ("// RUN: cc\n/*\n * CHECK: a */ f();", "without the code after it"),
     ],
 )
 def test_files_that_are_left_alone(source, reason):

@@ -10,7 +10,17 @@ from hypothesis import strategies as st
 from benchmarks.generated_checks import miscompiles, renumbered
 from filecheck.update import NoEdit
 from pylit.script.directives import KEYWORDS
-from tests.filecheck.generate.support import ASM, IR, MLIR, changed_lines, function, generated, passes, sample
+from tests.filecheck.generate.support import (
+    ASM,
+    IR,
+    MLIR,
+    changed_lines,
+    function,
+    generated,
+    passes,
+    regenerated,
+    sample,
+)
 from tests.filecheck.harness import case, llvm, ours
 
 STYLES = [pytest.param(text, style, id=style) for text, style in [(IR, "llvm"), (MLIR, "mlir"), (ASM, "asm")]]
@@ -66,6 +76,15 @@ def test_every_miscompile_fails(text, style):
     }
     assert len(cases) > 25
     assert [what for changed, what in cases.items() if passes(checks, changed)] == []
+
+
+@pytest.mark.parametrize(("text", "style"), STYLES)
+def test_regenerating_follows_any_change(text, style):
+    checks = generated("", text)
+    changes = {changed for seed in range(3) for _, _, changed in miscompiles(text, style, random.Random(seed))}
+    changes.add(text.replace("(ptr noundef %p", "(i8 %new, ptr noundef %p").replace("\tretq", "\tretq  # why"))
+    for changed in sorted(changes):
+        assert passes(regenerated(checks, changed), changed)
 
 
 @pytest.mark.parametrize(("text", "style"), STYLES)

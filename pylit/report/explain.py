@@ -64,10 +64,8 @@ def explain(record: Record, style: Style | None = None) -> str:
     test, outcome, _ = record
     style = style or Style()
     if outcome.explanation is not None:
-        stored = printable(outcome.explanation)
-        return (
-            "\n".join(_cut(stored.split("\n"), *_SHORT_ENDS_OF_STORED)) if style.short and not style.whole else stored
-        )
+        stored = printable(outcome.explanation).split("\n")
+        return "\n".join(_cut(stored, *_SHORT_ENDS_OF_STORED) if style.short and not style.whole else stored)
     palette = style.palette
     lines = [cause_line(outcome.cause.id, outcome.cause.headline)] if outcome.cause else []
     attempts = len(outcome.attempts)
@@ -110,14 +108,29 @@ def _closing_lines(record: Record, style: Style) -> Iterator[str]:
     if not test.blocking:
         why = ": the baseline has it too" if outcome.novelty.excused else ""
         yield palette.yellow(f"This failure does not block the run{why}.")
-    line = outcome.failed_step.line if outcome.failed_step else None
+    for label, command in reruns(record, style.flags):
+        yield f"{label}: {palette.cyan(command)}"
+
+
+def reruns(record: Record, flags: Sequence[str]) -> list[tuple[str, str]]:
+    """Returns the commands with which a failure's explanation ends, each after its label."""
+    labelled = [("Rerun that line", line_rerun_hint(record, flags)), ("Rerun", rerun_hint(record, flags))]
+    return [(label, command) for label, command in labelled if command]
+
+
+def line_rerun_hint(record: Record, flags: Sequence[str]) -> str:
+    """Returns the command that runs only the RUN line that failed, or "" if there is none."""
+    test, outcome, _ = record
+    if outcome.explanation is not None:
+        return printable(outcome.line_rerun_command)
+    line = outcome.failed_step.line if outcome.code.is_failure and outcome.failed_step else None
     if line and not test.line and not test.rerun.flags and test.format.has_directives(test):
-        yield f"Rerun that line: {palette.cyan(printable(rerun_command(test._replace(line=line), style.flags)))}"
-    yield rerun_line(palette.cyan(rerun_hint(record, style.flags)))
+        return printable(rerun_command(test._replace(line=line), flags))
+    return ""
 
 
 def rerun_hint(record: Record, flags: Sequence[str]) -> str:
-    """Returns the command with which a failure's explanation ends, or "" if it has none."""
+    """Returns the command that runs a failed test again, or "" if it did not fail."""
     outcome = record.outcome
     if outcome.explanation is not None:
         return printable(outcome.rerun_command)

@@ -232,10 +232,11 @@ class Outcome(NamedTuple):
     setup: Setup = ()  # for a test in a tier
     cause: Cause | None = None  # of a failure; `causes.cause_of` also serves for one that no worker reported
     novelty: Novelty = Novelty()  # of a failure
-    # These two are set only in an outcome that was read from a result file. Reports usually make them from the steps'
+    # These three are set only in an outcome that was read from a result file. Reports usually make them from the steps'
     # commands, which such a file does not keep.
     explanation: str | None = None
     rerun_command: str = ""
+    line_rerun_command: str = ""
     measures: tuple["Measure", ...] = ()  # the numbers that bounds were tested against, in the last attempt
 
     @property

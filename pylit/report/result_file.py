@@ -30,7 +30,7 @@ from pylit.model.outcome import (
 )
 from pylit.model.setup import Setup
 from pylit.model.test import Suite, Test
-from pylit.report.explain import explain_in_full, outcome_message, rerun_hint
+from pylit.report.explain import explain_in_full, line_rerun_hint, outcome_message, rerun_hint
 from pylit.system.files import read_bytes, shown
 from pylit.system.git_head import is_commit_id
 from pylit.system.terminal import one_line, printable
@@ -160,6 +160,7 @@ def _optional_keys(record: Record, info: RunInfo) -> _JsonObject:
         "measures": [measure._asdict() for measure in outcome.measures],
         "message": printable(outcome_message(outcome)).partition("\n")[0],
         "rerun": rerun_hint(record, info.flags),
+        "rerun_line": line_rerun_hint(record, info.flags),
         "forced_unsupported": test.unsupported,
     }
     if outcome.code not in CODES:
@@ -341,6 +342,7 @@ def _read_outcome(entry: _JsonObject, micro_results: tuple[tuple[str, Outcome], 
         transcript=_field(entry, "transcript", str, "") or None,
         explanation=_field(entry, "output", str),
         rerun_command=_field(entry, "rerun", str, "") or "".join(_in_first_release(entry, _RERUN_LINE)),
+        line_rerun_command=_field(entry, "rerun_line", str, ""),
         cause=_read_cause(entry),
         novelty=_read_novelty(_field(entry, "cause_details", dict, {})),
         measures=tuple(map(Measure.from_json, _field(entry, "measures", list, []))),

@@ -71,6 +71,12 @@ def pylit(*args: str) -> tuple[float, float]:
 # Runs.
 
 
+@case(10_000)
+def many_tests(size: int) -> list[str]:
+    write_tests("smoke", size)
+    return ["smoke"]
+
+
 @case(200)
 def tests_that_write(size: int) -> list[str]:
     write_tests("smoke", size, "RUN: echo hi > {number}.out && rm {number}.out\n")
@@ -107,6 +113,12 @@ def diff(size: int) -> list[str]:
 def failures(size: int) -> list[str]:
     write_tests("smoke", size, DRIFTED)
     return ["smoke", "-o", "results.json", "--html", "page.html", "--xunit-xml-output", "junit.xml"]
+
+
+@case(200)
+def triage(size: int) -> list[str]:
+    pylit(*failures(size))
+    return ["triage", "results.json", "--baseline", "results.json"]
 
 
 @case(500)
@@ -178,7 +190,32 @@ def history(size: int) -> list[str]:
     return ["history"]
 
 
+@case(200)
+def skip(size: int) -> list[str]:
+    write_tests("smoke", size)
+    return ["skip", *(f"smoke/t{number}.test" for number in range(size)), "--reason", "slow"]
+
+
+@case(200)
+def run_with_skips(size: int) -> list[str]:
+    pylit(*skip(size))
+    return ["smoke"]
+
+
+@case(50)
+def adopt_markers(size: int) -> list[str]:
+    write_tests("smoke", size, "XFAIL: *\n" + DRIFTED)
+    commit()
+    return ["adopt", "--markers"]
+
+
 # Writing tests.
+
+
+@case(50)
+def generate(size: int) -> list[str]:
+    write_tests("smoke", size, DRIFTED)
+    return ["update", "smoke", "--generate", "--write"]
 
 
 @case(50)

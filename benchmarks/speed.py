@@ -1,10 +1,12 @@
 """Times pylit beside lit with LLVM's FileCheck, in turns, on suites that it generates. `make bench` runs it.
 
-tiny    1,000 tests of one process and one check; the floor is those processes alone
-checks  2,000 tests that only check: IR of 20 to 2,000 lines, with variables and regular expressions
-one     a single test, from start to exit
-start   the filecheck command, beside a Python that does nothing
-scale   pylit alone, on 2,000 and on 20,000 tests
+tiny      1,000 tests of one process and one check; the floor is those processes alone
+checks    2,000 tests that only check: IR of 20 to 2,000 lines, with variables and regular expressions
+large     40 such tests of 10,000 lines, beside which starting a process costs little
+assembly  10 tests that each check 3,000 lines of assembly under five prefixes
+one       a single test, from start to exit
+start     the filecheck command, beside a Python that does nothing
+scale     pylit alone, on 2,000 and on 20,000 tests
 
 Without lit 23 or FileCheck-22 on PATH, it times pylit alone.
 """
@@ -76,9 +78,9 @@ def write_small_tests(folder: Path, count: int) -> None:
         (folder / f"{n}.test").write_text(SMALL_TEST.format(n=n, filter=FILTER))
 
 
-def ir_with_checks(rng: random.Random) -> Iterator[tuple[str, str]]:
+def ir_with_checks(rng: random.Random, functions: int) -> Iterator[tuple[str, str]]:
     """Lines of IR, each with the check that a script would generate for it."""
-    for function in range(int(2 * 100 ** (rng.random() ** 3))):
+    for function in range(functions):
         yield f"define i32 @f{function}(i32 %v0) {{", f"CHECK-LABEL: define {{{{.*}}}}@f{function}("
         yield "entry:", "CHECK-NEXT: entry:"
         for n in range(1, 9):
@@ -87,6 +89,29 @@ def ir_with_checks(rng: random.Random) -> Iterator[tuple[str, str]]:
             operand = f"[[V{used}]]" if used else "{{%[a-z0-9]+}}"
             check = f"CHECK-NEXT: [[V{n}:%.*]] = {operation} {operand}, {constant}"
             yield f"  %v{n} = {operation} %v{used}, {constant}", check
+
+
+def assembly_with_checks(rng: random.Random, prefix: str) -> Iterator[tuple[str, str]]:
+    for function in range(100):
+        yield f"f{function}:", f"{prefix}-LABEL: f{function}:"
+        for _ in range(29):
+            opcode = rng.choice(["pmullw", "paddw", "psraw", "pshufb", "movdqa"])
+            source, target = rng.sample(range(16), 2)
+            line = check = f"{opcode} %xmm{source}, %xmm{target}"
+            if opcode == "pshufb":
+                comment = f"xmm{target} = xmm{target}{rng.sample(range(16), 8)}"
+                line, check = f"{line} # {comment}", f"{opcode} {{{{.*#+}}}} {comment}"
+            yield f"\t{line}", f"{prefix}-NEXT: {check}"
+
+
+def write_checked_outputs(test: Path, by_prefix: dict[str, Iterator[tuple[str, str]]]) -> None:
+    """Writes a test with one RUN line for each prefix, and beside it the output that the line checks."""
+    text = [f"RUN: FileCheck %s --check-prefix={prefix} --input-file %s.{prefix}" for prefix in by_prefix]
+    for prefix, lines_with_checks in by_prefix.items():
+        lines, expected = zip(*lines_with_checks, strict=True)
+        Path(f"{test}.{prefix}").write_text("\n".join(lines))
+        text += expected
+    test.write_text("\n".join(text))
 
 
 def tiny(folder: Path, rounds: int) -> Figures:
@@ -99,9 +124,23 @@ def tiny(folder: Path, rounds: int) -> Figures:
 def checks(folder: Path, rounds: int) -> Figures:
     rng = random.Random(1)
     for n in range(2000):
-        lines, expected = zip(*ir_with_checks(rng), strict=True)
-        (folder / f"{n}.test.ll").write_text("\n".join(lines))
-        (folder / f"{n}.test").write_text("\n".join(["RUN: FileCheck %s --input-file %s.ll", *expected]))
+        functions = int(2 * 100 ** (rng.random() ** 3))
+        write_checked_outputs(folder / f"{n}.test", {"CHECK": ir_with_checks(rng, functions)})
+    return with_ratios(median_seconds(runners(), folder, rounds), ("lit", "pylit"))
+
+
+def large(folder: Path, rounds: int) -> Figures:
+    rng = random.Random(1)
+    for n in range(40):
+        write_checked_outputs(folder / f"{n}.test", {"CHECK": ir_with_checks(rng, 1000)})
+    return with_ratios(median_seconds(runners(), folder, rounds), ("lit", "pylit"))
+
+
+def assembly(folder: Path, rounds: int) -> Figures:
+    rng = random.Random(1)
+    for n in range(10):
+        prefixes = ("SSE2", "SSE4", "AVX1", "AVX2", "AVX512")
+        write_checked_outputs(folder / f"{n}.test", {prefix: assembly_with_checks(rng, prefix) for prefix in prefixes})
     return with_ratios(median_seconds(runners(), folder, rounds), ("lit", "pylit"))
 
 
@@ -131,7 +170,7 @@ def scale(folder: Path, _rounds: int) -> Figures:
 
 
 def main() -> None:
-    workloads = {workload.__name__: workload for workload in (tiny, checks, one, start, scale)}
+    workloads = {workload.__name__: workload for workload in (tiny, checks, large, assembly, one, start, scale)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", action="append", choices=workloads, help="run this workload; may be repeated")
     parser.add_argument("--rounds", type=int, default=3, help="how many times each command runs")
@@ -142,7 +181,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             Path(scratch, "lit.cfg").write_text(CONFIGURATION)
             figures = workloads[name](Path(scratch), args.rounds)
-        print(f"{name:8}", *(f"{label} {value:.3g}" for label, value in figures.items()), sep="   ", flush=True)
+        print(f"{name:9}", *(f"{label} {value:.3g}" for label, value in figures.items()), sep="   ", flush=True)
 
 
 if __name__ == "__main__":

@@ -269,7 +269,8 @@ class Search:
                 is_longer = best is None or pos > best[1]
                 if is_longer and (ends is None or pos in ends):
                     best = (start, pos, marks)
-                    if not try_every_way or (traits & _NOT_REGULAR and self.ends_line(pos)):
+                    ties_matter = marks and not traits & _NOT_REGULAR  # see below
+                    if not try_every_way or (not ties_matter and self.ends_line(pos)):
                         return best
                 elif best and pos == best[1] and marks != best[2] and not traits & _NOT_REGULAR:
                     # The same text can be captured in two ways. Give up: the automaton knows which one LLVM takes.

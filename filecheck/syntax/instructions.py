@@ -82,8 +82,8 @@ def top_level_items(code: list[Instruction]) -> list[int]:
     for pc, (op, arg) in enumerate(code):
         if pc >= branches_end:
             items.append(pc)
-        if op in (FORK, JUMP):
-            branches_end = max(branches_end, pc + arg)
+        if op in (FORK, JUMP) and pc + arg > branches_end:
+            branches_end = pc + arg
         elif op == LOOP:  # the body of a loop is one item
             while items and items[-1] > pc + arg:
                 items.pop()

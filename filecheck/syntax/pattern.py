@@ -1,7 +1,7 @@
 """Splits the pattern of a directive into pieces: plain text, `{{regex}}` blocks and `[[variable]]` blocks.
 
-`checkfile` calls `PatternReader.read` for each directive that is more than plain text, and `filecheck.match.linker`
-joins the pieces into a program when it searches.
+`checkfile` calls `PatternReader.read` for each directive that is neither plain text nor a `template`, and
+`filecheck.match.linker` joins the pieces into a program when it searches.
 
     CHECK: add [[DST:r[0-9]+]], [[SRC]]
 
@@ -146,6 +146,7 @@ class PatternReader:
         # The rest describes the pattern that is being read.
         self.pattern = Pattern()
         self.line = 0
+        self.definitions: dict[bytes, list[Piece]] = {}  # of strings, by name
         self.groups = 0  # how many groups LLVM's expression has so far
         self.in_group = False  # whether LLVM's expression has an open parenthesis at this point
         self.in_budget = False  # whether the directive is an EACH or an EXCEPT
@@ -155,6 +156,7 @@ class PatternReader:
         text = self.source.text
         self.pattern = pattern = Pattern(margin)
         self.line = line
+        self.definitions = {}
         self.groups = 0
         self.in_group = False
         self.in_budget = in_budget
@@ -290,16 +292,16 @@ class PatternReader:
             raise self.error(f"numeric variable with name '{decode(name)}' already exists", start)
         self.names.strings.add(name)
         piece.defines = name
+        self.definitions.setdefault(name, []).append(piece)
         self.add_regex(piece, start + len(name) + 1, grouped=True)
 
     def use(self, piece: Piece) -> None:
         """Adds `[[NAME]]`, which becomes a back-reference if this pattern has already defined NAME."""
-        for earlier in self.pattern.outputs:
-            if earlier.defines == piece.text and not earlier.number:
-                piece.kind = REUSE
-                piece.group = earlier.group
-                if earlier.regex and earlier.regex.traits & _ANCHORS:  # LLVM copies them into the back-reference
-                    self.pattern.compile_whole = True
+        for earlier in self.definitions.get(piece.text, ()):
+            piece.kind = REUSE
+            piece.group = earlier.group
+            if earlier.regex and earlier.regex.traits & _ANCHORS:  # LLVM copies them into the back-reference
+                self.pattern.compile_whole = True
         if piece.group > _MAX_BACK_REFERENCE and not self.options.python_dialect:
             hint = "move the use to a -SAME directive on the next line"
             raise self.error("Can't back-reference more than 9 variables", piece.start + 2, hint)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from filecheck.syntax.instructions import (
     ANCHOR,
-    ANY_BYTE,
     ANY_IN_LINE,
     EMPTY_BRANCHES,
     FORK,
@@ -39,8 +38,9 @@ _BAD_COUNT = "invalid repetition count(s)"
 _UNBALANCED = "parentheses not balanced"
 _REPEATS = {b"*": (0, UNBOUNDED), b"+": (1, UNBOUNDED), b"?": (0, 1)}
 
-_ORDINARY = ANY_BYTE.translate(None, b"^.[$()|*+?{\\")  # the bytes that always stand for themselves
-_REPEAT_STARTS = b"*+?{"
+_REPEAT_STARTS = {*_REPEATS, b"{"}
+_SPECIAL = ord("*")
+_MARK_SPECIALS = bytes.maketrans(b"^.[$()|+?{\\", b"*" * 11)  # any other byte stands for itself
 
 _MAX_CACHED = 4096
 _cache: dict[tuple[bytes, bool, bool], Regex] = {}
@@ -75,11 +75,12 @@ class _RegexParser:
 
     def __init__(self, source: bytes, fold: bool, mark_groups: bool) -> None:
         self.source = source
+        self.specials = source.translate(_MARK_SPECIALS) + b"*"  # has a `*` wherever plain text ends
         self.fold = fold
         self.mark_groups = mark_groups
         self.pos = 0
         self.group_count = 0
-        self.open_groups = [_OpenGroup(0)]  # group 0 is the whole expression
+        self.open_groups = [_OpenGroup(0, 0)]  # group 0 is the whole expression
         self.closed_sizes: dict[int, int] = {}  # the size of each closed group, by its number
         self.traits = 0
         self.carets = 0
@@ -87,12 +88,13 @@ class _RegexParser:
 
     def parse(self) -> Regex:
         source = self.source
-        while (pos := self.pos) < len(source):
-            if source[pos] in _ORDINARY and self.add_text():
+        size = len(source)
+        while (pos := self.pos) < size:
+            if self.specials[pos] != _SPECIAL and self.add_text():
                 continue
-            if source[pos] in _REPEAT_STARTS and self.at_repeat():  # one in its right place was read with its item
-                raise RegexError(_BAD_REPEAT)
             char = source[pos : pos + 1]
+            if char in _REPEAT_STARTS and self.at_repeat():  # one in its right place was read with its item
+                raise RegexError(_BAD_REPEAT)
             self.pos += 1
             if char == b"|":
                 self.next_branch()
@@ -123,8 +125,8 @@ class _RegexParser:
     def add_text(self) -> bool:
         """Adds the ordinary bytes ahead, except for one that may be repeated. Returns False if that leaves none."""
         source, start = self.source, self.pos
-        end = skip(source, _ORDINARY, start, len(source))
-        if end < len(source) and source[end] in _REPEAT_STARTS:
+        end = self.specials.find(_SPECIAL, start)
+        if source[end : end + 1] in _REPEAT_STARTS:
             end -= 1
         if end == start:
             return False
@@ -146,7 +148,8 @@ class _RegexParser:
         if len(self.open_groups) > MAX_NESTING:
             raise RegexLimit(f"groups nested more than {MAX_NESTING:,} deep")
         self.group_count += 1
-        group = _OpenGroup(self.group_count)
+        outer = self.open_groups[-1]
+        group = _OpenGroup(self.group_count, outer.outer_size + outer.size)
         group.has_item = self.source.startswith(b")", self.pos)  # `()` is allowed, although `(|a)` is not
         self.open_groups.append(group)
 
@@ -209,7 +212,7 @@ class _RegexParser:
             if most == 0:
                 return
             size = _repeated_size(size, least, most, is_star)
-            total_size = size + sum(group.size for group in self.open_groups)
+            total_size = size + self.open_groups[-1].size + self.open_groups[-1].outer_size
             # A whole pattern (`mark_groups`) is made of expressions that have each passed this test already.
             if total_size > MAX_SIZE and not self.mark_groups:
                 raise RegexLimit(f"more than {MAX_SIZE:,} states once its repeats are written out")
@@ -253,10 +256,11 @@ class _RegexParser:
 class _OpenGroup:
     """A group that is being read. `branches` are its finished alternatives, and `code` is the current one."""
 
-    __slots__ = ("branches", "code", "ends_in_text", "has_item", "number", "size")
+    __slots__ = ("branches", "code", "ends_in_text", "has_item", "number", "outer_size", "size")
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, outer_size: int) -> None:
         self.number = number
+        self.outer_size = outer_size  # of the open groups around it
         self.branches: list[list[Instruction]] = []
         self.code: list[Instruction] = []
         self.has_item = False
@@ -283,17 +287,16 @@ class _OpenGroup:
 
     def close(self) -> list[Instruction]:
         """Returns the code for the whole group."""
+        if self.has_item and not self.branches:
+            return self.code
         self.end_branch()
-        if len(self.branches) == 1:
-            return self.branches[0]
         self.size += 2 * len(self.branches)
-        byte_sets = [_single_byte_set(branch) for branch in self.branches]
-        if all(byte_sets):  # `a|b|[0-9]` is the same as `[ab0-9]`, which needs no backtracking
-            members = bytes(sorted(set(b"".join(byte_sets))))
+        if all(map(_single_byte_set, self.branches)):  # `a|b|[0-9]` is `[ab0-9]`, which needs no backtracking
+            members = bytes(sorted(set(b"".join(map(_single_byte_set, self.branches)))))
             return [(RUN, (members, 1, 1))]
         # Each branch but the last has a FORK to the next branch before it, and a JUMP to the end after it.
         *leading, last = self.branches
-        end = sum(len(branch) + 2 for branch in leading) + len(last)
+        end = sum(map(len, self.branches)) + 2 * len(leading)
         code: list[Instruction] = []
         for branch in leading:
             code += [(FORK, len(branch) + 2), *branch]

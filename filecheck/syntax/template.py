@@ -134,6 +134,8 @@ def _join(parts: list[bytes]) -> Template | None:
         if gap.defines:
             defined += (gap.defines,)
         text = after
+    if not (head or further or text):  # with no text to look for, a template would settle nothing
+        return None
     if first is None:
         return text, None, (), b"", anchors
     return head, first, further, text, anchors

@@ -45,6 +45,20 @@ def test_no_blow_up(pattern, text):
     assert filecheck.check(f"CHECK: {pattern}", text).code == 1
 
 
+def test_several_wildcards_that_are_used_again_on_a_long_line():
+    words = " ".join(f"w{n * 7919}" for n in range(300))
+    result = filecheck.check("CHECK: [[A:.*]] [[B:.*]] [[C:.*]] = [[A]] [[B]] [[C]]", f"{words} a b c = a b c\n")
+    assert result.variables == {"A": "a", "B": "b", "C": "c"}
+
+
+def test_a_bound_or_a_back_reference_on_every_line():
+    text = listing(20_000) + "  %v7 = add i32 %v7, 30000\n" + listing(10)
+    assert filecheck.check("CHECK: [[X:%v[0-9]+]] = add i32 [[X]],", text).variables == {"X": "%v7"}
+    assert filecheck.check("CHECK: , [[#N: >=20000]]", text).variables == {"N": 30_000}
+    assert filecheck.check("CHECK: [[@EACH]] [[X:%v[0-9]+]], [[#<=30000]]", text).variables == {"X": "%v9"}
+    assert "30000" in filecheck.check("CHECK: [[@EACH]] , [[#<30000]]", text).message
+
+
 def test_a_huge_count_of_nothing():
     assert filecheck.check("CHECK-COUNT-2147483647: {{a*}}", "b")
 

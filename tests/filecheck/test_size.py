@@ -56,7 +56,7 @@ def test_a_bound_or_a_back_reference_on_every_line():
     assert filecheck.check("CHECK: [[X:%v[0-9]+]] = add i32 [[X]],", text).variables == {"X": "%v7"}
     assert filecheck.check("CHECK: , [[#N: >=20000]]", text).variables == {"N": 30_000}
     assert filecheck.check("CHECK: [[@EACH]] [[X:%v[0-9]+]], [[#<=30000]]", text).variables == {"X": "%v9"}
-    assert "30000" in filecheck.check("CHECK: [[@EACH]] , [[#<30000]]", text).message
+    assert "1 value is out" in filecheck.check("CHECK: [[@EACH]] , [[#<30000]]", text).message
 
 
 def test_a_huge_count_of_nothing():

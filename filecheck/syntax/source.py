@@ -16,6 +16,8 @@ UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")  # the byte order marks
 NEWLINE = ord("\n")
 CARRIAGE_RETURN = ord("\r")
 
+_CHUNK = 1 << 16  # bytes; `canonical` splits a text into many small parts, so it takes only this much at a time
+
 
 class Options:
     """Everything that a verdict depends on, besides the check file and the input.
@@ -99,6 +101,16 @@ def canonical(text: bytes, options: Options) -> bytes:
         text = text.replace(b"\r\n", b"\n")
     if options.strict_whitespace or options.python_dialect:
         return text
+    chunks = []
+    start = 0
+    while end := text.find(b"\n", start + _CHUNK) + 1:
+        chunks.append(_with_single_spaces(text[start:end]))
+        start = end
+    chunks.append(_with_single_spaces(text[start:]))
+    return b"".join(chunks)
+
+
+def _with_single_spaces(text: bytes) -> bytes:
     # A run of spaces leaves empty parts and, if its length is odd, one space at the start of the next part.
     first, *others = text.replace(b"\t", b" ").split(b"  ")
     if not others:

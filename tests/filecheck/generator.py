@@ -360,6 +360,8 @@ class Maker:
                 tokens.insert(0, f"f{number}")
             lines += ["".join(self.some(self.token, 0, 3))] * (self.bent() or (suffix == "" and self.chance(0.5)))
             lines.append(self.pick(["", " ", "  "]) + "".join(tokens))
+            if number and self.chance(0.04):  # the line above goes on after its match, with what this check looks for
+                lines[-2] += lines[-1]
             parts = [(suffix, tokens if self.chance(0.85) else self.part_of(tokens))]
             if len(tokens) > 2 and self.chance(0.05):
                 parts = [(suffix, tokens[:1]), ("-SAME", tokens[2:])]

@@ -1,8 +1,11 @@
 """Jobs that would not finish if time grew faster than their size, and the limits past which a file is refused."""
 
+import re
+
 import pytest
 
 import filecheck
+from filecheck.syntax.source import Options, canonical
 
 
 def listing(count):
@@ -57,6 +60,12 @@ def test_a_bound_or_a_back_reference_on_every_line():
     assert filecheck.check("CHECK: , [[#N: >=20000]]", text).variables == {"N": 30_000}
     assert filecheck.check("CHECK: [[@EACH]] [[X:%v[0-9]+]], [[#<=30000]]", text).variables == {"X": "%v9"}
     assert "1 value is out" in filecheck.check("CHECK: [[@EACH]] , [[#<30000]]", text).message
+
+
+def test_blanks_shrink_throughout_a_large_input():
+    lines = [f"{' ' * (n % 7)}a\t{' ' * (n % 5)}b{' ' * (n % 4)}" for n in range(20_000)]
+    text = "\n".join(lines).encode()
+    assert canonical(text, Options()) == re.sub(rb"[ \t]+", b" ", text)
 
 
 def test_a_huge_count_of_nothing():

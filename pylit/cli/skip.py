@@ -111,7 +111,7 @@ def _named_tests(session: Session, args: argparse.Namespace) -> list[_Named]:
     typed = args.tests
     if not typed and args.slower_than is not None and not _last_run_flags.is_asked(args):
         typed = [os.curdir]
-    names = _last_run_flags.paths_of(args, typed)
+    names = _last_run_flags.paths_of(args, typed, with_cases=True)
     paths = [name for name in names if os.path.lexists(name)]
     cases = [name for name in names if not os.path.lexists(name) and _is_inside_a_file(name)]
     ids = [name for name in names if not os.path.lexists(name) and not _is_inside_a_file(name)]

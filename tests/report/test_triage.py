@@ -192,6 +192,9 @@ def test_cause_and_failed_take_the_tests_of_the_last_run(tmp_path):
     assert re.search(r"Rerun: pylit \S+ --lane b --param=x=1", again)
     assert set(verdicts(pylit(root, "--failed").stdout)) == {"smoke/cases[n=288]", "smoke/reads"}
 
+    skipped = pylit(root, "skip", "--cause", sizes, "smoke", "--reason=x", "--dry-run").stdout
+    assert 'tests = ["cases[n=288]"]' in skipped
+
     write(root, {"smoke/Inputs/text": "b"})
     for command in (["update", "--cause", grep], ["demote", "--failed", "--reason=x"]):
         assert "smoke/reads: this test was edited since the last run" in refusal(root, *command)

@@ -54,6 +54,7 @@ class BulkSearch:
         self.lo = lo
         self.hi = hi
         self.view = memoryview(text)[lo:hi]  # so that anchors see a line break beyond each end
+        self.refused_to = -1  # the end of the last stretch that had too long a line
         self.longest_line = _longest_safe_line(program)
         if self.longest_line:
             self.regex = re.compile(_line_start_if_enough(program) + _translate(program.code), re.MULTILINE)
@@ -72,11 +73,15 @@ class BulkSearch:
         end = self.text.find(b"\n", start + STRETCH, self.hi)
         if end < 0:
             end = self.hi
-        is_safe = max(map(len, self.text[start:end].split(b"\n"))) <= self.longest_line
-        return end if is_safe else -1
+        if max(map(len, self.text[start:end].split(b"\n"))) > self.longest_line:
+            self.refused_to = end
+            return -1
+        return end
 
     def skip(self, pos: int) -> int:
         """Returns a position from `pos` on, before which no match starts."""
+        if pos <= self.refused_to or not self.longest_line:
+            return pos
         line_start = self.text.rfind(b"\n", self.lo, pos) + 1 or self.lo
         end = self.stretch_end(line_start)
         if end < 0:

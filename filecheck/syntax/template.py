@@ -75,10 +75,10 @@ class Gap:
 def read_template(line: bytes) -> Template | bytes | None:
     """Reads what follows a directive's colon. Returns plain text as it is, and None if there is no template.
 
-    A caller in a hurry looks in `known_lines` first.
+    The result goes into `known_lines`, where callers look first.
     """
-    if line in known_lines:
-        return known_lines[line]
+    if known_lines.get(line, b"") is None:
+        return None
     body = line.strip(b" \t\n")
     # Each block starts a part, and keeps one of its two opening signs. In `[[[X]]`, the first bracket is plain text.
     marked = body.replace(b"{{", b"\n{").replace(b"[[", b"\n[").replace(b"\n[[", b"[\n[")

@@ -5,7 +5,7 @@ name, its target, its flags and its `!llvm.ident`. So are comments, and the decl
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from filecheck.functions import Function, find_functions
@@ -20,6 +20,7 @@ _TOKEN = re.compile(rf'%{_NAME}|[!#@][0-9]+(?![\w$.-])|^{_NAME}(?=:$)|"[^"]*"')
 _BLOCK = re.compile(rf"({_NAME}):(\s*;.*)?$")
 _TYPE = re.compile(rf"(%{_NAME}) = type ")
 _VALUE = re.compile(rf"\s+(%{_NAME}) = ")
+_BLOCK_ADDRESS = re.compile(rf"blockaddress\(@({_NAME}), (%{_NAME})")
 _UP_TO_NAME = re.compile(rf"define [^@]*(?P<name>@{_NAME})")
 _ATTACHMENT = re.compile(r"!(?:llvm\.)?(\w+) $")
 _TAKES_NO_PREFIX = re.compile(r"%|(?:store|br|ret|switch|unreachable|resume|define|declare|attributes)\b|[!@]")
@@ -45,6 +46,11 @@ class _Reader:
         self._types = {found[1] for text in output.lines if (found := _TYPE.match(text))}
         self._globals: dict[str, Variable] = {}
         self._last_header = 0
+        # A block whose address is taken may be named outside its function. These are by function and block.
+        self._addressed: dict[str, dict[str, Variable]] = defaultdict(dict)
+        for function, block in [] if self._layout.by_llvm else _BLOCK_ADDRESS.findall("\n".join(output.lines)):
+            variable = Variable((function, block), block[1:], "[^ ,]+", variable_name(block, "BB#"), "module")
+            self._addressed[function.strip('"')][block] = variable
         self._module = 0  # an output may have several
         # An annotation's number differs between two outputs. So its unit is named after the place of its first use.
         self._unit_names: dict[str, str] = {}
@@ -97,6 +103,7 @@ class _Reader:
         name = self._output.unit_name(function.name)
         self._start_place(name)
         self._function = function.start
+        self._locals = dict(self._addressed.get(function.name, {}))
         body = texts[function.start : function.end]
         self._blocks = {"%" + found[1] for text in body if (found := _BLOCK.match(text))}
         self._values = {found[1] for text in body if (found := _VALUE.match(text))}
@@ -111,7 +118,6 @@ class _Reader:
             elif not self._layout.by_llvm or text not in ("", "}"):
                 lines.append(self._line(number))
         self._function = -1
-        self._locals = {}
         return Unit("function", name, lines)
 
     def _header(self, number: int, name: str) -> Iterator[Line]:
@@ -162,11 +168,18 @@ class _Reader:
             if not is_label or not self._layout.block_variables:
                 return None
             text = "%" + text
+        elif self._addressed and (addressed := self._addressed_block(token)):
+            return addressed
         elif self._function < 0 or (text in self._types and self._is_type(token)):
             return None
         if text not in self._locals:
             self._locals[text] = self._new_local(text)
         return self._locals[text]
+
+    def _addressed_block(self, token: re.Match[str]) -> Variable | None:
+        start = token.string.rfind("blockaddress(", 0, token.start())
+        address = _BLOCK_ADDRESS.match(token.string, max(start, 0))
+        return self._addressed[address[1].strip('"')][address[2]] if address and address.end() == token.end() else None
 
     def _is_type(self, token: re.Match[str]) -> bool:
         if token[0] not in self._values and token[0] not in self._blocks:

@@ -147,6 +147,13 @@ def test_mlir_with_no_module_around_it():
     assert not passes(checks, '"added.op"() : () -> ()\nfunc.func @f() {\n}\n')
 
 
+def test_a_block_whose_address_is_taken():
+    text = "@table = global ptr blockaddress(@sum, %loop)\n" + IR
+    checks = generated("", text)
+    assert passes(checks, renumbered(text, "llvm"))
+    assert not passes(checks, text.replace("@sum, %loop", "@sum, %3"))
+
+
 def test_a_type_and_a_value_may_have_one_name():
     text = "%0 = type { i8 }\n" + function("f", "%1 = alloca %0", "store i32 %0, ptr %1", arguments="i32 %0")
     assert passes(generated("", text), text.replace("i32 %0", "i32 %a"))

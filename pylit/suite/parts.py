@@ -4,6 +4,7 @@ Reports show the parts in place of their test, so users give those names to --fi
 `selection.py` first decides on each test as a whole, and then calls `narrow` to decide on its parts in the same way.
 """
 
+import os
 from collections.abc import Callable, Sequence
 
 from pylit.model.events import Record
@@ -16,6 +17,17 @@ Choose = Callable[[list[Test]], tuple[list[Test], list[Record]]]
 def parts_of(test: Test) -> list[Test]:
     """Returns the parts that the test is to run, each as a test. Most tests have none."""
     return [test.as_part(part) for part in test.parts or test.format.parts(test)]
+
+
+def runner_of(name: str, tests: Sequence[Test]) -> Test | None:
+    """Returns the test that has that id, path or printed name, or that has such a part."""
+    spellings = {name, os.path.normpath(name), os.path.abspath(name)}
+
+    def is_named(test: Test) -> bool:
+        paths = (test.id, test.path, os.path.join(test.suite.source_root, test.path))
+        return test.plain_name == name or not spellings.isdisjoint(map(os.path.normpath, paths))
+
+    return next((test for test in tests if is_named(test) or any(map(is_named, parts_of(test)))), None)
 
 
 def narrow(tests: Sequence[Test], choose: Choose) -> tuple[list[Test], list[Record]]:

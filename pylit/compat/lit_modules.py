@@ -15,6 +15,7 @@ from typing import Any
 
 from pylit.compat.replacements import (
     ORIGINAL_MEMBERS,
+    UNHEEDED,
     ReplacementRefused,
     changed_classes,
     may_replace,
@@ -160,10 +161,33 @@ def replaced_parts() -> list[str]:
     in_modules = [
         f"{module_name}.{name}"
         for module_name, module in list(_MODULES.items())
-        for name in vars(module).keys() & _names_in(module_name)
-        if vars(module)[name] is not _stock_value(module_name, name)
+        for name in list(vars(module))
+        if is_replaced(module_name, name)
     ]
     return [*in_modules, *changed_classes()]
+
+
+def is_replaced(module: str, name: str) -> bool:
+    members = vars(_MODULES[module]) if module in _MODULES else {}
+    if name not in members:
+        return False
+    if name in _names_in(module):
+        return bool(members[name] != _stock_value(module, name))
+    return f"{module}.{name}" in UNHEEDED
+
+
+def refuse_if_replaced(module: str, name: str) -> None:
+    """Is called where lit would call that function, and pylit cannot."""
+    if is_replaced(module, name):
+        raise ReplacementRefused(f"{module}.{name}", vars(_MODULES[module])[name])
+
+
+def refuse_other_answer(module: str, name: str, *arguments: object) -> None:
+    """Is called where pylit works out for itself what lit would ask that function. A replacement must agree."""
+    if is_replaced(module, name):
+        replacement = vars(_MODULES[module])[name]
+        if replacement(*arguments) != _stock_value(module, name)(*arguments):
+            raise ReplacementRefused(f"{module}.{name}", replacement)
 
 
 def refuse_fixed_parts() -> None:
@@ -178,7 +202,10 @@ def refuse_fixed_parts() -> None:
 def _check_assignment(module: str, name: str, value: object) -> None:
     is_served = name in _known_names(module)
     is_allowed = name.startswith("__") or may_replace(module, name, is_served)
-    if not is_allowed and not (is_served and value is _stock_value(module, name)):
+    if is_allowed:
+        return
+    stock = _stock_value(module, name) if is_served else sys.modules.get(name, ...)  # as in `lit.util.os = os`
+    if value != stock:
         raise ReplacementRefused(f"{module}.{name}")
 
 
@@ -222,7 +249,7 @@ def _known_names(module: str) -> frozenset[str]:
     return frozenset([*_names_in(module), *_modules_in(module)])
 
 
-def _stock_value(module: str, name: str) -> object:
+def _stock_value(module: str, name: str) -> Any:
     for source, names in SERVED_NAMES[module].items():
         if name in names.split():
             return getattr(import_module(f"pylit.compat.{source}"), name)

@@ -15,7 +15,7 @@ from pylit.compat.api.config import LitConfig, TestingConfig, environment_of, su
 from pylit.compat.api.formats import is_plain_shtest
 from pylit.compat.isolation import Isolation
 from pylit.compat.lit_modules import refuse_fixed_parts, replaced_parts
-from pylit.compat.replacements import ReplacementRefused
+from pylit.compat.replacements import UNHEEDED
 from pylit.compat.settings import not_overridden, settings_of, with_lane_variables
 from pylit.compat.suite_errors import as_pylit_error
 from pylit.compat.walk import LoadedSuites, PlainTests, SuiteWalker
@@ -29,7 +29,10 @@ from pylit.model.protocols import Notes
 from pylit.model.test import Format, Limits, Settings, Suite, Test
 from pylit.suite import lanes
 
-_PARTS_THAT_RUN_TESTS = ("lit.Test.", "lit.TestRunner.", "lit.BooleanExpression.", "lit.formats.ShTest.execute")
+_PARTS_THAT_RUN_TESTS = (
+    *("lit.Test.", "lit.TestRunner.", "lit.BooleanExpression.", "lit.formats.ShTest.execute"),
+    *("lit.util.executeCommand", "lit.util.which"),
+)
 
 
 class _PlainFormat(RunLines):
@@ -66,6 +69,8 @@ class Loader:
         self._loaded = LoadedSuites(self._lit_config, lane)
         self._walker = SuiteWalker(self._loaded, self._lit_config, self._has_plain_tests)
         self._formats_of_plain_tests: list[_PlainFormat] = []
+        self._notes = notes
+        self._warned_of: set[str] = set()
         # These three are caches.
         self._is_valid: dict[TestingConfig, bool] = {}
         self._suites: dict[lit.TestSuite, Suite] = {}
@@ -76,6 +81,10 @@ class Loader:
             try:
                 tests = self._find(os.path.normpath(path))
                 refuse_fixed_parts()
+                for name in UNHEEDED.intersection(replaced_parts()):
+                    self._warn_of_replacement(name)
+                if "_write_message" in vars(self._lit_config):
+                    self._warn_of_replacement("lit_config._write_message")
                 if self._has_changed_running():
                     for plain_format in self._formats_of_plain_tests:
                         plain_format.adapter = self._adapter_format()
@@ -103,6 +112,11 @@ class Loader:
             self._walker.warn_of_no_tests(suite, path_in_suite)
         return tests
 
+    def _warn_of_replacement(self, name: str) -> None:
+        if name not in self._warned_of:
+            self._warned_of.add(name)
+            self._notes.warning(f"the suite replaces '{name}', but pylit does that part in its own way")
+
     def _has_plain_tests(self, config: TestingConfig) -> bool:
         """Whether the tests under a configuration can run without any of the suite's Python code."""
         if not is_plain_shtest(config.test_format) or callable(config.parallelism_group):
@@ -114,7 +128,7 @@ class Loader:
     def _has_changed_running(self) -> bool:
         """Whether a configuration has changed how lit runs every test, and not only its own."""
         return (
-            any(name.startswith(_PARTS_THAT_RUN_TESTS) for name in replaced_parts())
+            any(name.startswith(_PARTS_THAT_RUN_TESTS) for name in set(replaced_parts()) - UNHEEDED)
             or bool(self._lit_config.update_tests and self._lit_config.test_updaters)
             or with_suite_options(self._options, self._lit_config) != self._options
         )
@@ -131,7 +145,7 @@ class Loader:
         group = test.config.parallelism_group
         path = "/".join(test.path_in_suite)
         if test.getFullName() != f"{test.suite.config.name} :: {path}":  # pylit names a test by its suite and path
-            raise ReplacementRefused("lit.Test.Test.getFullName", test.getFullName)
+            self._warn_of_replacement("lit.Test.Test.getFullName")
         return Test(
             self._suite(test.suite),
             path,

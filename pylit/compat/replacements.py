@@ -1,7 +1,8 @@
-"""Decides what happens when a suite assigns to a part of lit. It takes effect, or it is an error. It is never ignored.
+"""Decides what happens when a suite assigns to a part of lit. It takes effect, or pylit names it.
 
     lit.TestRunner.executeShTest = mine      takes effect: pylit looks that name up wherever lit would call it
     lit.TestRunner._executeShCmd = mine      an error: pylit's shell has no such step
+    lit.TestRunner.formatOutput = mine       a warning: it could change only what lit prints, and no verdict
     lit.util.my_helper = mine                harmless: lit has no such name
 
 The tables here are for modules, and `lit_modules.py` asks them at each assignment. A class says which of its methods
@@ -15,7 +16,8 @@ from typing import TypeVar
 C = TypeVar("C", bound=type)
 
 # The served names that a suite may assign to. Either `api/` reaches them through `import_module`, or lit itself never
-# uses them, and only the suite's own code sees the new value.
+# uses them, and only the suite's own code sees the new value. A few are refused where they would make a difference,
+# by `refuse_if_replaced` and `refuse_other_answer` of `lit_modules.py`.
 _FORMAT_CLASSES = "ExecutableTest FileBasedTest GoogleTest ShTest TestFormat"
 _REPLACEABLE = {
     "lit.Test": "BooleanExpression Test toMetricValue",
@@ -33,10 +35,22 @@ _REPLACEABLE = {
     "lit.llvm.subst": "ToolSubst",
     "lit.main": "main",
     "lit.util": """
-        capture detectCPUs findPlatformSdkVersionOnMacOS isAIXTriple is_string listdir_files memoize mkdir mkdir_p
-        norm_path pythonize_bool to_bytes to_string to_unicode usePlatformSdkOnDarwin
+        abs_path_preserve_drive capture checkToolsPath detectCPUs executeCommand findPlatformSdkVersionOnMacOS
+        isAIXTriple isMacOSTriple is_string listdir_files make_word_regex memoize mkdir mkdir_p norm_path
+        pythonize_bool to_bytes to_string to_unicode usePlatformSdkOnDarwin which whichTools
     """,
 }
+
+# These shape only lit's output, how it splits the work, how it ends a test that has timed out, or what it does on
+# other systems. pylit does each in its own way. A suite that replaces one still gets lit's verdicts, and a warning.
+_UNHEEDED = """
+    lit.LitConfig.LitConfig._write_message lit.Test.Test.getSummaryName lit.llvm.config.lit_path_displayed
+    lit.TestRunner._caching_re_compile lit.TestRunner.findColor lit.TestRunner.formatOutput
+    lit.TestRunner.quote_windows_command lit.util.addAIXVersion lit.util.get_windows_extended_path
+    lit.util.killProcessAndChildren lit.util.killProcessAndChildrenIsSupported lit.util.printHistogram
+    lit.util.usable_core_count
+"""
+UNHEEDED = frozenset(_UNHEEDED.split())
 
 # The names in lit 18 to 23 that pylit does not serve. Under lit, assigning to one would change the run.
 _SHELL_INTERNALS = """
@@ -49,18 +63,16 @@ _UNSERVED = {
     "lit.ShellEnvironment": _SHELL_INTERNALS,
     "lit.Test": "JSONEncoder read_test_times",
     "lit.TestRunner": f"""{_SHELL_INTERNALS}
-        TestUpdaterException TimeoutHelper _caching_re_compile _executeShCmd _expandLateSubstitutions
-        _expandLateSubstitutionsExternal findColor formatOutput
+        TestUpdaterException TimeoutHelper _executeShCmd _expandLateSubstitutions _expandLateSubstitutionsExternal
     """,
     "lit.discovery": "TestingConfig",
     "lit.formats.googletest": "kIsWindows",
-    "lit.llvm.config": "lit_path_displayed user_is_root",
+    "lit.llvm.config": "user_is_root",
     "lit.llvm.subst": "expr wordifier",
     "lit.main": """
         GoogleTest create_params determine_order execute_in_tmp_dir filter_by_shard mark_excluded mark_unsupported
         mark_xfail print_discovered print_group print_histogram print_results print_summary record_test_times run_tests
     """,
-    "lit.util": "addAIXVersion printHistogram",
 }
 
 # Python adds these to a class when it is first copied or inspected.
@@ -85,6 +97,8 @@ class ReplacementRefused(SystemExit):
 
 
 def may_replace(module: str, name: str, is_served: bool) -> bool:
+    if f"{module}.{name}" in UNHEEDED:
+        return True
     if is_served:
         return name in _REPLACEABLE.get(module, "").split()
     # lit's modules also hold the modules that they import, as in `lit.TestRunner.subprocess`.

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pylit.compat.api.config import LitConfig, TestingConfig
 from pylit.compat.api.formats import is_plain_shtest, select_test_files
 from pylit.compat.api.tests import PathInSuite, Test, TestSuite
-from pylit.compat.lit_modules import import_module
+from pylit.compat.lit_modules import import_module, refuse_other_answer
 from pylit.model.errors import PylitError
 from pylit.model.project import STATE_DIR, TIMEBOX, Lane
 
@@ -92,8 +92,8 @@ class LoadedSuites:
                 config.environment[name] = value
         config.available_features.update(self._lane.features)
         self._load(config, file)
-        source_root = os.path.realpath(config.test_source_root or folder)
-        exec_root = os.path.realpath(config.test_exec_root or folder)
+        source_root = _real_root(config.test_source_root or folder)
+        exec_root = _real_root(config.test_exec_root or folder)
         return TestSuite(config.name, source_root, exec_root, config)
 
     def _load(self, config: TestingConfig, file: str) -> TestingConfig:
@@ -225,6 +225,11 @@ class SuiteWalker:
                 cause = f"{format_name}.{method} gave {test!r}"
                 raise PylitError(cause, file, hint="It must yield lit.Test.Test objects.")
         return [test for test in tests if not _is_time_box(test)]
+
+
+def _real_root(path: str) -> str:
+    refuse_other_answer("lit.util", "abs_path_preserve_drive", path)
+    return os.path.realpath(path)
 
 
 def _mapped_config(real_file: str, config_map: Mapping[str, str]) -> str:

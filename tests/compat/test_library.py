@@ -47,6 +47,7 @@ ASKS = r"""
     conditions = [" ".join(each) for size in range(5) for each in itertools.product(words, repeat=size)]
     shell = R.ShellEnvironment(here, {"PATH": os.environ["PATH"]})
     commands = ["cd inner && export A=1", "printenv A | cat", "false | true", "sh -c 'exit 3' || ls", "nope || true"]
+    commands += ["true & true", "export A=2 | cat", "printenv A"]
     suite, path = D.getTestSuite(here + "/inner/sub/b.test", lit_config, {})
     answers = {
         "tokens": [attempt(lambda: list(U.ShLexer(line).lex())) for line in lines],
@@ -57,6 +58,8 @@ ASKS = r"""
         "suite": [suite.name, path, D.dirContainsTestSuite(here + "/inner", lit_config)],
         "local": sorted(D.getLocalConfig(suite, ("sub",), lit_config, {}).suffixes),
     }
+    shell.change_dir("sub")
+    answers["folder"] = shell.cwd
     if lit_config.params.get("slow"):
         answers["timeout"] = execute("sleep 60", shell, 0.2)
     with open(os.path.join(here, "answers.json"), "w") as stream:
@@ -79,7 +82,7 @@ def test_the_answers_are_lits(tmp_path, lit):
 
     ours = answers(BIN / "pylit", "-Dslow=1")
     ending, _, _, has_timed_out, _ = ours.pop("timeout")  # lit needs psutil for this one
-    assert ending == [-9, "Reached timeout of 0.2 seconds"] and has_timed_out
+    assert ending == [-9, "The time limit of 0.2 s ran out"] and has_timed_out
     assert ours == answers(lit)
     assert ours["tests"] == ["suite :: a.test", "suite :: sub/b.c"]
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from pylit.model.errors import PylitError
-from tests.compat.support import SHTEST, codes, find, report
+from tests.compat.support import SHTEST, Remarks, codes, find, report
 from tests.support import pylit, verdicts, write
 
 # Under lit, this lists all its functions and methods. Under either tool, it then puts a spy in the place of each.
@@ -52,7 +52,8 @@ SPIES = r"""
             full_name = ".".join(filter(None, (module, class_name, name)))
             owner = importlib.import_module(module)
             owner = getattr(owner, class_name, None) if class_name else owner
-            if owner is None:  # the suite cannot even name the class
+            # A suite cannot name a class that is missing, and `executeCommand` is refused only once a test needs it.
+            if owner is None or (replacements and full_name in ("lit.util.executeCommand", *replacements.UNHEEDED)):
                 note("refused", full_name)
                 continue
             before = dict(vars(owner))
@@ -162,9 +163,8 @@ def test_a_replaced_script_runner_is_retried_and_a_chosen_bash_is_used(tmp_path)
         ("lit.TestRunner.subprocess = None", "lit.TestRunner.subprocess"),
         ("lit.TestRunner.kIsWindows = True", "lit.TestRunner.kIsWindows"),
         ("lit.TestRunner = None", "lit.TestRunner"),
-        ("lit.util.which = print", "lit.util.which"),
+        ("lit.util.abs_path_preserve_drive = lambda path: '/'", "lit.util.abs_path_preserve_drive"),
         ("lit.Test.XPASS.isFailure = False", "lit.Test.XPASS.isFailure"),
-        ("lit.Test.Test.getFullName = lambda test: 'mine'", "lit.Test.Test.getFullName"),
         ("lit.ShUtil.ShParser.parse = lambda parser: None", "lit.ShUtil.ShParser.parse"),
         ("lit_config.isWindows = True", "lit_config.isWindows"),
     ],
@@ -176,15 +176,57 @@ def test_any_other_is_an_error_with_its_name_and_line(tmp_path, line, name):
 
 
 def test_an_assignment_behind_the_modules_back_is_an_error_too(tmp_path):
-    write(tmp_path, {"lit.cfg": SHTEST + "vars(lit.util).update(which=print)", "a.test": ""})
-    with pytest.raises(PylitError, match=r"cannot honour a replacement for 'lit\.util\.which'"):
+    write(tmp_path, {"lit.cfg": SHTEST + "vars(lit.TestRunner).update(executeShCmd=print)", "a.test": ""})
+    with pytest.raises(PylitError, match=r"cannot honour a replacement for 'lit\.TestRunner\.executeShCmd'"):
         find(tmp_path)
 
 
 def test_an_assignment_that_changes_nothing_is_allowed(tmp_path):
     lines = "lit.util.mine = 1\nlit.util.which = lit.util.which\nlit.TestRunner.kIsWindows = False"
+    lines += (
+        "\nlit.util.os = os\nlit.TestRunner.kDevNull = '/dev/null'\nlit.util.abs_path_preserve_drive = os.path.realpath"
+    )
     write(tmp_path, {"lit.cfg": SHTEST + lines, "a.test": ""})
     assert find(tmp_path)["a.test"].lit_test is None
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "lit.TestRunner.formatOutput",
+        "lit.util.usable_core_count",
+        "lit.Test.Test.getFullName",
+        "lit_config._write_message",
+    ],
+)
+def test_one_that_cannot_change_a_verdict_gets_one_warning(tmp_path, name):
+    write(tmp_path, {"lit.cfg": f"{SHTEST}{name} = lambda *arguments: 'mine'", "a.test": "", "b.test": ""})
+    notes = Remarks()
+    assert list(find(tmp_path, notes=notes)) == ["a.test", "b.test"]
+    (warning,) = (text for level, text in notes.said if level == "warning")
+    assert f"'{name}'" in warning
+
+
+def test_which_and_execute_command_are_refused_only_where_they_would_matter(tmp_path):
+    patch = """
+        import lit.llvm.subst, lit.util, types
+        stock = lit.util.which
+        lit.util.which = lambda name, paths=None: stock("false" if name in ("opt", "sleep") else name, paths)
+        lit.util.executeCommand = None
+        found = lit.llvm.subst.FindTool("opt").resolve(types.SimpleNamespace(lit_config=lit_config), os.defpath)
+        config.substitutions.append(("%opt", found))
+    """
+    files = {"same.test": "RUN: true", "found.test": "RUN: %opt", "other.test": "RUN: env A=1 sleep 0"}
+    files |= {
+        "bash/lit.local.cfg": "import lit\nconfig.test_format = lit.formats.ShTest(True)",
+        "bash/a.test": "RUN: :",
+    }
+    write(tmp_path, {"lit.cfg": SHTEST, "lit.local.cfg": patch, **files})
+    _, entries = report(tmp_path, ".")
+    expected = {"same.test": "PASS", "found.test": "FAIL", "other.test": "UNRESOLVED", "bash/a.test": "UNRESOLVED"}
+    assert codes(entries) == expected
+    assert "'lit.util.which'" in entries["other.test"]["output"]
+    assert "'lit.util.executeCommand'" in entries["bash/a.test"]["output"]
 
 
 def test_a_merge_keeps_the_metrics_of_a_format_that_runs_scripts_where_it_stands(tmp_path):

@@ -11,10 +11,10 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
-from pylit.compat.lit_modules import import_module, refuse_fixed_parts
+from pylit.compat.lit_modules import import_module, is_replaced, refuse_fixed_parts
 from pylit.compat.replacements import ReplacementRefused, is_stock_method, served
 from pylit.compat.suite_errors import FatalSuiteError, as_pylit_error, error_at_caller
 from pylit.model.errors import PylitError
@@ -193,7 +193,7 @@ def _read_config_file(path: str) -> bytes:
     return source
 
 
-@served("lit.LitConfig.LitConfig", fixed="_write_message")
+@served("lit.LitConfig.LitConfig")
 class LitConfig:
     """The settings of the whole run. The loader makes one for each lane.
 
@@ -263,8 +263,8 @@ class LitConfig:
                 self.fatal(f"maxIndividualTestTime must be a number of seconds from 0 up, not {value!r}")
         if name == "per_test_coverage" and not isinstance(value, bool):
             self.fatal(f"per_test_coverage must be True or False, not {value!r}")
-        if name in ("isWindows", "_write_message") and value:
-            raise ReplacementRefused(f"lit_config.{name}")
+        if name == "isWindows" and value:
+            raise ReplacementRefused("lit_config.isWindows")
         super().__setattr__(name, value)
 
     def __deepcopy__(self, memo: object) -> LitConfig:
@@ -285,16 +285,16 @@ class LitConfig:
 
     def getBashPath(self) -> str:
         if self.bashPath is None:
-            self.bashPath = _find_bash(self.path)
+            self.bashPath = _find_bash(self.path, import_module("lit.util").which)
         return self.bashPath
 
     def getToolsPath(self, dir: str | None, paths: str, tools: Sequence[str]) -> str | None:
         """Returns a directory that has all the tools. It looks in `dir` if that exists, and otherwise in `paths`."""
-        from pylit.compat.api.util import whichTools
-
+        util = import_module("lit.util")
         if dir and os.path.isabs(dir) and os.path.isdir(dir):
-            return whichTools(tools, dir)
-        return whichTools(tools, paths)
+            return dir if util.checkToolsPath(dir, tools) else None
+        found: str | None = util.whichTools(tools, paths)
+        return found
 
     def run_command_cached(self, cmd: str | Sequence[str], allow_failure: bool = False, **kwargs: Any) -> Any:
         """Returns a command's standard output. A failure is fatal, or gives None under `allow_failure`."""
@@ -345,9 +345,7 @@ class LitConfig:
             print(f"{self.progname}: {level}: {text}", file=sys.stderr)
 
 
-def _find_bash(folders: Sequence[str]) -> str:
-    from pylit.compat.api.util import which
-
+def _find_bash(folders: Sequence[str], which: Callable[..., str | None]) -> str:
     return which("bash", os.pathsep.join(folders)) or which("bash") or ""
 
 
@@ -369,11 +367,14 @@ def with_suite_options(options: RunOptions, lit_config: Any) -> RunOptions:
 
 
 def _chosen_bash(lit_config: LitConfig) -> str | None:
-    """Returns the bash that the suite has chosen, by `bashPath` or by its own `getBashPath`, or else None."""
-    if is_stock_method(lit_config, LitConfig, "getBashPath") and lit_config.bashPath is None:
+    """Returns the bash that the suite has chosen, by `bashPath`, its own `getBashPath` or its own `which`, or None."""
+    has_own_search = is_replaced("lit.util", "which") or not is_stock_method(lit_config, LitConfig, "getBashPath")
+    if lit_config.bashPath is None and not has_own_search:
         return None
+    from pylit.compat.api.util import which
+
     chosen = lit_config.getBashPath() or ""
-    return None if chosen == _find_bash(lit_config.path) else os.fspath(chosen)
+    return None if chosen == _find_bash(lit_config.path, which) else os.fspath(chosen)
 
 
 def environment_of(config: TestingConfig) -> dict[str, str]:

@@ -9,7 +9,7 @@ lit, and the adapter gets the steps.
 """
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
@@ -17,10 +17,12 @@ from typing import NamedTuple
 from pylit.compat.api import results
 from pylit.compat.api import tests as lit
 from pylit.compat.api.config import LitConfig, environment_of, with_suite_options
+from pylit.compat.lit_modules import refuse_other_answer
 from pylit.model.context import Context
 from pylit.model.errors import TimedOut
 from pylit.model.options import RunOptions
 from pylit.model.outcome import FAIL, TIMEOUT, Attempt
+from pylit.model.plan import PlannedCommand
 from pylit.model.test import Settings, Suite, Test
 
 
@@ -54,6 +56,12 @@ def run_for_format(
         retries = test.allowed_retries if attempt.code == FAIL else 0  # the worker does the retrying
         current.attempts.append(attempt._replace(retries=retries))
         return attempt
+
+
+def refuse_other_programs(commands: Iterable[PlannedCommand], env: Mapping[str, str]) -> None:
+    """lit's shell finds programs with `lit.util.which`. If the suite has its own, that must find the usual ones."""
+    for command in commands:
+        refuse_other_answer("lit.util", "which", command.program, command.environment(env).get("PATH", env["PATH"]))
 
 
 def with_tools_on_path(env: Mapping[str, str], context: Context) -> dict[str, str]:

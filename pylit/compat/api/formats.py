@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from pylit.compat.api.config import LitConfig, TestingConfig
 from pylit.compat.api.tests import PathInSuite, Test, TestSuite
-from pylit.compat.lit_modules import import_module
+from pylit.compat.lit_modules import import_module, refuse_if_replaced
 from pylit.compat.replacements import is_stock_method, served
 from pylit.model.project import TIMEBOX
 
@@ -93,6 +93,7 @@ class ExecutableTest(FileBasedTest):
 
         if test.config.unsupported:
             return Result(UNSUPPORTED, "its configuration marks it unsupported")
+        refuse_if_replaced("lit.util", "executeCommand")
         # As in lit, the program gets the caller's environment and directory, and not the suite's.
         run = partial(run_executable, os.getcwd())
         return as_lit_result(run_for_format(run, test, litConfig, env=os.environ))

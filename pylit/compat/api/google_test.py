@@ -16,7 +16,7 @@ from pylit.compat.api.current_test import as_lit_result, run_for_format
 from pylit.compat.api.formats import TestFormat
 from pylit.compat.api.results import FAIL, Result
 from pylit.compat.api.tests import PathInSuite, Test, TestSuite
-from pylit.compat.lit_modules import import_module
+from pylit.compat.lit_modules import import_module, refuse_if_replaced
 from pylit.compat.replacements import served
 from pylit.formats import google_test
 from pylit.model.context import Context
@@ -103,6 +103,7 @@ class GoogleTest(TestFormat):
         share = _share_of(test)
         if share.listing_error:
             return Result(FAIL, share.listing_error)
+        refuse_if_replaced("lit.util", "executeCommand")
         xfail = test.isExpectedToFail()
 
         def run(pylit_test: PylitTest, context: Context) -> Attempt:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from pylit.compat.api.config import SANITIZER_VARIABLES, LitConfig
 from pylit.compat.api.tool_subst import FindTool, ToolSubst
-from pylit.compat.api.util import to_string, which
+from pylit.compat.api.util import to_string
 from pylit.compat.lit_modules import import_module
 
 if TYPE_CHECKING:
@@ -183,6 +183,7 @@ class LLVMBase:
         if not tool:
             folders = [self.config.llvm_tools_dir] if search_paths is None else search_paths
             search_path = os.pathsep.join(folders)
+            which = import_module("lit.util").which
             tool = which(name, search_path)
             if not tool and use_installed:
                 tool = which(name, environment["PATH"])

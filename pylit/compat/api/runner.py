@@ -22,12 +22,13 @@ from pylit.compat.api.current_test import (
     as_pylit_test,
     exit_code,
     printed_text,
+    refuse_other_programs,
     run_for_format,
 )
 from pylit.compat.api.directives import CommandDirective, SubstDirective, TextWithPaths, buildPdbgCommand, split_label
 from pylit.compat.api.results import PASS, UNSUPPORTED, Result
 from pylit.compat.api.tests import Test
-from pylit.compat.lit_modules import import_module
+from pylit.compat.lit_modules import import_module, refuse_if_replaced
 from pylit.formats.run_lines import with_coverage
 from pylit.model.context import Context
 from pylit.model.errors import PylitError
@@ -218,7 +219,12 @@ def _run_commands(test: Test, lit_config: LitConfig, commands: Sequence[str], cw
             # A plan starts in its test's directory, so make this a test at the top of a suite in `cwd`.
             suite = pylit_test.suite._replace(exec_root=cwd)
             pylit_test = pylit_test._replace(suite=suite, path=os.path.basename(pylit_test.path))
-        return run_plan(make_plan(lines, pylit_test, bash), pylit_test, context)
+        plan = make_plan(lines, pylit_test, bash)
+        if bash:
+            refuse_if_replaced("lit.util", "executeCommand")
+        else:
+            refuse_other_programs([command for step in plan.steps for command in step.commands], context.env)
+        return run_plan(plan, pylit_test, context)
 
     return run_for_format(run, test, lit_config)
 

@@ -4,6 +4,7 @@ The caller keeps a `ShellEnvironment` from one call to the next, so that a `cd` 
 """
 
 import io
+import os
 import signal
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NoReturn
 
-from pylit.compat.api.current_test import CurrentTest, current_or_temporary, with_tools_on_path
+from pylit.compat.api.current_test import CurrentTest, current_or_temporary, refuse_other_programs, with_tools_on_path
 from pylit.compat.api.shell_syntax import Command, Pipeline, Seq, as_planned_commands
 from pylit.compat.replacements import ALL, served
 from pylit.model import outcome, plan
@@ -47,12 +48,18 @@ class ShellCommandResult:
 
 @served("lit.TestRunner.ShellEnvironment", fixed=ALL)
 class ShellEnvironment:
-    def __init__(self, cwd: str, env: Mapping[str, str], umask: int = _NO_UMASK) -> None:
+    def __init__(
+        self, cwd: str, env: Mapping[str, str], umask: int = _NO_UMASK, normalize_slashes: bool = False
+    ) -> None:
+        """`normalize_slashes` matters only on Windows."""
         self.cwd = cwd
         self.env = dict(env)
         self.umask = umask
         self.dirStack: list[str] = []
         self._limits: tuple[tuple[int, int], ...] = ()
+
+    def change_dir(self, newdir: str) -> None:
+        self.cwd = os.path.realpath(os.path.join(self.cwd, newdir))
 
     def _copy_to(self, state: ShellState) -> None:
         state.pushed_dirs = tuple(self.dirStack)
@@ -66,7 +73,7 @@ class ShellEnvironment:
         self._limits = state.limits
         # The shell's variables are not copied whole, since some are pylit's own.
         for command in commands:
-            if command.argv[0] == "export":
+            if command.argv[0] == "export" and command.status == 0:
                 changes, _ = read_env_arguments(command.argv[1:])
                 for change in changes:
                     change.apply(self.env)
@@ -83,8 +90,11 @@ def executeShCmd(
         except CommandError as error:  # such as a program that is not found; no `||` catches it
             results[-1].stderr += str(error)
             return NOT_FOUND, None
+        except InternalShellError as error:
+            results.append(ShellCommandResult(Command(["&"], []), "", error.message, NOT_FOUND, False))
+            return NOT_FOUND, None
         except _OwnTimeout:
-            return -signal.SIGKILL, f"Reached timeout of {timeout} seconds"
+            return -signal.SIGKILL, f"The time limit of {timeout} s ran out"
 
 
 def _run_node(
@@ -112,6 +122,7 @@ def _run_pipeline(
     context = context._replace(
         options=context.options._replace(detail=True), env=with_tools_on_path(shenv.env, context)
     )
+    refuse_other_programs(planned.commands, context.env)
     test = current.test or Test(Suite(""), "", "")
     shell = Shell(shenv.cwd, test._replace(settings=Settings(pipefail=pipeline.pipe_err)), context)
     shenv._copy_to(shell.state)

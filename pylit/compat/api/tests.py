@@ -41,7 +41,7 @@ class TestSuite:
         return os.path.join(self.exec_root, *components)
 
 
-@served("lit.Test.Test", fixed="getSummaryName")
+@served("lit.Test.Test")
 class Test:
     result: Result | None = None
     exclude_xfail = False  # --exclude-xfail
@@ -87,10 +87,7 @@ class Test:
         from pylit.compat.api.results import FAIL, PASS, XFAIL, XPASS
 
         if self.isExpectedToFail():
-            if result.code is PASS:
-                result.code = XPASS
-            elif result.code is FAIL:
-                result.code = XFAIL
+            result.code = {PASS: XPASS, FAIL: XFAIL}.get(result.code, result.code)
         self.result = result
 
     def isFailure(self) -> bool:

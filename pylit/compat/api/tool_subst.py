@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from pylit.compat.api.config import LitConfig
-from pylit.compat.api.util import which
+from pylit.compat.lit_modules import import_module
 from pylit.compat.replacements import served
 
 # Matches the text of a pattern that names a tool between two `\b`, perhaps after a pipe: `\| \bnot\b`.
@@ -37,7 +37,7 @@ class FindTool:
         """Returns the command that `--param NAME=COMMAND` gives, or else the tool's path in those directories."""
         command: str | None = config.lit_config.params.get(self.name)
         if command is None:
-            command = which(self.name, dirs)
+            command = import_module("lit.util").which(self.name, dirs)
         if command and self.name == "llc" and os.environ.get("LLVM_ENABLE_MACHINE_VERIFIER") == "1":
             return f"{command} -verify-machineinstrs"
         return command

@@ -9,6 +9,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
+from pylit.compat.lit_modules import import_module
 from pylit.system.processes import usable_cores
 
 _TRUE_WORDS = ("1", "true", "on", "yes")
@@ -73,7 +74,7 @@ def checkToolsPath(dir: str, tools: Iterable[str]) -> bool:
 def whichTools(tools: Iterable[str], paths: str) -> str | None:
     """Returns the first directory on a search path that has all the tools."""
     for folder in paths.split(os.pathsep):
-        if checkToolsPath(folder, tools):
+        if import_module("lit.util").checkToolsPath(folder, tools):
             return folder
     return None
 
@@ -151,7 +152,7 @@ def executeCommand(
         out, err = process.communicate(to_bytes(input or ""), timeout or None)
     except TimeoutExpired as expired:
         raise ExecuteCommandTimeoutException(
-            msg=f"Reached timeout of {timeout} seconds",
+            msg=f"The time limit of {timeout} s ran out",
             out=to_string(expired.stdout or ""),
             err=to_string(expired.stderr or ""),
             exitCode=-signal.SIGKILL,
@@ -217,7 +218,7 @@ def findPlatformSdkVersionOnMacOS(config: Any, lit_config: Any) -> str | None:
 
 def _ask_xcode(config: Any, lit_config: Any, option: str) -> str | None:
     """Returns what `xcrun` says of the SDK, or None if it fails or the target is not macOS."""
-    if not isMacOSTriple(config.target_triple):
+    if not import_module("lit.util").isMacOSTriple(config.target_triple):
         return None
     answer = lit_config.run_command_cached(["xcrun", option, "--sdk", "macosx"], allow_failure=True)
     return to_string(answer or "").strip() or None

@@ -28,6 +28,9 @@ def last_runs(tests: Sequence[Test], notes: Notes) -> list[tuple[float, bool] | 
             if test.suite.state_dir != state_dir:
                 continue
             row = cursor.execute(_SELECT_LAST_RUN, (database.series_id(test),)).fetchone()
+            if not row and test.tier and test.inside_file:
+                whole_file = test._replace(base_id=test.file_id)
+                row = cursor.execute(_SELECT_LAST_RUN, (database.series_id(whole_file),)).fetchone()
             if row:
                 seconds, failed = row
                 found[index] = (seconds, bool(failed))

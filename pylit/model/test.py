@@ -188,10 +188,12 @@ class Test(NamedTuple):
 
     def as_part(self, part: Part) -> "Test":
         """Returns one of this test's parts as a test of its own, to select or to report."""
-        tier_prefix = self.path.removesuffix(self.base_id) if self.path.endswith(self.base_id) else ""
+        # Inside a tier, an id has no `./`: the shard `smoke/sub/./MathTests/0/4` is `sub/MathTests/0/4`.
+        own_path, part_path = (os.path.normpath(path) if self.tier else path for path in (self.path, part.path))
+        tier_prefix = own_path.removesuffix(self.base_id) if own_path.endswith(self.base_id) else ""
         return self._replace(
             path=part.path,
-            base_id=part.path.removeprefix(tier_prefix),
+            base_id=part_path.removeprefix(tier_prefix),
             leaf=part.leaf,
             xfail=part.xfail,
             blocking=self.blocking and part.blocking,
@@ -218,6 +220,22 @@ class Test(NamedTuple):
     def id(self) -> str:
         """What stays the same when the test moves between tiers."""
         return self.base_id + self.case
+
+    @property
+    def inside_file(self) -> str:
+        """What follows its file's name, where a format finds several tests in one file: `/0/4` for a shard."""
+        full_path = os.path.normpath(os.path.join(self.suite.source_root, self.path))
+        return full_path.removeprefix(self.file) if full_path.startswith(self.file) else ""
+
+    @property
+    def file_id(self) -> str:
+        """The id of its file. In a tier, an older history may have all the shards of a program under this."""
+        return self.base_id.removesuffix(self.inside_file)
+
+    @property
+    def name_in_file(self) -> str:
+        """What tells it from the other tests of its file: `[gpu=gfx90a]`, `/0/4`, or nothing."""
+        return self.inside_file + self.case
 
     @property
     def plain_name(self) -> str:

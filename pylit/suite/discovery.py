@@ -255,12 +255,9 @@ def _completed(tests: Iterable[Test], lane: Lane) -> Iterator[Test]:
 
 
 def _in_tier(test: Test, tier: Tier, path_in_tier: str, lane: Lane) -> Test:
-    # A format may find several tests in one file, such as `unit/0/4`. What follows the file's name is part of the id.
-    full_path = os.path.normpath(os.path.join(test.suite.source_root, test.path))
-    inside_file = full_path.removeprefix(test.file) if full_path.startswith(test.file) else ""
     must_pass_on_lane = tier.lanes is None or lane.name in tier.lanes
     blocking = tier.blocking and must_pass_on_lane
-    return test._replace(base_id=path_in_tier + inside_file, tier=tier.name, blocking=blocking)
+    return test._replace(base_id=path_in_tier + test.inside_file, tier=tier.name, blocking=blocking)
 
 
 def _is_tier(project: Project, path: str) -> bool:

@@ -16,7 +16,7 @@ from pylit.history import past_results
 from pylit.history.past_results import PastResult, PastResults
 from pylit.history.recorder import add_run, day_of
 from pylit.model.errors import PylitError
-from pylit.model.events import Record, RunEnded
+from pylit.model.events import Event, Record, RunEnded, TestEnded
 from pylit.model.options import Pace
 from pylit.model.outcome import EXCLUDED
 from pylit.model.project import Lane, Project
@@ -149,9 +149,11 @@ class EvidenceGatherer:
         if not tests:
             return ()
         progress = RunProgress(purpose, every_result=self._running.verbose)
-        run = self._harness.run(tests, pace=Pace(workers=self._running.workers), consumers=[progress])
+        events: list[Event] = []
+        run = self._harness.run(tests, pace=Pace(workers=self._running.workers), consumers=[progress, events.append])
         if run.signal:
             raise InterruptedRunError(run.signal)
+        run = run._replace(records=_with_whole_tests(run, events))
         _add_results(self._new_results, run)
         return run.records
 
@@ -249,6 +251,14 @@ class EvidenceGatherer:
             return None
         newest = max(recent, key=lambda info: info.start)
         return printable(newest.toolchains[lane.name])
+
+
+def _with_whole_tests(run: RunEnded, events: Sequence[Event]) -> tuple[Record, ...]:
+    """Returns a run's records as the history keeps them: each GoogleTest shard stands for the cases that it ran."""
+    ended = [event.record for event in events if isinstance(event, TestEnded)]
+    shards = [record for record in ended if any(attempt.parts for attempt in record.outcome.attempts)]
+    others = [record for record in run.records if not record.test.whole or record.outcome.code == EXCLUDED]
+    return (*shards, *others)
 
 
 def _add_results(results: PastResults, run: RunEnded) -> None:

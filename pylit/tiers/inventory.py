@@ -50,8 +50,8 @@ class TieredTest(NamedTuple):
 
     @property
     def case_names(self) -> list[str]:
-        """The names of its cases, as the history spells them."""
-        return sorted({printable(case.case) for case in self.cases})
+        """The names of its cases or its shards, as the history spells them."""
+        return sorted({printable(case.name_in_file) for case in self.cases})
 
 
 class Inventory:

@@ -11,5 +11,5 @@ from pylit.tiers.inventory import Inventory, TieredTest
 def present_setups(inventory: Inventory, test: TieredTest, lane: Lane, lane_runs_here: bool) -> dict[str, Setup]:
     """Returns the setup of each case, by the name that the history gives the case."""
     on_lane = inventory.on_lane(test, lane)
-    cases = [on_lane._replace(variant=case.variant, lane=lane.name) for case in test.cases]
-    return {printable(case.case): setup_of(case, RunOptions(), lane_runs_here) for case in cases}
+    cases = {case.name_in_file: on_lane._replace(variant=case.variant, lane=lane.name) for case in test.cases}
+    return {printable(name): setup_of(case, RunOptions(), lane_runs_here) for name, case in cases.items()}

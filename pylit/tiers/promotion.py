@@ -179,7 +179,7 @@ class Promotion:
 
 
 def _lane_and_case(record: Record) -> tuple[str, str]:
-    return printable(record.test.lane), printable(record.test.case)
+    return printable(record.test.lane), printable(record.test.name_in_file)
 
 
 def _is_failure(record: Record) -> bool:

@@ -25,9 +25,10 @@ class WrittenCommand(NamedTuple):
     is_compound: bool  # it holds other commands, as a loop does
 
     @property
-    def defines_function(self) -> bool:
-        """`f() { ...; }`, `f () { ...; }` or `function f { ...; }`."""
-        return re.match(r"function\s|[\w.:-]+\s*\(\s*\)", self.text) is not None
+    def function_name(self) -> str:
+        """The `f` of `f() { ...; }`, `f () { ...; }` or `function f { ...; }`, or "" if it defines no function."""
+        found = re.match(r"function\s+([\w.:-]+)|([\w.:-]+)\s*\(\s*\)", self.text)
+        return (found[1] or found[2]) if found else ""
 
 
 class WrittenPipeline(NamedTuple):

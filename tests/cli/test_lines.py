@@ -3,7 +3,9 @@
 import pytest
 
 from pylit.cli._lines import split_line
+from pylit.model.errors import PylitError
 from pylit.model.plan import Plan, PlannedStep
+from pylit.shell.parser import parse
 from pylit.shell.single_line import only_line
 from tests.support import pylit, verdicts, write
 
@@ -104,14 +106,54 @@ def test_how_a_line_may_be_typed(tmp_path, monkeypatch, typed, expected):
     [
         ('mkdir d && cd "$top/a b"; tool > f', 'cd "$top/a b"'),
         ("a=1 b=$(seq 3 | wc -l); A=1 tool; c=`x | y`", "a=1 b=$(seq 3 | wc -l) && c=`x | y`"),
-        ("f() { cd x; tool; }; f; function g { tool; }", "f() { cd x; tool; } && function g { tool; }"),
-        ("(cd x; tool); if a; then cd y; export B=1; fi; unset C", "unset C"),
-        ("for f in a b; do export F=$f; done; case $x in a) cd a;; esac; . ./env", ". ./env"),
+        ("f() { cd x; tool; }; function g { tool; }; g", "f() { cd x; tool; } && function g { tool; }"),
+        ("(cd x; tool); if a; then B=1; fi; unset C", "unset C"),
+        ("for f in a b; do tool $f; done; case $x in a) tool a;; esac; . ./env", ". ./env"),
         ("[[ -d a && -d b ]] && pushd a >/dev/null || cd c", "pushd a >/dev/null"),
         ("cd x | tool; echo cd y; > f", None),
     ],
 )
 def test_what_is_kept_of_an_earlier_line_of_bash(line, kept):
-    steps = [PlannedStep(line, 1, (), line), PlannedStep("tool", 2, (), "tool")]
-    texts = [step.protected_text for step in only_line(Plan(steps, "/", bash=True), 2).steps]
-    assert texts == ([kept, "tool"] if kept else ["tool"])
+    chosen = "for f in a; do tool $f $a; done"
+    assert last_line_alone(line, chosen, bash=True) == ([kept, chosen] if kept else [chosen])
+
+
+def last_line_alone(*lines, bash):
+    steps = [PlannedStep(line, number, () if bash else parse(line), line) for number, line in enumerate(lines, 1)]
+    return [step.text for step in only_line(Plan(steps, "/", bash), len(lines)).steps]
+
+
+@pytest.mark.parametrize(
+    ("line", "lost"),
+    [
+        ("tool && { cd t; }", "{ cd t; }"),
+        ("if tool; then export A=1; fi", "if tool; then export A=1; fi"),
+        ("go() { cd t; }; function enter { go; }; enter now", "enter now"),
+        ("tool || cd t", "cd t"),
+        ("eval cd t", "eval cd t"),
+        ("command cd t", "command cd t"),
+        ("{ dir=t; }", "{ dir=t; }"),
+        ("read -r dir < f", "read -r dir < f"),
+        ("tool || dir=t", "dir=t"),
+        ("for top in t; do tool; done; dir=$top/d", "for top in t; do tool; done"),
+        ("f() { out=t; }; f", "f"),
+    ],
+)
+def test_a_line_of_bash_is_refused_if_it_may_depend_on_what_is_left_out(line, lost):
+    with pytest.raises(PylitError, match="cannot run alone") as refusal:
+        last_line_alone(line, 'tool "${dir}"/*.o > $out/log', bash=True)
+    assert f"`{lost}` in line 1" in refusal.value.cause
+
+
+def test_a_variable_that_is_set_again_is_not_lost():
+    assert last_line_alone("read dir < f", "dir=t", "tool $dir", bash=True) == ["dir=t", "tool $dir"]
+    with pytest.raises(PylitError):
+        last_line_alone("read dir < f", "cd dir", "dir=$dir/a; tool", bash=True)
+
+
+def test_a_line_never_runs_among_the_sources_in_place_of_its_own_directory(tmp_path):
+    root = write(tmp_path, {"a.test": "RUN: mkdir -p %t; false || cd %t\nRUN: rm -f *.o", "mine.o": ""})
+    done = pylit(root, "a.test:2")
+    assert (verdicts(done.stdout), done.returncode) == ({"a.test:2": "UNRESOLVED"}, 1)
+    assert "this line cannot run alone, since it may depend on `cd " in done.stdout
+    assert (root / "mine.o").exists()

@@ -37,11 +37,16 @@ def main(args: argparse.Namespace, session: Session, discover: Callable[[], list
         raise PylitError(f"--watch cannot repeat {flag}", hint="Leave one of them out.")
     with _stdout_to_stderr():  # what a lit configuration prints must not become part of a script
         test = _only_test(_lines.as_selected(args, discover()), flag)
-    if test.suite.project and (lane := test.suite.project.lane(test.lane)):
+    lane = test.suite.project.lane(test.lane) if test.suite.project else None
+    if lane:
         lanes.require_variables(lane)
     options = session.request.options
     if args.script:
-        write_all(sys.stdout.fileno(), os.fsencode(scripts.run_script(test, options)))
+        script = scripts.run_script(test, options)
+        for reference, value in lane.given_values if lane else ():
+            if value:
+                session.notes.note(f"the script may hold your value of {reference}. If that is a secret, take it out.")
+        write_all(sys.stdout.fileno(), os.fsencode(script))
         return 0
     if reason := scripts.why_unsupported(test):
         session.notes.warning(f"a run would leave this test out as UNSUPPORTED: {reason}")

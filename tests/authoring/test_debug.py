@@ -3,9 +3,12 @@
 import pexpect
 import pytest
 
+from pylit.authoring.debug.scripts import run_script
 from pylit.model.errors import PylitError
+from pylit.model.options import Request, RunOptions
+from pylit.session import Session
 from tests.authoring.scenario_scripts import SOURCES, mismatch, scripts_of
-from tests.support import BIN, environment, pylit, run, tool, write
+from tests.support import BIN, environment, pylit, run, tool, verdicts, write
 from tests.tiered_suite import BUILD_TREE
 
 EVERY = 10  # one scenario in this many has its script run
@@ -32,6 +35,14 @@ def test_a_scenarios_script_ends_as_pylit_does(source, tmp_path):
     assert [problem for scenario, script in written[::EVERY] if (problem := mismatch(scenario, script))] == []
 
 
+def test_the_first_fault_of_a_pipeline_decides_whether_xfail_applies(tmp_path):
+    files = {"a.test": "XFAIL: *\nRUN: cat < missing | cd ..", "b.test": "XFAIL: *\nRUN: missing | cat < missing"}
+    assert verdicts(pylit(write(tmp_path, files), ".").stdout) == {"a.test": "UNRESOLVED", "b.test": "XFAIL"}
+    tests = Session(Request(paths=(str(tmp_path),))).discover()
+    scripts = {test.path: run_script(test, RunOptions()) for test in tests}
+    assert [run(["bash", "-c", scripts[name]], "/").returncode for name in files] == [1, 0]
+
+
 def test_a_script_has_the_lanes_environment_but_not_the_callers_and_runs_nothing(tmp_path):
     test = """
         RUN: touch %t.ran && mkdir -p %t.dir && cd %t.dir
@@ -54,6 +65,14 @@ def test_a_script_has_the_lanes_environment_but_not_the_callers_and_runs_nothing
     assert sorted(path.name for path in (root / ".pylit").iterdir()) == [".gitignore", "tmp"]  # and no history
 
 
+def test_a_note_says_which_of_the_callers_values_a_script_may_hold(tmp_path):
+    root = write(tmp_path, {"pylit.toml": 'env = { KEY = "%{env:TOKEN}" }', "a.test": "RUN: true"})
+    assert "may hold your value of %{env:TOKEN}" in pylit(root, "a.test", "--script", env={"TOKEN": "hunter2"}).stderr
+    done = pylit(root, "a.test", "--script")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "the variable TOKEN is not set" in done.stderr
+
+
 def test_what_a_configuration_prints_is_no_part_of_the_script(tmp_path):
     done = pylit(write(tmp_path, BUILD_TREE), "build/sub/word.test:1", "-Dword=hello", "--script")
     assert (done.stdout.splitlines()[0], done.stderr) == ("#!/usr/bin/env bash", "a configuration may print\n")
@@ -68,7 +87,7 @@ def test_what_a_configuration_prints_is_no_part_of_the_script(tmp_path):
             "--script takes one test, and not 3\n  Name one case, on one lane:\n    pylit a.test --script",
         ),
         (["gpu.test", "--script"], "UNSUPPORTED: REQUIRES: is not met: gpu"),
-        (["make", "--script"], "the test's format does more than run its commands"),
+        (["make", "--script"], "does more than run its commands\n  See the commands and try them with --shell."),
         (["a.test", "--under", "env"], "--under needs one RUN line, as in FILE:LINE\n  The RUN lines are:"),
         (["a.test:1", "--under", "no-such-debugger"], "--under names 'no-such-debugger', which is not on PATH"),
         (["a.test:1", "--under", "env", "--tool", "cc"], "a.test:1: this line has no tool 'cc'\n  It has seq, sort."),

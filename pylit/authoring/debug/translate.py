@@ -72,15 +72,20 @@ class Translator:
 
     def pipeline(self, pipeline: Pipeline, failure_is_hidden: bool, may_end_test: bool = False) -> list[str]:
         """Returns what must run before the pipeline, and last the pipeline itself."""
+        stages = []
         try:
-            stages = [self.stage(command) for command in pipeline.commands]
-            if any(shell_builtins.is_called(stage, piped=len(stages) > 1) for stage in stages):
-                builtin = self._shell_builtin(stages[0], pipeline.joiner, failure_is_hidden, may_end_test)
-                text = self._negated(stages[0], [builtin])
-            else:
-                text = self._commands(stages, failure_is_hidden)
+            for command in pipeline.commands:
+                stage = self.stage(command)
+                if shell_builtins.is_called(stage, piped=len(pipeline.commands) > 1):
+                    builtin = self._shell_builtin(stage, pipeline.joiner, failure_is_hidden, may_end_test)
+                    return [*self.take_preparations(), self._negated(stage, [builtin])]
+                stream_targets(command.redirects)  # it raises `CommandError` for one that is not supported
+                stages.append(stage)
+            text = self._commands(stages, failure_is_hidden)
         except CommandError as error:
             self.writer.preparations = []
+            for stage in stages:  # the commands before the bad one are prepared first, and may end the test
+                self._command(stage, failure_is_hidden=True)
             text = self.writer.call("fail", shell_word(str(error)))
         return [*self.take_preparations(), text]
 
@@ -108,8 +113,9 @@ class Translator:
         mark_endless(stages[:-1])
         texts = []
         for stage, reader in zip(stages, [*stages[1:], None], strict=True):
-            is_hidden = failure_is_hidden or (reader is not None and not self._pipefail)
-            texts.append(self._command(stage, is_hidden))
+            # In `missing-tool | cat < missing-file`, the first fault makes the test FAIL, and not UNRESOLVED.
+            is_hidden_by_reader = reader is not None and (self._tells_unresolved or not self._pipefail)
+            texts.append(self._command(stage, failure_is_hidden or is_hidden_by_reader))
             if reader and not stage.is_endless and not _reads_all(reader):
                 texts.append(self.writer.call("relay"))
         return " | ".join(texts)

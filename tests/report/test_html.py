@@ -111,7 +111,8 @@ def test_the_first_failure_is_open_with_its_checks_beside_its_input(reports, sho
     assert texts(page, ".line[data-mark=bad] .text") == ["CHECK: block size 257"]
     assert texts(page, ".line[data-mark=guess] .text") == ["block size 288"]
     assert texts(page, ".hint code") == ["288", "257"]
-    assert texts(page, ".rerun code") == ["pylit smoke/size.test --lane next"]
+    assert texts(page, ".rerun code") == ["pylit smoke/size.test:2 --lane next", "pylit smoke/size.test --lane next"]
+    assert "Rerun" not in page.text_content(".steps")
     checks, given = (pane.bounding_box() for pane in page.locator(".pane").all())
     assert checks["y"] == given["y"]
     assert checks["x"] + checks["width"] <= given["x"]
@@ -214,6 +215,15 @@ def test_the_address_keeps_the_view(bump, show):
     assert (view(), page.evaluate("document.activeElement.closest('section').id")) == (views[-1], "slowest")
 
 
+def test_a_link_leads_to_what_was_opened_last_whatever_its_name(reports, show):
+    page = show(reports / "run.html", "#search=odd")
+    page.click("summary")
+    page = show(reports / "run.html", "#" + page.url.partition("#")[2])
+    assert ODD_NAME in page.inner_text("details[open]:has(summary:focus)")
+    page.fill("#search", "size")
+    assert "odd" not in page.url
+
+
 def test_a_link_with_names_that_the_run_lacks_still_opens(bump, show):
     page = show(bump, "#lane=gone&cause=%22%5D&open=nothing&at=%22%5D&rows=many")
     assert page.is_visible("#nothing")
@@ -298,6 +308,7 @@ def test_a_result_file_of_the_first_release_gives_hints_and_a_command_to_copy(re
         if entry["failure"]:
             entry["output"] = "    | help: `288` in place of `257`\nRerun: pylit old.test"
             entry.get("check", {}).pop("hints", None)
+            entry.pop("rerun_line", None)
             del entry["rerun"], entry["cause"], entry["cause_details"]
     (tmp_path / "old.json").write_text(json.dumps(run))
     pylit(tmp_path, "merge", "old.json", "--html=old.html")

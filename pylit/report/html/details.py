@@ -9,7 +9,7 @@ from pylit.causes import cause_of
 from pylit.model.events import Record
 from pylit.model.outcome import Outcome
 from pylit.report.excerpts import excerpts_of
-from pylit.report.explain import Style, explain_without_cause, outcome_message, rerun_hint, rerun_line
+from pylit.report.explain import Style, explain_without_cause, outcome_message, reruns
 from pylit.system.files import shown
 from pylit.system.terminal import one_line
 from pylit.system.wording import elided
@@ -64,10 +64,12 @@ class Details:
     def _failure(self, record: Record, text: str, makes_excerpts: bool) -> dict[str, object]:
         test, outcome, _ = record
         cause = cause_of(test, outcome)
-        rerun = rerun_hint(record, self._flags)
+        commands = reruns(record, self._flags)
+        for label, command in reversed(commands):  # the page shows them apart, each with a button
+            text = text.removesuffix(f"{label}: {command}").removesuffix("\n")
         entry: dict[str, object] = {
-            "text": text.removesuffix(rerun_line(rerun)).removesuffix("\n"),  # the page shows the command apart
-            "rerun": rerun,
+            "text": text,
+            "reruns": commands,
             "gist": _short_line(cause.headline),
             "kind": cause.kind,
             "changes": [_short_line(change) for change in outcome.novelty.changes],

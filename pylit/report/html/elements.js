@@ -42,7 +42,7 @@ function showSection(id, isShown) {
 
 // Moves the focus to an element, which need not be a control, and brings it into view.
 function moveFocusTo(element) {
-  if (!element.matches("button, input")) element.tabIndex = -1;
+  if (!element.matches("button, input, summary")) element.tabIndex = -1;
   element.focus({ preventScroll: true });
   element.scrollIntoView({ block: "nearest" });
 }

@@ -4,18 +4,18 @@ const CAUSE_LABELS = { check: "check", tool: "tool error", crash: "crash", timeo
 
 // `key` names the explanation in the page's address.
 function explanation(detail, key) {
-  const { text, rerun, hints = [], changes = [], file, checks, input } = detail;
+  const { text, reruns = [], hints = [], changes = [], file, checks, input } = detail;
   const lead = detail.kind && make("p.lead", causeLabel(detail.kind), withCode(detail.gist));
   const news = changes.length > 0 && make("p.quiet", `Since it last passed: ${changes.join("; ")}`);
   const steps = make("pre.steps", text.split("\n").map(stepsLine));
-  const rerunLine = rerun && commandLine("Rerun", rerun);
-  if (!input) return make(".explanation", lead, news, hints.map(hintLine), steps, rerunLine);
+  const rerunLines = reruns.map(([label, command]) => commandLine(label, command));
+  if (!input) return make(".explanation", lead, news, hints.map(hintLine), steps, rerunLines);
 
   const panes = make(".panes", pane("Checks", file, checks), pane("Input", "what FileCheck was given", input));
   panes.onmouseover = (event) => highlightCheck(panes, event.target.closest(".line")?.dataset.check);
   panes.onmouseleave = () => highlightCheck(panes, undefined);
   const commands = foldedPart(`commands of ${key}`, "Commands and their output", steps);
-  return make(".explanation", lead, news, hints.map(hintLine), panes, commands, rerunLine);
+  return make(".explanation", lead, news, hints.map(hintLine), panes, commands, rerunLines);
 }
 
 function causeLabel(kind) {
@@ -27,7 +27,7 @@ function hintLine(hint) {
 }
 
 function foldedPart(key, title, content) {
-  const summary = make("summary", title);
+  const summary = keyed(make("summary", title), key);
   const part = make("details", summary, content);
   part.open = isOpen(key);
   summary.onclick = () => noteOpen(key, !part.open);

@@ -44,8 +44,8 @@ function toggleKind({ name }) {
 
 // Other filters give other rows. So the table starts afresh, with only its first failure open.
 function changeFilters(filters, options) {
-  const openResults = [...document.querySelectorAll("#matrix .detail")].map((detail) => detail.dataset.key);
-  const open = view.open.filter((key) => !openResults.includes(key));
+  const keysInTable = [...document.querySelectorAll("#matrix [data-key]")].map((part) => part.dataset.key);
+  const open = view.open.filter((key) => !keysInTable.includes(key));
   changeView({ ...filters, rows: "", open, shut: [], at: "tests" }, options);
   showTests();
 }

@@ -87,7 +87,7 @@ function appendFirstAndRest(card, key, items, firstCount, draw, holder = card) {
     const last = holder === card ? more.previousSibling : holder.lastChild;
     for (const element of drawn.toReversed()) last.after(element);
     more.remove();
-    noteOpen(key, true);
+    changeView({ open: withKey(view.open, key, true), at: card.closest("section").id });
     moveFocusTo(drawn[0]);
   }
 }

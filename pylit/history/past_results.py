@@ -90,8 +90,8 @@ def of_run(run: RunEnded) -> PastResults:
     found: PastResults = {}
     for record in filter(was_run, run.records if run.info.executed else ()):
         if record.test.tier:
-            name, *_ = database.series_key(record.test)
-            found.setdefault(name, []).append(of_record(record, run.info))
+            result = of_record(record, run.info)._replace(case=printable(record.test.name_in_file))
+            found.setdefault(printable(record.test.file_id), []).append(result)
     return found
 
 
@@ -166,10 +166,12 @@ def _latest_rows(newest_first: Iterable[Any], series_ids: Collection[int], most:
 def _read_tests(db: Connection, names: Collection[str], most: int | None) -> PastResults:
     labels = {}
     test_of_series = {}
-    query = "SELECT id, variant, lane, tier FROM series WHERE test = ? AND tier != ''"
+    # A shard, such as `MathTests/0/4`, counts as a case of its file. `0` is the character after `/`.
+    query = """SELECT id, test, variant, lane, tier FROM series
+        WHERE (test = ?1 OR (test > ?1 || '/' AND test < ?1 || '0')) AND tier != ''"""
     for name in names:
-        for series_id, case, lane, tier in db.execute(query, (name,)):
-            labels[series_id] = (case, lane, tier)
+        for series_id, test_id, case, lane, tier in db.execute(query, (name,)):
+            labels[series_id] = (test_id.removeprefix(name) + case, lane, tier)
             test_of_series[series_id] = name
     found: PastResults = {name: [] for name in names}
     for series_id, result in read_results(db, labels, most):

@@ -51,6 +51,10 @@ class Baseline:
         A suite with no `name` is named after its directory, which may be another in the baseline's checkout.
         """
         results = self._results.get(_key(test), [])
+        if not results and test.tier and (test.whole or test.inside_file):
+            # In an older file, a GoogleTest case has its path as its id, and a shard has its program's id.
+            former = [(printable(name), test.lane) for name in (test.path, test.file_id)]
+            results = [each for key in former for each in self._results.get(key, ()) if each.test.path == test.path]
         suite = printable(test.suite.name)
         if suite in self._suites:
             results = [record for record in results if record.test.suite.name == suite]

@@ -4,6 +4,7 @@ import pexpect
 import pytest
 
 from pylit.authoring.debug.scripts import run_script
+from pylit.authoring.debug.under import bash_lines
 from pylit.model.errors import PylitError
 from pylit.model.options import Request, RunOptions
 from pylit.session import Session
@@ -84,9 +85,10 @@ def test_what_a_configuration_prints_is_no_part_of_the_script(tmp_path):
     [
         (
             [".", "--script"],
-            "--script takes one test, and not 3\n  Name one case, on one lane:\n    pylit a.test --script",
+            "--script takes one test, and not 4\n  Name one case, on one lane:\n    pylit a.test --script",
         ),
         (["gpu.test", "--script"], "UNSUPPORTED: REQUIRES: is not met: gpu"),
+        (["lost.test:2", "--script"], "lost.test:2: this line cannot run alone"),
         (["make", "--script"], "does more than run its commands\n  See the commands and try them with --shell."),
         (["a.test", "--under", "env"], "--under needs one RUN line, as in FILE:LINE\n  The RUN lines are:"),
         (["a.test:1", "--under", "no-such-debugger"], "--under names 'no-such-debugger', which is not on PATH"),
@@ -98,6 +100,7 @@ def test_refusals(tmp_path, words, message):
     files = {
         "a.test": "RUN: seq 2 | sort\nRUN: echo a | FileCheck %s",
         "gpu.test": "REQUIRES: gpu\nRUN: true",
+        "lost.test": "RUN: false || cd a\nRUN: true",
         "make/Makefile": "TESTNAME = make",
     }
     done = pylit(write(tmp_path, files), *words)
@@ -118,6 +121,12 @@ def test_under_starts_the_tool_with_its_input_and_without_the_rest(tmp_path, she
     assert (done.returncode, done.stdout) == (7, "under x y\ntool: a b in d with it's new 1 reads piped\n")
     assert (root / "d/out").read_text() == "kept"
     assert not (root / "d/rest").exists()
+
+
+@pytest.mark.parametrize(("runner", "flag"), [("rocgdb", "--args"), ("gdb --args", "--args"), ("lldb-22", "--")])
+def test_a_debugger_gets_the_flag_before_the_tool_once(runner, flag):
+    command = bash_lines("tool a", runner.split(), None)[-1]
+    assert command.endswith(f'" {flag} tool a')
 
 
 def on_terminal(root, *args, **env):

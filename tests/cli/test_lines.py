@@ -145,6 +145,12 @@ def test_a_line_of_bash_is_refused_if_it_may_depend_on_what_is_left_out(line, lo
     assert f"`{lost}` in line 1" in refusal.value.cause
 
 
+def test_a_cd_that_the_internal_shell_would_fail_on_is_not_taken_for_a_good_one():
+    assert last_line_alone("cd a | tool", "tool", bash=False) == ["tool"]
+    with pytest.raises(PylitError, match="`not cd a` in line 1"):
+        last_line_alone("not cd a", "tool", bash=False)
+
+
 def test_a_variable_that_is_set_again_is_not_lost():
     assert last_line_alone("read dir < f", "dir=t", "tool $dir", bash=True) == ["dir=t", "tool $dir"]
     with pytest.raises(PylitError):

@@ -84,7 +84,10 @@ def under_script(test: Test, options: RunOptions, runner: Sequence[str], tool: s
 def plan_of(test: Test) -> Plan:
     """Returns the test's plan, or that of its chosen line."""
     plan = test.format.plan(test)
-    return only_line(plan, test.line) if test.line else plan
+    try:
+        return only_line(plan, test.line) if test.line else plan
+    except PylitError as error:
+        raise PylitError(error.cause, shown(test.file), test.line, error.hint) from None
 
 
 def decides_verdict(plan: Plan) -> bool:

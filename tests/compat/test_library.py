@@ -58,6 +58,7 @@ ASKS = r"""
         "suite": [suite.name, path, D.dirContainsTestSuite(here + "/inner", lit_config)],
         "local": sorted(D.getLocalConfig(suite, ("sub",), lit_config, {}).suffixes),
     }
+    answers["negated"] = R.executeShCmd(U.Pipeline([U.Command(["false"], [])], True), shell, [])
     shell.change_dir("sub")
     answers["folder"] = shell.cwd
     if lit_config.params.get("slow"):

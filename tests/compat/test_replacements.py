@@ -220,13 +220,36 @@ def test_which_and_execute_command_are_refused_only_where_they_would_matter(tmp_
     files |= {
         "bash/lit.local.cfg": "import lit\nconfig.test_format = lit.formats.ShTest(True)",
         "bash/a.test": "RUN: :",
+        "program/lit.local.cfg": "import lit\nconfig.test_format = lit.formats.ExecutableTest()",
+        "program/a.test": "#!/bin/sh",
     }
     write(tmp_path, {"lit.cfg": SHTEST, "lit.local.cfg": patch, **files})
     _, entries = report(tmp_path, ".")
     expected = {"same.test": "PASS", "found.test": "FAIL", "other.test": "UNRESOLVED", "bash/a.test": "UNRESOLVED"}
-    assert codes(entries) == expected
+    assert codes(entries) == expected | {"program/a.test": "UNRESOLVED"}
     assert "'lit.util.which'" in entries["other.test"]["output"]
     assert "'lit.util.executeCommand'" in entries["bash/a.test"]["output"]
+
+
+def test_a_replaced_which_chooses_the_bash_and_is_asked_by_each_way_into_the_shell(tmp_path):
+    patch = """
+        import lit.util
+        stock, mine = lit.util.which, os.path.join(os.path.dirname(__file__), "mine")
+        lit.util.which = lambda name, paths=None: mine if name == "bash" else stock(name, paths)
+    """
+    files = {"mine": '#!/bin/sh\nMINE=1 exec bash "$@"', "bash/a.test": "RUN: test $MINE = 1"}
+    files["bash/lit.local.cfg"] = "import lit\nconfig.test_format = lit.formats.ShTest(True)"
+    write(tmp_path, {"lit.cfg": SHTEST, "lit.local.cfg": patch, **files})
+    assert verdicts(pylit(tmp_path, ".").stdout) == {"bash/a.test": "PASS"}
+
+    only_sleep = "stock = lit.util.which\nlit.util.which = lambda name, at=None: name != 'sleep' and stock(name, at)\n"
+    write(tmp_path, {"lit.local.cfg": f"import lit\n{only_sleep}", "a.test": "RUN: sleep 0"})
+    assert verdicts(pylit(tmp_path, "a.test").stdout) == {"a.test": "UNRESOLVED"}
+
+    run = "R.executeShCmd(R.ShUtil.ShParser('sleep 0').parse(), R.ShellEnvironment('.', os.environ), [])"
+    write(tmp_path, {"lit.local.cfg": f"import lit.TestRunner as R, lit\n{only_sleep}{run}"})
+    with pytest.raises(PylitError, match=r"a replacement for 'lit\.util\.which'"):
+        find(tmp_path)
 
 
 def test_a_merge_keeps_the_metrics_of_a_format_that_runs_scripts_where_it_stands(tmp_path):

@@ -16,18 +16,26 @@ Choose = Callable[[list[Test]], tuple[list[Test], list[Record]]]
 
 def parts_of(test: Test) -> list[Test]:
     """Returns the parts that the test is to run, each as a test. Most tests have none."""
+    if test.whole:
+        return []
     return [test.as_part(part) for part in test.parts or test.format.parts(test)]
 
 
-def runner_of(name: str, tests: Sequence[Test]) -> Test | None:
-    """Returns the test that has that id, path or printed name, or that has such a part."""
+def find_named(name: str, tests: Sequence[Test]) -> Test | None:
+    """Returns the test, or the part of a test, that has that id, path or printed name."""
     spellings = {name, os.path.normpath(name), os.path.abspath(name)}
+    for test in tests:
+        for each in (test, *parts_of(test)):
+            paths = (each.id, each.path, os.path.join(each.suite.source_root, each.path))
+            if each.plain_name == name or not spellings.isdisjoint(map(os.path.normpath, paths)):
+                return each
+    return None
 
-    def is_named(test: Test) -> bool:
-        paths = (test.id, test.path, os.path.join(test.suite.source_root, test.path))
-        return test.plain_name == name or not spellings.isdisjoint(map(os.path.normpath, paths))
 
-    return next((test for test in tests if is_named(test) or any(map(is_named, parts_of(test)))), None)
+def runner_of(name: str, tests: Sequence[Test]) -> Test | None:
+    """Returns the test that has that name, or that has a part of that name."""
+    found = find_named(name, tests)
+    return found and (found.whole or found)
 
 
 def narrow(tests: Sequence[Test], choose: Choose) -> tuple[list[Test], list[Record]]:

@@ -9,6 +9,7 @@ the same when generated again from the renumbering, and should fail on each seed
 """
 
 import argparse
+import gc
 import gzip
 import json
 import random
@@ -207,6 +208,7 @@ def assembly(modules: dict[str, str], clang: str, flags: list[str], count: int) 
 
 def growth() -> None:
     """Times one function and many small ones, each at two sizes."""
+    gc.disable()  # as the `filecheck` command does
     steps = ["%{1} = add nsw i32 %{0}, {1}", "%{1} = mul i32 %{0}, %0", "%{1} = call i32 @g(i32 %{0}, ptr @h) #0"]
     for lines in (10_000, 100_000):
         for size in (lines, 20):

@@ -178,6 +178,12 @@ class Generator:
         lost = [lines[0] for (_, key), lines in self._old.functions.items() if not key.name and lines[0] in gone]
         message = "the output no longer has this function, so its checks were removed"
         cautions = [Caution(line.number + 1, message) for line in lost if self._file.note]
+        placeholders = self._old.placeholders.values()
+        nots = [
+            line for line in self._old.lines if line in gone and line.is_hand_written_not and line not in placeholders
+        ]
+        message = "this -NOT was replaced by checks of every line, so a later update will not obey it"
+        cautions += [Caution(line.number + 1, message) for line in nots]
         if unchecked and not self._layout.by_llvm:
             more = f" and {len(unchecked) - 1} more" if unchecked[1:] else ""
             cautions.append(

@@ -8,9 +8,9 @@ from filecheck.functions import Style
 from filecheck.generate.old_checks import OldChecks, OldLine
 from filecheck.match.engine import match
 from filecheck.match.trace import EXCLUDED
-from filecheck.syntax.checkfile import Checks, read_checks
+from filecheck.syntax.checkfile import DEFAULT_PREFIXES, Checks, read_checks
 from filecheck.syntax.directives import NOT
-from filecheck.syntax.source import CannotCheck, Options, Source
+from filecheck.syntax.source import CannotCheck, Options, Source, decode, encode
 from filecheck.update import NoEdit, Sample
 from filecheck.update.bad_output import check_input
 
@@ -45,6 +45,8 @@ def check_old_checks(text: bytes, samples: Sequence[Sample], old: OldChecks, rep
             raise NoEdit(
                 f"this line has a bound or a budget, which generated checks would lose: {remedy}", line.number + 1
             )
+    for sample in samples:
+        _check_implicit_nots(sample, old)
     forbidding = {line.number + 1 for line in old.lines if line.is_hand_written_not}
     for sample in samples if forbidding else ():
         for step in match(_old_checks(text, sample.options), sample.input).failures:
@@ -52,6 +54,23 @@ def check_old_checks(text: bytes, samples: Sequence[Sample], old: OldChecks, rep
                 raise NoEdit(
                     "the output has what this -NOT forbids: remove it if that is now right", step.directive.line
                 )
+
+
+def _check_implicit_nots(sample: Sample, old: OldChecks) -> None:
+    """`--implicit-check-not` allows its text only where a check has it, so new checks must not have it more often."""
+    prefixes = sample.options.prefixes or DEFAULT_PREFIXES
+    expected = [encode(line.plain_text) for line in old.lines if line.kind != NOT and encode(line.prefix) in prefixes]
+    options = copy(sample.options)
+    options.prefixes = options.implicit_not = ()
+    options.match_full_lines = False
+    for pattern in sample.options.implicit_not:
+        checks = _old_checks(b"CHECK: %s\n" % pattern, options)
+        found, allowed = (
+            sum(match(checks, line).passed for line in lines) for lines in (sample.input.splitlines(), expected)
+        )
+        if checks.ordered and found > allowed:
+            remedy = "if that is right, first write a check for each such line"
+            raise NoEdit(f"the output has what --implicit-check-not={decode(pattern)} forbids: {remedy}")
 
 
 def first_failure(text: bytes, samples: Sequence[Sample]) -> str | None:

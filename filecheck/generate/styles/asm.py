@@ -27,7 +27,8 @@ _NOT_PROGRAM_DATA = re.compile(
     r"\.(?:z?debug|eh_frame|gcc_except|note|comment|llvm|AMDGPU|stack_sizes)|__DWARF|.*gcc_except"
 )
 _DATA = re.compile(
-    r"\s*\.(?:[248]?byte|short|half|[hxd]?word|long|int|quad|value|ascii|asciz|string|zero|space|float|double|l?comm)\b"
+    r"\s*\.(?:[248]?byte|short|half|[hxd]?word|long|int|quad|value|ascii|asciz|string|float|double"
+    r"|zero|zerofill|space|skip|l?comm)\b"
 )
 _NOT_CODE = re.compile(
     r"\s*\.(?:cfi_|seh_|cv_|loc\b|file\b|p2align|b?align|loh\b|section\b|text\b|type\b|size\b|globl\b|fnstart|fnend)"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from filecheck.generate import Checkout, ShapesDiffer, is_generated, regenerate
+from filecheck.generate import Checkout, Request, ShapesDiffer, generate, is_generated, regenerate
 from filecheck.generate.mangling import source_name
 from filecheck.update import NoEdit
 from tests.filecheck.generate.support import (
@@ -217,6 +217,23 @@ def test_checks_outside_the_functions_that_were_written_by_hand():
     by_hand = "; CHECK: declare void @llvm.trap\n"
     assert regenerated(generated("", output, name="a.ll") + by_hand, output.replace("0", "1")).endswith(by_hand)
     assert generated("; CHECK-LABEL: @f\n" + by_hand, output, functions=("f",)).endswith(by_hand)
+
+
+def test_an_implicit_check_not_is_obeyed():
+    def run(*instructions):
+        return sample(function("f", *instructions, "ret i32 0"), implicit_not=[b"{{alloca|mul}}"])
+
+    with pytest.raises(NoEdit, match=r"what --implicit-check-not=.* forbids"):
+        generated("", run("%p = alloca i32"))
+    checks = generated("CHECK: alloca\n", run("%p = alloca i32"))
+    assert "alloca i64" in regenerated(checks, run("%p = alloca i64"))
+    with pytest.raises(NoEdit, match="forbids"):
+        regenerated(checks, run("%p = alloca i32", "%q = alloca i32"))
+
+
+def test_a_not_that_is_replaced_gets_a_warning():
+    source = b"CHECK-LABEL: @f\nCHECK-NOT: mul\nCHECK: ret\n"
+    assert [caution.line for caution in generate(source, [sample(F)], Request(), Checkout()).cautions] == [2]
 
 
 def test_a_hand_written_not_stays_and_is_obeyed():

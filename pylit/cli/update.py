@@ -72,7 +72,9 @@ def main(args: argparse.Namespace) -> int:
         notes.note("interrupted: no file has changed")
         return 128 + stop.signal
     if args.generate and not (proposal.generated or proposal.refusals):
-        hint = "Checks are generated for a RUN line such as `%cc %s | FileCheck %s`, in a test that can run here."
+        hint = (
+            "It takes a RUN line such as `%cc %s | FileCheck %s`. A separate check file must exist, and may be empty."
+        )
         raise PylitError("no test that ran gave FileCheck a file that could be edited", hint=hint)
     if args.widen:  # the old values stay, so a lane that cannot run here needs no warning
         breakages = [breakage for breakage in breakages if breakage.certain]

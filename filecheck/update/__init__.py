@@ -10,8 +10,8 @@
 5. `deletion_guards` and `damage` refuse an edit that would check less than before. `damage` mends one if it can.
 
 Then `merge` joins what the inputs ask for, `rewrite` writes that into the file's text, the matcher confirms that every
-input passes, and `dead_nots` looks for a -NOT that passes only by its old spelling. `edits`, `tokens` and `atoms`
-define what these steps work on.
+input passes, `second_matches` looks for a check that passes without its line, and `dead_nots` for a -NOT that passes
+only by its old spelling. `edits`, `tokens` and `atoms` define what these steps work on.
 
 Each rule has an example in this form, where ` / ` is a line break. The tests run them all.
 
@@ -32,12 +32,13 @@ from filecheck.update.align import align
 from filecheck.update.atoms import has_bound
 from filecheck.update.bad_output import check_input
 from filecheck.update.damage import keep_strength
-from filecheck.update.dead_nots import Caution, Drift
+from filecheck.update.dead_nots import Drift
 from filecheck.update.deletion_guards import check_deletions
 from filecheck.update.edit_guards import check_edits
-from filecheck.update.edits import OUT_OF_BOUNDS, NoEdit
+from filecheck.update.edits import OUT_OF_BOUNDS, Caution, NoEdit
 from filecheck.update.merge import Choice, SampleEdits, merge
 from filecheck.update.rewrite import CheckText
+from filecheck.update.second_matches import cautions_for, second_matches
 from filecheck.update.value_names import with_named_values
 
 __all__ = ["Caution", "Choice", "NoEdit", "Sample", "Update", "update"]
@@ -78,25 +79,27 @@ def update(text: bytes, samples: Sequence[Sample], widen: bool = False) -> Updat
     edited, old_lines = source.edited(plan)
     drift = Drift(edit for each in wanted for edit in each.edits)
     cautions: dict[int, Caution] = {}
-    for sample in samples:
+    for sample, asked in zip(samples, wanted, strict=True):
         try:
-            found = _confirm(edited, sample, drift)
+            checks, read_input = _confirm(edited, sample)
+            cautions |= {each.line: each for each in cautions_for(asked.second_matches, checks, read_input)}
+            dead_nots = drift.cautions(checks, read_input)
         except NoEdit as refusal:
             old_line = old_lines[refusal.line]
             if refusal.line != old_line and b"@LINE" in source.line(old_line):
                 raise NoEdit(_MOVED_LINE, old_line) from None
             raise NoEdit(refusal.reason, old_line) from None
-        cautions |= {each.line: each._replace(line=old_lines[each.line]) for each in found}
+        cautions |= {old_lines[line]: Caution(old_lines[line], message) for line, message in dead_nots}
     return Update(edited, choices, sorted(cautions.values()))
 
 
-def _confirm(edited: bytes, sample: Sample, drift: Drift) -> list[Caution]:
-    """Raises `NoEdit` unless the edited text accepts the sample, and for a good reason."""
+def _confirm(edited: bytes, sample: Sample) -> tuple[Checks, bytes]:
+    """Returns the edited checks, and the input as the matcher read it. Raises `NoEdit` unless they accept it."""
     checks = _read(edited, sample.options)
     verdict = match(checks, sample.input)
     if not verdict.passed:
         raise NoEdit(_why_not(verdict), verdict.failures[0].directive.line)
-    return drift.cautions(checks, verdict.text)
+    return checks, verdict.text
 
 
 @lru_cache(maxsize=64)  # a caller comes back with the same samples and one more
@@ -114,7 +117,7 @@ def _edits_for(text: bytes, sample: Sample) -> SampleEdits:
     alignment = with_named_values(checks, alignment)
     check_deletions(checks, alignment)
     alignment = keep_strength(checks, alignment)
-    return SampleEdits(sample.label, checks, alignment.edits)
+    return SampleEdits(sample.label, checks, alignment.edits, tuple(second_matches(alignment)))
 
 
 def _read(text: bytes, options: Options) -> Checks:

@@ -67,6 +67,19 @@ class Alignment(NamedTuple):
     def edits(self) -> list[Edit]:
         return [placement.edit for placement in self.placements if placement.edit]
 
+    def room_of(self, index: int) -> Span:
+        """Returns the input that a directive could move in, taking its -NEXTs and the like along."""
+        lo, hi = 0, len(self.placer.text)
+        for above in reversed(self.placements[:index]):
+            if above.directive.kind != DAG:
+                lo = above.span[1]
+                break
+        for below in self.placements[index + 1 :]:
+            if below.directive.kind not in (NEXT, SAME, EMPTY, DAG):
+                hi = below.span[0]
+                break
+        return lo, hi
+
 
 class _Hypothesis(NamedTuple):
     """One way to place the directives so far."""

@@ -95,15 +95,38 @@ def _as_strong_as_before(checks: Checks, placement: Placement, matched: _Matched
     """
     assert placement.edit
     edit = placement.edit
-    damage = _first_let_through(checks, placement, matched, edit.changes)
-    if damage is None:
-        return placement
-    for start, end in _pins(edit, *matched):
-        tried = (*(pin.literal for pin in start), *edit.changes, *(pin.literal for pin in end))
-        if _first_let_through(checks, placement, matched, tried) is None:
-            written = (*(pin.written for pin in start), *edit.changes, *(pin.written for pin in end))
-            return placement._replace(edit=edit._replace(changes=written))
-    raise _weaker(damage, matched.text, placement.directive)
+    for tested in _lines_to_test(checks, placement, matched):
+        damage = _first_let_through(checks, placement, tested, edit.changes)
+        if damage is None:
+            return placement
+        for start, end in _pins(edit, *matched):
+            tried = (*(pin.literal for pin in start), *edit.changes, *(pin.literal for pin in end))
+            if _first_let_through(checks, placement, tested, tried) is None:
+                written = (*(pin.written for pin in start), *edit.changes, *(pin.written for pin in end))
+                return placement._replace(edit=edit._replace(changes=written))
+    assert damage
+    raise _weaker(damage, tested.text, placement.directive)
+
+
+def _lines_to_test(checks: Checks, placement: Placement, matched: _MatchedLine) -> Iterator[_MatchedLine]:
+    """Yields the line, and then the line cut short of any second match, which hides all damage to the first.
+
+    The old directive may well have matched twice too, so that is no reason to refuse. `second_matches` warns of it.
+
+        check:  CHECK: "-defsym"
+        input:  "--defsym" "a=1" "--defsym" "b=2"
+        result: CHECK: "--defsym"
+    """
+    yield matched
+    assert placement.edit
+    changes, variables = placement.edit.changes, placement.variables
+    directive, placer = with_changes(placement.directive, changes), Placer(checks, matched.text)
+    lo = max(changes[-1].column + len(changes[-1].new), matched.start + 1)
+    end = len(matched.text)
+    while end > lo and (second := placer.exact(directive, variables, lo, end)):
+        end = max(second.span[1] - 1, lo)
+    if end < len(matched.text) and placer.exact(directive, variables, 0, end):
+        yield matched._replace(text=matched.text[:end])
 
 
 def _first_let_through(

@@ -21,19 +21,12 @@ from filecheck.syntax.directives import NOT, Directive
 from filecheck.syntax.pattern import LITERAL
 from filecheck.syntax.source import decode
 from filecheck.update.atoms import pieces_of, with_changes
-from filecheck.update.edits import Change, Edit, NoEdit, all_directives
+from filecheck.update.edits import Caution, Change, Edit, NoEdit, all_directives
 from filecheck.update.tokens import NUMBER, SPACE, TOKEN, WORD, kind_of
 
 # Where contexts are compared, all blocks count as the same token, and so do all numbers.
 _ANY_BLOCK, _ANY_NUMBER = b"{{}}", b"0"
 _CONTEXT = 12  # tokens on each side of a change
-
-
-class Caution(NamedTuple):
-    """Something for the user to look at, which does not stop the edit."""
-
-    line: int  # 0 for an --implicit-check-not
-    message: str
 
 
 class _Token(NamedTuple):

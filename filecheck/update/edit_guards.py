@@ -14,7 +14,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from filecheck.syntax.checkfile import Checks
-from filecheck.syntax.directives import DAG, EACH, EMPTY, NEXT, NOT, SAME, Directive
+from filecheck.syntax.directives import DAG, EACH, NEXT, NOT, SAME, Directive
 from filecheck.syntax.pattern import REUSE, USE
 from filecheck.update.align import Alignment, Placement
 from filecheck.update.atoms import pieces_of, plain_words
@@ -131,6 +131,7 @@ class _EditContext:
     """Holds the guards that look beyond one edit, at the other directives and at the rest of the input."""
 
     def __init__(self, checks: Checks, alignment: Alignment) -> None:
+        self.alignment = alignment
         self.placements = alignment.placements
         self.placer = alignment.placer
         self.lines = alignment.placer.lines
@@ -260,7 +261,7 @@ class _EditContext:
         ]
         if not swaps:
             return
-        span = self._room_of(index)
+        span = self.alignment.room_of(index)
         last_line = min(self.lines.at(span[1]), self.lines.count - 1)
         for rival in self.placer.on_likely_lines(edit.directive, self.placements[index].variables, span, last_line):
             if not rival.edit or self.lines.at(rival.span[0]) in self.claimed:
@@ -275,19 +276,6 @@ class _EditContext:
         """Whether another directive stands for that input line, and had the word before any edit."""
         others = [each for each in self.claimed.get(number, ()) if each is not beside]
         return any(word in plain_words(each.directive) for each in others)
-
-    def _room_of(self, index: int) -> Span:
-        """Returns the input that a directive could move in, taking its -NEXTs and the like along."""
-        lo, hi = 0, len(self.placer.text)
-        for above in reversed(self.placements[:index]):
-            if above.directive.kind != DAG:
-                lo = above.span[1]
-                break
-        for below in self.placements[index + 1 :]:
-            if below.directive.kind not in (NEXT, SAME, EMPTY, DAG):
-                hi = below.span[0]
-                break
-        return lo, hi
 
     def _covered(self, placement: Placement) -> Span:
         """Returns the input that a directive matches, with the lines that were gained in front of it."""

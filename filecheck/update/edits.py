@@ -30,6 +30,13 @@ class NoEdit(Exception):
         return self.reason
 
 
+class Caution(NamedTuple):
+    """Something for the user to look at, which does not stop the edit."""
+
+    line: int  # 0 for an --implicit-check-not
+    message: str
+
+
 class Change(NamedTuple):
     """The plain text `old`, at start:end, becomes `new`."""
 

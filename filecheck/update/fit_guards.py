@@ -35,8 +35,11 @@ _TYPE = re.compile(rb"[iuf](?:8|16|32|64|128)")
 _CROWDED = 160  # with this many unmatched bytes in a line, the token beside a match is likely to be there by chance
 
 
-def is_credible(parts: Sequence[Part], line: InputLine, anchored: bool) -> bool:
-    """Whether the fit passes every guard. `anchored` says that a -NEXT chose the line, and not the pattern's text."""
+def is_credible(parts: Sequence[Part], line: InputLine, anchored: bool, taken: int = 0) -> bool:
+    """Whether the fit passes every guard.
+
+    `anchored` says that a -NEXT chose the line, and not the pattern's text. Earlier directives have used line[:taken].
+    """
     if loses_too_much(parts, line, anchored):
         return False
     for index, part in enumerate(parts):
@@ -47,7 +50,7 @@ def is_credible(parts: Sequence[Part], line: InputLine, anchored: bool) -> bool:
         if _parts_block_from_sigil(parts, index, line):
             return False
     for is_wildcard, stretch in groupby(parts, _is_wildcard):
-        if not is_wildcard and _fits_twice(list(stretch), parts, line):
+        if not is_wildcard and _fits_twice(list(stretch), parts, line, taken):
             return False
     return True
 
@@ -194,19 +197,23 @@ def _is_open(side: Sequence[Part]) -> bool:
     return True
 
 
-def _fits_twice(stretch: Sequence[Part], parts: Sequence[Part], line: InputLine) -> bool:
+def _fits_twice(stretch: Sequence[Part], parts: Sequence[Part], line: InputLine, taken: int) -> bool:
     """A changed stretch between wildcards must not fit a second place in the line as well, with other words.
 
     check:  CHECK: align 4
     input:  load align 8, store align 16
     result: refused, since either number could be meant
+
+    check:  CHECK: f / CHECK-SAME: align 4 / CHECK-SAME: align 4
+    input:  f(align 4, align 8)
+    result: CHECK: f / CHECK-SAME: align 4 / CHECK-SAME: align 8
     """
     if not any(map(_replaces_a_term, stretch)):
         return False
     start, end = stretch[0].start, stretch[-1].end
     # The stretch could be anywhere in what the wildcards beside it took in.
     wildcards = [part for part in parts if _is_wildcard(part)]
-    lo = max((part.start for part in wildcards if part.end <= start), default=0)
+    lo = max((part.start for part in wildcards if part.end <= start), default=taken)
     hi = min((part.end for part in wildcards if part.start >= end), default=len(line.text))
     if stretch[0] is not parts[0] and (lo, hi) == (start, end):
         return False

@@ -18,6 +18,7 @@ from filecheck.syntax.checkfile import Checks
 from filecheck.syntax.directives import END
 from filecheck.update.edits import BLOCK_MARK, Edit, NoEdit, all_directives
 from filecheck.update.rewrite import CheckText, LinePlan, Splice, any_of, pattern_for
+from filecheck.update.second_matches import SecondMatch
 from filecheck.update.tokens import TOKEN
 
 _OLD_VALUE = "the old value"  # the label under which --widen asks for a line to stay as it is
@@ -31,6 +32,7 @@ class SampleEdits(NamedTuple):
     label: str
     checks: Checks
     edits: Sequence[Edit]
+    second_matches: Sequence[SecondMatch] = ()
 
 
 class Choice(NamedTuple):

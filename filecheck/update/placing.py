@@ -130,8 +130,9 @@ class Placer:
         limit = first_limit = min(limit, _cost_limit(atoms))
         for number in numbers:
             line, line_start = self.lines[number], self.lines.starts[number]
-            fit = self.fit(directive, atoms, number, limit, max(lo - line_start, 0))
-            if not fit or not is_credible(fit.parts, line, anchored):
+            taken = max(lo - line_start, 0)
+            fit = self.fit(directive, atoms, number, limit, taken)
+            if not fit or not is_credible(fit.parts, line, anchored, taken):
                 continue
             parts = fit.parts if line.options.match_full_lines else _without_outer_blanks(fit.parts)
             changes = _with_partner_brackets(_changes(parts, line), parts, line)

@@ -331,6 +331,27 @@ def test_a_not_with_the_old_spelling_gets_a_warning_and_stays(checks, text, resp
     assert [(line, message.rpartition("now ")[2]) for line, message in edited.cautions] == expected
 
 
+@pytest.mark.parametrize(
+    ("checks", "text", "second_match"),
+    [
+        (
+            "CHECK: call fastcc void @f",
+            "call void @f() / call void @foo()",
+            "line 2 of the input has 'call void @foo()'",
+        ),
+        ("CHECK-DAG: f(i32 1) / CHECK-DAG: x", "f(i32 2) / x / f(i32 2)", "line 3 of the input has 'f(i32 2)'"),
+        ("CHECK: load i8* / CHECK-NEXT: ret", "load ptr / ret / load ptr / nop", None),
+        ("CHECK: load i8* [[P:%.]] / CHECK: use [[P]]", "load ptr %a / load ptr %b / use %a", None),
+        ("CHECK: load i8* / CHECK: load i8*", "load ptr / load ptr", None),
+        ("CHECK: call i32 @f", "call noundef i32 @f / call noundef i32 @f", None),
+    ],
+)
+def test_an_edited_check_that_passes_without_its_line_gets_a_warning(checks, text, second_match):
+    cautions = update(lines(checks).encode(), [sample(lines(text))]).cautions
+    expected = [(1, second_match)] if second_match else []
+    assert [(line, message.partition("since ")[2]) for line, message in cautions] == expected
+
+
 def test_a_not_of_another_prefix_is_killed_by_the_same_drift():
     samples = [sample("call ptr @f\n", "--check-prefix=ON"), sample("ret\n", "--check-prefix=OFF")]
     assert [each.line for each in update(b"ON: call i8* @f\nOFF-NOT: call i8* @f\n", samples).cautions] == [2]

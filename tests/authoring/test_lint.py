@@ -329,6 +329,19 @@ def test_bash_has_brace_lists_and_its_own_dev_stdout(tmp_path):
     check(tmp_path, {"t.c": sample}, extra={"pylit.toml": 'shell = "bash"'})
 
 
+def test_the_checks_of_another_checker_are_not_held_to_the_rules_of_filecheck(tmp_path):
+    samples = {
+        "other.smt2": "; RUN: solver %s | OutputCheck %s\n; CHECK-NEXT: ^unsat",
+        "hidden.smt2": "; RUN: sh -c 'solver %s | FileCheck %s'\n>refused ; CHECK-NEXT: unsat",
+    }
+    check(tmp_path, samples, extra={"pylit.toml": ""})
+
+
+def test_the_dialect_holds_where_the_configuration_does_not_load(tmp_path, monkeypatch):
+    monkeypatch.setenv("FILECHECK_OPTS", "--dialect=python")
+    check(tmp_path, {"t.c": RUN + r"// CHECK: {{\d+}}"}, extra={"lit.cfg.py": "import not_built"})
+
+
 def test_a_name_that_another_machine_may_define_is_no_mistake(tmp_path):
     config = """
     import lit.formats

@@ -33,6 +33,11 @@ class _Uses:
         self.folders: set[str] = set()  # where to look for other tests that read the file
         self.incomplete = False  # there may be further calls, with any prefix
 
+    @property
+    def may_have_another_checker(self) -> bool:
+        """Whether no command names FileCheck. `%OutputCheck %s` also reads `CHECK:` lines, by other rules."""
+        return bool(self.words) and not any("filecheck" in word.lower() for word in self.words)
+
 
 class CheckFiles:
     def __init__(self) -> None:
@@ -70,7 +75,8 @@ class CheckFiles:
             if uses.incomplete and not parses:
                 guessed = parse_without_calls(data)
                 parses.append(guessed)
-                yield from ((file, finding) for finding in guessed.refused)
+                if not uses.may_have_another_checker:
+                    yield from ((file, finding) for finding in guessed.refused)
             for finding in self._lint_lines(file, data, parses, portable):
                 yield file, finding
 

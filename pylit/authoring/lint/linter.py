@@ -186,7 +186,8 @@ def _find_tests(path: str, excludes: Sequence[str], harness: Harness, notes: Not
 
 def _test_without_suite(path: str) -> Test:
     folder, name = os.path.split(path)
-    return Test(Suite("", folder, folder), name, path, Settings(RunLines()))
+    env = {"FILECHECK_OPTS": os.environ.get("FILECHECK_OPTS", "")}  # it may choose the dialect
+    return Test(Suite("", folder, folder), name, path, Settings(RunLines(), env=env))
 
 
 def _files_under(path: str, excludes: Sequence[str]) -> Iterator[str]:

@@ -65,9 +65,9 @@ class Regex:
     size = 0  # how many states LLVM's engine would have for it
     line_anchors = (0, 0)  # how many `^` and how many `$` are written in it
 
-    def __init__(self, code: list[Instruction]) -> None:
+    def __init__(self, code: list[Instruction], traits: int = 0) -> None:
         self.code = code
-        self.traits = traits = _traits(code)
+        self.traits = traits
         required = [code[pc] for pc in top_level_items(code)] if traits & BRANCHES else code
         self.literals: list[bytes] = [arg for op, arg in required if op == TEXT]  # the texts that every match contains
 
@@ -90,7 +90,7 @@ def top_level_items(code: list[Instruction]) -> list[int]:
     return items
 
 
-def _traits(code: list[Instruction]) -> int:
+def traits_of(code: list[Instruction]) -> int:
     traits = 0
     for op, arg in code:
         if op in (FORK, LOOP):

@@ -22,6 +22,7 @@ from filecheck.syntax.instructions import (
     RegexError,
     RegexLimit,
     top_level_items,
+    traits_of,
 )
 from filecheck.syntax.source import DIGITS, skip
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 MAX_REPEAT = 255
 MAX_NESTING = 1000
 MAX_SIZE = 200_000  # states, with every counted repeat written out
+MANY_EXPRESSIONS = 200  # after so many different ones, `shapes` is worth loading
 
 _BAD_REPEAT = "repetition-operator operand invalid"
 _BAD_COUNT = "invalid repetition count(s)"
@@ -55,11 +57,20 @@ def parse_regex(source: bytes, fold: bool, mark_groups: bool = False) -> Regex:
     key = (source, fold, mark_groups)
     regex = _cache.get(key)
     if regex is None:
-        regex = _RegexParser(source, fold, mark_groups).parse()
+        if len(_cache) >= MANY_EXPRESSIONS and not mark_groups:
+            import filecheck.syntax.shapes as shapes  # this form of import is the cheapest to repeat
+
+            regex = shapes.from_shape(source, fold, parse_anew)
+        regex = regex or parse_anew(source, fold, mark_groups)
         if len(_cache) > _MAX_CACHED:
             _cache.clear()
         _cache[key] = regex
     return regex
+
+
+def parse_anew(source: bytes, fold: bool, mark_groups: bool = False) -> Regex:
+    """Does what `parse_regex` does, with no help from earlier expressions."""
+    return _RegexParser(source, fold, mark_groups).parse()
 
 
 def escape(text: bytes) -> bytes:
@@ -110,8 +121,7 @@ class _RegexParser:
         code = self.open_groups[-1].close()
         if len(self.open_groups) > 1:
             raise RegexError(_UNBALANCED)
-        regex = Regex(code)
-        regex.traits |= self.traits
+        regex = Regex(code, traits_of(code) | self.traits)
         regex.groups = self.group_count
         regex.size = self.open_groups[0].size + 2  # LLVM adds a state at each end
         regex.line_anchors = (self.carets, self.dollars)

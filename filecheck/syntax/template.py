@@ -29,6 +29,7 @@ from filecheck.syntax.instructions import (
     top_level_items,
 )
 from filecheck.syntax.names import name_end
+from filecheck.syntax.source import WORD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ AT_START = 1
 AT_END = 2
 
 _OPEN_BRACE = ord("{")
+_BAR = ord("|")
 _ANYTHING = [(RUN, (ANY_IN_LINE, 0, UNBOUNDED))]
 _BRACKETS_AND_DOTS = bytes(byte if byte in b"[]\\" else ord(".") for byte in range(256))  # a table for `translate`
 _MAX_BLOCKS = 200  # in one template; `_join` takes quadratic time
@@ -146,7 +148,7 @@ def _read_block(opening: bytes) -> Block | None:
     name, colon, expression = opening[1:].partition(b":")
     block: Block | None = None
     if opening[0] == _OPEN_BRACE:
-        block = _read_expression(opening[1:])
+        block = _read_after_word(opening[1:]) or _read_expression(opening[1:])
     elif name and not name.startswith(b"@") and name_end(name, 0, len(name)) == len(name):
         block = _read_definition(name, expression) if colon else (b"%%(%s)s" % name, name, None, 0)
     if block:
@@ -168,6 +170,21 @@ def _read_definition(name: bytes, expression: bytes) -> Block | None:
     if gap is None:  # plain text, so that the gap must be empty
         return addition, b"", Gap(name, addition % (), [(b"", [])]), anchors
     return addition, b"", Gap(name, gap.lead, gap.ways), anchors
+
+
+def _read_after_word(expression: bytes) -> Block | None:
+    """Reads `v17_[a-z]+` as a word and the block `[a-z]+`, which many expressions share. Returns None in doubt."""
+    rest = expression.lstrip(WORD)
+    word = expression.removesuffix(rest)
+    if not (word and rest) or _BAR in rest:  # in `ab.|c`, the word belongs to one branch
+        return None
+    block = _known_blocks.get(b"{" + rest) or _read_block(b"{" + rest)  # is None if a repeat follows the word
+    if block is None:
+        return None
+    addition, _, gap, anchors = block
+    if anchors & AT_START:
+        return None
+    return word + addition, b"", gap and Gap(b"", word + gap.lead, gap.ways), anchors
 
 
 def _read_expression(escaped: bytes) -> Block | None:

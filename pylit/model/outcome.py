@@ -213,6 +213,7 @@ class Attempt(NamedTuple):
     micro: tuple[tuple[str, "Outcome"], ...] = ()  # lit's micro-results, by name
     parts: tuple["Subtest", ...] = ()  # the tests that ran inside this one
     content: str = ""  # the content hash, from a format that knows it only as it runs
+    planned_steps: int = 0  # how many steps the plan had, if the attempt failed; 0 if that is not known
 
 
 class Outcome(NamedTuple):

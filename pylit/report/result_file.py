@@ -157,6 +157,7 @@ def _optional_keys(record: Record, info: RunInfo) -> _JsonObject:
         "leaf": printable(test.leaf),
         "transcript": outcome.transcript,
         "leaked": outcome.leaked,
+        "planned_steps": outcome.attempts[-1].planned_steps if outcome.attempts else 0,
         "measures": [measure._asdict() for measure in outcome.measures],
         "message": printable(outcome_message(outcome)).partition("\n")[0],
         "rerun": rerun_hint(record, info.flags),
@@ -327,6 +328,7 @@ def _read_outcome(entry: _JsonObject, micro_results: tuple[tuple[str, Outcome], 
     code = _read_code(entry)
     # The file has the details of the last attempt only, so copies of that one stand for the earlier ones.
     last_attempt = Attempt(code, _read_steps(entry), metrics=_read_metrics(entry), micro=micro_results)
+    last_attempt = last_attempt._replace(planned_steps=_field(entry, "planned_steps", int, 0))
     attempts = min(_field(entry, "attempts", int, 1), _MOST_ATTEMPTS)
     return Outcome(
         code=code,

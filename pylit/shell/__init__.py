@@ -32,8 +32,10 @@ def run_plan(plan: Plan, test: Test, context: Context) -> Attempt:
     if plan.bash:
         from pylit.shell.bash import run_in_bash
 
-        return run_in_bash(plan, test, context)
-    return run_internally(plan, test, context)
+        attempt = run_in_bash(plan, test, context)
+    else:
+        attempt = run_internally(plan, test, context)
+    return attempt._replace(planned_steps=len(plan.steps)) if attempt.code.is_failure else attempt
 
 
 def load_grammar(bash: bool) -> None:

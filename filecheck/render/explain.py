@@ -43,7 +43,7 @@ class Explainer:
         self.caption(text)
 
     def caption(self, text: str) -> None:
-        """Prints a line that means nothing without the excerpt under it, and so is no hint."""
+        """Prints a line that only introduces the excerpt under it, and so is no hint."""
         self.parts.append(paint(b"help: ", CYAN, self.color) + encode(text) + b"\n")
 
     def show(self, at: int, marks: list[tuple[int, int]], before: int = 0, after: int = 0) -> None:
@@ -123,8 +123,9 @@ class Explainer:
 
     def no_near_miss(self, step: SearchStep, matches_elsewhere: bool) -> Mismatch:
         if self.context and self.text:
-            self.caption(f"the search for {_name(step)} started here")
-            self.show(min(step.lo, len(self.text) - 1), [(step.lo, step.lo)], after=self.context)
+            start = min(step.lo, len(self.text) - 1)
+            self.caption(f"the search for {_name(step)} started at input line {self.lines.number(start)}")
+            self.show(start, [(step.lo, step.lo)], after=self.context)
         if step.nth > 1:
             return self.mismatch("too few", step)
         return self.mismatch("elsewhere" if matches_elsewhere else "absent", step)

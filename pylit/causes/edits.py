@@ -6,7 +6,7 @@ A line may have several changes. Only the first counts, so that one change is on
     define void @f()        define dso_local void @f()                  `dso_local` is new
     define i8* @g(i32)      define dso_local ptr @g(i32 noundef)        `dso_local` is new
     call void @h(i8* %p)    call void @h(ptr noundef %p)                typed pointers became `ptr`
-    %5 = add i32 %4, 1      %6 = add i32 %5, 1                          values have other names or numbers
+    %5 = add i32 %4, 1      %6 = add i32 %5, 1                          `%` values have other names or numbers
 """
 
 import re
@@ -17,11 +17,19 @@ from pylit.model.cause import Cause
 from pylit.model.test import Test
 
 TYPED_POINTERS = "typed pointers became `ptr`"
-_VALUE_NAMES = "values have other names or numbers"
+# By the sign that starts a name.
+_RENAMED = {
+    "%": "`%` values have other names or numbers",
+    "!": "`!` metadata is numbered differently",
+    "#": "`#` attribute groups are numbered differently",
+    "^": "`^` blocks are numbered differently",
+    ".": "`.L` labels are numbered differently",
+}
 # `%ar` of `%array`, `!` of `!12`, `.` of `.LBB0_1`, `#` of `@f() #2`; but not the `#` of Arm's `add x0, x0, #4`.
 _NAME_SO_FAR = re.compile(r"(?:[%!^]|(?<!, )#|(?<!\w)\.(?=L))[\w.]*$")
 _ONE_NAME = re.compile(r"[%!#^]?[\w.]+")
 _REGISTER = re.compile(r"([abdqrstvwxz]|[xyz]mm)\d+")
+_DIGITS_ONLY = re.compile(r"\{\{\[0-9\][+*]\}\}|\[\[\w+:\[0-9\][+*]\]\]")
 _PLACE_SO_FAR = re.compile(r"(?:\.\w+:|\b(?:line|col|column)(?:: ?| ))(?:\d+:)?$")  # `a.c:`, `a.c:3:`, `line: `
 _VARIABLE = re.compile(r"\[\[#?[$@]?\w+(?: ?[+-] ?\d+)?\]\]")
 _BOUND = re.compile(r"\[\[#[^\]]*[<>][^\]]*\]\]")
@@ -37,6 +45,8 @@ def first_change(mismatch: Mismatch, test: Test) -> Cause:
     """New value numbers and line numbers mostly follow from another change, so they count only if there is no other."""
     for edit in mismatch.edits:
         if not _incidental(edit):
+            if not (edit.wanted + edit.found).strip():
+                return make_cause("check", _blank_change(edit))
             return make_cause("check", _summary(edit, mismatch, test), _worded(edit.wanted.strip(), edit.found.strip()))
     first = mismatch.edits[0]
     return make_cause("check", _incidental(first), _worded(first.wanted.strip(), first.found.strip()))
@@ -45,9 +55,21 @@ def first_change(mismatch: Mismatch, test: Test) -> Cause:
 def _worded(wanted: str, found: str) -> str:
     if wanted and found:
         return f"`{wanted}` became `{found}`"
-    if wanted or found:
-        return f"`{wanted}` is gone" if wanted else f"`{found}` is new"
-    return "white space differs"
+    return f"`{wanted}` is gone" if wanted else f"`{found}` is new"
+
+
+def _blank_change(edit: Edit) -> str:
+    """Names the sign beside the blank, as the words there are particular to the test: `int [2]` became `int[2]`."""
+    where = "between two words"
+    if sign := re.match(r"[^\w\s]", edit.after):
+        where = f"before `{sign[0]}`"
+    elif sign := re.search(r"[^\w\s]$", edit.before):
+        where = f"after `{sign[0]}`"
+    elif not edit.before or not edit.after:
+        where = "at the end of a line" if edit.before else "at the start of a line"
+    if edit.wanted and edit.found:
+        return f"the white space {where} differs"
+    return f"the white space {where} is {'gone' if edit.wanted else 'new'}"
 
 
 def _incidental(edit: Edit) -> str:
@@ -56,10 +78,14 @@ def _incidental(edit: Edit) -> str:
     if "@LINE" in wanted or (wanted.isdecimal() and found.isdecimal() and _PLACE_SO_FAR.search(before)):
         return "line or column numbers differ"
     is_one_word = _ONE_NAME.fullmatch(found) and _ONE_NAME.fullmatch(BLOCK.sub("x", wanted))
-    if is_one_word and (_NAME_SO_FAR.search(before + found[:1]) or _VARIABLE.fullmatch(wanted)):
-        return _VALUE_NAMES
+    if is_one_word and (name := _NAME_SO_FAR.search(before + found[:1])):
+        is_named_now = _DIGITS_ONLY.fullmatch(wanted) and name[0].startswith("%")
+        return "`%` values that had numbers now have names" if is_named_now else _RENAMED[name[0][0]]
+    if is_one_word and _VARIABLE.fullmatch(wanted):
+        return "a variable of the checks does not have the value that it captured"
     old, new = _REGISTER.fullmatch(wanted), _REGISTER.fullmatch(found)
-    return _VALUE_NAMES if old and new and old[1] == new[1] else ""
+    is_quoted = before.endswith('"')  # as the CPU in `"-target-cpu" "z10"` is
+    return "other registers are used" if old and new and old[1] == new[1] and not is_quoted else ""
 
 
 def _summary(edit: Edit, mismatch: Mismatch, test: Test) -> str:

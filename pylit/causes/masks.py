@@ -18,6 +18,8 @@ BLOCK = re.compile(r"\{\{.*?\}\}+|\[\[.*?\]\]+")  # of a check's pattern
 _ID_BYTES = 4
 LONGEST_LINE = 1000  # characters; the rest of a line is not looked at
 _SUMMARY_ENDS = (150, 50)  # characters
+_QUOTE_ENDS = (55, 25)  # two such quotes fit in a summary
+_CODE_QUOTE = re.compile(r"`([^`]*)`")
 
 # `a.c:1:2:`, `<stdin>:1` or `a.c(1):`. It is tried only at the start of a word, to stay quick on a long one.
 _PLACE = re.compile(r"""(?<![^\s:'"`(])(?=[^\s:]*[./<])[^\s:'"`(]++(?:(?::\d+)+:?|\(\d+(?:,\d+)?\):)""")
@@ -45,7 +47,9 @@ def make_cause(kind: CauseKind, summary: str, headline: str = "") -> Cause:
 
 
 def _short(text: str) -> str:
-    """The gap is in the middle, so that the end of a quote stays, with what is said of it."""
+    """Each quote is shortened by itself first, so that its backticks stay, with what is said of it."""
+    if len(text) > sum(_SUMMARY_ENDS):
+        text = _CODE_QUOTE.sub(lambda quote: f"`{elided(quote[1], *_QUOTE_ENDS)}`", text)
     return elided(text, *_SUMMARY_ENDS)
 
 

@@ -72,6 +72,7 @@ def prepare_run(args: argparse.Namespace) -> Rerun:
 
 def paths_to_change(args: argparse.Namespace, typed: Sequence[str], with_cases: bool) -> list[str]:
     last, failures = _choose(args, typed)
+    failures = _on_lanes(failures, getattr(args, "lane", []), last)
     if gone := [failure for failure in failures if not os.path.lexists(failure.place.file)]:
         raise _stale("moved or removed", gone)
     if edited := _edited(failures, last, args.launch):
@@ -79,6 +80,16 @@ def paths_to_change(args: argparse.Namespace, typed: Sequence[str], with_cases: 
     _inherit(args, last, last.lanes)  # every lane, so that an edit for one does not break another
     names = [_own_path(place) + (_case(record, place) if with_cases else "") for record, place in failures]
     return list(dict.fromkeys(map(shown, names)))
+
+
+def _on_lanes(failures: list[Failure], lanes: Sequence[str], last: LastRun) -> list[Failure]:
+    """`skip --lane a` must not switch off a test that passed on `a`. A lane that did not run tells nothing."""
+    if not lanes or not set(lanes) <= set(last.lanes):
+        return failures
+    if chosen := [failure for failure in failures if failure.place.lane in lanes]:
+        return chosen
+    cause = f"none of those failures of the last run was on {' or '.join(lanes)}"
+    raise PylitError(cause, hint="`pylit triage` shows their lanes.")
 
 
 def _own_path(place: Place) -> str:
@@ -104,7 +115,7 @@ def _choose(args: argparse.Namespace, typed: Sequence[str]) -> tuple[LastRun, li
     for failure in last.failures:
         record, place = failure
         has_cause = record.outcome.cause is not None and record.outcome.cause.id in args.causes
-        is_named = not paths or is_within(place.file, *paths) or is_within(place.path, *paths)
+        is_named = not typed or any(_names(path, place) for path in typed)
         if is_named and (has_cause or (args.failed and record.blocks)):
             chosen.append(failure)
     if not chosen:
@@ -112,6 +123,13 @@ def _choose(args: argparse.Namespace, typed: Sequence[str]) -> tuple[LastRun, li
         where = f" in {', '.join(typed)}" if typed else ""
         raise PylitError(f"no test of the last run{where} {what}", hint="`pylit triage` lists its failures.")
     return last, chosen
+
+
+def _names(typed: str, place: Place) -> bool:
+    """`smoke/a.c[gpu=x]` names only that case."""
+    path, case = (typed, "") if os.path.lexists(typed) else split_case(typed)
+    path = os.path.abspath(path)
+    return (is_within(place.file, path) or is_within(place.path, path)) and case in ("", place.case)
 
 
 def _refuse_unknown_causes(ids: Sequence[str], last: LastRun) -> None:

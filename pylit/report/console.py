@@ -29,6 +29,8 @@ _ERASE_LINE = "\r\x1b[K"
 _BAR_WIDTH = 24
 _LEAST_REDRAW_INTERVAL = 0.05  # seconds
 _DEFAULT_COLUMNS = 80
+_FEW_TESTS = 3
+_ROOM_FOR_FIRST = 34  # lines for the steps of the first failure, in a run of more than a few tests
 _NEARBY = 100  # a failure that is at most this many results up is not shown again among the causes
 
 
@@ -172,7 +174,8 @@ class Console:
         if record.outcome.code.is_failure:
             yield f"{_RULE} TEST '{one_line(record.test.name)}' FAILED {_RULE}"
         style = Style(self._palette, self._verbosity.whole, every_attempt=level != "failed", flags=self._rerun_flags)
-        yield explain(record, style)
+        may_be_one_of_many = self._total > _FEW_TESTS and not self._verbosity.explains_each_failure
+        yield explain(record, style._replace(room=_ROOM_FOR_FIRST) if may_be_one_of_many else style)
 
     def _coloured_code(self, record: Record) -> str:
         code = record.outcome.code

@@ -28,12 +28,8 @@ from pylit.system.terminal import Palette, printable
 from pylit.system.wording import elided, shell_word
 
 # Long text keeps its start and its end.
-_ENDS = (20, 25)  # lines of a command's stdout or stderr
-_SHORT_ENDS = (10, 4)  # the same, under `Style.short`
-_SHORT_ENDS_OF_STORED = (28, 6)  # and of a whole explanation from a result file
-_ERROR_LINES, _HELP_LINES = 3, 10  # of FileCheck's first error and of its first `help:`, under `Style.short`
-_MOST_PASSED_STEPS = 1  # under `Style.short`
-_OUTPUT_LINE_ENDS = (267, 133)  # characters of one line of that output
+_ENDS_OF_STORED = (28, 6)  # lines of an explanation from a result file, if there is a `Style.room`
+_OUTPUT_LINE_ENDS = (267, 133)  # characters of one line of a command's output
 _PASSED_STEP_ENDS = (67, 33)  # characters of a RUN line that passed
 
 _REFUSED = 2  # FileCheck's exit code for bad flags, bad checks or an empty input
@@ -51,12 +47,33 @@ _REASONS: dict[Reason | None, str] = {
 }
 
 
+class _Detail(NamedTuple):
+    """How much of an attempt is shown."""
+
+    ends: tuple[int, int]  # the first and last lines of a stdout or a stderr
+    check_lines: tuple[int, int] | None = None  # of FileCheck's first error, and of its first `help:`
+    earlier_steps: bool = True  # False leaves only the last step that passed
+    passed_commands: bool = True  # those of the step that failed
+
+
+# From the most to the least. The first that fits in `Style.room` is taken.
+_DETAILS = (
+    _Detail((20, 25)),
+    _Detail((12, 12), (3, 12), earlier_steps=False),
+    _Detail((6, 4), (3, 10), earlier_steps=False),
+    _Detail((6, 4), (1, 7), earlier_steps=False),
+    _Detail((6, 4), (1, 7), earlier_steps=False, passed_commands=False),
+    _Detail((2, 2), (1, 7), earlier_steps=False, passed_commands=False),
+)
+
+
 class Style(NamedTuple):
     palette: Palette = Palette()
     whole: bool = False  # show all the output that was kept, and not one screen of it
     every_attempt: bool = False  # show the steps of each attempt, and not only of the last
     flags: Sequence[str] = ()  # `RunInfo.flags`, for the command that reruns the test
-    short: bool = False  # leave room for other failures: show less output, and only the last steps that passed
+    room: int | None = None  # the most lines for the steps of an attempt, where other failures are shown too
+    show_reruns: bool = True
 
 
 def explain(record: Record, style: Style | None = None) -> str:
@@ -65,7 +82,7 @@ def explain(record: Record, style: Style | None = None) -> str:
     style = style or Style()
     if outcome.explanation is not None:
         stored = printable(outcome.explanation).split("\n")
-        return "\n".join(_cut(stored, *_SHORT_ENDS_OF_STORED) if style.short and not style.whole else stored)
+        return "\n".join(_cut(stored, *_ENDS_OF_STORED) if style.room and not style.whole else stored)
     palette = style.palette
     lines = [cause_line(outcome.cause.id, outcome.cause.headline)] if outcome.cause else []
     attempts = len(outcome.attempts)
@@ -73,7 +90,7 @@ def explain(record: Record, style: Style | None = None) -> str:
         if attempts > 1:
             lines.append(palette.bold(f"Attempt {number} of {attempts}: {attempt.code.name}"))
         if number == attempts or style.every_attempt:
-            lines += _attempt_lines(attempt, test, style)
+            lines += _fitted_attempt(attempt, test, style)
     if outcome.reason in _REASONS:
         lines.append(_REASONS[outcome.reason])
     if outcome.message:
@@ -108,7 +125,7 @@ def _closing_lines(record: Record, style: Style) -> Iterator[str]:
     if not test.blocking:
         why = ": the baseline has it too" if outcome.novelty.excused else ""
         yield palette.yellow(f"This failure does not block the run{why}.")
-    for label, command in reruns(record, style.flags):
+    for label, command in reruns(record, style.flags) if style.show_reruns else ():
         yield f"{label}: {palette.cyan(command)}"
 
 
@@ -137,10 +154,6 @@ def rerun_hint(record: Record, flags: Sequence[str]) -> str:
     return printable(rerun_command(record.test, flags)) if outcome.code.is_failure else ""
 
 
-def rerun_line(command: str) -> str:
-    return f"Rerun: {command}"
-
-
 def explain_in_full(record: Record, flags: Sequence[str] = ()) -> str:
     """Returns the explanation for a file: without colour, and with nothing cut."""
     return explain(record, Style(whole=True, every_attempt=True, flags=flags))
@@ -165,19 +178,30 @@ def rerun_command(test: Test, flags: Sequence[str] = ()) -> str:
     return " ".join(map(shell_word, ["pylit", path + test.case + line, *lane, *rerun.flags, *flags]))
 
 
-def _attempt_lines(attempt: Attempt, test: Test, style: Style) -> Iterator[str]:
+def _fitted_attempt(attempt: Attempt, test: Test, style: Style) -> list[str]:
+    if style.whole or not style.room:
+        return list(_attempt_lines(attempt, test, style, _DETAILS[0]))
+    for detail in _DETAILS:
+        lines = [line for text in _attempt_lines(attempt, test, style, detail) for line in text.split("\n")]
+        if len(lines) <= style.room:
+            return lines
+    last = style.room // 3
+    return _cut(lines, style.room - last - 1, last)
+
+
+def _attempt_lines(attempt: Attempt, test: Test, style: Style, detail: _Detail) -> Iterator[str]:
     steps = attempt.steps
-    left_out = len(steps) - 1 - _MOST_PASSED_STEPS
-    if style.short and left_out > 1 and all(step.ok for step in steps[:left_out]):
+    left_out = len(steps) - 2  # all but the one that failed and the one before it
+    if not detail.earlier_steps and left_out > 1 and all(step.ok for step in steps[:left_out]):
         yield style.palette.dim(f"ok   {left_out} earlier steps")
         steps = steps[left_out:]
     for step in steps:
-        yield from _step_lines(step, test, style)
+        yield from _step_lines(step, test, style, detail)
     if attempt.message:
         yield printable(attempt.message.rstrip("\n"))
 
 
-def _step_lines(step: Step, test: Test, style: Style) -> Iterator[str]:
+def _step_lines(step: Step, test: Test, style: Style, detail: _Detail) -> Iterator[str]:
     palette = style.palette
     mark = palette.green("ok  ") if step.ok else palette.red("FAIL")
     place = printable(shown(test.file))
@@ -199,8 +223,8 @@ def _step_lines(step: Step, test: Test, style: Style) -> Iterator[str]:
         if follows_failed_tool and command.compares and command.status and not style.whole:
             yield f"  $ {printable(shlex.join(command.argv))}"
             yield palette.dim("    failed too, on what the failed command left; -v shows how")
-        else:
-            yield from _command_lines(command, step, test, style)
+        elif detail.passed_commands or command.status or command.timed_out:
+            yield from _command_lines(command, step, test, style, detail)
         follows_failed_tool = follows_failed_tool or command is tool
     if step.note:
         label = "  note: "
@@ -220,7 +244,7 @@ def _with_relative_paths(text: str) -> str:
     return re.sub(rf"{start_of_path}{short_flag}{re.escape(here)}(?=\S)", r"\1", text)
 
 
-def _command_lines(command: Command, step: Step, test: Test, style: Style) -> Iterator[str]:
+def _command_lines(command: Command, step: Step, test: Test, style: Style, detail: _Detail) -> Iterator[str]:
     palette = style.palette
     yield f"  $ {printable(shlex.join(command.argv))}"
 
@@ -235,20 +259,19 @@ def _command_lines(command: Command, step: Step, test: Test, style: Style) -> It
         if data:
             yield palette.dim(f"    {name}:")
             gutter = palette.dim("    | ")
-            for line in _output_lines(data, style, hints[0] if hints else ""):
+            lines = printable(data).removesuffix("\n").split("\n")
+            for line in lines if style.whole else _shortened(lines, detail, hints[0] if hints else ""):
                 yield gutter + line
 
 
-def _output_lines(data: bytes, style: Style, first_hint: str) -> list[str]:
-    lines = printable(data).removesuffix("\n").split("\n")
-    if style.whole:
-        return lines
+def _shortened(lines: list[str], detail: _Detail, first_hint: str) -> list[str]:
     help_line = f"help: {printable(first_hint)}"
-    if style.short and help_line in lines[_ERROR_LINES:]:
-        help_start = lines.index(help_line, _ERROR_LINES)
-        lines = _cut(lines[:help_start], _ERROR_LINES, 0) + _cut(lines[help_start:], _HELP_LINES, 0)
+    if detail.check_lines and help_line in lines:
+        of_error, of_help = detail.check_lines
+        help_start = lines.index(help_line)
+        lines = _cut(lines[:help_start], of_error, 0) + _cut(lines[help_start:], of_help, 0)
     else:
-        lines = _cut(lines, *(_SHORT_ENDS if style.short else _ENDS))
+        lines = _cut(lines, *detail.ends)
     return [elided(line, *_OUTPUT_LINE_ENDS) for line in lines]
 
 

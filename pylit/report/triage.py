@@ -12,7 +12,6 @@ An overview comes last, where a terminal leaves it on the screen. It also says w
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from textwrap import shorten
 
 from pylit.model.events import Record
 from pylit.model.project import LOCAL
@@ -28,6 +27,7 @@ _MOST_SECTIONS = 20
 _MOST_IN_OVERVIEW = 10
 _MOST_TESTS_NAMED = 4
 _MOST_CHANGES = 6
+_ROOM = 18  # lines for the steps of a cause's failure, so that twenty failures with four causes fit in 200
 _LONGEST_REASON = 72  # characters of a summary that a command offers as its --reason
 
 
@@ -38,7 +38,7 @@ def next_commands(group: CauseGroup, flags: Sequence[str] = ()) -> list[str]:
     """
     launcher = "".join(f" {shell_word(flag)}" for flag in flags if flag.startswith("--launcher="))
     selection = f"--cause {group.cause.id}"
-    reason = shell_word(shorten(group.summary, _LONGEST_REASON, placeholder="...").replace("'", "`").lstrip("-"))
+    reason = shell_word(_reason(group.summary))
     blocking = [record.test for record in group.failures if record.blocks]
     commands = []
     if group.cause.kind == "check":
@@ -47,6 +47,15 @@ def next_commands(group: CauseGroup, flags: Sequence[str] = ()) -> list[str]:
         verb = "demote" if all(test.tier for test in blocking) else "skip"
         commands.append(f"pylit {verb} {selection} --reason {reason}")
     return [*commands, f"pylit {selection}{launcher}"]
+
+
+def _reason(summary: str) -> str:
+    """Returns a summary in a form that is easy to give as --reason: short, with no `'`, and not like a flag."""
+    reason = summary.replace("'", "`").lstrip("-")
+    if len(reason) <= _LONGEST_REASON:
+        return reason
+    reason = reason[:_LONGEST_REASON].rstrip("` ")
+    return reason + ("...`" if reason.count("`") % 2 else "...")
 
 
 def sections(groups: Sequence[CauseGroup], style: Style, above: Collection[str] = ()) -> Iterator[str]:
@@ -72,7 +81,7 @@ def _section(group: CauseGroup, style: Style, is_above: bool) -> Iterator[str]:
     yield f"  {_facts(group)}: {_test_names(group.failures, most_names)}"
     if is_above:
         yield "  One of them is shown in full above." if len(group.failures) > 1 else "  It is shown in full above."
-    elif text := explain_without_cause(group.example, style._replace(short=True)):
+    elif text := explain_without_cause(group.example, style._replace(room=_ROOM)):
         yield text
     label = "Next: "
     for command in next_commands(group, style.flags):

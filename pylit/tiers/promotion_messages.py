@@ -77,7 +77,7 @@ class PromotionMessages:
             for rules in candidate.differing_rules:
                 yield f"    {shown(rules.old)} and {shown(rules.new)} differ"
             for record in candidate.failed_trial:
-                explanation = _explanation(record, self._style)
+                explanation = _explanation(record, self._style._replace(show_reruns=False))  # it has moved back
                 yield from _indented([f"lane {record.test.lane}: {record.outcome.code.name}", explanation])
             yield f"  {candidate.move_error.hint}"
         elif decision.granted:

@@ -81,7 +81,7 @@ def test_causes_that_depend_on_flags():
 )
 def test_no_miss_is_offered_unless_it_is_near(pattern, text):
     help_lines = [line for line in check(f"CHECK: {pattern}", text).explanation.splitlines() if "help: " in line]
-    assert help_lines == ["help: the search for check line 1 started here"]
+    assert help_lines == ["help: the search for check line 1 started at input line 1"]
 
 
 def test_every_missing_pattern_of_a_dag_group_is_listed():

@@ -5,12 +5,14 @@ import re
 
 import pytest
 
+from pylit.causes.masks import make_cause
+from pylit.report.triage import _reason
 from tests.causes.support import causes
 from tests.report.test_github import annotations, github
 from tests.support import pylit, verdicts, write
 
 TIERS = {"smoke-dev/.gitkeep": "", "pylit.toml": 'lane.a.version = "cat version"\nlane.b = {}', "version": "1"}
-FLOOD = "seq 200 >&2"
+FLOOD = "seq 200; seq 200 >&2"
 
 
 def size(printed):
@@ -40,10 +42,10 @@ def twenty(tmp_path_factory):
     """A suite in which twenty tests fail for four causes, each with much output, and the log of its run."""
     blocks = "".join(f"CHECK-LABEL: {number}00\nCHECK-NEXT: absent\n" for number in range(1, 9))
     kinds = [
-        (8, f"RUN: seq 20000 | FileCheck %s\n{blocks}"),
+        (8, f"RUN: sh -c 'seq 200 >&2; seq 20000' | sh -c 'cat; seq 200 >&2' | FileCheck %s\n{blocks}"),
         (6, "RUN: true\n" * 9 + f"RUN: sh -c '{FLOOD}; echo error: no target >&2; false' | FileCheck %s\nCHECK: a"),
-        (5, size(288)),
-        (1, f"RUN: sh -c '{FLOOD}; kill -SEGV $$' | FileCheck %s\nCHECK: a"),
+        (5, f"RUN: sh -c 'seq 200 >&2' | sh -c '{FLOOD}; echo size 288' | FileCheck %s\nCHECK: size 257"),
+        (1, f"RUN: sh -c '{FLOOD}; kill -SEGV $$'"),
     ]
     tests = {f"smoke/{kind}-{n}.test": text for kind, (count, text) in enumerate(kinds) for n in range(count)}
     root = write(tmp_path_factory.mktemp("twenty"), TIERS | tests)
@@ -66,6 +68,7 @@ def test_twenty_failures_with_four_causes_fit_in_200_lines(twenty):
     assert re.findall(r"(?m)^  \d  (\w{8})  ", log) == [cause["id"] for cause in found]
     assert len(re.findall(r"(?m)^Rerun: ", log)) == 4
     assert "Rerun that line: pylit smoke/1-0.test:10 --lane a\n" in log
+    assert "`288` in place of `257`" in log.partition("\n::")[0]
     assert "allow-empty" not in log + (root / "all.json").read_text()
 
 
@@ -145,6 +148,45 @@ def test_a_baseline_excuses_only_the_same_cause_of_the_same_test(tmp_path):
     assert pylit(tmp_path, "merge", "known.json", "--baseline", "none.json").returncode == 1
 
 
+def test_a_baseline_excuses_only_the_same_run_line_and_check(tmp_path):
+    def test(*lines):
+        """A line such as `b=288` fails, and `b=257` passes."""
+        return (
+            "".join(f"RUN: echo {line.replace('=', ' size ')} | FileCheck %s\n" for line in lines) + "CHECK: size 257"
+        )
+
+    old = test("a=257", "b=288", "c=257")
+    builds = "RUN: echo {0} size {1} > %t\nRUN: FileCheck %s < %t\n".format
+    reads = "RUN: FileCheck %s < %S/../printed\nCHECK: a: size 257\nCHECK: b: size 257"
+    pairs = {
+        "known-edited": (old, test("a=257", "b2=288", "c=257")),
+        "known-after-more": (old, "A comment.\n" + test("x=257", "a=257", "b=288", "c=257")),
+        "known-after-fewer": (old, test("b=288")),
+        "new-earlier": (old, test("a=288", "b=288", "c=257")),
+        "new-later": (old, test("a=257", "b=257", "c=288")),
+        "new-inserted": (old, test("a=257", "x=288", "b=288", "c=257")),
+        "new-build-before": (builds(1, 288) + "CHECK: size 257", builds(2, 288) + builds(1, 288) + "CHECK: size 257"),
+        "new-build-after": (builds(1, 288) + "CHECK: size 257", builds(1, 257) + builds(2, 288) + "CHECK: size 257"),
+        "new-check": (reads, reads),
+    }
+    for side, (name, first) in enumerate([("main", 257), ("branch", 288)]):
+        files = {f"smoke/{key}": pair[side] for key, pair in pairs.items()}
+        root = write(tmp_path / name, TIERS | files | {"printed": f"a: size {first}\nb: size 288"})
+        pylit(root, "smoke", "-q", "-j1", "-o", f"../{name}.json")
+    assert statuses(root, "../branch.json", "--baseline", "../main.json") == {key: key.split("-")[0] for key in pairs}
+    assert len(causes(root)) == 1
+
+    def all_are_new(edited):
+        write(tmp_path, {"edited.json": json.dumps(edited)})
+        return set(statuses(root, "../branch.json", "--baseline", "../edited.json").values()) == {"new"}
+
+    same = json.loads((tmp_path / "branch.json").read_text())
+    assert not all_are_new(same)
+    assert all_are_new(same | {"run": same["run"] | {"executed": False}})
+    for change in ({"lane": "b"}, {"code": "UNRESOLVED"}, {"suite": "other", "file": "other/smoke/a"}):
+        assert all_are_new(same | {"tests": [entry | change for entry in same["tests"]]}), change
+
+
 def test_a_baseline_from_before_causes_tells_errors_and_crashes_apart(tmp_path):
     def dies(how):
         return f"RUN: sh -c 'echo size 288; {how}' | FileCheck %s\nCHECK: size 257"
@@ -195,12 +237,27 @@ def test_cause_and_failed_take_the_tests_of_the_last_run(tmp_path):
     skipped = pylit(root, "skip", "--cause", sizes, "smoke", "--reason=x", "--dry-run").stdout
     assert 'tests = ["cases[n=288]"]' in skipped
 
+    assert "no test of the last run in" in refusal(root, "skip", "--failed", "smoke/cases[n=257]", "--reason=x")
+
     write(root, {"smoke/Inputs/text": "b"})
     for command in (["update", "--cause", grep], ["demote", "--failed", "--reason=x"]):
         assert "smoke/reads: this test was edited since the last run" in refusal(root, *command)
     demoted = pylit(root, "demote", "--cause", sizes, "--reason=x").stdout
     assert re.findall(r"Demoted (\S+)", demoted) == ["smoke/cases"]
     assert "smoke/cases: this test was moved or removed" in refusal(root, "update", "--cause", sizes)
+
+
+def test_skip_with_a_lane_takes_only_what_failed_on_it(tmp_path):
+    lanes = 'lane.a.substitutions = { "%size" = "257" }\nlane.b.substitutions = { "%size" = "288" }'
+    root = write(tmp_path, TIERS | {"pylit.toml": lanes, "smoke/both": size(288), "smoke/b": size("%size")})
+    pylit(root, "smoke", "--all-lanes")
+    assert 'tests = ["both"]' in pylit(root, "skip", "--failed", "--lane=a", "--reason=x", "--dry-run").stdout
+
+
+def test_a_long_summary_keeps_its_backticks():
+    summary = make_cause("check", f"`{'a' * 300}` became `{'b' * 300}`").summary
+    assert re.fullmatch(r"`a+ \[...\] a+` became `b+ \[...\] b+`", summary)
+    assert re.fullmatch(r"`a+ \[...\] a+\.\.\.`", _reason(summary))
 
 
 def test_the_last_run_of_a_suite_with_no_project_is_found_from_above(tmp_path):

@@ -1,6 +1,7 @@
 """Arbitrary bytes get a verdict or a message: never a traceback."""
 
 import random
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -14,6 +15,7 @@ from tests.filecheck.harness import ours
 
 BEYOND = ["[[@EACH]]", "[[@EXCEPT]]", "[[#<", "[[#%x,N:>=", "[[#!=1]]", "<=", "\\1", "[[:<:]]", "(?P<", "\n"]
 FRAGMENTS = [to_bytes(text) for text in (*NOISE, *ATOMS, *REPEATS, *ODD_SUFFIXES, *BEYOND, "\nCHECK", "\nCHECK: ")]
+REPEATED_GROUP = re.compile(rb"\)[*+{]")
 soup = st.lists(st.sampled_from(FRAGMENTS) | st.binary(max_size=3), max_size=14).map(b"".join)
 
 
@@ -50,5 +52,7 @@ def damaged(seed):
 def test_damaged_files_are_explained(dialect, tmp_path):
     for seed in range(700):
         case = damaged(seed)
+        if dialect == "python" and REPEATED_GROUP.search(case.checks):
+            case = case._replace(input=case.input[:16])  # `re` may take exponential time on such a pattern
         got = ours(case._replace(args=(f"--dialect={dialect}", *case.args)), tmp_path, brief=True)
         assert got.code == 0 or (got.code in (1, 2) and got.message), case

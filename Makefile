@@ -25,6 +25,7 @@ bench: $(VENV)/.has-bench
 	@$(COMPILE)
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/growth.py
+	$(BIN)/python benchmarks/hard_checks.py
 
 clean:
 	rm -rf $(VENV) .pylit

@@ -276,7 +276,7 @@ class Search:
                     # The same text can be captured in two ways. Give up: the automaton knows which one LLVM takes.
                     self.fuel = 0
             elif op == ANCHOR:
-                if self.is_at(arg, pos):
+                if self.is_at(arg, pos, start):
                     continue
             elif op == JUMP:
                 pc += arg - 1
@@ -340,13 +340,14 @@ class Search:
         """Whether a match that ends here cannot be any longer."""
         return pos == self.hi or (self.text[pos] == NEWLINE and not self.program.traits & NEWLINES)
 
-    def is_at(self, anchor: str, pos: int) -> bool:
-        """Whether the anchor holds at `pos`."""
+    def is_at(self, anchor: str, pos: int, start: int) -> bool:
+        """Whether the anchor holds at `pos`, in a match that began at `start`."""
         left = self.text[pos - 1] if pos > self.lo else NEWLINE
         right = self.text[pos] if pos < self.hi else NEWLINE
         if anchor == "^":
-            if self.lo < pos == self.hi and self.program.traits & BACK_REFERENCES:
-                return False  # LLVM's engine for back-references sees no line after the last line break
+            # With a back-reference, LLVM sees no line after the last line break, unless the whole match is there.
+            if start < pos == self.hi and self.program.traits & BACK_REFERENCES:
+                return False
             return left == NEWLINE
         if anchor == "$":
             return right == NEWLINE

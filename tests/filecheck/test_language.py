@@ -111,6 +111,12 @@ def test_llvm_prints_the_same(tmp_path, llvm_bin):
             assert not problem, f"{name} {flags}\n{problem}"
 
 
+def test_a_back_reference_matches_the_empty_end_of_the_input(tmp_path, llvm_bin):
+    """This is not among the corners, since LLVM crashes on it under -v."""
+    each = case("CHECK: {{^}}[[A:.*]][[A]]{{$}}\n", "ab\n")
+    assert llvm(each, tmp_path, llvm_bin / "FileCheck").code == ours(each, tmp_path).code == 0
+
+
 @pytest.mark.parametrize("bare", ["CHECK-NEXT:", "CHECK-NEXT: "])
 @pytest.mark.parametrize("flags", [(), ("--match-full-lines",), ("--match-full-lines", "--strict-whitespace")])
 def test_a_bare_next_takes_any_line_only_in_the_python_dialect(tmp_path, bare, flags):

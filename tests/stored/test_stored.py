@@ -46,3 +46,23 @@ def test_the_history_keeps_its_results_when_more_are_added(suite):
     assert pylit(suite, "smoke-dev").stderr == ""
     newest, *rest = results()
     assert len(before) == 3 and rest == before and newest["setup"]
+
+
+@pytest.mark.parametrize("suite", [Path(__file__).with_name("version-3")], indirect=True)
+def test_numbers_causes_markers_and_skips_are_read(suite):
+    def as_json(*args):
+        return json.loads(pylit(suite, *args, "--json", env=LATER).stdout)
+
+    (number,) = as_json("history", "size.test")["tests"][0]["numbers"]
+    assert [(period["value"], period["limit"]) for period in number["periods"]] == [(288, 512)]
+    assert [cause["summary"] for cause in as_json("triage", "gpu.json")["causes"]] == ["`257` became `288`"]
+
+    status = as_json("status")
+    assert [(marker["state"], marker["owner"]) for marker in status["markers"]] == [("due", "linker-team")]
+    assert [(skip["tests"], skip["owner"]) for skip in status["skips"]] == [(["slow.test"], "runtime-team")]
+
+    drifted = ["smoke/drifted.test", "--lane=gpu"]
+    assert pylit(suite, *drifted, env={"GPU": "1"}).returncode == 1
+    assert pylit(suite, *drifted, "--baseline=gpu.json", env={"GPU": "1"}).returncode == 0
+    assert pylit(suite, "smoke/drifted.test", "--lane=cpu").returncode == 1
+    assert as_json("triage")["causes"][0]["tests"][0]["status"] == "known"

@@ -45,7 +45,7 @@ _LATER_FLAGS = {
     "demote": ("--cause", "--failed"),
     "promote": ("--threads", "--verbose"),
     "adopt": ("--markers",),
-    "update": ("--cause", "--failed", "--function", "--generate", "--style"),
+    "update": ("--cause", "--failed", "--function", "--generate", "--prefix", "--style"),
     "compare": ("--files", "--functions", "--ignore", "--mask"),
     "merge": ("--baseline", "--budgets"),
 }

@@ -236,6 +236,22 @@ def compare(size: int) -> list[str]:
     return ["compare", "smoke", "--lane", "old", "--lane", "new"]
 
 
+@case(1000)
+def compare_long(size: int) -> list[str]:
+    write("printed.txt", "".join(f"same {number}\nlane's {number} N\n" for number in range(size)))
+    write("smoke/a.test", "RUN: sed s/N/%n/ %S/../printed.txt | FileCheck %s\nCHECK: same\n")
+    return ["compare", "smoke", "--lane", "old", "--lane", "new"]
+
+
+@case(100)
+def update_long(size: int) -> list[str]:
+    lines = "".join(f"block {number}:\nblock {number} has size 288\n" for number in range(size))
+    checks = "".join(f"CHECK-NEXT: {line}\n" for line in lines.replace("size 288", "size 257").splitlines())
+    write("printed.txt", f"start\n{lines}")
+    write("smoke/a.test", f"RUN: FileCheck %s < %S/../printed.txt\nCHECK: start\n{checks}")
+    return ["update", "smoke", "--write"]
+
+
 def measure(make: Case, size: int) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         write("pylit.toml", SETTINGS)

@@ -1,8 +1,8 @@
 """Shows an update as a unified diff that `patch -p1` and `git apply` accept."""
 
 from collections.abc import Iterator
-from difflib import unified_diff
 
+from filecheck.line_diff import unified_diff
 from filecheck.syntax.source import decode
 
 

@@ -7,7 +7,7 @@
 5. `placement` finds a place for each block, near the source that `definitions` has found, and `editing` puts it there.
 
 `generator` takes those steps. `refusals` has the reasons to write nothing, and `note` the first line that
-marks a generated file.
+marks a generated file. `check_file` holds the text and its edits, and asks `languages` where a comment is safe.
 """
 
 from collections.abc import Sequence

@@ -19,8 +19,10 @@ _ON_ONE_LINE = (
     re.compile(rf"\s*\w+\.[\w.]+ (?:\w+ )*@{_SYMBOL}"),  # MLIR
     re.compile(rf'\s*"\w+\.[\w.]+"\(.*\bsym_name = {_SYMBOL}'),
     re.compile(r"(?P<name>[\w$.]+):\s*(?:[#/;@].*)?$"),  # assembly
-    re.compile(r"\s*(?:[\w()*]+ +)*?(?:def|subroutine|function) +(?P<name>\w+)", re.IGNORECASE),  # Python, Fortran
+    re.compile(r"\s*(?:async +)?def +(?P<name>\w+)"),  # Python
 )
+_FORTRAN = re.compile(r"\s*(?!end\b)(?:[\w()*=,]+ +)*?(?:subroutine|function) +(?P<name>\w+)", re.IGNORECASE)
+_FORTRAN_INTERFACE = re.compile(r"\s*(?:(?P<end>end *)|abstract +)?interface\b", re.IGNORECASE)
 _LLVM_BODY_STARTS = re.compile(r"\{\s*(?:;.*)?$")
 
 _NOT_C_CODE = re.compile(
@@ -46,9 +48,11 @@ class _Definition(NamedTuple):
 
 class Definitions:
     def __init__(self, file: CheckFile) -> None:
+        self._file = file
         lines = ["" if file.mark and line.lstrip().startswith(file.mark) else line for line in file.lines[: file.end]]
         self._by_name: dict[str, list[_Definition]] = defaultdict(list)
-        found = list(_llvm_definitions(lines)) or [*_c_definitions(lines), *_line_definitions(lines)]
+        in_braces = () if file.mark in ("#", "!") else _c_definitions(lines)  # Python's braces hold no function
+        found = list(_llvm_definitions(lines)) or [*in_braces, *_line_definitions(lines), *_fortran_definitions(lines)]
         for name, definition in found:
             if definition.place not in (known.place for known in self._by_name[name]):
                 self._by_name[name].append(definition)
@@ -61,7 +65,8 @@ class Definitions:
             path, signature = source_name(key.name)
             overload = signatures[path].setdefault(signature, len(signatures[path]))
             if candidates := self._by_name.get(key.name) or self._candidates(path):
-                places[key] = candidates[min(overload + key.repeat, len(candidates) - 1)].place
+                top, position = candidates[min(overload + key.repeat, len(candidates) - 1)].place
+                places[key] = Place(self._file.open_position(top), self._file.open_position(position))
         return places
 
     def _candidates(self, path: tuple[str, ...]) -> list[_Definition]:
@@ -89,6 +94,16 @@ def _line_definitions(lines: list[str]) -> Iterator[tuple[str, _Definition]]:
             while top and lines[top - 1].lstrip().startswith("@"):  # a decorator
                 top -= 1
             yield header["name"].strip('"'), _Definition(Place(top, top))
+
+
+def _fortran_definitions(lines: list[str]) -> Iterator[tuple[str, _Definition]]:
+    """A symbol is in lower case, however the source spells it. An `interface` block only declares its functions."""
+    interfaces = 0
+    for number, line in enumerate(lines):
+        if interface := _FORTRAN_INTERFACE.match(line):
+            interfaces += -1 if interface["end"] else 1
+        elif not interfaces and (header := _FORTRAN.match(line)):
+            yield header["name"].lower(), _Definition(Place(number, number))
 
 
 def _c_definitions(lines: list[str]) -> Iterator[tuple[str, _Definition]]:

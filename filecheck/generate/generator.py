@@ -1,7 +1,7 @@
 """Takes one file through the steps of generating, and decides which of its checks are replaced."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from filecheck.functions import detect_style
 from filecheck.generate.blocks import BlockChooser
 from filecheck.generate.check_file import CheckFile
 from filecheck.generate.definitions import Definitions, Place
-from filecheck.generate.directives import DirectiveWriter
+from filecheck.generate.directives import Directive, DirectiveWriter
 from filecheck.generate.editing import Editor
 from filecheck.generate.mangling import source_name
 from filecheck.generate.note import Note, Request, find_note
@@ -57,7 +57,8 @@ class Generator:
         self._outputs = self._read_outputs(checkout)
 
         self._functions = [key for output in self._outputs for key in output.units if key.kind == "function"]
-        self._old = OldChecks(self._file, self._all_prefixes, {key.name for key in self._functions})
+        comment_prefixes = {each for sample in samples for each in sample.options.comment_prefixes}
+        self._old = OldChecks(self._file, self._all_prefixes, comment_prefixes, {key.name for key in self._functions})
         self._places: dict[UnitKey, Place] = {}
         definitions = Definitions(self._file)
         for output in self._outputs:
@@ -80,7 +81,7 @@ class Generator:
         prefixes = {*self._all_prefixes, *set(in_file) - {"RUN", "NOTE"}}
         outputs = []
         for sample, style in zip(self._samples, self._styles, strict=True):
-            check_output(self._file.original, sample, style)
+            check_output(self._file.original, sample, style, is_style_given=bool(self._noted.style))
             text = decode(sample.input)
             volatile = Volatile(text, style, checkout.directories, sorted(prefixes), self._file.is_source)
             units = read_units(OutputText(text, self._layout, volatile), style)
@@ -128,13 +129,15 @@ class Generator:
         editor = Editor(file, self._old, layout, self._places)
         if keep_lines:  # a check that someone has added beside the generated ones stays
             paired = {row.old for block in written for row in block.rows}
-            added = {line for lines in self._old.others.values() for line in lines if not line.looks_generated} - paired
+            outside = (line for lines in self._old.others.values() for line in lines)
+            added = {line for line in outside if not line.looks_generated(layout.by_llvm)} - paired
             replaced = [line for line in replaced if line not in added]
         editor.replace(replaced, written)
         gone = {*replaced, *self._old.placeholders.values()}
         in_use = {block.prefix for block in written} | {line.prefix for line in self._old.lines if line not in gone}
         editor.list_unused(self._needing_a_check(in_use), in_use)
-        return Update(file.edited(), editor.choices(), self._cautions(chooser.unchecked, gone))
+        cautions = self._cautions(chooser.unchecked, gone) + self._lost_edits(replaced, written.values())
+        return Update(file.edited(), editor.choices(), cautions)
 
     def _check_function_names(self) -> None:
         for name in self._request.functions if self._is_explicit else ():
@@ -191,6 +194,15 @@ class Generator:
             )
         return cautions
 
+    def _lost_edits(self, replaced: Sequence[OldLine], written: Iterable[Sequence[Directive]]) -> list[Caution]:
+        """Warns of each check that someone added to a generated file, and that a plain update has not kept."""
+        if self._is_explicit or self._layout.by_llvm:
+            return []
+        kept = {directive.pattern.strip() for directives in written for directive in directives}
+        lost = [line for line in replaced if not line.looks_generated(by_llvm=False) and line.pattern not in kept]
+        message = "this hand-written check was replaced: to keep it, give it a prefix that is not generated"
+        return [Caution(line.number + 1, message) for line in lost]
+
     def _write_note(self) -> None:
         file, found = self._file, self._found_note
         if self._layout.by_llvm or (file.note and file.note.request == self._noted):
@@ -198,8 +210,7 @@ class Generator:
         if found:
             file.remove(found.line)
         heading = "" if "NOTE" in self._all_prefixes else "NOTE: "
-        has_interpreter = bool(file.lines) and file.lines[0].startswith("#!")
-        file.add(int(has_interpreter), file.comment(heading + self._noted.note()))
+        file.add(file.position_for_note(), file.comment(heading + self._noted.note()))
 
 
 def _prefixes(sample: Sample) -> list[str]:

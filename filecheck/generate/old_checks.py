@@ -12,7 +12,7 @@ from typing import NamedTuple
 from filecheck.generate.check_file import CheckFile
 from filecheck.generate.output import Line, UnitKey
 from filecheck.syntax.checkfile import DEFAULT_COMMENT_PREFIXES
-from filecheck.syntax.directives import DAG, END, LABEL, NOT, PLAIN, SAME, scan
+from filecheck.syntax.directives import DAG, EMPTY, END, LABEL, NOT, PLAIN, SAME, scan
 from filecheck.syntax.instructions import RegexError
 from filecheck.syntax.python_dialect import compile_python, python_regex
 from filecheck.syntax.source import CannotCheck, Source, decode, encode
@@ -71,11 +71,13 @@ class OldLine:
     def is_hand_written_not(self) -> bool:
         return self.kind == NOT and not _OUR_NOT.fullmatch(self.pattern)
 
-    @property
-    def looks_generated(self) -> bool:
-        """For a directive outside the functions: whether we or LLVM's scripts could have written it."""
-        like_llvms = self.pattern.startswith(("@", "[[", "attributes"))
-        return self.kind not in (PLAIN, DAG) or self.pattern.endswith("$}}") or like_llvms
+    def looks_generated(self, by_llvm: bool) -> bool:
+        """Whether the file's generator could have written it. For LLVM's scripts, it must be outside the functions."""
+        if self.pattern.endswith("$}}"):
+            return True
+        if by_llvm:
+            return self.kind not in (PLAIN, DAG) or self.pattern.startswith(("@", "[[", "attributes"))
+        return self.kind in (LABEL, EMPTY, NOT) or self.pattern.startswith("{{^}}")
 
     def captures(self, line: Line) -> Sequence[str] | None:
         """Returns the text for each slot if the pattern matches the whole line, whatever its variables hold now."""
@@ -117,11 +119,18 @@ def _as_regex(pattern: str) -> re.Pattern[str] | None:
 class OldChecks:
     """The directives of a file under some prefixes."""
 
-    def __init__(self, file: CheckFile, prefixes: Collection[str], functions: Collection[str]) -> None:
+    def __init__(
+        self,
+        file: CheckFile,
+        prefixes: Collection[str],
+        comment_prefixes: Collection[bytes],
+        functions: Collection[str],
+    ) -> None:
         """`functions` are the names of those in the output."""
         self._file = file
         self._known = functions
-        self.lines = [line for line in _directives(file, prefixes) if not file.is_protected(line.number)]
+        directives = _directives(file, prefixes, comment_prefixes)
+        self.lines = [line for line in directives if not file.is_protected(line.number)]
         self.functions: dict[tuple[str, UnitKey], list[OldLine]] = {}  # by prefix and function
         self.others: dict[str, list[OldLine]] = defaultdict(list)  # by prefix; these are outside the functions
         self.placeholders: dict[str, OldLine] = {}  # by prefix
@@ -188,10 +197,12 @@ class OldChecks:
         return "" if line.kind == LABEL else None
 
 
-def _directives(file: CheckFile, prefixes: Collection[str]) -> Iterator[OldLine]:
+def _directives(file: CheckFile, prefixes: Collection[str], comment_prefixes: Collection[bytes]) -> Iterator[OldLine]:
     text = file.original
+    check_prefixes = list(map(encode, prefixes))
+    comments = sorted({*DEFAULT_COMMENT_PREFIXES, *comment_prefixes} - set(check_prefixes))
     try:
-        for directive in scan(Source("", text), list(map(encode, prefixes)), DEFAULT_COMMENT_PREFIXES):
+        for directive in scan(Source("", text), check_prefixes, comments):
             if directive.kind != END:
                 before = text[text.rfind(b"\n", 0, directive.head) + 1 : directive.head]
                 pattern = decode(text[directive.start : directive.end]).strip(" \t")

@@ -19,11 +19,14 @@ _STRING_OR_LABEL = re.compile(rb'"[^"\n]*"|^[\w.]+:(?=\s*(?:[;#/].*)?$)', re.MUL
 _BOUND = re.compile(r"\[\[(?:#[^\]]*[<>]|@EACH\]\]|@EXCEPT\]\])")
 
 
-def check_output(text: bytes, sample: Sample, style: Style) -> None:
-    """Raises `NoEdit` if the tool printed nothing, crashed, or reported an error that the test does not expect."""
+def check_output(text: bytes, sample: Sample, style: Style, is_style_given: bool) -> None:
+    """Raises `NoEdit` if the tool printed no text, crashed, or reported an error that the test does not expect."""
     on_lane = f" ({sample.label})" if sample.label else ""
     if not sample.input.strip():
         raise NoEdit(f"the tool printed nothing{on_lane}")
+    if b"\0" in sample.input and not is_style_given:
+        remedy = "have the tool print text, as with -S, or give --style text"
+        raise NoEdit(f"the output is binary{on_lane}: {remedy}")
     output = sample.input if style == "text" else _STRING_OR_LABEL.sub(b"", sample.input)
     if _objection(b"", output, sample) and (objection := _objection(text, output, sample)):  # the first is quick
         raise NoEdit(f"{objection}{on_lane}; if the test is about that message, first write a check that has it")

@@ -82,6 +82,13 @@ def test_what_is_generated_and_what_is_refused(tmp_path):
     assert "Wrote the checks of 3 files." in done.stdout
 
 
+def test_a_part_of_a_split_file_gets_the_comment_mark_of_its_own_language(tmp_path):
+    test = f"// RUN: split-file %s %t\n// RUN: grep -v ';' %t/b.ll | FileCheck %t/b.ll\n//--- b.ll\n{SHORT}"
+    write(tmp_path, {"pylit.toml": "", "a.c": test})
+    assert pylit(tmp_path, "update", "a.c", "--generate", "--write").returncode == 0
+    assert "define i32 @f() {\n; CHECK-LABEL: " in (tmp_path / "a.c").read_text()
+
+
 def test_a_plain_update_adds_a_new_function_and_mends_the_hand_written_part(tmp_path):
     test = "; RUN: cat %S/Inputs/a.ll | FileCheck %s\n; RUN: cat %S/Inputs/size | FileCheck %s --check-prefix=SIZE\n"
     write(

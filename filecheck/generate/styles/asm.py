@@ -12,9 +12,9 @@ import re
 from collections.abc import Iterator
 
 from filecheck.functions import ASM_END, Function, find_functions
-from filecheck.generate.output import Line, Unit, Variable
+from filecheck.generate.output import Expression, Line, Unit, Variable
 from filecheck.generate.styles.lines import OutputText
-from filecheck.syntax.directives import LABEL
+from filecheck.syntax.directives import LABEL, NOT
 
 # A label that the compiler numbered, such as `.LBB3_7`. Those of Mach-O have no dot.
 _TOKEN = re.compile(
@@ -28,8 +28,10 @@ _NOT_PROGRAM_DATA = re.compile(
 )
 _DATA = re.compile(
     r"\s*\.(?:[248]?byte|short|half|[hxd]?word|long|int|quad|value|ascii|asciz|string|float|double"
-    r"|zero|zerofill|space|skip|l?comm)\b"
+    r"|octa|[su]leb128|fill|zero|zerofill|space|skip|l?comm)\b"
+    r"|\s*\.set\s+\w+, *[A-Za-z_]"  # an alias, and not MIPS's `.set noat` or AMDGPU's `.set f.num_vgpr, 3`
 )
+_SIZE = re.compile(r"\s*\.size\b")
 _NOT_CODE = re.compile(
     r"\s*\.(?:cfi_|seh_|cv_|loc\b|file\b|p2align|b?align|loh\b|section\b|text\b|type\b|size\b|globl\b|fnstart|fnend)"
 )
@@ -59,10 +61,10 @@ class _Reader:
         yield from self._data_units(0, starts[0])
         for function, next_start in zip(functions, starts[1:], strict=True):
             end = next((at for at in range(function.end, next_start) if ASM_END.match(self._output.lines[at])), None)
-            yield self._function_unit(function, end)
+            yield self._function_unit(function, end, next_start)
             yield from self._data_units(end or function.end, next_start)
 
-    def _function_unit(self, function: Function, end: int | None) -> Unit:
+    def _function_unit(self, function: Function, end: int | None, next_start: int) -> Unit:
         """`end` is the line that closes the function, if there is one."""
         output = self._output
         label = output.line(function.start, text=self._code(function.start))._replace(kind=LABEL, ending="")
@@ -79,9 +81,16 @@ class _Reader:
         body = [self._line(number) for number in numbers if self._is_code(number)]
         jumped_to = {each.name for line in body if line.indent for each in line.variables} | {"BB#", "L#"}
         lines = [line for line in body if line.indent or all(each.name in jumped_to for each in line.variables)]
-        if end and (closer := ASM_END.match(output.lines[end])) and not closer[0].endswith("function"):
+        if end and (closer := ASM_END.match(output.lines[end])):
             lines.append(output.line(end, text=closer[0])._replace(ending=""))
+        elif output.layout.is_complete and not self._has_instruction(function.end, next_start):
+            lines.append(Line(function.end, "", [Expression(self._any_instruction)], kind=NOT))
         return Unit("function", name, [label, *lines], not_skipped=self._any_instruction)
+
+    def _has_instruction(self, start: int, end: int) -> bool:
+        """Whether a -NOT that forbids an instruction would fail on these lines."""
+        indented = (text.lstrip() for text in self._output.lines[start:end] if text.startswith((" ", "\t")))
+        return any(text and not text.startswith((".", self._mark[0])) for text in indented)
 
     def _is_code(self, number: int) -> bool:
         code = self._code(number)
@@ -113,7 +122,17 @@ class _Reader:
             first = lines[0]
             if len(lines) > 1 or not first.text.endswith(":"):
                 name = first.variables[0].name if first.variables else self._output.unit_name(first.text.split()[0])
-                yield Unit("data", name, lines)
+                yield Unit("data", name, lines + self._end_of_data(lines))
+
+    def _end_of_data(self, lines: list[Line]) -> list[Line]:
+        """Returns the `.size` or the empty line under a label's data. Without it, a longer array would pass."""
+        output = self._output
+        below = lines[-1].number + 1
+        if len(lines) == 1 or below == len(output.lines) or output.layout.by_llvm:
+            return []
+        if size := _SIZE.match(output.lines[below]):  # its number would change with the length of a path
+            return [output.line(below, text=size[0])._replace(ending="")]
+        return [] if output.lines[below] else [output.line(below)]
 
     def _code(self, number: int) -> str:
         """Returns a line without its comment, unless that has the bytes that `llvm-mc -show-encoding` prints."""

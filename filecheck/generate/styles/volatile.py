@@ -29,6 +29,7 @@ _IN_EVERY_STYLE = [
     _Rule("// -----", r"// (-----)", "-----"),  # where --split-input-file would cut the test
     _Rule("expected-", r"expected(-)(?:error|warning|note|remark)", "-"),  # which -verify would read
     _Rule("TIMEBOX:", r"TIMEBOX(:)", ":"),
+    _Rule("UTC_ARGS:", r"UTC_ARGS(:)", ":"),  # which could switch off the next generation
     _Rule(" version ", r'"((?:\w+ )*(?:clang|flang|rustc|LLVM) version [0-9][^"]*)"', '[^"]*version[^"]*'),
     _Rule(_OFFLOADED, rf"{_OFFLOADED}({_HEX}_{_HEX})_", f"{_HEX}_{_HEX}"),  # the source's device and inode
     _Rule(_OFFLOADED, r"_l([0-9]+)(?![0-9a-z])", _NUMBER),  # and the line in it

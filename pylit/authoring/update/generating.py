@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from filecheck.generate import Checkout, Request, ShapesDiffer, generate, is_generated, regenerate
+from filecheck.generate.languages import language_of
 from filecheck.update import NoEdit, Sample, Update
 from pylit.authoring.update.check_calls import Observation, OutcomeReader
 from pylit.authoring.update.drafting import Draft, make_draft
@@ -114,9 +115,11 @@ def _observe(reader: OutcomeReader, records: Iterable[Record]) -> tuple[dict[str
 def _generated(file: str, observations: Sequence[Observation], request: Request | None) -> GeneratedFile:
     tests = [observation.test for observation in observations]
     directories = {each for test in tests for each in (test.suite.source_root, test.exec_dir, test.output_root)}
-    checkout = Checkout(file, sorted(directories))
 
     def edit(text: bytes, samples: Sequence[Sample], _widen: bool) -> Update:
+        """Is called for the whole file, or for each split-file part. A part's name may tell of another language."""
+        path = next(each.path for each in observations if each.options is samples[0].options)
+        checkout = Checkout(path if language_of(path).mark else file, sorted(directories))
         if request is not None:
             return generate(text, samples, request, checkout)
         return regenerate(text, samples, checkout) if is_generated(text) else Update(text, ())

@@ -6,6 +6,7 @@ from filecheck.generate import Checkout, Request, ShapesDiffer, generate, is_gen
 from filecheck.generate.mangling import source_name
 from filecheck.update import NoEdit
 from tests.filecheck.generate.support import (
+    ASM,
     changed_lines,
     function,
     generated,
@@ -66,6 +67,110 @@ def test_a_function_that_is_printed_late_is_checked_late():
     assert outline(generated(source, F + function("h") + G + function("made_up"), name="a.c")) == [
         *("static int h() {}", "CHECK f", "int f() {}", "CHECK h", "CHECK g", "int g() {}", "CHECK made_up")
     ]
+
+
+def test_checks_go_beside_their_python_functions():
+    source = """\
+        # RUN: python %s | FileCheck %s
+        options = {"first": g(1)}
+        class Kernels:
+            @jit
+            def f(self):
+                return {1: 2}
+        async def g(x): ...
+        """
+    text = generated(source, F + G, name="a.py")
+    assert outline(text)[1:] == [
+        *('options = {"first": g(1)}', "class Kernels:", "CHECK f", "    @jit", "    def f(self):"),
+        *("        return {1: 2}", "CHECK g", "async def g(x): ..."),
+    ]
+    assert "\n    # CHECK-LABEL: define i32 @f(" in text
+
+
+@pytest.mark.parametrize("symbols", [("first_", "area_"), ("_QPfirst", "_QMshapesParea")])
+def test_checks_go_beside_their_fortran_functions(symbols):
+    source = """\
+        SUBROUTINE First
+          interface
+            function area(r)
+            end function area
+          end interface
+        END SUBROUTINE First
+        pure real(kind=8) function area(r)
+        end function area
+        """
+    lines = outline(generated(source, "".join(map(function, symbols)), name="a.f90").replace("!\n", ""))
+    below = [lines[lines.index(f"CHECK {symbol}") + 1] for symbol in symbols]
+    assert below == ["SUBROUTINE First", "pure real(kind=8) function area(r)"]
+
+
+@pytest.mark.parametrize(
+    ("name", "whole"),
+    [
+        ("a.cpp", 'auto s = R"x(a )" b\n)x"; int f() {}\n'),
+        ("a.c", "int x = \\\n 1; int f() {}\n"),
+        ("a.c", "/* about\n f */ int f() {}\n"),
+        ("a.c", "// expected-warning@+1 {{no return}}\nint f() {}\n"),
+        ("a.c", "// OTHER: a.c:[[#@LINE + 2]]\n\nint f() {}\n"),
+        ("a.c", "int x;\nint f() {} // expected-note@-1 {{here}}\n"),
+        ("a.py", 'text = """\nfunc.func @f() {\n}\n"""\n'),
+        ("a.py", "text = '''\ndefine i32 @f() {\n}\n'''\n"),
+        ("a.py", 'text = """\n#--- no part\n"""\n'),
+        ("a.sh", "opt <<'EOF'\ndefine i32 @f() {\n}\nEOF\n"),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_no_check_comes_between_lines_that_belong_together(name, whole, line_end):
+    whole = whole.replace("\n", line_end)
+    text = generate(whole.encode(), [sample(F)], Request(), Checkout(name)).text.decode()
+    assert text.endswith(line_end + whole)
+
+
+@pytest.mark.parametrize(("name", "top"), [("a.py", "#!/bin/python\n# coding: latin-1\n"), ("a.h", "// -*- C++ -*-\n")])
+def test_the_note_goes_below_the_lines_that_must_be_first(name, top):
+    assert generated(top + "code\n", "a\n", name=name).startswith(top)
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "reason"),
+    [
+        ("a.c", "/*\n// CHECK: a */ int f() {}\n/* b */\n", "without the code after it"),
+        ("a.c", "/*\n// CHECK: {{.*/}}\nint f() {}\n/* b */\n", "without the code after it"),
+        ("a.cpp", 'auto s = R"(\n// CHECK: a\n)";\n', "inside a string"),
+        ("a.py", 'print("""\n# CHECK: a\n""")\n', "inside a string"),
+        ("a.test", '//--- a.py\nprint("""\n# CHECK: a\n""")\n', "inside a string"),
+        ("a.c", "#define A \\\n// CHECK: a\nint f() {}\n", "by a backslash"),
+        ("a.c", "int x;\n// CHECK: a \\\nint f() {}\n", "by a backslash"),
+    ],
+)
+def test_a_check_is_not_removed_if_that_would_change_the_program(name, source, reason):
+    with pytest.raises(NoEdit, match=reason) as refusal:
+        generated(source, F, name=name)
+    assert "CHECK" in source.splitlines()[refusal.value.line - 1]
+
+
+def test_a_quote_in_a_comment_starts_no_string():
+    assert "CHECK: old" not in generated('# """\n# CHECK: old\n# """\n', F, name="a.py")
+    assert "CHECK: old" not in generated("# it's\n# CHECK: old\n# it's\n", F, name="a.sh")
+
+
+def test_a_check_behind_the_files_own_comment_prefix_stays():
+    assert "IDEA: CHECK: b\n" in generated("IDEA: CHECK: b\n", sample("a\n", comment_prefixes=[b"IDEA"]))
+
+
+def test_a_plain_update_keeps_an_added_check_or_warns():
+    head = 'target datalayout = "e"\ntarget triple = "x"\n'
+    tail = "declare void @llvm.trap()\n"
+    note, checks = generated("", head + F + tail).split("\n", 1)
+    above, below = f"{note}\nCHECK: datalayout\nCHECK-NEXT: triple\n", "CHECK: @llvm.trap\n"
+    text = regenerated(above + checks + below, head + function("f", "ret i32 1") + tail)
+    assert text == above + checks.replace("i32 0", "i32 1") + below
+
+    lines = generated("", ASM).splitlines(keepends=True)
+    number = next(number for number, line in enumerate(lines) if "pushq" in line) + 1
+    lines.insert(number, "CHECK-NEXT: .cfi_def_cfa_offset 16\n")
+    update = regenerate("".join(lines).encode(), [sample(ASM.replace("$1", "$2"))], Checkout())
+    assert [caution.line for caution in update.cautions] == [number + 1]
 
 
 def test_checks_go_inside_an_llvm_function():

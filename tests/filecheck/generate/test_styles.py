@@ -124,6 +124,35 @@ def test_changes_between_and_beside_the_instructions_fail(text, old, new):
     assert not passes(generated("", text), text.replace(old, new))
 
 
+ARRAY = "\t.text\n\t.globl f\nf:\n\tretq\n\t.cfi_endproc\n\t.data\na:\n\t.long 1\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        (ARRAY + "\t.size a, 4\n", "\t.long 1\n", "\t.long 1\n\t.long 2\n"),
+        (ARRAY + "\n.subsections_via_symbols\n", "\t.long 1\n", "\t.long 1\n\t.long 2\n"),
+        (ARRAY + "\t.fill 3, 4, 0x5\n", "0x5", "0x6"),
+        (ARRAY + "\t.uleb128 b-a\n", "b-a", "b-f"),
+        (ARRAY + "\t.globl h\n.set h, f\n", "h, f", "h, a"),
+        (ARRAY.replace("\t.cfi_endproc\n", ""), "\tretq\n", "\tretq\n\tnop\n"),
+        (ARRAY.replace("\t.cfi_endproc", "        # -- End function"), "\tretq\n", "\tretq\n\tnop\n"),
+    ],
+)
+def test_assembly_is_checked_to_the_end_of_its_data_and_its_functions(text, old, new, tmp_path, llvm_bin):
+    checks = generated("", text)
+    changed = text.replace(old, new)
+    codes = [
+        llvm(case(checks.encode(), each.encode()), tmp_path, llvm_bin / "FileCheck").code for each in (text, changed)
+    ]
+    assert codes == [0, 1]
+    assert regenerated(checks, changed) == generated("", changed)
+
+
+def test_output_cannot_switch_off_the_next_generation():
+    assert passes(generated(generated("", "UTC_ARGS: --disable\na\n"), "b\n"), "b\n")
+
+
 def test_assembly_is_checked_without_comments_and_bookkeeping():
     checks = generated("", ASM)
     assert not re.search(r"cfi|\.loc|\.file|ident|p2align|Ltmp|Spill|\.size", checks)
@@ -244,7 +273,7 @@ _AWKWARD = [
 @given(st.lists(st.sampled_from([*_AWKWARD, "{", "[", "a", " ", "\t", "\n", "\n"]), max_size=25).map("".join))
 def test_any_text_is_escaped(tmp_path_factory, llvm_bin, text):
     text = f"{text}x{text}"
-    checks = generated("// RUN: tool\n", text)
+    checks = generated("// RUN: tool\n", text, style="text")
     as_bytes = [each.encode(errors="surrogateescape") for each in (checks, text)]
     assert llvm(case(*as_bytes), tmp_path_factory.getbasetemp(), llvm_bin / "FileCheck").code == 0
     assert [keyword for keyword in KEYWORDS if keyword in checks.replace("// RUN: tool", "")] == []
@@ -255,6 +284,7 @@ def test_any_text_is_escaped(tmp_path_factory, llvm_bin, text):
     ("output", "reason"),
     [
         (" \n", "printed nothing"),
+        ("\x7fELF\2\1\1\0\0", "the output is binary: .* -S"),
         (IR + "Stack dump:\n", "shows a crash"),
         ("a.c:1:1: error: no such target\n", "reports an error"),
         (IR[: IR.index("  br i1")], "stops in the middle of a function"),

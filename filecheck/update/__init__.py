@@ -58,6 +58,7 @@ class Sample(NamedTuple):
     input: bytes
     label: str = ""  # where it came from, such as a lane
     negated: bool = False  # the tool is meant to fail, so its errors are no surprise
+    check_file: str = ""  # the path that FileCheck read, which may be that of a split-file part
 
 
 class Update(NamedTuple):

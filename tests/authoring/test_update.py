@@ -184,6 +184,7 @@ LEFT = {
         "once the edit is in its file",
     ),
     "slow.test": ("RUN: sleep 60\n", "TIMEOUT"),
+    "returns.test": ("RUN: echo a | FileCheck %s\rCHECK: b\r", "the lines end in CR alone"),
 }  # fmt: skip
 
 

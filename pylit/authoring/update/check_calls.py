@@ -19,6 +19,7 @@ from pylit.model.events import Record
 from pylit.model.outcome import FAIL, XFAIL, XPASS, CheckCall, Command, DiffCall, Step
 from pylit.model.plan import PlannedStep
 from pylit.model.test import Test
+from pylit.report.explain import outcome_message
 from pylit.shell.bash_syntax import is_end_of_group
 from pylit.shell.plan_queries import (
     NamedFiles,
@@ -93,7 +94,9 @@ class OutcomeReader:
         """Returns the comparison that made the test fail. Raises `NoEdit` if it failed in a way no edit should mend."""
         outcome = record.outcome
         if outcome.code != FAIL or not outcome.steps:
-            raise NoEdit(f"its result is {outcome.code.name}, which no edit of its checks can mend")
+            reason = f"its result is {outcome.code.name}, which no edit of its checks can mend"
+            why = outcome_message(outcome).partition("\n")[0]
+            raise NoEdit(f"{reason}: {why}" if why else reason)
         step = outcome.steps[-1]
         call = _failed_comparison(step)
         observations = self._observations(record, len(outcome.steps) - 1, call)

@@ -59,7 +59,7 @@ def make_draft(text: bytes, observations: Sequence[Observation], widen: bool, ed
 
 def _draft_of_target(old: bytes, observations: Sequence[_LabelledObservation], widen: bool, edit: CheckEditor) -> Draft:
     samples = [
-        Sample(observation.options, observation.input, label, observation.expects_errors)
+        Sample(observation.options, observation.input, label, observation.expects_errors, observation.path)
         for observation, label in observations
         if observation.options  # a diff has none
     ]

@@ -118,7 +118,7 @@ def _generated(file: str, observations: Sequence[Observation], request: Request 
 
     def edit(text: bytes, samples: Sequence[Sample], _widen: bool) -> Update:
         """Is called for the whole file, or for each split-file part. A part's name may tell of another language."""
-        path = next(each.path for each in observations if each.options is samples[0].options)
+        path = samples[0].check_file
         checkout = Checkout(path if language_of(path).mark else file, sorted(directories))
         if request is not None:
             return generate(text, samples, request, checkout)

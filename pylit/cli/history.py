@@ -7,13 +7,17 @@ import argparse
 import json
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import PurePath
 
 from pylit.history import database
 from pylit.history.numbers import NumberHistory, Period
-from pylit.history.summary import TestHistory, read_histories
+from pylit.history.summary import TestHistory, keys_of, read_histories
 from pylit.model.errors import PylitError
 from pylit.model.project import Project
+from pylit.model.test import Test
 from pylit.session import Session
+from pylit.suite.parts import find_named
 from pylit.system.terminal import printable
 
 _JSON_VERSION = 1
@@ -48,35 +52,65 @@ def _read_all(session: Session) -> list[TestHistory]:
 
 
 def _read_named(session: Session, names: Sequence[str], last: int) -> list[TestHistory]:
-    """A name is the path of a test or a directory. If no such file exists, it is an id or a test's former path."""
-    ids_by_state_dir: dict[str, set[str]] = {}
+    """A name is the path of a test or a directory. If no such file exists, it is an id, or a printed or former name."""
+    wanted: dict[str, set[str]] = {}  # the ids to read from each state directory
+
+    def read() -> list[TestHistory]:
+        return [past for folder, ids in wanted.items() for past in read_histories(folder, ids, last, session.notes)]
+
     paths = [name for name in names if os.path.lexists(name)]
-    if paths:
-        for test in session.find(paths):
-            ids_by_state_dir.setdefault(test.suite.state_dir, set()).add(test.base_id)
-    ids_by_name = {name: _possible_ids(session, name) for name in names if name not in paths}
-    if ids_by_name:
-        for folder in _state_dirs_here(session):
-            ids_by_state_dir.setdefault(folder, set()).update(*ids_by_name.values())
+    for test in session.find(paths) if paths else ():
+        wanted.setdefault(test.suite.state_dir, set()).update(_ids_of_file(test))
 
-    histories = [
-        past for folder, ids in ids_by_state_dir.items() for past in read_histories(folder, ids, last, session.notes)
-    ]
-    _refuse_unknown_names(session, ids_by_name, histories)
-    return histories
+    ids_by_name = {}
+    for name in names:
+        if name in paths:
+            continue
+        if test := _test_inside_a_file(session, name):
+            wanted.setdefault(test.suite.state_dir, set()).update(_ids_of_test(test))
+        else:
+            ids_by_name[name] = {f"{each}{ending}" for each in _possible_ids(session, name) for ending in ("", "/")}
+    for folder in _state_dirs_here(session) if ids_by_name else ():
+        wanted.setdefault(folder, set()).update(*ids_by_name.values())
+    histories = read()
 
-
-def _refuse_unknown_names(session: Session, ids_by_name: dict[str, set[str]], histories: Sequence[TestHistory]) -> None:
-    """A name is accepted if it has results, even though the test is gone, or if it is a test that has not run yet."""
-    recorded_ids = {test_id for past in histories for test_id in (past.test, past.id)}
-    without_results = [name for name, ids in ids_by_name.items() if recorded_ids.isdisjoint(map(printable, ids))]
+    # A name that has results is accepted even though its test is gone. Only the others need a search of the suite.
+    recorded = {key for past in histories for key in keys_of(past.test, past.case)}
+    without_results = [name for name, ids in ids_by_name.items() if recorded.isdisjoint(map(printable, ids))]
     if not without_results:
-        return
+        return histories
     tests = session.find([_project_here(session).root])
-    existing_ids = {test_id for test in tests for test_id in (test.id, test.base_id)}
+    existing = {key for test in tests for key in keys_of(test.base_id, test.case)}
     for name in without_results:
-        if existing_ids.isdisjoint(ids_by_name[name]):
+        if not existing.isdisjoint(ids_by_name[name]):
+            continue  # it has not run yet
+        test = find_named(name, tests) or find_named(name.rpartition(" @")[0] or name, tests)
+        if not test:
             raise PylitError(f"'{name}' is no test, and has no results", hint="Give a test's path, or its id.")
+        wanted.setdefault(test.suite.state_dir, set()).update(_ids_of_test(test))
+    return read()
+
+
+def _ids_of_file(test: Test) -> set[str]:
+    """A file that holds several tests may have been cut into others on another day, as a program is into shards."""
+    file_id = os.path.normpath(test.file_id)
+    return {file_id, f"{file_id}/"} if test.inside_file else {file_id}
+
+
+def _ids_of_test(test: Test) -> set[str]:
+    """A part's results are those of the test that runs it, and those of any run of the part alone or of its file."""
+    runner = test.whole or test
+    return {os.path.normpath(each) + test.case for each in (test.base_id, runner.base_id, runner.file_id)}
+
+
+def _test_inside_a_file(session: Session, name: str) -> Test | None:
+    """Returns the test for a path or an id that goes on after the name of a file, as `unit/MathTests/Fold/Bad` does."""
+    project = _project_here(session)
+    for folder in (os.curdir, project.root, *map(project.tier_dir, project.tiers)):
+        for file in filter(os.path.isfile, PurePath(folder, name).parents):
+            with suppress(PylitError):  # an id that has results must not depend on a configuration that loads
+                return find_named(name, session.find([str(file)]))
+    return None
 
 
 def _possible_ids(session: Session, name: str) -> set[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection
 from typing import TYPE_CHECKING
@@ -105,8 +106,18 @@ class TestHistory:
             self.flaky = True
 
 
+def keys_of(test: str, case: str) -> set[str]:
+    """Returns the ids by which a test can be asked for. One that ends in a slash stands for all the tests under it.
+
+    For `unit/./Tests/0/2` they are `unit/Tests/0/2`, `unit/Tests/0/`, `unit/Tests/` and `unit/`.
+    """
+    plain = os.path.normpath(test)
+    prefixes = (plain[: index + 1] for index, character in enumerate(plain) if character == "/")
+    return {test, test + case, plain, plain + case, *prefixes}
+
+
 def read_histories(state_dir: str, ids: Collection[str] | None, keep: int, notes: Notes) -> list[TestHistory]:
-    """Returns the summaries of those tests, or of all tests if `ids` is None. Each lists its `keep` latest results."""
+    """Returns the summaries of the tests with those `keys_of`, or of all. Each lists its `keep` latest results."""
     return database.read(state_dir, notes, lambda db: _read(db, ids, keep)) or []
 
 
@@ -119,7 +130,7 @@ def _read(db: Connection, ids: Collection[str] | None, keep: int) -> list[TestHi
     tier_of: dict[int, str] = {}
     all_series = db.execute("SELECT id, test, variant, lane, tier, suite FROM series")
     for series_id, test, case, lane, tier, suite in all_series:
-        if names is None or test in names or test + case in names:
+        if names is None or not names.isdisjoint(keys_of(test, case)):
             key = (test, case, lane, suite)
             if key not in summaries:
                 summaries[key] = TestHistory(test, case, lane, suite, keep)

@@ -1,12 +1,17 @@
 """A real GoogleTest program, under pylit and under lit."""
 
+import json
 import re
 import shlex
+import shutil
+import sqlite3
+from contextlib import closing
 from xml.etree import ElementTree
 
 import pytest
 
 from pylit.formats.google_test import count_shards
+from pylit.history import database
 from tests.compat.support import SHTEST, codes, find, report
 from tests.support import missing, pylit, run, tool, verdicts, write
 
@@ -203,3 +208,82 @@ def test_a_skip_names_a_case_and_the_shards_of_that_run_merge(root):
     assert pylit(root, "merge", "1.json", "2.json").returncode == 0
     write(root, {"pylit.toml": skips + "until = 2020-01-01"})
     assert all_codes(root, ".") == (0, PASSING | {"Math/Divides": "FAIL"})
+
+
+@pytest.fixture
+def tiered(tmp_path, program):
+    """A program in a folder of a tier. Its shard `smoke/sub/./MyTests/0/2` has the id `sub/MyTests/0/2`."""
+    config = CONFIG.replace('lit_config.params.get("mode", "")', 'os.environ.get("MODE", "")')
+    write(tmp_path, {"lit.cfg": config, "pylit.toml": "", "smoke/sub/notes.txt": "", "smoke-dev/notes.txt": ""})
+    shutil.copy(program, tmp_path / "smoke/sub/MyTests")
+    return tmp_path
+
+
+def history(root, name):
+    """The counts that `pylit history NAME` gives for each id."""
+    done = pylit(root, "history", name, "--json")
+    assert done.returncode == 0, done.stderr
+    return {test["id"]: test["counts"] for test in json.loads(done.stdout)["tests"]}
+
+
+def test_the_history_of_a_program_has_its_runs_however_they_were_cut(root):
+    pylit(root, ".", "--no-gtest-sharding", "-Dmode=fail")
+    pylit(root, ".", "--num-shards=1", "--run-shard=1")
+    pylit(root, DIVIDES)
+    whole, alone = {"sub/./MyTests": {"FAIL": 1}}, {DIVIDES: {"PASS": 1}}
+    everything = whole | alone | {f"sub/./MyTests/{index}/6": {"PASS": 1} for index in range(6)}
+    assert history(root, "sub/MyTests") == everything
+    for name in (DIVIDES, f"unit :: {DIVIDES} @local"):
+        assert (whole | alone).items() <= history(root, name).items() < everything.items()
+    assert "is no test" in pylit(root, "history", "sub/MyTests/Math/Nothing").stderr
+
+    write(root, {"lit.cfg": "1 / 0"})
+    assert list(history(root, "sub/./MyTests/4/6")) == ["sub/./MyTests/4/6"]
+    (root / "sub/MyTests").unlink()
+    assert history(root, "sub/MyTests") == everything
+
+
+def test_the_commands_take_the_name_of_a_case_in_a_tier(tiered):
+    failing = {"MODE": "fail"}
+    assert pylit(tiered, ".", env=failing).returncode == 1
+    for name in (f"smoke/{DIVIDES}", f"unit :: smoke/{DIVIDES}", "sub/MyTests/Math/Divides"):
+        ((shard, counts),) = history(tiered, name).items()
+        assert re.fullmatch(r"sub/MyTests/\d+/\d+", shard) and counts == {"FAIL": 1}
+    assert '["sub/MyTests/Math/Divides"]' in pylit(tiered, "skip", f"smoke/{DIVIDES}", "--reason=slow").stdout
+    assert "Extended the skip" in pylit(tiered, "extend", "smoke/sub/MyTests", "--for=1w", "--reason=slow").stdout
+    done = pylit(tiered, ".", env=failing)
+    assert done.returncode == 0 and re.search(r"Excluded *: 1 ", done.stdout)
+
+
+def test_results_under_the_older_ids_are_still_found(tiered):
+    """The first release kept all the shards under their program's id, and gave a case its path as its id."""
+    failing = {"MODE": "fail"}
+    report(tiered, ".", env=failing)
+    older = json.loads((tiered / "report.json").read_text())
+    for entry in older["tests"]:
+        entry["id"] = entry["path"]
+    write(tiered, {"older.json": json.dumps(older)})
+    series = database.hashed_id("\0".join(("sub/MyTests", "", "local", "smoke", "")))
+    with closing(sqlite3.connect(tiered / ".pylit/history.db")) as db, db:
+        db.execute("UPDATE results SET series = ?", (series,))
+        db.execute("DELETE FROM series WHERE failed = 0")
+        db.execute("UPDATE series SET id = ?, test = 'sub/MyTests'", (series,))
+
+    for name in ("smoke/sub/MyTests", "sub/MyTests", f"unit :: smoke/{DIVIDES}"):
+        assert history(tiered, name)["sub/MyTests"]["FAIL"] == 1
+    done = pylit(tiered, ".", "--filter-failed", "--baseline=older.json", env=failing)
+    assert done.returncode == 0 and "known from the baseline" in done.stdout
+
+
+def test_a_program_is_promoted_once_every_shard_has_passed(tiered):
+    run(["git", "init", "-q"], tiered)
+    run(["git", "add", "."], tiered)
+    assert pylit(tiered, "demote", "smoke/sub/MyTests", "--reason=slow", "--owner=me").returncode == 0
+    pylit(tiered, "smoke-dev/sub/MyTests/Math/Adds", "--repeat=3")
+    assert "0 of 3 passes" in pylit(tiered, "status").stdout
+    pylit(tiered, ".")
+    assert "1 of 3 passes" in pylit(tiered, "status").stdout
+    refused = pylit(tiered, "promote", "--early", "sub/MyTests", env={"MODE": "fail"})
+    assert refused.returncode == 1 and "Math.Divides" in refused.stdout
+    done = pylit(tiered, "promote", "--early", "sub/MyTests")
+    assert done.returncode == 0 and (tiered / "smoke/sub/MyTests").exists(), done.stdout

@@ -56,9 +56,10 @@ def run_launcher(script: str, arguments: Sequence[str], command: Command) -> int
             cause = f"the launcher exited with {stop.code or 0!r} before it called main, so no test was run"
             raise PylitError(cause, error.file, error.line, _CALL_MAIN) from None
         raise error from None
-    except BrokenPipeError:
-        raise
-    except Exception as error:
+    except BaseException as error:
+        has_lost_its_reader = isinstance(error, BrokenPipeError) and launcher.has_called_main
+        if has_lost_its_reader or isinstance(error, KeyboardInterrupt):
+            raise
         raise as_pylit_error(error, script) from None
     finally:
         _running = None
@@ -79,7 +80,7 @@ def call_command(command: Command, builtin_params: Mapping[str, object] | None) 
     params = {} if builtin_params is None else builtin_params
     if not isinstance(params, Mapping):
         raise TypeError(f"main() takes a dictionary of parameters, not {params!r}")
-    if not isinstance(params.get("config_map") or {}, Mapping):
+    if not _is_map_of_paths(params.get("config_map") or {}):
         raise TypeError(f"'config_map' must be a dictionary from one path to another, not {params['config_map']!r}")
     refuse_fixed_parts()
     launcher = _running or _RunningLauncher(sys.argv[0] if os.path.isfile(sys.argv[0]) else "", command, ())
@@ -91,6 +92,10 @@ def call_command(command: Command, builtin_params: Mapping[str, object] | None) 
         launcher.is_in_main = False
     if code:
         raise SystemExit(code)
+
+
+def _is_map_of_paths(value: object) -> bool:
+    return isinstance(value, Mapping) and all(isinstance(path, str | os.PathLike) for path in (*value, *value.values()))
 
 
 def _count_lines(script: str) -> int:

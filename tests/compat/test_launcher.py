@@ -85,6 +85,9 @@ def test_an_edited_script_calls_pylit_main(root):
     ("script", "message"),
     [
         ("import os\nos.environ['NO_SUCH']", "script:2: KeyError: 'NO_SUCH'"),
+        ("pass\nraise BaseException('no build')", "script:2: BaseException: no build"),
+        ("pass\nraise BrokenPipeError('no server')", "script:2: BrokenPipeError: no server"),
+        ("import lit\nlit.main({'config_map': {'lit.cfg': None}})", "script:2: TypeError: 'config_map' must be"),
         ("import sys\nsys.exit(0)", "script:2: the launcher exited with 0 before it called main"),
         ("import os\nos._exit(0)", "script:2: the launcher exited with 0 before it called main"),
         ("import lit.main\nlit.main.main\n", "script:2: the launcher ended without calling main"),

@@ -59,8 +59,8 @@ def _read_named(session: Session, names: Sequence[str], last: int) -> list[TestH
         return [past for folder, ids in wanted.items() for past in read_histories(folder, ids, last, session.notes)]
 
     paths = [name for name in names if os.path.lexists(name)]
-    for test in session.find(paths) if paths else ():
-        wanted.setdefault(test.suite.state_dir, set()).update(_ids_of_file(test))
+    for found in session.find(paths) if paths else ():
+        wanted.setdefault(found.suite.state_dir, set()).update(_ids_of_file(found))
 
     ids_by_name = {}
     for name in names:

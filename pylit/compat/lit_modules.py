@@ -20,6 +20,8 @@ from pylit.compat.replacements import (
     changed_classes,
     may_replace,
     refuse_changed_classes,
+    refuse_edited_functions,
+    watch_function,
 )
 from pylit.model.errors import did_you_mean
 
@@ -113,6 +115,7 @@ class LitModule(ModuleType):
         if name not in _known_names(self.__name__):
             raise AttributeError(not_provided(f"{self.__name__}.{name}"), name=name, obj=self)
         value = self.__dict__[name] = _stock_value(self.__name__, name)
+        watch_function(f"{self.__name__}.{name}", value)
         return value
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -191,8 +194,9 @@ def refuse_other_answer(module: str, name: str, *arguments: object) -> None:
 
 
 def refuse_fixed_parts() -> None:
-    """Raises `ReplacementRefused` for a change that no `__setattr__` saw: to a class, or through `vars(module)`."""
+    """Raises `ReplacementRefused` for a change that no `__setattr__` saw: to a class, a function or `vars(module)`."""
     refuse_changed_classes()
+    refuse_edited_functions()
     for module_name, module in list(_MODULES.items()):
         for name, value in list(vars(module).items()):
             if not isinstance(value, LitModule):

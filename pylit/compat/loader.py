@@ -15,7 +15,7 @@ from pylit.compat.api.config import LitConfig, TestingConfig, environment_of, su
 from pylit.compat.api.formats import is_plain_shtest
 from pylit.compat.isolation import Isolation
 from pylit.compat.lit_modules import refuse_fixed_parts, replaced_parts
-from pylit.compat.replacements import UNHEEDED
+from pylit.compat.replacements import CHANGED_LABELS, UNHEEDED
 from pylit.compat.settings import not_overridden, settings_of, with_lane_variables
 from pylit.compat.suite_errors import as_pylit_error
 from pylit.compat.walk import LoadedSuites, PlainTests, SuiteWalker
@@ -81,8 +81,9 @@ class Loader:
             try:
                 tests = self._find(os.path.normpath(path))
                 refuse_fixed_parts()
-                for name in UNHEEDED.intersection(replaced_parts()):
+                for name in sorted(UNHEEDED.intersection(replaced_parts()) | CHANGED_LABELS):
                     self._warn_of_replacement(name)
+                CHANGED_LABELS.clear()
                 if "_write_message" in vars(self._lit_config):
                     self._warn_of_replacement("lit_config._write_message")
                 if self._has_changed_running():

@@ -9,11 +9,12 @@ The tables here are for modules, and `lit_modules.py` asks them at each assignme
 are fixed where it is defined, with `@served`. Classes are checked after the suite's code has run.
 """
 
-import sys
 from collections.abc import Callable, Iterator
+from types import CodeType, FunctionType
 from typing import TypeVar
 
 C = TypeVar("C", bound=type)
+_Body = tuple[CodeType, tuple[object, ...] | None]  # of a function: its code, and the defaults of its parameters
 
 # The served names that a suite may assign to. Either `api/` reaches them through `import_module`, or lit itself never
 # uses them, and only the suite's own code sees the new value. A few are refused where they would make a difference,
@@ -32,12 +33,12 @@ _REPLACEABLE = {
     "lit.formats.shtest": _FORMAT_CLASSES,
     "lit.llvm": "initialize llvm_config",
     "lit.llvm.config": "LLVMConfig",
-    "lit.llvm.subst": "ToolSubst",
+    "lit.llvm.subst": "FindTool ToolSubst",
     "lit.main": "main",
     "lit.util": """
         abs_path_preserve_drive capture checkToolsPath detectCPUs executeCommand findPlatformSdkVersionOnMacOS
         isAIXTriple isMacOSTriple is_string listdir_files make_word_regex memoize mkdir mkdir_p norm_path
-        pythonize_bool to_bytes to_string to_unicode usePlatformSdkOnDarwin which whichTools
+        pythonize_bool runCommandCached to_bytes to_string to_unicode usePlatformSdkOnDarwin which whichTools
     """,
 }
 
@@ -51,6 +52,8 @@ _UNHEEDED = """
     lit.util.usable_core_count
 """
 UNHEEDED = frozenset(_UNHEEDED.split())
+# The same goes for the label of one of lit's result codes. `api/results.py` adds names such as `lit.Test.PASS.label`.
+CHANGED_LABELS: set[str] = set()
 
 # The names in lit 18 to 23 that pylit does not serve. Under lit, assigning to one would change the run.
 _SHELL_INTERNALS = """
@@ -60,7 +63,7 @@ _SHELL_INTERNALS = """
 """
 _UNSERVED = {
     "lit.LitConfig": "DiagnosticLevel diff_test_updater",
-    "lit.ShellEnvironment": _SHELL_INTERNALS,
+    "lit.ShellEnvironment": f"{_SHELL_INTERNALS} GlobItem",
     "lit.Test": "JSONEncoder read_test_times",
     "lit.TestRunner": f"""{_SHELL_INTERNALS}
         TestUpdaterException TimeoutHelper _executeShCmd _expandLateSubstitutions _expandLateSubstitutionsExternal
@@ -74,6 +77,11 @@ _UNSERVED = {
         mark_xfail print_discovered print_group print_histogram print_results print_summary record_test_times run_tests
     """,
 }
+# lit's modules also hold the modules that they import, as in `lit.TestRunner.subprocess`.
+_IMPORTED_BY_LIT = """
+    abc copy enum errno getopt glob inspect io itertools json lit math numbers os pathlib platform re shlex shutil
+    signal stat subprocess sys tempfile threading time traceback unittest
+"""
 
 # Python adds these to a class when it is first copied or inspected.
 _ADDED_BY_PYTHON = ("__slotnames__", "__annotations__", "__annotations_cache__")
@@ -83,6 +91,8 @@ _ADDED_BY_PYTHON = ("__slotnames__", "__annotations__", "__annotations_cache__")
 ORIGINAL_MEMBERS: dict[object, dict[str, object]] = {}
 _LIT_NAMES: dict[type, str] = {}
 _FIXED_MEMBERS: dict[type, list[str]] = {}
+# Each function that has been served, with its name and with what `_body` gave before any suite could change it.
+_FUNCTIONS: dict[FunctionType, tuple[str, _Body]] = {}
 ALL = "*"
 
 
@@ -101,20 +111,45 @@ def may_replace(module: str, name: str, is_served: bool) -> bool:
         return True
     if is_served:
         return name in _REPLACEABLE.get(module, "").split()
-    # lit's modules also hold the modules that they import, as in `lit.TestRunner.subprocess`.
-    return name not in _UNSERVED.get(module, "").split() and name not in sys.stdlib_module_names
+    return name not in _UNSERVED.get(module, "").split() and name not in _IMPORTED_BY_LIT.split()
 
 
 def served(lit_name: str, fixed: str = "") -> Callable[[C], C]:
-    """Marks a class as one of lit's. `fixed` has the members that lit would call and pylit does not, or is `ALL`."""
+    """Marks a class as one of lit's. `fixed` has the members that lit would call and pylit does not.
+
+    In it, `ALL` stands for every member that the class has, and for Python's special methods. It does not cover a name
+    that the suite makes up.
+    """
 
     def register(lit_class: C) -> C:
         ORIGINAL_MEMBERS[lit_class] = dict(vars(lit_class))
         _LIT_NAMES[lit_class] = lit_name
         _FIXED_MEMBERS[lit_class] = fixed.split()
+        if ALL in _FIXED_MEMBERS[lit_class]:
+            _FIXED_MEMBERS[lit_class] += [*dir(lit_class), *getattr(lit_class, "__annotations__", ())]
+        for name, member in vars(lit_class).items():
+            watch_function(f"{lit_name}.{name}", getattr(member, "__func__", member))
         return lit_class
 
     return register
+
+
+def watch_function(full_name: str, value: object) -> None:
+    """Notes a function that a suite is given, for `refuse_edited_functions`. Any other value is passed over."""
+    if isinstance(value, FunctionType):
+        _FUNCTIONS.setdefault(value, (full_name, _body(value)))
+
+
+def refuse_edited_functions() -> None:
+    """Raises `ReplacementRefused` after an edit such as `executeShTest.__defaults__ = ...`, and undoes it."""
+    for function, (full_name, body) in _FUNCTIONS.items():
+        if _body(function) != body:
+            function.__code__, function.__defaults__ = body  # every lane has this one object
+            raise ReplacementRefused(full_name)
+
+
+def _body(function: FunctionType) -> _Body:
+    return function.__code__, function.__defaults__
 
 
 def changed_classes() -> Iterator[str]:
@@ -128,7 +163,7 @@ def refuse_changed_classes() -> None:
     """Raises `ReplacementRefused` if the suite has changed a member that is fixed."""
     for lit_class, fixed in _FIXED_MEMBERS.items():
         for name in _changed_members(lit_class) if fixed else ():
-            if name in fixed or ALL in fixed:
+            if name in fixed or (ALL in fixed and name.startswith("__")):
                 raise ReplacementRefused(f"{_LIT_NAMES[lit_class]}.{name}", getattr(lit_class, name, None))
 
 

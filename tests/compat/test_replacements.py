@@ -2,12 +2,15 @@
 
 import json
 import re
+import sys
 
 import pytest
 
+from pylit.compat.lit_modules import SERVED_NAMES
+from pylit.compat.replacements import may_replace
 from pylit.model.errors import PylitError
 from tests.compat.support import SHTEST, Remarks, codes, find, report
-from tests.support import pylit, verdicts, write
+from tests.support import pylit, run, verdicts, write
 
 # Under lit, this lists all its functions and methods. Under either tool, it then puts a spy in the place of each.
 SPIES = r"""
@@ -165,6 +168,10 @@ def test_a_replaced_script_runner_is_retried_and_a_chosen_bash_is_used(tmp_path)
         ("lit.TestRunner = None", "lit.TestRunner"),
         ("lit.util.abs_path_preserve_drive = lambda path: '/'", "lit.util.abs_path_preserve_drive"),
         ("lit.Test.XPASS.isFailure = False", "lit.Test.XPASS.isFailure"),
+        ("lit.Test.ResultCode('XFAIL', 'Expectedly Failed', True)", "lit.Test.XFAIL.isFailure"),
+        ("lit.formats.shtest.lit = None", "lit.formats.shtest.lit"),
+        ("lit.ShUtil.ShParser.look = lambda parser: None", "lit.ShUtil.ShParser.look"),
+        ("lit.ShUtil.Command.__bool__ = lambda command: False", "lit.ShCommands.Command.__bool__"),
         ("lit.ShUtil.ShParser.parse = lambda parser: None", "lit.ShUtil.ShParser.parse"),
         ("lit_config.isWindows = True", "lit_config.isWindows"),
     ],
@@ -179,6 +186,78 @@ def test_an_assignment_behind_the_modules_back_is_an_error_too(tmp_path):
     write(tmp_path, {"lit.cfg": SHTEST + "vars(lit.TestRunner).update(executeShCmd=print)", "a.test": ""})
     with pytest.raises(PylitError, match=r"cannot honour a replacement for 'lit\.TestRunner\.executeShCmd'"):
         find(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("lit.TestRunner.executeShTest", "__defaults__ = ([], ['false'])"),
+        ("lit.Test.Test.isExpectedToFail", "__code__ = (lambda test: True).__code__"),
+    ],
+)
+def test_an_edit_inside_a_function_is_an_error_too(tmp_path, name, edit):
+    write(tmp_path, {"lit.cfg": f"{SHTEST}{name}.{edit}", "a.test": "", "other/lit.cfg": SHTEST, "other/b.test": ""})
+    with pytest.raises(PylitError, match=f"lit.cfg: pylit cannot honour a replacement for '{name}'"):
+        find(tmp_path / "a.test")
+    assert list(find(tmp_path / "other")) == ["b.test"]
+
+
+def test_a_name_that_lit_does_not_have_can_be_added(tmp_path):
+    lines = """
+        import lit
+        lit.formats.code = lit.util.trace = lit.site = print
+        lit.Test.ResultCode.is_ok = lambda code: not code.isFailure
+        lit.TestRunner.SubstDirective.describe = lit.ShUtil.Command.words = print
+        lit.Test.PASS.colour = "red"
+        lit.Test.PASS.colour = "green"
+        assert lit.Test.PASS.is_ok() and lit.Test.PASS.colour == "green"
+    """
+    write(tmp_path, {"lit.cfg": SHTEST, "lit.local.cfg": lines, "a.test": "RUN: true"})
+    done = pylit(tmp_path, ".")
+    assert (verdicts(done.stdout), done.stderr) == ({"a.test": "PASS"}, "")
+
+
+def test_no_module_that_lit_imports_can_be_replaced_unseen(lit):
+    script = f"""if True:
+        import importlib, inspect
+        for module in {list(SERVED_NAMES)}:
+            for name, value in vars(importlib.import_module(module)).items():
+                if inspect.ismodule(value) and "." not in value.__name__:
+                    print(module, name)
+    """
+    imported = [line.split() for line in run([sys.executable, "-c", script], "/").stdout.splitlines()]
+    assert len(imported) > 50
+    assert [pair for pair in imported if may_replace(*pair, is_served=False)] == []
+
+
+def test_a_new_label_for_a_code_gets_a_warning_and_the_code_keeps_its_meaning(tmp_path):
+    lines = """
+        import lit.formats, lit.Test as T
+        T.PASS.label = "Fine"
+        class Mine(lit.formats.ShTest):
+            def execute(self, test, lit_config, broken=T.ResultCode("FAIL", "Broken", True)):
+                return T.Result(broken)
+        config.test_format = Mine()
+    """
+    write(tmp_path, {"lit.cfg": SHTEST, "lit.local.cfg": lines, "a.test": ""})
+    done = pylit(tmp_path, ".", "--xfail=a.test")
+    assert verdicts(done.stdout) == {"a.test": "XFAIL"}
+    assert re.findall(r"warning: .*'(lit.*)'", done.stderr) == ["lit.Test.FAIL.label", "lit.Test.PASS.label"]
+
+
+def test_a_suites_own_ways_to_find_a_tool_and_to_ask_a_program_are_used(tmp_path, lit):
+    lines = """
+        import lit.llvm.subst as S, lit.util
+        class Finder(S.FindTool):
+            def resolve(self, llvm_config, dirs):
+                return lit_config.run_command_cached(["no-such-program", self.name])
+        S.FindTool = Finder
+        lit.util.runCommandCached = lambda lit_config, command, allow_failure: f"test {command[1]} ="
+        pattern, _, command = S.ToolSubst("opt").resolve(None, "")
+        config.substitutions.append((pattern, command))
+    """
+    write(tmp_path, {"lit.cfg": SHTEST, "lit.local.cfg": lines, "a.test": "RUN: opt 'o'pt"})
+    assert codes(report(tmp_path, ".")[1]) == codes(report(tmp_path, ".", tool=lit)[1]) == {"a.test": "PASS"}
 
 
 def test_an_assignment_that_changes_nothing_is_allowed(tmp_path):

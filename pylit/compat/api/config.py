@@ -79,23 +79,30 @@ class TestingConfig:
         pipefail: bool = True,
         **others: Any,
     ) -> None:
-        self.parent = parent
         self.name = name
-        self.suffixes = set(suffixes)
-        self.test_format = test_format
-        self.environment = dict(environment)
-        self.substitutions = list(substitutions)
-        self.unsupported = unsupported
-        self.test_exec_root = test_exec_root
+        self.parent = parent
+
+        # Where the tests are.
         self.test_source_root = test_source_root
-        self.excludes = set(excludes)
-        self.available_features = set(available_features)
-        self.pipefail = pipefail
-        self.limit_to_features: set[str] = set()
-        self.parallelism_group: Any = None  # a group's name, or a function from a test to one
         self.standalone_tests = False
-        self.maxIndividualTestTime: float = 0
+        self.excludes = set(excludes)
+        self.suffixes = set(suffixes)
+
+        # Which of them may run.
+        self.available_features = set(available_features)
+        self.limit_to_features: set[str] = set()
+        self.unsupported = unsupported
+
+        # How they run.
+        self.test_format = test_format
+        self.test_exec_root = test_exec_root
+        self.substitutions = list(substitutions)
         self.recursiveExpansionLimit: int | None = None
+        self.environment = dict(environment)
+        self.pipefail = pipefail
+        self.maxIndividualTestTime: float = 0
+        self.parallelism_group: Any = None  # a group's name, or a function from a test to one
+
         self.__dict__.update(others)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -224,9 +231,9 @@ class LitConfig:
         # The names of configuration files.
         self.config_prefix = config_prefix or "lit"
         self.suffixes = ["cfg.py", "cfg"]
-        self.config_names = [f"{self.config_prefix}.{suffix}" for suffix in self.suffixes]
-        self.site_config_names = [f"{self.config_prefix}.site.{suffix}" for suffix in self.suffixes]
-        self.local_config_names = [f"{self.config_prefix}.local.{suffix}" for suffix in self.suffixes]
+        self.config_names, self.site_config_names, self.local_config_names = (
+            [f"{self.config_prefix}{kind}.{suffix}" for suffix in self.suffixes] for kind in ("", ".site", ".local")
+        )
 
         # How tests are run.
         self.noExecute = False
@@ -298,6 +305,10 @@ class LitConfig:
 
     def run_command_cached(self, cmd: str | Sequence[str], allow_failure: bool = False, **kwargs: Any) -> Any:
         """Returns a command's standard output. A failure is fatal, or gives None under `allow_failure`."""
+        command = tuple(cmd) if isinstance(cmd, list) else cmd  # a replacement may use it as a key
+        return import_module("lit.util").runCommandCached(self, command, allow_failure, **kwargs)
+
+    def _run_once(self, cmd: str | Sequence[str], allow_failure: bool, kwargs: Mapping[str, Any]) -> Any:
         import subprocess
 
         key = repr((cmd, allow_failure, kwargs))

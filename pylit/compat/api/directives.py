@@ -99,7 +99,7 @@ class CommandDirective(ExpandableScriptDirective):
         return text
 
 
-@served("lit.TestRunner.SubstDirective", fixed=ALL)
+@served("lit.TestRunner.SubstDirective", fixed=f"{ALL} _parse_body add_continuation")
 class SubstDirective(ExpandableScriptDirective):
     """A `DEFINE:` if `new_subst` is set, and otherwise a `REDEFINE:`."""
 

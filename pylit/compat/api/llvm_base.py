@@ -10,7 +10,7 @@ import errno
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pylit.compat.api.config import SANITIZER_VARIABLES, LitConfig
@@ -179,18 +179,22 @@ class LLVMBase:
     ) -> str | None:
         """Returns a tool's path: from the variable `search_env`, from the build, or under `use_installed` from PATH."""
         environment = self.config.environment
-        tool: str | None = environment.get(search_env)
-        if not tool:
-            folders = [self.config.llvm_tools_dir] if search_paths is None else search_paths
-            search_path = os.pathsep.join(folders)
-            which = import_module("lit.util").which
-            tool = which(name, search_path)
-            if not tool and use_installed:
-                tool = which(name, environment["PATH"])
-            if not tool and required:
+        which = import_module("lit.util").which
+        places = []  # those that were searched, for the message
+
+        def candidates() -> Iterator[str | None]:
+            yield environment.get(search_env)
+            places.append(os.pathsep.join([self.config.llvm_tools_dir] if search_paths is None else search_paths))
+            yield which(name, places[-1])
+            if use_installed:
+                places.append("PATH")
+                yield which(name, environment["PATH"])
+
+        tool = next(filter(None, candidates()), None)
+        if tool is None:
+            if required:
                 advice = f"; set {search_env}" if search_env else ""
-                self.lit_config.fatal(f"there is no {name} in {search_path}{advice}")
-        if not tool:
+                self.lit_config.fatal(f"there is no {name} in {' or '.join(places)}{advice}")
             return None
         if not quiet:
             self.lit_config.note(f"using {name}: {tool}")

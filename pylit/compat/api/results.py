@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from pylit.compat.replacements import ALL, ReplacementRefused, served
+from pylit.compat.replacements import ALL, CHANGED_LABELS, ReplacementRefused, served
 from pylit.model import outcome as model
 
 _CODES: dict[tuple[str, str, bool], ResultCode] = {}
+_STANDARD_CODES: dict[str, ResultCode] = {}  # lit's own, by name
 
 
-@served("lit.Test.ResultCode", fixed=ALL)
+@served("lit.Test.ResultCode", fixed=f"{ALL} _all_codes _instances")
 class ResultCode:
     """A verdict, which may be one of the suite's own. Equal codes are one object, as suites compare them with `is`."""
 
@@ -22,6 +23,9 @@ class ResultCode:
     isFailure: bool
 
     def __new__(cls, name: str, label: str, isFailure: bool) -> ResultCode:
+        if code := _STANDARD_CODES.get(name):  # in lit, this does not make a new code, but changes the one of that name
+            code.label, code.isFailure = label, bool(isFailure)
+            return code
         key = name, label, bool(isFailure)
         code = _CODES.setdefault(key, super().__new__(cls))
         code.name, code.label, code.isFailure = key
@@ -29,9 +33,13 @@ class ResultCode:
 
     def __setattr__(self, name: str, value: object) -> None:
         """pylit gives its own codes to tests without asking these objects, as when it turns a PASS into an XPASS."""
-        if getattr(self, name, value) != value and self.name in (code.name for code in model.CODES):
-            raise ReplacementRefused(f"lit.Test.{self.name}.{name}")
-        super().__setattr__(name, value)
+        if self not in _STANDARD_CODES.values() or name not in ("name", "label", "isFailure"):
+            super().__setattr__(name, value)
+        elif getattr(self, name) != value:
+            full_name = f"lit.Test.{self.name}.{name}"
+            if name != "label":
+                raise ReplacementRefused(full_name)
+            CHANGED_LABELS.add(full_name)
 
     def __getnewargs__(self) -> tuple[str, str, bool]:
         """Makes a copy of a code go through `__new__`, and so be the same object."""
@@ -56,6 +64,7 @@ UNRESOLVED = ResultCode(*model.UNRESOLVED)
 TIMEOUT = ResultCode(*model.TIMEOUT)
 FAIL = ResultCode(*model.FAIL)
 XPASS = ResultCode(*model.XPASS)
+_STANDARD_CODES.update({code.name: code for code in _CODES.values()})
 
 
 @served("lit.Test.MetricValue")

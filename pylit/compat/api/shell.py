@@ -46,7 +46,7 @@ class ShellCommandResult:
     outputFiles: Sequence[object] = ()
 
 
-@served("lit.TestRunner.ShellEnvironment", fixed=ALL)
+@served("lit.TestRunner.ShellEnvironment", fixed=f"{ALL} cwd dirStack env normalize_slashes ulimit umask")
 class ShellEnvironment:
     def __init__(
         self, cwd: str, env: Mapping[str, str], umask: int = _NO_UMASK, normalize_slashes: bool = False

@@ -22,6 +22,7 @@ from pylit.shell.wrappers import unwrap
 # An operator is a tuple, so that it differs from a word: `|` is ("|",), and `2>` is (">", 2).
 Operator = tuple[str] | tuple[str, int]
 _OPERATOR = r"(\d*)([|&;<>]+)"
+_LEXER_STEPS = "eat lex_arg lex_arg_checked lex_arg_fast lex_arg_quoted lex_arg_slow lex_one_token look maybe_eat"
 
 
 @served("lit.ShCommands.GlobItem", fixed=ALL)
@@ -77,7 +78,7 @@ class Seq:
         self.rhs.toShell(file)
 
 
-@served("lit.ShUtil.ShLexer", fixed=ALL)
+@served("lit.ShUtil.ShLexer", fixed=f"{ALL} {_LEXER_STEPS}")
 class ShLexer:
     def __init__(self, data: str, win32Escapes: bool = False) -> None:
         self.data = data
@@ -92,7 +93,7 @@ class ShLexer:
                 yield _as_lit_word(pipeline.commands[0].words[1])
 
 
-@served("lit.ShUtil.ShParser", fixed=ALL)
+@served("lit.ShUtil.ShParser", fixed=f"{ALL} lex look parse_command parse_pipeline")
 class ShParser:
     def __init__(self, data: str, win32Escapes: bool = False, pipefail: bool = False) -> None:
         self.data = data

@@ -110,12 +110,10 @@ class Test:
 
     def isWithinFeatureLimits(self) -> bool:
         """Whether `config.limit_to_features` lets the test run: it must need one of those features, if any are set."""
-        if not self.config.limit_to_features:
-            return True
-        if self.getMissingRequiredFeatures():
-            return False
-        other_features = set(self._features).difference(self.config.limit_to_features)
-        return bool(self.getMissingRequiredFeaturesFromList(other_features))
+        if limits := self.config.limit_to_features:
+            needs_one = self.getMissingRequiredFeaturesFromList(set(self._features).difference(limits))
+            return bool(needs_one) and not self.getMissingRequiredFeatures()
+        return True
 
     def getUsedFeatures(self) -> set[str]:
         from pylit.script.directives import features_used

@@ -13,9 +13,6 @@ from pylit.compat.api.config import LitConfig
 from pylit.compat.lit_modules import import_module
 from pylit.compat.replacements import served
 
-# Matches the text of a pattern that names a tool between two `\b`, perhaps after a pipe: `\| \bnot\b`.
-# lit passes over any other pattern in silence, and suites have come to rely on that.
-_TOOL_PATTERN = re.compile(r"\\?(?P<pipe>(?:\| )?)\W+b(?P<name>\S+)\\b\W*$")
 _UNRESOLVED_CHOICES = ("warn", "fatal", "break", "ignore")
 
 
@@ -35,12 +32,10 @@ class FindTool:
 
     def resolve(self, config: HasConfigs, dirs: str) -> str | None:
         """Returns the command that `--param NAME=COMMAND` gives, or else the tool's path in those directories."""
-        command: str | None = config.lit_config.params.get(self.name)
-        if command is None:
-            command = import_module("lit.util").which(self.name, dirs)
-        if command and self.name == "llc" and os.environ.get("LLVM_ENABLE_MACHINE_VERIFIER") == "1":
-            return f"{command} -verify-machineinstrs"
-        return command
+        given = config.lit_config.params.get(self.name)
+        command: str | None = import_module("lit.util").which(self.name, dirs) if given is None else given
+        verifies = (self.name, os.environ.get("LLVM_ENABLE_MACHINE_VERIFIER")) == ("llc", "1")
+        return f"{command} -verify-machineinstrs" if command and verifies else command
 
 
 @served("lit.llvm.subst.ToolSubst")
@@ -67,7 +62,7 @@ class ToolSubst:
         launcher: str | None = None,
     ) -> None:
         self.key = key
-        self.command = FindTool(key) if command is None else command
+        self.command = _find_tool_class()(key) if command is None else command
         self.unresolved = unresolved
         self.extra_args = extra_args
         self.launcher = launcher
@@ -84,20 +79,24 @@ class ToolSubst:
 
         Returns None if there is to be no substitution.
         """
-        parts = _TOOL_PATTERN.match(self.regex)
-        if not parts:
+        name = _tool_named_by(self.regex)
+        if not name:  # lit passes over such a pattern in silence, and suites have come to rely on that
             return None
-        command = self.command.resolve(config, search_dirs) if isinstance(self.command, FindTool) else str(self.command)
+        finder: Any = self.command
+        command = (
+            finder.resolve(config, search_dirs) if isinstance(finder, (FindTool, _find_tool_class())) else str(finder)
+        )
         if command:
             launcher = [self.launcher] if self.launcher else []
             command = " ".join([*launcher, command, *(self.extra_args or ())])
         elif self.unresolved == "ignore":
             return None
         else:
-            command = self._command_if_missing(config, parts["name"], search_dirs)
+            command = self._command_if_missing(config, name, search_dirs)
         if command:
             self.was_resolved = True
-        return self.regex, parts["pipe"], command
+        starts_with_pipe = self.regex.startswith(("| ", r"\| "))
+        return self.regex, "| " if starts_with_pipe else "", command
 
     def _command_if_missing(self, llvm_config: HasConfigs, name: str, search_dirs: str) -> str | None:
         if self.unresolved not in _UNRESOLVED_CHOICES:
@@ -107,6 +106,18 @@ class ToolSubst:
         report = llvm_config.lit_config.fatal if self.unresolved == "fatal" else llvm_config.lit_config.note
         report(f"there is no {name} in {search_dirs}")
         return os.path.join(llvm_config.config.llvm_tools_dir, name)
+
+
+def _find_tool_class() -> Any:
+    return import_module("lit.llvm.subst").FindTool  # the suite may have put its own class there
+
+
+def _tool_named_by(pattern: str) -> str | None:
+    r"""Returns what a pattern has between two `\b`, if only punctuation is around them: `\| \bnot\b` gives `not`."""
+    before, _, rest = pattern.partition("b")
+    name, _, after = rest.rpartition(r"\b")
+    is_one_word = name.split() == [name]
+    return name if before and is_one_word and not re.search(r"\w", before + after) else None
 
 
 def _any_of(characters: str) -> str:

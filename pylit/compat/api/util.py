@@ -192,7 +192,7 @@ def killProcessAndChildrenIsSupported() -> tuple[bool, str]:
 
 
 def runCommandCached(lit_config: Any, cmd: str | Sequence[str], allow_failure: bool, **kwargs: Any) -> Any:
-    return lit_config.run_command_cached(cmd, allow_failure, **kwargs)
+    return lit_config._run_once(cmd, allow_failure, kwargs)
 
 
 # Platforms.

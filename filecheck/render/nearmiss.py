@@ -25,6 +25,8 @@ _FINALISTS = 3  # lines that are compared in full
 _LONGEST_LINE = 8192
 _DEEPEST = 40  # levels of recursion in a comparison
 _MOST_UNITS = 2000
+# A path, or a quoted name with an extension.
+_FILE_NAME = re.compile(rb"""(?<![^\s"'=])(?:\.{0,2}/[\w.+-]+/[\w./+-]+|(?<=["'])[\w./+-]+\.[A-Za-z]{1,4}(?=["']))""")
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 
 
@@ -83,6 +85,8 @@ def likeness(probe: Probe, miss: NearMiss) -> float:
     ]
     if any(len(found) > max(_LONG_DETOUR, size) for _, found in replacements):
         return 0  # the words on the two sides of that only happen to be on one line
+    if _borrows_from_file_name(probe, miss):
+        return 0
     others = [(lost, found) for lost, found in replacements if not (b"".join(lost).isdigit() and found.isdigit())]
     if miss.shared <= 1 and (others or not replacements):
         return 0
@@ -91,6 +95,21 @@ def likeness(probe: Probe, miss: NearMiss) -> float:
         case [([_], found)] if share and (not found or _WORD.fullmatch(found)):
             return max(share, NEAR)
     return share
+
+
+def _borrows_from_file_name(probe: Probe, miss: NearMiss) -> bool:
+    """Whether a pattern that names no file has found some of its words in a part of a file's name.
+
+    Tests are named after what they check, so a line of `clang -###` that lacks `"-mte"` still has `"aarch64-mte.o"`.
+    """
+    if any(unit.kind == LITERAL and unit.text in (b".", b"/") for unit in probe.units):
+        return False
+    words = {unit.text for unit in probe.units if unit.kind == LITERAL}
+    for name in _FILE_NAME.finditer(probe.text, *miss.line):
+        is_cut = any(name.start() < edge < name.end() for _, found in miss.differences for edge in found)
+        if is_cut and words.intersection(_WORD.findall(name[0])):
+            return True
+    return False
 
 
 def _is_about_another(probe: Probe, miss: NearMiss) -> bool:

@@ -4,6 +4,7 @@
     checks.py       a check that failed, or a diff       nothing is like `ret void`
     edits.py        a line that nearly matched           `257` became `288`
     tools.py        a tool that failed or crashed        unknown target '...'
+    stored.py       a failure in a result file from before causes
     masks.py        takes out names, paths and numbers
 
 The worker calls `cause_of` for each failure, and `report/causes.py` groups the failures by it. Baselines and the

@@ -22,6 +22,7 @@ _WITHOUT_NEAR_MISS = {
     "out of bounds": "a number is out of bounds in `{}`",
 }
 _VARIABLE_USE = r"\[\[(?:#[^\]]*|[$@]?\w+[+-]?\d*)\]\]"
+_JSON_STRING = re.compile(r'(?<=\w": ")[^"]+(?=")')  # the key says what is new or gone, and the value is a name
 # LLVM's FileCheck quotes the line of each message, and puts a caret under the place.
 _QUOTED_PLACE = r"^.*:\d+:(\d+): {}.*\n(.*)"
 
@@ -33,7 +34,7 @@ def failure(step: Step, test: Test) -> Cause | None:
         name = "diff" if comparer.role == "diff" else "FileCheck"
         return make_cause("check", f"`{name}` passed, but is expected to fail")
     if comparer and comparer.role == "diff":
-        return _from_diff(comparer, test)
+        return from_diff(comparer, test)
     if check := step.failed_check:
         return from_call(check, test)
     return _from_other_filecheck(comparer, test) if comparer else None
@@ -78,7 +79,7 @@ def _from_other_filecheck(command: Command, test: Test) -> Cause:
     return _from_mismatch(mismatch, message, test)
 
 
-def _from_diff(command: Command, test: Test) -> Cause:
+def from_diff(command: Command, test: Test) -> Cause:
     """Compares the first line that a diff removes with the first that it adds, in any of the usual layouts."""
     text = printable(command.stdout)
     removed = re.search(r"^(?:-(?!-- )|< |! )(.*)", text, re.M)
@@ -90,7 +91,8 @@ def _from_diff(command: Command, test: Test) -> Cause:
     if changed := removed or added:
         wording = "the line `{}` is gone" if removed else "the line `{}` is new"
         return _about(wording, changed[1], test)
-    complaint = printable(command.stderr).partition("\n")[0] or "`diff` found a difference"
+    said = (line for line in printable(command.stderr).splitlines() if not line.startswith("+"))  # bash's `set -x`
+    complaint = next(said, "") or "`diff` found a difference"
     return make_cause("check", mask_message(complaint, test), complaint)
 
 
@@ -129,6 +131,6 @@ def _from_mismatch(mismatch: Mismatch | None, message: str, test: Test) -> Cause
 
 def _about(wording: str, line: str, test: Test) -> Cause:
     line = line.strip()
-    masked = mask_code(BLOCK.sub(GAP, line), test)
+    masked = mask_code(BLOCK.sub(GAP, _JSON_STRING.sub(GAP, line)), test)
     says_enough = re.search(r"[A-Za-z]{2}", masked)  # a check for one name or one number has nothing else to it
     return make_cause("check", wording.format(mask_numbers(masked) if says_enough else line), wording.format(line))

@@ -28,7 +28,14 @@ _RENAMED = {
 # `%ar` of `%array`, `!` of `!12`, `.` of `.LBB0_1`, `#` of `@f() #2`; but not the `#` of Arm's `add x0, x0, #4`.
 _NAME_SO_FAR = re.compile(r"(?:[%!^]|(?<!, )#|(?<!\w)\.(?=L))[\w.]*$")
 _ONE_NAME = re.compile(r"[%!#^]?[\w.]+")
-_REGISTER = re.compile(r"([abdqrstvwxz]|[xyz]mm)\d+")
+_REGISTER = re.compile(r"([abdqrstvwxz])\d+")
+# x86's, by width. Another of the same width is incidental, but `%eax` that became `%rax` is a change.
+_X86_REGISTER = re.compile(
+    r"(?P<b64>r(?:[a-d]x|[sd]i|[bs]p|[89]|1[0-5]))|(?P<b32>e(?:[a-d]x|[sd]i|[bs]p)|r\d+d)"
+    r"|(?P<b16>[a-d]x|[sd]i|[bs]p|r\d+w)|(?P<b8>[a-d][lh]|[sd]il|[bs]pl|r\d+b)"
+    r"|(?P<xmm>xmm\d+)|(?P<ymm>ymm\d+)|(?P<zmm>zmm\d+)"
+)
+_OTHER_REGISTERS = "other registers are used"
 _DIGITS_ONLY = re.compile(r"\{\{\[0-9\][+*]\}\}|\[\[\w+:\[0-9\][+*]\]\]")
 _PLACE_SO_FAR = re.compile(r"(?:\.\w+:|\b(?:line|col|column)(?:: ?| ))(?:\d+:)?$")  # `a.c:`, `a.c:3:`, `line: `
 _VARIABLE = re.compile(r"\[\[#?[$@]?\w+(?: ?[+-] ?\d+)?\]\]")
@@ -77,6 +84,11 @@ def _incidental(edit: Edit) -> str:
     before, wanted, found, _ = edit
     if "@LINE" in wanted or (wanted.isdecimal() and found.isdecimal() and _PLACE_SO_FAR.search(before)):
         return "line or column numbers differ"
+    old, new = _X86_REGISTER.fullmatch(wanted), _X86_REGISTER.fullmatch(found)
+    if old and new and old.lastgroup == new.lastgroup:
+        return _OTHER_REGISTERS
+    if old and new and before.endswith("%"):
+        return ""
     is_one_word = _ONE_NAME.fullmatch(found) and _ONE_NAME.fullmatch(BLOCK.sub("x", wanted))
     if is_one_word and (name := _NAME_SO_FAR.search(before + found[:1])):
         is_named_now = _DIGITS_ONLY.fullmatch(wanted) and name[0].startswith("%")
@@ -85,7 +97,7 @@ def _incidental(edit: Edit) -> str:
         return "a variable of the checks does not have the value that it captured"
     old, new = _REGISTER.fullmatch(wanted), _REGISTER.fullmatch(found)
     is_quoted = before.endswith('"')  # as the CPU in `"-target-cpu" "z10"` is
-    return "other registers are used" if old and new and old[1] == new[1] and not is_quoted else ""
+    return _OTHER_REGISTERS if old and new and old[1] == new[1] and not is_quoted else ""
 
 
 def _summary(edit: Edit, mismatch: Mismatch, test: Test) -> str:

@@ -1,15 +1,10 @@
 """Decides what went wrong first in a failed test, and has `tools.py` or `checks.py` word it."""
 
-import re
-
-from pylit.causes import checks, tools
+from pylit.causes import checks, stored, tools
 from pylit.causes.masks import make_cause
 from pylit.model.cause import Cause
 from pylit.model.outcome import TIMEOUT, XPASS, Outcome, Step
 from pylit.model.test import Test
-
-# In the explanations of the first release: a line that a command printed, or one that names a signal.
-_STORED_OUTPUT = r"(?m)^    (?:\| |(?=killed by ))(.*)"
 
 
 def find(test: Test, outcome: Outcome) -> Cause:
@@ -19,7 +14,7 @@ def find(test: Test, outcome: Outcome) -> Cause:
     if outcome.code == TIMEOUT:
         return tools.timeout(step, test)
     if outcome.explanation is not None:
-        return _of_stored(test, outcome, outcome.explanation)
+        return stored.cause(test, outcome)
     message = outcome.attempts[-1].message if outcome.attempts else ""
     cause = _of_step(step, test) if step and outcome.reason != "cannot run" else None
     return cause or tools.from_message(message or outcome.message, test, outcome.code.name)
@@ -30,18 +25,9 @@ def _of_step(step: Step, test: Test) -> Cause | None:
     tool = tools.failed_in_bash(step) or step.failed_tool
     if not tool:
         return tools.failure_inside(step, test) or checks.failure(step, test)
+    if tool.role == "diff":
+        return checks.from_diff(tool, test)
     cause = tools.failure(tool, step, test)
     # Without pipefail, `cc bad.c 2>&1 | FileCheck` is how a test checks an error.
     may_be_expected = not test.settings.pipefail and cause.kind == "tool" and any(check.input for check in step.checks)
     return (checks.failure(step, test) if may_be_expected else None) or cause
-
-
-def _of_stored(test: Test, outcome: Outcome, explanation: str) -> Cause:
-    """For a result file from before causes. It has no commands, and only its explanation has what the tools printed."""
-    check = outcome.failed_check
-    printed = "\n".join(re.findall(_STORED_OUTPUT, explanation))
-    if crash := tools.crash_in(printed, test):
-        return crash
-    if check and check.line:
-        return checks.from_excerpts(check, test)
-    return tools.error_in(printed, test, check) or tools.from_message(outcome.message, test, outcome.code.name)

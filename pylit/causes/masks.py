@@ -56,9 +56,10 @@ def _short(text: str) -> str:
 def without_paths(text: str, test: Test) -> str:
     """The test's own directories go first, since no pattern can tell where a path with a space in it ends."""
     suite = test.suite
-    text = text.replace(test.file, "/dir/test")
+    if os.path.isabs(test.file):  # in a result file it is not, and may be only the end of a path
+        text = text.replace(test.file, "/dir/test")
     for folder in (os.path.dirname(test.file), suite.temp_root, suite.exec_root, suite.source_root):
-        if folder and folder != os.sep:
+        if folder and os.path.isabs(folder) and folder != os.sep:
             text = text.replace(folder, "/dir")
     if "." in (name := os.path.basename(test.file)):
         text = text.replace(name, "test.c")

@@ -22,6 +22,7 @@ _SHELL_SIGNAL_BASE = 128  # a shell reports signal N as the exit code 128 + N
 _LOST_READER = _SHELL_SIGNAL_BASE + signal.SIGPIPE
 _CRASH_SIGNALS = (signal.SIGILL, signal.SIGTRAP, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGSEGV)
 _TOP_FRAMES = 2
+UNNAMED_TOOL = "a program"
 
 _ERROR = re.compile(
     r"(?:(?:^|[\s:])(?:error|Error|ERROR|fatal|FATAL)(?:\[\w+\])?: *"  # `cc: error: ...`, `error[E0308]: ...`
@@ -75,13 +76,13 @@ def failure(tool: Command, step: Step, test: Test) -> Cause:
     check = step.failed_check
     # After `2>&1 |`, a tool's errors are in the input of what follows. After `2> file`, the step's note has them.
     piped = _text(check.input) if check else ""
-    text = "\n".join([_printed(tool), piped, step.note])
-    crash = crash_in(text, test, _signal_of(tool), name)
+    text = "\n".join([before_mismatch(_printed(tool), check), piped, step.note])
+    crash = crash_in(text, test, signal_of(tool.own_status), name)
     return crash or error_in(text, test, check) or _without_error_line(tool, step, test)
 
 
 def failed_in_bash(step: Step) -> Command | None:
-    """Returns the first tool that failed in a line that bash ran, with all of the line's output as its own.
+    """Returns the first tool or `diff` that failed in a line that bash ran, with all of the line's output as its own.
 
     Only of a line with one pipeline is it certain which commands bash's exit codes belong to.
     """
@@ -89,11 +90,12 @@ def failed_in_bash(step: Step) -> Command | None:
     if not bash or not step.plan or len(step.plan.pipelines) != 1 or len(step.plan.commands) != len(bash.pipe_statuses):
         return None
     for planned, status in zip(step.plan.commands, bash.pipe_statuses, strict=True):
-        is_plain_tool = role_of(planned.program) == "tool" and not planned.negated and not planned.is_in_group
+        role = role_of(planned.program)
+        is_plain_tool = role in ("tool", "diff") and not planned.negated and not planned.is_in_group
         has_reader = planned is not step.plan.commands[-1]
         # A last command may be a script that runs FileCheck, and any other may only have lost its reader.
         if status and is_plain_tool and (status != _LOST_READER if has_reader else not step.checks):
-            return bash._replace(argv=tuple(planned.argv), status=status, role="tool")
+            return bash._replace(argv=tuple(planned.argv), status=status, role=role)
     return None
 
 
@@ -126,7 +128,7 @@ def from_message(message: str, test: Test, code: str) -> Cause:
 # Crashes.
 
 
-def crash_in(text: str, test: Test, signal_name: str = "", tool_name: str = "a program") -> Cause | None:
+def crash_in(text: str, test: Test, signal_name: str = "", tool_name: str = UNNAMED_TOOL) -> Cause | None:
     """Returns a crash, if there was a signal or the text tells of one. The best description that there is counts."""
     if not signal_name and (reported := _REPORTED_SIGNAL.search(text)):
         signal_name = _signal_described_as(reported[1])
@@ -144,9 +146,8 @@ def crash_in(text: str, test: Test, signal_name: str = "", tool_name: str = "a p
     return make_cause("crash", f"{what} in {frames or tool_name}")
 
 
-def _signal_of(tool: Command) -> str:
+def signal_of(status: int) -> str:
     """clang's driver and the shells exit with 128 + the signal that killed their child."""
-    status = tool.own_status
     if status - _SHELL_SIGNAL_BASE in _CRASH_SIGNALS:
         status = _SHELL_SIGNAL_BASE - status
     if status >= 0:
@@ -193,6 +194,12 @@ def error_in(text: str, test: Test, check: CheckCall | None = None) -> Cause | N
     return None
 
 
+def before_mismatch(text: str, check: CheckCall | None) -> str:
+    """Under bash, FileCheck shares a stream with the tools. All from its first error on is its own."""
+    start = text.find(check.message) if check and check.line and check.message else -1
+    return text if start < 0 else text[: text.rfind("\n", 0, start) + 1]
+
+
 def _without_error_line(tool: Command, step: Step, test: Test) -> Cause:
     """Falls back on whatever the tool said, and then on its exit code."""
     name = _name(tool, test)
@@ -210,6 +217,8 @@ def _complaint(tool: Command, step: Step) -> str:
     """Returns the line that most likely says why a tool failed, or "" if it said nothing."""
     if tool.role == "build":
         lines = list(_own_lines(tool.stdout))
+        if lines and lines[-1].endswith("Stop."):  # make could not go on, as in "No rule to make target"
+            return lines[-1]
         return lines[-2] if len(lines) > 1 else ""  # the last is make's own, and says only that a recipe failed
     check = step.failed_check
     for line in _own_lines(tool.stderr):

@@ -76,7 +76,27 @@ CHECKS = [
     ),
     ("`!` metadata is numbered differently", check("ret, !dbg !3", "ret, !dbg !4"), check("loop !1", "loop !7")),
     ("`.L` labels are numbered differently", check("jmp .LBB0_1", "jmp .LBB0_2"), check("je .Ltmp1", "je .Ltmp4")),
-    ("other registers are used", check("v_mov_b32 v1, 0", "v_mov_b32 v3, 0"), check("push r4", "push r5")),
+    (
+        "other registers are used",
+        check("v_mov_b32 v1, 0", "v_mov_b32 v3, 0"),
+        check("push r4", "push r5"),
+        check("pushq %rbp", "pushq %rax"),
+        check("mov eax, 1", "mov r8d, 1"),
+        check("addps %xmm1", "addps %xmm2"),
+    ),
+    ("`xmm0` became `ymm0`", check("vaddps %xmm0", "vaddps %ymm0")),
+    (
+        'nothing is like `"-target-feature" "-mte"`',
+        check('"-target-feature" "-mte"', '"-target-feature" "-fmv" "-o" "aarch64-mte.o"'),
+        check('"-target-feature" "-mte"', '"-target-feature" "-fmv" "-o" /tmp/out/aarch64-mte-82343c.o'),
+    ),
+    ("nothing is like `-fdwarf-exceptions`", check("-fdwarf-exceptions", '"-cc1" "windows-exceptions.cpp"')),
+    ("`lib` became `lib64`", check('"/usr/lib/crt1.o"', '"/usr/lib64/crt1.o"')),
+    (
+        'the line `"mangledName": "...",` is new',
+        check("{", "{", '"mangledName": "_Z1fv",', "type", then="CHECK-NEXT: type"),
+        check("{", "{", '"mangledName": "main",', "type", then="CHECK-NEXT: type"),
+    ),
     ("`z10` became `z196`", check('"-target-cpu" "z10"', '"-target-cpu" "z196"')),
     (
         "a variable of the checks does not have the value that it captured",
@@ -224,7 +244,9 @@ def test_under_bash_the_output_tells_of_the_tool(tmp_path):
     tools = [("error: no target", fails("cc: error: no target\\n", rest="| FileCheck %s"), fails("error: no target"))]
     tools.append(("`false` failed with exit code 1", "RUN: true\nRUN: false | FileCheck %s\nCHECK: a", "RUN: false"))
     crash = [("SIGSEGV in `sh`", crashes("", rest="| FileCheck %s"), crashes("", rest="| cat"))]
-    assert_causes(tmp_path, [("check", CHECKS[:1]), ("tool", tools), ("crash", crash)])
+    tools.append(("`sh` failed with exit code 3", fails("", "echo y; exit 3", rest="| FileCheck %s")))
+    diffs = [row for row in CHECKS if row[0] == "`10` became `11`"]
+    assert_causes(tmp_path, [("check", CHECKS[:1] + diffs), ("tool", tools), ("crash", crash)])
     assert "allow-empty" not in pylit(tmp_path, ".", "-v").stdout
 
 
@@ -264,8 +286,10 @@ def test_a_makefiles_cause_is_in_what_make_printed(tmp_path):
     recipe = "echo 'a.c:1:1: error: no target' >&2; false"
     tool("make", "make")
     write(tmp_path, {f"{name}/Makefile": f"TESTNAME = {name}\nall:\n\t@{recipe}\nclean:\n" for name in "ab"})
+    write(tmp_path, {"c/Makefile": "TESTNAME = c\nall: absent\nclean:\n"})
     pylit(tmp_path, ".", "-q")
-    [cause] = causes(tmp_path)
+    cause, makes_own = causes(tmp_path)
+    assert "No rule to make target 'absent'" in makes_own["summary"]
     assert (cause["kind"], cause["summary"], len(cause["tests"])) == ("tool", "error: no target", 2)
 
 

@@ -137,6 +137,7 @@ def test_a_baseline_excuses_only_the_same_cause_of_the_same_test(tmp_path):
     assert statuses(branch) == expected
     known = ("smoke/same", "smoke/moved", "--max-failures=1", "-o", "../known.json")
     assert pylit(branch, *known, "--baseline", "../main.json").returncode == 0
+    assert pylit(branch / "smoke", "same", "--baseline", "../../main.json").returncode == 0
 
     # A file from before causes cannot tell 288 from 320, but it can tell a crash from a check.
     old = remove_causes(tmp_path / "main.json")
@@ -158,6 +159,10 @@ def test_a_baseline_excuses_only_the_same_run_line_and_check(tmp_path):
     old = test("a=257", "b=288", "c=257")
     builds = "RUN: echo {0} size {1} > %t\nRUN: FileCheck %s < %t\n".format
     reads = "RUN: FileCheck %s < %S/../printed\nCHECK: a: size 257\nCHECK: b: size 257"
+    labels = "RUN: FileCheck %s < %S/../later\nCHECK-LABEL: a:\nCHECK: size 257\nCHECK-LABEL: b:\nCHECK: size 257"
+    files = "RUN: FileCheck %S/../a < %S/../printed && FileCheck %S/../b < %S/../printed"
+    first, second, wanted = builds(1, 257), builds(2, 288), "CHECK: size 257"
+    a_and_b = "".join(f"RUN: grep {x}: %S/../ba > %t\nRUN: FileCheck %s < %t\n" for x in "ab") + wanted
     pairs = {
         "known-edited": (old, test("a=257", "b2=288", "c=257")),
         "known-after-more": (old, "A comment.\n" + test("x=257", "a=257", "b=288", "c=257")),
@@ -168,12 +173,27 @@ def test_a_baseline_excuses_only_the_same_run_line_and_check(tmp_path):
         "new-build-before": (builds(1, 288) + "CHECK: size 257", builds(2, 288) + builds(1, 288) + "CHECK: size 257"),
         "new-build-after": (builds(1, 288) + "CHECK: size 257", builds(1, 257) + builds(2, 288) + "CHECK: size 257"),
         "new-check": (reads, reads),
+        "new-check-edited": (reads, f"A comment.\n{reads}"),
+        "new-check-later": (labels, labels),
+        "new-check-file": (files, files),
+        "known-build-added": (second + wanted, first + second + wanted),
+        "known-build-removed": (first + second + wanted, second + wanted),
+        "new-lines-swapped": (a_and_b, "".join(a_and_b.splitlines(True)[line] for line in (2, 3, 0, 1, 4))),
     }
-    for side, (name, first) in enumerate([("main", 257), ("branch", 288)]):
-        files = {f"smoke/{key}": pair[side] for key, pair in pairs.items()}
-        root = write(tmp_path / name, TIERS | files | {"printed": f"a: size {first}\nb: size 288"})
+    for side, (name, one, other) in enumerate([("main", 257, 288), ("branch", 288, 257)]):
+        tests = {f"smoke/{key}": pair[side] for key, pair in pairs.items()}
+        inputs = {
+            "printed": f"a: size {one}\nb: size 288",
+            "later": f"a: size {other}\nb: size {one}",
+            "ba": f"a: size {one}\nb: size {other}",
+            "a": "CHECK: a: size 257",
+            "b": "CHECK: b: size 257",
+        }
+        root = write(tmp_path / name, TIERS | tests | inputs)
         pylit(root, "smoke", "-q", "-j1", "-o", f"../{name}.json")
-    assert statuses(root, "../branch.json", "--baseline", "../main.json") == {key: key.split("-")[0] for key in pairs}
+    expected = {key: key.split("-")[0] for key in pairs}
+    assert statuses(root, "../branch.json", "--baseline", "../main.json") == expected
+    assert statuses(root, "--baseline", "../main.json") == expected  # the last run has no excerpts
     assert len(causes(root)) == 1
 
     def all_are_new(edited):
@@ -193,11 +213,24 @@ def test_a_baseline_from_before_causes_tells_errors_and_crashes_apart(tmp_path):
 
     error, crash = "RUN: sh -c 'echo error: {} >&2; false'".format, dies("kill -SEGV $$")
     before = {"same": error("no target"), "other": error("no target"), "crash": crash, "worse": dies("true")}
+    checked = dies("echo error: no target >&2; false")
+    before |= {"path": error("cannot open %s now")}
+    before |= {"checked": checked, "139": dies("exit 139"), "bus": crash, "errs": dies("true"), "mended": checked}
     pylit(write(tmp_path, TIERS | {f"smoke/{name}": text for name, text in before.items()}), "smoke", "-o", "old.json")
     remove_causes(tmp_path / "old.json")
-    pylit(write(tmp_path, {"smoke/other": error("no memory"), "smoke/worse": crash}), "smoke")
-    expected = {"same": "known", "other": "new", "crash": "known", "worse": "new"}
+    after = {"other": error("no memory"), "worse": crash, "bus": dies("kill -BUS $$")}
+    after |= {"errs": checked, "mended": dies("true")}
+    pylit(write(tmp_path, {f"smoke/{name}": text for name, text in after.items()}), "smoke")
+    expected = dict.fromkeys(before, "known") | dict.fromkeys(after, "new")
     assert statuses(tmp_path, "--baseline", "old.json") == expected
+
+
+def test_a_baseline_tells_a_moved_test_from_its_namesake_and_knows_an_edited_xpass(tmp_path):
+    xpass = "XFAIL: *\nRUN: true\n"
+    write(tmp_path, TIERS | {"smoke-dev/twin": "RUN: false a", "smoke/xpass": xpass})
+    pylit(tmp_path, "smoke", "smoke-dev", "-o", "main.json")
+    pylit(write(tmp_path, {"smoke/twin": "RUN: false b", "smoke/xpass": xpass + "RUN: echo"}), "smoke")
+    assert statuses(tmp_path, "--baseline", "main.json") == {"twin": "new", "xpass": "known"}
 
 
 def test_without_a_baseline_the_history_decides(tmp_path):

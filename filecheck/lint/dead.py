@@ -39,7 +39,7 @@ def dead_lines(
     `read_elsewhere` says whether a prefix has some other use. `complete` says that every call is known; without it,
     no prefix is reported as unused.
     """
-    prefixes = {decode(each) for parsed in parses for each in parsed.options.prefixes or DEFAULT_PREFIXES}
+    prefixes = {prefix for parsed in parses for prefix in _prefixes_of(parsed)}
     comments = {decode(each) for parsed in parses for each in parsed.options.comment_prefixes}
     comments.update(map(decode, DEFAULT_COMMENT_PREFIXES))
     live = {directive.line for parsed in parses for directive in parsed.directives}
@@ -70,6 +70,12 @@ def dead_lines(
             continue
         if _plainly_checks(prefix, lines) or _laid_out_as_checks(prefix, lines, prefixes, layouts):
             yield _unused_prefix(prefix, lines, prefixes)
+
+
+def _prefixes_of(parsed: ParsedChecks) -> list[str]:
+    """Leaves out the empty prefix of `--check-prefixes=A,`. That call is reported as refused."""
+    named = [prefix for prefix in parsed.options.prefixes if prefix]
+    return [decode(prefix) for prefix in named or DEFAULT_PREFIXES]
 
 
 def _split(word: str) -> tuple[str, str]:

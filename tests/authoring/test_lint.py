@@ -163,6 +163,12 @@ SAMPLES = {
     >prefix // ARM-NEXT: b
     >prefix // GFX9: s_endpgm
     """,
+    "an empty prefix": """
+    >refused // RUN: tool | FileCheck %s --check-prefixes=AB,
+    // AB: a
+    // NOT: the slow path
+    >misspelled // AB-NXET: b
+    """,
     "no FileCheck": "// RUN: tool %s\n>prefix // CHECK: a\n// CHECK-NEXT: b",
     "default prefix": "// RUN: tool | FileCheck %s --check-prefix=AB\n// AB: a\n>prefix // CHECK: b",
     "prefixes from afar": """

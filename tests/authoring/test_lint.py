@@ -343,6 +343,17 @@ def test_the_checks_of_another_checker_are_not_held_to_the_rules_of_filecheck(tm
     check(tmp_path, samples, extra={"pylit.toml": ""})
 
 
+@pytest.mark.parametrize("checker", ["OutputCheck", "%oc", "%smt_oc"])
+def test_another_checker_has_its_own_patterns_and_suffixes(tmp_path, checker):
+    checks = "; CHECK: ^sat$\n; CHECK-NOT: error.*[0-9]+\n; CHECK-L: a\n; CHECK-NEXT-L: b\n; CHECK-NOT-L: c\n"
+    samples = {
+        "other.smt2": f"; RUN: solver %s | {checker} %s\n{checks}>misspelled ; CHEKC: d",
+        "wrapped.smt2": f"; RUN: solver %s | {checker} %s\n>braces ; CHECK-NOT: {{{{a|b}}}} c.*d",
+        "unchecked.smt2": "; RUN: %gen | %solver %s | sort\n>prefix ; CHECK: ^sat$",
+    }
+    check(tmp_path, samples, extra={"lit.cfg.py": "import not_built"})
+
+
 def test_the_dialect_holds_where_the_configuration_does_not_load(tmp_path, monkeypatch):
     monkeypatch.setenv("FILECHECK_OPTS", "--dialect=python")
     check(tmp_path, {"t.c": RUN + r"// CHECK: {{\d+}}"}, extra={"lit.cfg.py": "import not_built"})

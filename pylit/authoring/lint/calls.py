@@ -81,7 +81,7 @@ class PlannedChecks:
         argv = [restore(word) for word in command.argv]
         start = next((index for index, word in enumerate(argv) if tool_named(word) in FILECHECK), None)
         if start is None:
-            self.incomplete |= _may_run_filecheck(command, test.file)
+            self.incomplete |= _may_run_filecheck(command, test.file) or _may_be_a_checker(placed, test.file)
             return
         args = argv[start + 1 :]
         if may_be_bash:
@@ -174,6 +174,13 @@ def _may_run_filecheck(command: PlannedCommand, test_file: str) -> bool:
         return True
     program = os.path.basename(command.program)
     return "check" in program.lower() or (bool(_INTERPRETER.fullmatch(program)) and test_file in words)
+
+
+def _may_be_a_checker(placed: PlacedCommand, test_file: str) -> bool:
+    """Whether an unknown substitution stands where a checker would, as `%oc` does in `tool | %oc %s`."""
+    program, *args = [restore(word) for word in placed.command.argv] or [""]
+    ends_a_pipeline = bool(placed.upstream) and not placed.downstream
+    return ends_a_pipeline and test_file in args and _is_unexpanded(program, test_file)
 
 
 def _has_lost_its_pipe(command: PlannedCommand, test_file: str) -> bool:

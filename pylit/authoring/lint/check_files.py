@@ -88,7 +88,9 @@ class CheckFiles:
             sign_of_use = "FileCheck" if prefix == "CHECK" else prefix  # no flag is needed for CHECK
             return prefix in uses.words or encode(sign_of_use) in other_run_lines()
 
-        for parsed in parses:
+        # To OutputCheck, `CHECK-NOT: a.*b` is a regular expression. A `{{` or `[[` shows that a file is for FileCheck.
+        has_other_syntax = uses.may_have_another_checker and b"{{" not in data and b"[[" not in data
+        for parsed in [] if has_other_syntax else parses:
             yield from mistaken_patterns(parsed)
             if portable:
                 yield from unportable_directives(parsed)

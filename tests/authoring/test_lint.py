@@ -354,6 +354,23 @@ def test_another_checker_has_its_own_patterns_and_suffixes(tmp_path, checker):
     check(tmp_path, samples, extra={"lit.cfg.py": "import not_built"})
 
 
+def test_a_name_may_come_from_a_helper_package_or_from_the_targets_of_the_build(tmp_path):
+    sample = """
+    // REQUIRES: powerpc
+    >feature // REQUIRES: powerpoint
+    // RUN: %msvc_link a.obj
+    >substitution // RUN: %gnu_link a.o
+    """
+    files = {
+        "lit.cfg.py": "from helper import tools\nfeatures = config.targets_to_build.lower().split()",
+        "helper/__init__.py": "",
+        "helper/tools.py": "LINK = '%msvc_link'",
+        "data/notes.py": "'%gnu_link'",
+    }
+    found = check(tmp_path, {"t.c": sample}, extra=files)
+    assert found[1].message == "nothing defines '%gnu_link', so it is taken as a file's name; correct it, or define it"
+
+
 def test_the_dialect_holds_where_the_configuration_does_not_load(tmp_path, monkeypatch):
     monkeypatch.setenv("FILECHECK_OPTS", "--dialect=python")
     check(tmp_path, {"t.c": RUN + r"// CHECK: {{\d+}}"}, extra={"lit.cfg.py": "import not_built"})

@@ -46,8 +46,13 @@ def substitution_findings(
                 continue
             if configured or not spellings.in_other_tests(written, file):
                 reported.add(written)
-                message = f"nothing defines '{written}', so '{word}' is taken as it is; define it, or use %t or %S"
-                yield Finding(step.line, "substitution", message)
+                yield Finding(step.line, "substitution", _undefined_message(written, word))
+
+
+def _undefined_message(substitution: str, word: str) -> str:
+    if word == substitution:
+        return f"nothing defines '{word}', so it is taken as a file's name; correct it, or define it"
+    return f"nothing defines '{substitution}', so '{word}' is taken as it is; define it, or use %t or %S"
 
 
 def _paths_in(command: PlannedCommand) -> Iterator[str]:

@@ -23,6 +23,13 @@ _LIT_LLVM = Path(__file__).parents[2] / "compat" / "api"  # where pylit keeps wh
 _TEST = re.compile(rb"^\W*RUN:", re.MULTILINE)  # a test that is written in Python is no helper
 _FAMILY = re.compile(r"[^-_]+[-_][^-_]+[-_]")  # the first two words of a name
 _LARGE_FAMILY = 10
+# A configuration that asks the build for its targets may make a feature of each, and spell none.
+_LIST_OF_TARGETS = re.compile(r"--targets-built|targets_to_build")
+_LLVM_TARGETS = {
+    *("aarch64", "amdgpu", "arc", "arm", "avr", "bpf", "csky", "directx", "hexagon", "lanai", "loongarch", "m68k"),
+    *("mips", "msp430", "nvptx", "powerpc", "riscv", "sparc", "spirv", "systemz", "ve", "webassembly", "x86"),
+    *("xcore", "xtensa"),
+}
 _JOINT = re.compile(r"(?<=[-_=.])|(?=[-_=.])|(?<=[A-Za-z])(?=[0-9])")  # where a name may have been put together
 
 
@@ -37,6 +44,8 @@ class Spellings:
         `arm-registered-target` is spelled by `arch + "-registered-target"`, and `llvm22` by `f"llvm{major}"`.
         """
         text = self._configuration_of(os.path.dirname(test_file))
+        if name in _LLVM_TARGETS and _LIST_OF_TARGETS.search(text):
+            return True
         patterns = [_whole(name)]
         for joint in _JOINT.finditer(name, 1, len(name) - 1):
             start, end = re.escape(name[: joint.start()]), re.escape(name[joint.start() :])
@@ -81,6 +90,8 @@ def _configuration_files(folder: str) -> list[str]:
 
     files = matching(_LIT_FILES)
     if files:
+        for package in map(os.path.dirname, matching(("*/__init__.py",))):  # as in `from helper import toolchain`
+            files += [os.path.join(package, name) for name in glob("*.py", root_dir=package)]
         files += [*matching(_HELPER_FILES), *map(str, _LIT_LLVM.glob("llvm*.py"))]
     return files + matching(_OWN_FILES)
 

@@ -1,7 +1,8 @@
 """Finds checks that can never fire, for `pylit lint`.
 
 `live` reads a file as FileCheck does, and reports directives whose patterns do not mean what they seem to. `dead`
-reports lines that look like directives but that FileCheck never reads, using `leading_words` to find such lines.
+reports lines that look like directives but that FileCheck never reads, using `leading_words` to find such lines
+and `remarks` to leave out those that were never meant as checks.
 """
 
 from filecheck.lint.dead import dead_lines

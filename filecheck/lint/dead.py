@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from filecheck.lint.finding import Finding
 from filecheck.lint.leading_words import LeadingWord, is_prose, leading_words, one_typo_apart, slip_across_words
 from filecheck.lint.live import ParsedChecks
+from filecheck.lint.remarks import are_remarks
 from filecheck.syntax.checkfile import DEFAULT_COMMENT_PREFIXES, DEFAULT_PREFIXES
 from filecheck.syntax.source import decode
 
@@ -68,7 +69,8 @@ def dead_lines(
         lines = [leading for leading in lines if leading.word != prefix or leading.lead in leads or leading.in_comment]
         if not lines or _REFERENCE.fullmatch(prefix):
             continue
-        if _plainly_checks(prefix, lines) or _laid_out_as_checks(prefix, lines, prefixes, layouts):
+        may_be_checks = _laid_out_as_checks(prefix, lines, prefixes, layouts) and not are_remarks(lines, text)
+        if may_be_checks or _plainly_checks(prefix, lines):
             yield _unused_prefix(prefix, lines, prefixes)
 
 

@@ -169,6 +169,23 @@ SAMPLES = {
     // NOT: the slow path
     >misspelled // AB-NXET: b
     """,
+    "remarks that are laid out like checks": RUN
+    + """
+    //     for (i = 0; i < n; i++)
+    // S1:   A[i] = 2;
+    // S2:   B[i] = 3;
+
+    >prefix // PTX: mov.u32 %r1, 2;
+    // CHECK: call f()
+
+    // PASS: size == limit
+    // RUN: tool --size=8 %s
+    >prefix // WIDE: size=8
+    // RUN: tool --size=9 %s
+
+    // GENERATED:BEGIN
+    // GENERATED:END
+    """,
     "no FileCheck": "// RUN: tool %s\n>prefix // CHECK: a\n// CHECK-NEXT: b",
     "default prefix": "// RUN: tool | FileCheck %s --check-prefix=AB\n// AB: a\n>prefix // CHECK: b",
     "prefixes from afar": """

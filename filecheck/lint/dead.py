@@ -95,9 +95,7 @@ def _near_miss(leading: LeadingWord, prefixes: Collection[str], usual_lead: bool
     plausible = bool(suffix) or (usual_lead and not is_prose(leading.rest))
     if not leading.has_colon:
         if prefix in prefixes and _lacks_colon(leading, prefix, suffix, plausible):
-            return Finding(
-                leading.line, "colon", f"'{leading.word}' needs a colon right after it, or it is not a check"
-            )
+            return Finding(leading.line, "colon", _colon_message(leading))
         return None
     if prefix in prefixes:
         if leading.modifiers:
@@ -106,6 +104,12 @@ def _near_miss(leading: LeadingWord, prefixes: Collection[str], usual_lead: bool
     if meant := _directive_meant(leading, prefixes, plausible):
         return Finding(leading.line, "misspelled", f"'{leading.word}:' is not a directive; write '{meant}:'")
     return None
+
+
+def _colon_message(leading: LeadingWord) -> str:
+    if second_word := re.match(r" ([A-Z]+):", leading.rest):  # `CHECK MESSAGES:` has lost a hyphen, and not its colon
+        return f"'{leading.word}{second_word[0]}' is not a check; did you mean '{leading.word}-{second_word[1]}:'?"
+    return f"'{leading.word}' needs a colon right after it, or it is not a check"
 
 
 def _broken_head(leading: LeadingWord, prefixes: Collection[str]) -> Finding | None:

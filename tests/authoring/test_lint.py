@@ -388,6 +388,17 @@ def test_a_name_may_come_from_a_helper_package_or_from_the_targets_of_the_build(
     assert found[1].message == "nothing defines '%gnu_link', so it is taken as a file's name; correct it, or define it"
 
 
+def test_a_blank_for_a_hyphen_is_not_called_a_lost_colon(tmp_path):
+    (found,) = check(tmp_path, {"t.c": RUN + ">colon // CHECK MESSAGES: a"}, ["t.c"])
+    assert found.message == "'CHECK MESSAGES:' is not a check; did you mean 'CHECK-MESSAGES:'?"
+
+
+def test_a_script_that_writes_tests_is_no_test(tmp_path):
+    script = "echo '; RUN: opt %s' > $1\necho '; XFAIL: *' >> $1"
+    samples = {"new.sh": script, "t.sh": "# RUN: echo 'RUN: a' | tool\n>colon # XFAIL *"}
+    check(tmp_path, samples, extra={"lit.cfg.py": "import not_built"})
+
+
 def test_the_dialect_holds_where_the_configuration_does_not_load(tmp_path, monkeypatch):
     monkeypatch.setenv("FILECHECK_OPTS", "--dialect=python")
     check(tmp_path, {"t.c": RUN + r"// CHECK: {{\d+}}"}, extra={"lit.cfg.py": "import not_built"})

@@ -34,6 +34,7 @@ from pylit.script.scan import RUN, RUN_EACH, read_test, read_text
 _NEVER_TESTS = ("Inputs", "Output", "__pycache__", "node_modules", ".*", "*.timebox", "*.md", "*.rst")
 # A line with `%s` as an argument, or with a pipe into FileCheck, is a test's command and not a sentence.
 _TEST_COMMAND = re.compile(rb" %s(?!\S)|\| *%?FileCheck")
+_PRINTED_LINE = re.compile(rb"^[ \t]*(?:echo|printf) +['\"].*", re.MULTILINE)
 
 
 def lint(paths: Sequence[str], harness: Harness, notes: Notes, portable: bool = False) -> tuple[list[FileFinding], int]:
@@ -177,11 +178,16 @@ def _find_tests(path: str, excludes: Sequence[str], harness: Harness, notes: Not
         is_in_lit_configuration = os.path.basename(error.file or "").startswith("lit.")
         if not is_in_lit_configuration:
             raise
-        files = [file for file in _files_under(os.path.abspath(path), excludes) if has_run_line(read_text(file))]
+        files = [file for file in _files_under(os.path.abspath(path), excludes) if _looks_like_a_test(file)]
         if not files and not os.path.isfile(path):
             raise
         notes.warning(f"{error}\n  {path} is linted without its configuration.")
         return [_test_without_suite(file) for file in files]
+
+
+def _looks_like_a_test(file: str) -> bool:
+    """Whether a file has a RUN line of its own. A script that writes tests has only `echo '; RUN: ...'`."""
+    return has_run_line(_PRINTED_LINE.sub(b"", read_text(file)))
 
 
 def _test_without_suite(path: str) -> Test:

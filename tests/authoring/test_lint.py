@@ -366,7 +366,8 @@ def test_another_checker_has_its_own_patterns_and_suffixes(tmp_path, checker):
     samples = {
         "other.smt2": f"; RUN: solver %s | {checker} %s\n{checks}>misspelled ; CHEKC: d",
         "wrapped.smt2": f"; RUN: solver %s | {checker} %s\n>braces ; CHECK-NOT: {{{{a|b}}}} c.*d",
-        "unchecked.smt2": "; RUN: %gen | %solver %s | sort\n>prefix ; CHECK: ^sat$",
+        "unchecked.smt2": "; RUN: %run_solver %s | sort\n>prefix ; CHECK: ^sat$",
+        "tool.smt2": "; RUN: gen | %run_solver %s | FileCheck %s\n; CHECK: a\n>prefix ; OLD-NOT: b",
     }
     check(tmp_path, samples, extra={"lit.cfg.py": "import not_built"})
 
@@ -389,7 +390,7 @@ def test_a_name_may_come_from_a_helper_package_or_from_the_targets_of_the_build(
 
 
 def test_a_blank_for_a_hyphen_is_not_called_a_lost_colon(tmp_path):
-    (found,) = check(tmp_path, {"t.c": RUN + ">colon // CHECK MESSAGES: a"}, ["t.c"])
+    (found,) = check(tmp_path, {"t.c": RUN + ">colon // CHECK MESSAGES: [[@LINE]]"}, ["t.c"])
     assert found.message == "'CHECK MESSAGES:' is not a check; did you mean 'CHECK-MESSAGES:'?"
 
 

@@ -179,8 +179,9 @@ def _may_run_filecheck(command: PlannedCommand, test_file: str) -> bool:
 def _may_be_a_checker(placed: PlacedCommand, test_file: str) -> bool:
     """Whether an unknown substitution stands where a checker would, as `%oc` does in `tool | %oc %s`."""
     program, *args = [restore(word) for word in placed.command.argv] or [""]
-    ends_a_pipeline = bool(placed.upstream) and not placed.downstream
-    return ends_a_pipeline and test_file in args and _is_unexpanded(program, test_file)
+    if not placed.upstream or test_file not in args or not _is_unexpanded(program, test_file):
+        return False
+    return not any(map(runs_filecheck, placed.step.commands))  # in `gen | %tool %s | FileCheck %s`, it is the tool
 
 
 def _has_lost_its_pipe(command: PlannedCommand, test_file: str) -> bool:

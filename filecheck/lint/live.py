@@ -15,6 +15,7 @@ from filecheck.syntax.directives import EACH, END, EXCEPT, NOT, Directive
 from filecheck.syntax.pattern import BOUND, LITERAL, REGEX, USE
 from filecheck.syntax.source import CannotCheck, Fault, Options, decode, encode
 
+_FILE_NAME = "the check file"  # what FileCheck's hints call it
 _MAX_REFUSALS = 20
 _PERL_CLASSES = {
     "d": "[0-9]",
@@ -47,10 +48,10 @@ def parse(text: bytes, options: Options) -> ParsedChecks:
     while len(refused) < _MAX_REFUSALS:
         try:
             check_options(options)
-            checks = read_checks("this file", text, options)
+            checks = read_checks(_FILE_NAME, text, options)
         except CannotCheck as refusal:
             fault = refusal.faults[-1]
-            if fault.source is None or fault.source.name != "this file":
+            if fault.source is None or fault.source.name != _FILE_NAME:
                 return ParsedChecks(options, _despite_unused_prefixes(text, options), refused, _describe(fault))
             line = fault.source.line_of(fault.offset)
             refused.append(Finding(line, "refused", f"FileCheck refuses this line: {_describe(fault)}"))
@@ -98,7 +99,7 @@ def _despite_unused_prefixes(text: bytes, options: Options) -> list[Directive]:
 
 
 def _describe(fault: Fault) -> str:
-    return f"{fault.cause}; {fault.hint}" if fault.hint and fault.source else fault.cause
+    return f"{fault.cause}; {fault.hint}" if fault.hint else fault.cause
 
 
 def mistaken_patterns(parsed: ParsedChecks) -> Iterator[Finding]:

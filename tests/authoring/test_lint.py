@@ -400,6 +400,12 @@ def test_a_script_that_writes_tests_is_no_test(tmp_path):
     check(tmp_path, samples, extra={"lit.cfg.py": "import not_built"})
 
 
+def test_a_prefix_with_no_check_comes_with_the_next_step(tmp_path):
+    sample = ">refused // RUN: tool | FileCheck %s --check-prefixes=CHECK,GONE\n// CHECK: a"
+    (found,) = check(tmp_path, {"t.c": sample}, ["t.c"])
+    assert found.message.endswith("'GONE:'; the check file has no such directive; --allow-unused-prefixes permits that")
+
+
 def test_the_dialect_holds_where_the_configuration_does_not_load(tmp_path, monkeypatch):
     monkeypatch.setenv("FILECHECK_OPTS", "--dialect=python")
     check(tmp_path, {"t.c": RUN + r"// CHECK: {{\d+}}"}, extra={"lit.cfg.py": "import not_built"})

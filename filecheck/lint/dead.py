@@ -59,14 +59,25 @@ def dead_lines(
         if leading.has_colon and prefix not in prefixes and read_elsewhere(prefix):
             continue
         usual_lead = leading.lead in leads
-        if finding := _near_miss(leading, prefixes, usual_lead) or (usual_lead and _broken_head(leading, prefixes)):
-            settled.add(leading.line)
+        finding = _near_miss(leading, prefixes, usual_lead)
+        if finding is None and usual_lead:
+            finding = _broken_head(leading, prefixes)
+        if finding:
+            settled.add(leading.line)  # a line may have two leading words, and gets one finding
             yield finding
         elif complete and leading.has_colon and prefix not in prefixes:
             unused.setdefault(prefix, []).append(leading)
-    for prefix, lines in unused.items():
+    yield from _unused_prefixes(text, unused, prefixes, layouts)
+
+
+def _unused_prefixes(
+    text: str, candidates: dict[str, list[LeadingWord]], prefixes: Collection[str], layouts: set[tuple[str, int]]
+) -> Iterator[Finding]:
+    """Reports the candidates that were meant as prefixes. Each is a word that no call reads, with its lines."""
+    leads = {lead for lead, _ in layouts}
+    for prefix, all_lines in candidates.items():
         # A word with no suffix, outside a comment and unlike the live checks, is more likely an assembler's label.
-        lines = [leading for leading in lines if leading.word != prefix or leading.lead in leads or leading.in_comment]
+        lines = [each for each in all_lines if each.word != prefix or each.lead in leads or each.in_comment]
         if not lines or _REFERENCE.fullmatch(prefix):
             continue
         may_be_checks = _laid_out_as_checks(prefix, lines, prefixes, layouts) and not are_remarks(lines, text)
@@ -92,6 +103,7 @@ def _near_miss(leading: LeadingWord, prefixes: Collection[str], usual_lead: bool
     `usual_lead` says that the line starts with the same comment mark as one of the file's live directives.
     """
     prefix, suffix = _split(leading.word)
+    # `CHECK-NEXT` can hardly be a word of a sentence. A bare `CHECK` can, so the rest of its line has to fit too.
     plausible = bool(suffix) or (usual_lead and not is_prose(leading.rest))
     if not leading.has_colon:
         if prefix in prefixes and _lacks_colon(leading, prefix, suffix, plausible):
@@ -113,7 +125,10 @@ def _colon_message(leading: LeadingWord) -> str:
 
 
 def _broken_head(leading: LeadingWord, prefixes: Collection[str]) -> Finding | None:
-    """Returns the finding for a directive that a slip has cut in two, or has left with something else for a colon."""
+    """Returns the finding for a directive that a slip has cut in two, or has left with something else for a colon.
+
+    A head is all of a directive before its pattern, such as `CHECK-NEXT:`.
+    """
     starts_alike = [each for each in sorted(prefixes) if leading.word[0] == each[0] and leading.word.isupper()]
     endings = [*(f"-{suffix}" for suffix in _SUFFIXES), "{LITERAL}", ""]
     if starts_alike and (count := re.search(r"(\d+):", leading.rest[:_LONGEST_HEAD])):

@@ -75,6 +75,7 @@ def _lint_directives(
 ) -> Iterator[Finding]:
     """Lints one test file, and adds its calls of FileCheck to `calls`. `tests` are that file under each lane."""
     data = read_test(file)
+    is_configured = bool(tests[0].suite.name)  # `_test_without_suite` gives a suite with no name
     keyword_mistakes = [found.finding for found in keyword_findings(data)]
     yield from keyword_mistakes
     yield from (_finding_of(error, "timebox") for error in read_markers(data, file).errors)
@@ -85,7 +86,7 @@ def _lint_directives(
         plans = _gather_calls(tests, calls)
         _, plan = plans[-1]
         runs_nothing = plan.complete and not plan.steps
-        is_meant_as_test = bool(tests[0].suite.name) or has_run_line(data)  # the user may have named a check file
+        is_meant_as_test = is_configured or has_run_line(data)  # the user may have named a check file
         if runs_nothing and is_meant_as_test and not keyword_mistakes:
             raise no_run_line_error(script, data)
     except PylitError as error:
@@ -95,7 +96,6 @@ def _lint_directives(
     for step in script.steps:  # a prefix may be named in a branch or a definition that no plan uses
         calls.add_words(step.text)
     yield from calls.findings
-    is_configured = bool(tests[0].suite.name)
     yield from substitution_findings(calls.steps, file, data, spellings, is_configured)
     for test, each in plans:
         # Where a test does not run, the suite may have left its substitutions undefined, or have chosen another shell.

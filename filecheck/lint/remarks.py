@@ -1,4 +1,4 @@
-"""Tells a remark that is laid out like a check from a check, by the lines around it. `dead` asks about unused prefixes."""
+"""Tells a remark that is laid out like a check from a check, by the lines around it. `dead` uses it."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,9 @@ _RUN_LINE = re.compile(r"\W*RUN:")
 def are_remarks(words: Sequence[LeadingWord], text: str) -> bool:
     """Whether all these lines of the text, which start with the same word and a colon, are remarks."""
     lines = [line.strip() for line in text.split("\n")]
-    return all(_labels_quoted_code(word, lines) or _heads_a_run_line(word, lines) or _marks_a_region(word) for word in words)
+    return all(
+        _labels_quoted_code(word, lines) or _heads_a_run_line(word, lines) or _marks_a_region(word) for word in words
+    )
 
 
 def _labels_quoted_code(word: LeadingWord, lines: list[str]) -> bool:

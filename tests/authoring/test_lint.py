@@ -443,7 +443,7 @@ def test_a_mistake_that_was_copied_down_the_file_is_one_finding(tmp_path):
         ("--check-prefx=A", "Unknown command line argument '--check-prefx=A'. Did you mean '--check-prefix=A'?"),
         ("--input-file", "for the --input-file option: requires a value!"),
         ("--check-prefixes=A,", "supplied check prefix must not be the empty string"),
-        ("--check-prefix=A", "no check strings found with prefix 'A:'"),
+        ("--check-prefix=A", "no check strings found with prefix 'A:'; the check file has no such directive"),
     ],
 )
 def test_a_refused_call_gives_the_bare_cause(tmp_path, flag, cause):

@@ -113,9 +113,9 @@ def _choose(args: argparse.Namespace, typed: Sequence[str]) -> tuple[LastRun, li
     _refuse_unknown_causes(args.causes, last)
     chosen = []
     for failure in last.failures:
-        record, place = failure
+        record = failure.record
         has_cause = record.outcome.cause is not None and record.outcome.cause.id in args.causes
-        is_named = not typed or any(_names(path, place) for path in typed)
+        is_named = not typed or any(_names(path, failure) for path in typed)
         if is_named and (has_cause or (args.failed and record.blocks)):
             chosen.append(failure)
     if not chosen:
@@ -125,11 +125,14 @@ def _choose(args: argparse.Namespace, typed: Sequence[str]) -> tuple[LastRun, li
     return last, chosen
 
 
-def _names(typed: str, place: Place) -> bool:
-    """`smoke/a.c[gpu=x]` names only that case."""
+def _names(typed: str, failure: Failure) -> bool:
+    """`smoke/a.c[gpu=x]` and `unit/MathTests/Fold/Bad` each name only that case."""
+    record, place = failure
     path, case = (typed, "") if os.path.lexists(typed) else split_case(typed)
     path = os.path.abspath(path)
-    return (is_within(place.file, path) or is_within(place.path, path)) and case in ("", place.case)
+    inside = _case(record, place).removesuffix(place.case)
+    is_under_path = any(is_within(each + inside, path) for each in (place.file, place.path))
+    return is_under_path and case in ("", place.case)
 
 
 def _refuse_unknown_causes(ids: Sequence[str], last: LastRun) -> None:

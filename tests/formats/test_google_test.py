@@ -249,8 +249,10 @@ def test_the_commands_take_the_name_of_a_case_in_a_tier(tiered):
     for name in (f"smoke/{DIVIDES}", f"unit :: smoke/{DIVIDES}", "sub/MyTests/Math/Divides"):
         ((shard, counts),) = history(tiered, name).items()
         assert re.fullmatch(r"sub/MyTests/\d+/\d+", shard) and counts == {"FAIL": 1}
-    assert '["sub/MyTests/Math/Divides"]' in pylit(tiered, "skip", f"smoke/{DIVIDES}", "--reason=slow").stdout
-    assert "Extended the skip" in pylit(tiered, "extend", "smoke/sub/MyTests", "--for=1w", "--reason=slow").stdout
+    assert "no test of the last run" in pylit(tiered, "--failed", "smoke/sub/MyTests/Math/Adds").stderr
+    skipped = pylit(tiered, "skip", "--failed", f"smoke/{DIVIDES}", "--reason=slow")
+    assert '["sub/MyTests/Math/Divides"]' in skipped.stdout
+    assert "Extended the skip" in pylit(tiered, "extend", f"smoke/{DIVIDES}", "--for=1w", "--reason=slow").stdout
     done = pylit(tiered, ".", env=failing)
     assert done.returncode == 0 and re.search(r"Excluded *: 1 ", done.stdout)
 

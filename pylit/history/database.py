@@ -135,10 +135,10 @@ def version_of(db: sqlite3.Connection) -> int:
     return int(version)
 
 
-def series_filter(series_ids: Iterable[int]) -> str:
+def series_filter(series_ids: Iterable[int], column: str = "series") -> str:
     """Returns an SQL condition for those series. The ids are spelled out, as SQLite limits the number of parameters."""
     numbers = ",".join(str(int(series_id)) for series_id in series_ids)
-    return f"series IN ({numbers})"
+    return f"{column} IN ({numbers})"
 
 
 def _transact_or_warn(

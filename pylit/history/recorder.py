@@ -27,6 +27,7 @@ MAX_RESULTS = 1_000_000
 MAX_RUNS = 20_000
 _PRUNE_AT = 1.05  # pruning waits until a limit is exceeded by this factor, so that few runs pay for it
 _FLUSH_SECONDS = 5.0  # so a run that is killed loses only its last few seconds
+_FLUSH_RESULTS = 500  # so a quick run writes most of its results while its workers are still busy
 
 _INSERT_SERIES = "INSERT OR IGNORE INTO series (id, test, variant, lane, tier, suite, last_run) VALUES (?,?,?,?,?,?,0)"
 _INSERT_RESULT = """INSERT INTO results (series, run, repeat, code, content, start, seconds, setup, measures, cause)
@@ -55,7 +56,7 @@ class Recorder:
             self._info = event.info
         elif isinstance(event, Waiting):
             import_module("pylit.history.database")  # it takes some milliseconds, which are free while a test runs
-            if time.monotonic() - self._last_flush > _FLUSH_SECONDS:
+            if len(self._pending) >= _FLUSH_RESULTS or time.monotonic() - self._last_flush > _FLUSH_SECONDS:
                 self._flush()
         elif isinstance(event, RunEnded):
             self._flush()

@@ -12,29 +12,35 @@ if TYPE_CHECKING:
     from pylit.model.protocols import Notes
     from pylit.model.test import Test
 
-# The table `series` has one row for each test on each lane; see `database.py`.
-_SELECT_LAST_RUN = "SELECT seconds, failed FROM series WHERE id = ? AND seconds IS NOT NULL"
+LastRun = tuple[float, bool]  # its seconds, and whether it failed
 
 
-def last_runs(tests: Sequence[Test], notes: Notes) -> list[tuple[float, bool] | None]:
-    """Returns each test's seconds and whether it failed, or None for a test that has not run on this machine."""
+def last_runs(tests: Sequence[Test], notes: Notes) -> list[LastRun | None]:
+    """Returns each test's last run, or None for a test that has not run on this machine."""
     from pylit.history import database
 
-    found: list[tuple[float, bool] | None] = [None] * len(tests)
+    series = [database.series_id(test) for test in tests]
+    # An older history has one series for all the tests inside a tiered file.
+    older_series = {
+        index: database.series_id(test._replace(base_id=test.file_id))
+        for index, test in enumerate(tests)
+        if test.tier and test.inside_file
+    }
+    query = partial(_look_up, series_ids=[*series, *older_series.values()])
+    state_dirs = {test.suite.state_dir for test in tests}
+    by_state_dir = {state_dir: database.read(state_dir, notes, query) or {} for state_dir in state_dirs}
 
-    def look_up(db: Connection, state_dir: str) -> None:
-        cursor = db.cursor()
-        for index, test in enumerate(tests):
-            if test.suite.state_dir != state_dir:
-                continue
-            row = cursor.execute(_SELECT_LAST_RUN, (database.series_id(test),)).fetchone()
-            if not row and test.tier and test.inside_file:
-                whole_file = test._replace(base_id=test.file_id)
-                row = cursor.execute(_SELECT_LAST_RUN, (database.series_id(whole_file),)).fetchone()
-            if row:
-                seconds, failed = row
-                found[index] = (seconds, bool(failed))
-
-    for state_dir in {test.suite.state_dir for test in tests}:
-        database.read(state_dir, notes, partial(look_up, state_dir=state_dir))
+    found = []
+    for index, test in enumerate(tests):
+        known = by_state_dir[test.suite.state_dir]
+        found.append(known.get(series[index]) or known.get(older_series.get(index, series[index])))
     return found
+
+
+def _look_up(db: Connection, series_ids: Sequence[int]) -> dict[int, LastRun]:
+    """The table `series` has one row for each test on each lane; see `database.py`."""
+    from pylit.history import database
+
+    wanted = database.series_filter(series_ids, column="id")
+    rows = db.execute(f"SELECT id, seconds, failed FROM series WHERE {wanted} AND seconds IS NOT NULL")
+    return {series: (seconds, bool(failed)) for series, seconds, failed in rows}

@@ -274,7 +274,7 @@ class Test(NamedTuple):
             parts = [self.suite.temp_root, self.lane, folder]
         if self.variant:
             parts.append(base + "".join(f".{_file_safe(value)}" for _, value in self.variant) + ".case")
-        return os.sep.join(part for part in parts if part)
+        return os.sep.join(filter(None, parts))
 
     @property
     def temp_base(self) -> str:

@@ -25,6 +25,7 @@ from pylit.model.outcome import TIMEOUT, UNRESOLVED, Outcome
 from pylit.model.test import Test
 from pylit.run import wire
 from pylit.run.backend import Finished
+from pylit.run.flat_outcome import rebuild
 from pylit.run.worker import Workspace
 from pylit.run.worker_process import JOB, STOP_GRACE, Channels, JobSlot, serve
 from pylit.shell import load_grammar
@@ -172,7 +173,10 @@ class Pool:
             data = os.read(fd, _PIPE_SIZE)
             if len(data) >= _LARGE_READ:
                 self._pipes_are_filling = True
-            arrived = handle.decoder.feed(data) if data else self._remove_worker(handle)
+            if data:
+                arrived = [(job, rebuild(flat)) for job, flat in handle.decoder.feed(data)]
+            else:
+                arrived = self._remove_worker(handle)
             self._unfinished.difference_update(job for job, _ in arrived)
             finished += arrived
         if finished:

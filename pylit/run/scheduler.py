@@ -7,7 +7,7 @@ the pytest plug-in gives it one at a time. A job is one repeat of one test.
 import signal
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 from pylit.model.errors import PylitError
 from pylit.model.events import (
@@ -29,7 +29,6 @@ from pylit.run.backend import Backend, Finished, Machines
 from pylit.run.interrupts import Interrupts
 from pylit.run.queue import Queue
 
-T = TypeVar("T")
 _TICK = 0.1  # seconds between looks at the signals and the clock
 
 
@@ -68,7 +67,6 @@ class Scheduler:
         if pace.repeat > 1:  # every repeat of the tests that block comes before the others
             self._jobs.sort(key=lambda job: not job.test.blocking)
         self._outcomes: dict[int, Outcome | None] = {}  # for each job that was asked for
-        self._common_values: dict[object, object] = {}
         self._excluded: Sequence[Record] = ()
         self._backend: Backend | None = None
         self._failures = 0
@@ -202,21 +200,8 @@ class Scheduler:
             record = self._judged(Record(test, outcome, repeat))
             if not earlier and outcome.code.is_failure and record.test.blocking:
                 self._failures += 1
-            self._outcomes[job] = self._compact(outcome)
+            self._outcomes[job] = outcome
             self._emit(TestEnded(record, rerun=earlier is not None))
-
-    def _compact(self, outcome: Outcome) -> Outcome:
-        """Each outcome arrives with its own copy of values that most have in common. Sharing saves memory."""
-
-        def shared(value: T) -> T:
-            return cast("T", self._common_values.setdefault(value, value))
-
-        return outcome._replace(
-            code=shared(outcome.code),
-            attempts=tuple([attempt._replace(code=shared(attempt.code)) for attempt in outcome.attempts]),
-            setup=tuple(map(shared, outcome.setup)),
-            novelty=shared(outcome.novelty),
-        )
 
     def _announce_running(self, running: Sequence[int]) -> None:
         """A test is announced when it has become slow, and again whenever its time doubles."""

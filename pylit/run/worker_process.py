@@ -19,6 +19,7 @@ from pylit.model.errors import Stopped
 from pylit.model.options import RunOptions
 from pylit.model.test import Test
 from pylit.run import wire
+from pylit.run.flat_outcome import flatten
 from pylit.run.worker import Worker, Workspace
 from pylit.system.processes import Supervisor, open_descriptors
 
@@ -85,7 +86,7 @@ def serve(tests: Sequence[Test], options: RunOptions, workspace: Workspace, chan
             while slot.take_job(channels.job_pipe):
                 job = slot.job
                 outcome = worker.run(tests[job])
-                wire.send(channels.outcome_pipe, (job, outcome))
+                wire.send(channels.outcome_pipe, (job, flatten(outcome)))
             _block_interruptions()
         except (Stopped, BrokenPipeError):
             _block_interruptions()

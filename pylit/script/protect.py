@@ -5,6 +5,8 @@ shell would act on for one from Unicode's last private-use plane. The internal s
 parsed. For a real shell, `quote_protected` writes each such character with the quoting that it needs.
 """
 
+from functools import lru_cache
+
 _BASE = 0x10FF00
 _SPECIAL = " \t\n\r\f\v!\"#$%&'()*;<>?[\\]^`{|}"
 _HIDE = {ord(character): _BASE + ord(character) for character in _SPECIAL}
@@ -12,6 +14,7 @@ _SHOW = {hidden: plain for plain, hidden in _HIDE.items()}
 _has_nothing_special = frozenset(_SPECIAL).isdisjoint
 
 
+@lru_cache(maxsize=64)  # a test names the same few paths on each of its lines
 def protect(path: str) -> str:
     return path if _has_nothing_special(path) else path.translate(_HIDE)
 

@@ -10,7 +10,6 @@ from pylit.shell.wrappers import unwrap
 from pylit.system.grammar import ParseError, Parser
 
 READFILE_START = "%{readfile:"
-_has_no_quoting_or_wildcard = frozenset("'\"\\*?").isdisjoint
 # One piece of a word: bare text, text in single quotes, text in double quotes, or an escaped character.
 _PIECE = r"""(?s)(^\\|[^'"\\]+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.?)"""
 
@@ -49,7 +48,8 @@ class _Builder:
     """The parser calls the method that is named after each of the grammar's rules and terminals."""
 
     def WORD(self, token: str, offset: int) -> str:
-        word = token if _has_no_quoting_or_wildcard(token) else _unquote(token, offset)
+        has_quoting = "'" in token or '"' in token or "\\" in token
+        word = _unquote(token, offset) if has_quoting or _has_wildcard(token) else token
         is_ordinary = word.isascii() and READFILE_START not in word
         return word if is_ordinary else finished_word(word)
 

@@ -29,6 +29,7 @@ from pylit.run.cluster.messages import (
     lanes_of,
 )
 from pylit.run.cluster.workers import RemoteWorker
+from pylit.run.flat_outcome import rebuild
 
 _MAX_BATCH_SIZE = 500
 _TARGET_BATCH_SECONDS = 0.7 * BATCH_SECONDS  # leaves a margin, so that most batches run all their tests
@@ -163,7 +164,7 @@ class Dispatcher:
     def _apply_report(self, batch: _SentBatch, report: BatchReport) -> None:
         """Accepts the results that are new, and queues again the tests that the batch will not start."""
         pending = set(batch.jobs)
-        results = {job: outcome for job, outcome in report.finished if job in pending}
+        results = {job: rebuild(flat) for job, flat in report.finished if job in pending}
         self._finished += [(job, self._with_location(outcome, batch.worker)) for job, outcome in results.items()]
         batch.jobs = [job for job in batch.jobs if job not in results]
         if results:

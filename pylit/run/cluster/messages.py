@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from pylit.model.errors import PylitError
 from pylit.model.options import Request
-from pylit.model.outcome import Outcome
 from pylit.model.project import Lane, Project
 from pylit.model.test import Part, Test
+from pylit.run.flat_outcome import FlatOutcome
 
 # Workers publish progress as Dask events. The scheduler never forgets a topic, so all runs share this one.
 PROGRESS_TOPIC = "pylit"
@@ -73,7 +73,7 @@ class BatchRequest(NamedTuple):
 class BatchReport(NamedTuple):
     """How far a batch has got. A test that is neither finished nor running was not started, and will not be."""
 
-    finished: tuple[tuple[int, Outcome], ...] = ()  # each with its job number
+    finished: tuple[tuple[int, FlatOutcome], ...] = ()  # each with its job number
     running: int | None = None  # a job number
     toolchain: str = ""  # what the lane's `version` printed on the worker
     lost: str = ""  # if the worker or its host died, how; the tests can be tried again

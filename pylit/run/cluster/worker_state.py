@@ -14,9 +14,9 @@ from typing import Any
 from distributed import Status, Worker, get_worker
 
 from pylit.model.errors import PylitError
-from pylit.model.outcome import Outcome
 from pylit.run.cluster.host_process import HostLost, HostProcess
 from pylit.run.cluster.messages import BATCH_SECONDS, PROGRESS_TOPIC, BatchReport, BatchRequest, LaneKey
+from pylit.run.flat_outcome import FlatOutcome, flatten
 
 _POLL_SECONDS = 0.1
 _MAX_HOST_STARTS = 5
@@ -117,7 +117,7 @@ class _BatchRun:
     def __init__(self, task_key: str, worker: Worker) -> None:
         self._task_key = task_key
         self._worker = worker
-        self._finished: list[tuple[int, Outcome]] = []
+        self._finished: list[tuple[int, FlatOutcome]] = []
         self._running: int | None = None
         self._toolchain = ""
         self._cutoff = 0.0  # no test starts after this time
@@ -137,7 +137,7 @@ class _BatchRun:
         for job, test_key in request.tests:
             self._running = job
             outcome = host.ask(test_key, while_waiting=self._send_progress_if_late)
-            self._finished.append((job, outcome))
+            self._finished.append((job, flatten(outcome)))
             self._running = None
             if time.monotonic() >= self._cutoff:
                 break

@@ -255,7 +255,8 @@ def _read_all(descriptor: int) -> bytes:
     size = 1 << 16  # most files fit, and a larger buffer takes longer to allocate
     while chunk := os.read(descriptor, size):
         chunks.append(chunk)
-        size = 1 << 20
+        if len(chunk) == size:
+            size = 1 << 20
     return b"".join(chunks)
 
 

@@ -47,11 +47,14 @@ def finished_word(word: str) -> str:
 class _Builder:
     """The parser calls the method that is named after each of the grammar's rules and terminals."""
 
+    def PLAIN_WORDS(self, token: str, offset: int) -> list[str]:
+        words = token.split()
+        is_finished = token.isascii() and READFILE_START not in token
+        return words if is_finished else list(map(finished_word, words))
+
     def WORD(self, token: str, offset: int) -> str:
         has_quoting = "'" in token or '"' in token or "\\" in token
-        word = _unquote(token, offset) if has_quoting or _has_wildcard(token) else token
-        is_ordinary = word.isascii() and READFILE_START not in word
-        return word if is_ordinary else finished_word(word)
+        return finished_word(_unquote(token, offset) if has_quoting or _has_wildcard(token) else token)
 
     def LEADING_GLOB(self, token: str, offset: int) -> str:
         return Glob(token)
@@ -66,11 +69,16 @@ class _Builder:
         return Redirect(operator, target)
 
     def command(self, children: list[Any]) -> PlannedCommand:
-        if Redirect not in map(type, children):
-            return unwrap(children)
-        words = [child for child in children if isinstance(child, str)]
-        redirects = tuple(child for child in children if isinstance(child, Redirect))
-        return unwrap(words, redirects)
+        words: list[str] = []
+        redirects = []
+        for child in children:
+            if isinstance(child, list):
+                words += child
+            elif isinstance(child, Redirect):
+                redirects.append(child)
+            else:
+                words.append(child)
+        return unwrap(words, tuple(redirects))
 
     def start(self, children: list[Any]) -> list[Pipeline]:
         """The children are pipelines, with a joiner between each two."""

@@ -90,7 +90,7 @@ class ShLexer:
                 yield _as_operator(token[0])
             elif not token[0].isspace():
                 (pipeline,) = _parse(f"word {token[0]}")  # a command's first word cannot be an empty one
-                yield _as_lit_word(pipeline.commands[0].words[1])
+                yield from map(_as_lit_word, pipeline.commands[0].words[1:])
 
 
 @served("lit.ShUtil.ShParser", fixed=f"{ALL} lex look parse_command parse_pipeline")

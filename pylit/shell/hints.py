@@ -35,6 +35,7 @@ _EXPANSIONS = {
     r"\$(?:\{[^}]*\}|[A-Za-z_]\w*|[?!$])": "variables",
 }
 _BRACE_EXPANSION = r"(?<![%{$])\{[^{}]*(?:,|\.\.)[^{}]*\}"
+_SIGN_OF_BASH = r"[$`&(#~{]|<<|\d[<>]"  # all that this module finds in a line's tokens has one of these
 _MOST_NAMED = 3  # kinds of bash syntax in one note
 _TAIL_BYTES = 4096
 _TAIL_LINES = 15
@@ -129,11 +130,16 @@ def _bash_note(steps: Sequence[PlannedStep], test: Test) -> str:
     return "\n".join([*lines, f"For bash's syntax, set {setting}, or wrap the command in bash -c '...'."])
 
 
+def _tokens_to_search(step: PlannedStep) -> list[BashToken]:
+    """Most lines that fail have nothing of bash's, and need not be read a second time."""
+    return tokens_of(step.protected_text) if re.search(_SIGN_OF_BASH, step.protected_text) else []
+
+
 def _expansions(step: PlannedStep) -> Iterator[_BashSyntax]:
     for command in step.commands:
         if os.path.basename(command.program) in ("sh", "bash") and "-c" in command.argv:
             return  # the `$x` is for that shell
-    expandable = "".join(map(_expandable_text, tokens_of(step.protected_text)))
+    expandable = "".join(map(_expandable_text, _tokens_to_search(step)))
     for pattern, name in _EXPANSIONS.items():
         if found := re.search(pattern, expandable):
             yield _BashSyntax(found[0], name)
@@ -158,7 +164,7 @@ def _constructs(step: PlannedStep) -> Iterator[_BashSyntax]:
             elif operator.endswith("&") and target == "-":
                 yield _BashSyntax(f"{operator[-2:]}-", "such redirect")
     starts_word = False
-    for token in tokens_of(step.protected_text):
+    for token in _tokens_to_search(step):
         if syntax := _token_syntax(token, starts_word):
             yield syntax
         starts_word = token.kind == "SPACE"

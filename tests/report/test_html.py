@@ -56,6 +56,11 @@ def show(tab):
     assert faults == []
 
 
+def address_of(page):
+    """Playwright's `page.url` is a copy, which follows a change of the address only some time later."""
+    return page.evaluate("location.href")
+
+
 @pytest.fixture(scope="module")
 def reports(tmp_path_factory):
     """run.html from a run, and merged.html from its result file once the failing test has been edited."""
@@ -206,7 +211,7 @@ def test_the_address_keeps_the_view(bump, show):
         assert view() not in views
         views.append(view())
     page.click("nav [href='#slowest']")
-    address = page.url
+    address = address_of(page)
     page.reload()
     for expected in reversed([*views, views[-1]]):
         assert view() == expected
@@ -218,10 +223,10 @@ def test_the_address_keeps_the_view(bump, show):
 def test_a_link_leads_to_what_was_opened_last_whatever_its_name(reports, show):
     page = show(reports / "run.html", "#search=odd")
     page.click("summary")
-    page = show(reports / "run.html", "#" + page.url.partition("#")[2])
+    page = show(reports / "run.html", "#" + address_of(page).partition("#")[2])
     assert ODD_NAME in page.inner_text("details[open]:has(summary:focus)")
     page.fill("#search", "size")
-    assert "odd" not in page.url
+    assert "odd" not in address_of(page)
 
 
 def test_a_link_with_names_that_the_run_lacks_still_opens(bump, show):

@@ -12,32 +12,32 @@ if TYPE_CHECKING:
     from pylit.model.protocols import Notes
     from pylit.model.test import Test
 
-LastRun = tuple[float, bool]  # its seconds, and whether it failed
+Timing = tuple[float, bool]  # the seconds of a test's last run, and whether it failed
 
 
-def last_runs(tests: Sequence[Test], notes: Notes) -> list[LastRun | None]:
-    """Returns each test's last run, or None for a test that has not run on this machine."""
+def last_runs(tests: Sequence[Test], notes: Notes) -> list[Timing | None]:
+    """Returns each test's timing, or None for a test that has not run on this machine."""
     from pylit.history import database
 
-    series = [database.series_id(test) for test in tests]
-    # An older history has one series for all the tests inside a tiered file.
-    older_series = {
-        index: database.series_id(test._replace(base_id=test.file_id))
-        for index, test in enumerate(tests)
-        if test.tier and test.inside_file
-    }
-    query = partial(_look_up, series_ids=[*series, *older_series.values()])
-    state_dirs = {test.suite.state_dir for test in tests}
-    by_state_dir = {state_dir: database.read(state_dir, notes, query) or {} for state_dir in state_dirs}
-
-    found = []
-    for index, test in enumerate(tests):
-        known = by_state_dir[test.suite.state_dir]
-        found.append(known.get(series[index]) or known.get(older_series.get(index, series[index])))
+    found: list[Timing | None] = [None] * len(tests)
+    for state_dir in {test.suite.state_dir for test in tests}:
+        here = {index: test for index, test in enumerate(tests) if test.suite.state_dir == state_dir}
+        series = {index: database.series_id(test) for index, test in here.items()}
+        # An older history has one series for all the tests inside a tiered file.
+        older_series = {
+            index: database.series_id(test._replace(base_id=test.file_id))
+            for index, test in here.items()
+            if test.tier and test.inside_file
+        }
+        query = partial(_look_up, series_ids=[*series.values(), *older_series.values()])
+        known = database.read(state_dir, notes, query) or {}
+        for index, series_id in (*older_series.items(), *series.items()):  # a test's own series comes last, and wins
+            if series_id in known:
+                found[index] = known[series_id]
     return found
 
 
-def _look_up(db: Connection, series_ids: Sequence[int]) -> dict[int, LastRun]:
+def _look_up(db: Connection, series_ids: Sequence[int]) -> dict[int, Timing]:
     """The table `series` has one row for each test on each lane; see `database.py`."""
     from pylit.history import database
 

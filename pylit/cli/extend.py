@@ -3,14 +3,13 @@
 import argparse
 import os
 from collections.abc import Iterable, Sequence
-from pathlib import PurePath
 
 from pylit.cli import _tier_commands as common
 from pylit.cli._untiered_tests import untiered_tests
 from pylit.model.errors import PylitError
 from pylit.model.protocols import Notes
 from pylit.model.test import Test
-from pylit.suite.parts import find_named
+from pylit.suite.parts import file_above, find_named
 from pylit.system import clock
 from pylit.system.files import shown, write_atomically
 from pylit.tiers import journal, policy, timebox
@@ -72,8 +71,8 @@ def main(args: argparse.Namespace) -> int:
 
 def _tests_named(name: str, inventory: Inventory, notes: Notes) -> list[Test]:
     """A name is first taken as the path or the id of a test in a tier, or as a folder in one."""
-    file = next(filter(os.path.isfile, PurePath(name).parents), None)
-    if file and (part := find_named(name, _tests_named(str(file), inventory, notes))):
+    file = file_above(name)
+    if file and (part := find_named(name, _tests_named(file, inventory, notes))):
         return [part]  # such as the GoogleTest case `unit/MathTests/Fold/Bad`
     if not inventory.project.tiers and not os.path.exists(name):
         raise PylitError("no such file or directory", name, hint="There are no tiers here, so give a test's path.")

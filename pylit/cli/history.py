@@ -8,7 +8,6 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import PurePath
 
 from pylit.history import database
 from pylit.history.numbers import NumberHistory, Period
@@ -17,7 +16,7 @@ from pylit.model.errors import PylitError
 from pylit.model.project import Project
 from pylit.model.test import Test
 from pylit.session import Session
-from pylit.suite.parts import find_named
+from pylit.suite.parts import file_above, find_named
 from pylit.system.terminal import printable
 
 _JSON_VERSION = 1
@@ -107,9 +106,9 @@ def _test_inside_a_file(session: Session, name: str) -> Test | None:
     """Returns the test for a path or an id that goes on after the name of a file, as `unit/MathTests/Fold/Bad` does."""
     project = _project_here(session)
     for folder in (os.curdir, project.root, *map(project.tier_dir, project.tiers)):
-        for file in filter(os.path.isfile, PurePath(folder, name).parents):
+        if file := file_above(os.path.join(folder, name)):
             with suppress(PylitError):  # an id that has results must not depend on a configuration that loads
-                return find_named(name, session.find([str(file)]))
+                return find_named(name, session.find([file]))
     return None
 
 

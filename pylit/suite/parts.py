@@ -21,6 +21,13 @@ def parts_of(test: Test) -> list[Test]:
     return [test.as_part(part) for part in test.parts or test.format.parts(test)]
 
 
+def file_above(name: str) -> str | None:
+    """Returns the file that a name goes on from: `unit/MathTests` for `unit/MathTests/Fold/Bad`."""
+    from pathlib import PurePath
+
+    return next(filter(os.path.isfile, map(str, PurePath(name).parents)), None)
+
+
 def find_named(name: str, tests: Sequence[Test]) -> Test | None:
     """Returns the test, or the part of a test, that has that id, path or printed name."""
     spellings = {name, os.path.normpath(name), os.path.abspath(name)}
